@@ -1,7 +1,7 @@
 """`python app.py` serves the dashboard, and `gunicorn app:server` hosts it."""
 
 from components.factory import create_app
-from components.serving import serve
+from components.server.serving import serve
 
 app = create_app()
 server = app.server

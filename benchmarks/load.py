@@ -21,11 +21,11 @@ import requests
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import alto_core as alto
-from alto_core.workspace import runs
 from alto_core.workspace.analysis import Analysis
 from alto_core.workspace.plan import Plan
-from alto_core.workspace.store import Store
-from components.scene import Scene
+from alto_core.workspace.storage import runs
+from alto_core.workspace.storage.store import Store
+from components.screen.scene import Scene
 from components.tabs import CARDS, TABS
 from tests.servers import GUNICORN, Server, wait_until
 

@@ -18,12 +18,13 @@ from alto_core.workspace.archive import write_analysis
 from alto_core.workspace.export import csv_bytes, file_stem, write_tables
 from alto_core.workspace.methods import methods_paragraph, replay_command
 from alto_core.workspace.plan import ReadOptions
-from alto_core.workspace.store import Store
+from alto_core.workspace.storage.store import Store
 
-from . import access, ui
-from .cards import Query, open_scene
+from . import ui
 from .report import report
-from .scene import Scene
+from .screen.cards import Query, open_scene
+from .screen.scene import Scene
+from .server import access
 from .tabs import CARDS
 
 _NARROWEST, _WIDEST = 200, 5000

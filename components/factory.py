@@ -6,11 +6,12 @@ import click
 import multiprocess
 from dash import Dash
 
-from alto_core.workspace.store import Store
-from alto_core.workspace.worker import explain
+from alto_core.workspace.jobs.worker import explain
+from alto_core.workspace.storage.store import Store
 
-from . import access, background, router, routes, sign_in
-from .settings import ASSETS, Settings
+from . import router
+from .server import access, background, routes, sign_in
+from .server.settings import ASSETS, Settings
 from .ui import toast
 
 _INDEX = """<!DOCTYPE html>

@@ -20,10 +20,10 @@ from alto_core.figures.style import CONFIG
 from alto_core.workspace.methods import methods_paragraph, replay_command
 from alto_core.workspace.units import Pending
 
-from .cards import Card, Drawing
 from .panels import map_options
-from .scene import Scene
-from .settings import ASSETS
+from .screen.cards import Card, Drawing
+from .screen.scene import Scene
+from .server.settings import ASSETS
 from .tabs import REPORT
 
 _SLOW_OPTIONS = (*map_options.FIELDS, "flow_color")

@@ -6,10 +6,11 @@ from typing import Any
 from dash import Dash, Input, Output, dcc, get_relative_path, html
 
 from alto_core.errors import InputError
-from alto_core.workspace.store import Store
+from alto_core.workspace.storage.store import Store
 
-from . import access, background, demo, ui
+from . import ui
 from .pages import analysis, home, progress, setup
+from .server import access, background, demo
 
 _ANALYSIS = re.compile(r"a/([\w-]+)(/setup)?/?")
 

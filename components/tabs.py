@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from .cards import Card
 from .panels import choose_k
 from .panels.compositions import DOT_PLOT, PATH_COMPOSITION
 from .panels.flow import FLOW
@@ -17,6 +16,7 @@ from .panels.stability import STABILITY
 from .panels.structure import STRUCTURE
 from .panels.switching import SWITCHING
 from .panels.topic_bars import TOPIC_BARS, TOPIC_FEATURES
+from .screen.cards import Card
 
 
 class Tab(NamedTuple):

@@ -8,11 +8,11 @@ import pytest
 from hypothesis import settings
 
 import alto_core as alto
-from alto_core.workspace import runs
+from alto_core.workspace.jobs.worker import drain
 from alto_core.workspace.plan import Plan
-from alto_core.workspace.record import Draft
-from alto_core.workspace.store import Store
-from alto_core.workspace.worker import drain
+from alto_core.workspace.storage import runs
+from alto_core.workspace.storage.record import Draft
+from alto_core.workspace.storage.store import Store
 
 settings.register_profile("alto", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("alto")

@@ -14,7 +14,7 @@ import pytest
 import requests
 import yaml
 
-from components.settings import Settings
+from components.server.settings import Settings
 from tests.servers import ROOT, Server
 
 DOCKERFILE = (ROOT / "Dockerfile").read_text().replace("\\\n", " ")

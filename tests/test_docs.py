@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 import alto_core as alto
-from components.cli import main
+from components.cli.main import main
 from tests.servers import ROOT
 
 PAGES = {path.name: path for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]}

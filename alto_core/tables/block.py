@@ -10,9 +10,9 @@ from scipy import sparse
 
 from ..errors import InputError
 from . import ids, limits
-from .dialects import are_measurements
-from .frames import tidy
-from .lineage import with_ranks
+from .annotations.frames import tidy
+from .annotations.lineage import with_ranks
+from .layout.dialects import are_measurements
 from .table import CountTable
 from .wording import MEASUREMENTS, counted, listed, quoted, remedy
 

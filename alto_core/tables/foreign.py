@@ -12,9 +12,9 @@ from scipy import sparse
 
 from ..errors import AmbiguousInput
 from . import ids
+from .annotations.lineage import clean_rank
+from .annotations.matching import pair
 from .labels import names_by_rank
-from .lineage import clean_rank
-from .matching import pair
 from .read import read_counts
 from .table import CountTable
 

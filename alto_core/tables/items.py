@@ -9,11 +9,14 @@ from pathlib import Path
 import pandas as pd
 
 from ..errors import AmbiguousInput, InputError
+from .annotations.frames import MISSING
+from .annotations.lineage import rank_columns
 from .block import Block, Request
-from .dialects import FEATURE_FACT, PLAIN, SAMPLE_FACT, find_dialect, key
-from .frames import MISSING
-from .grid import read_grid
-from .header import (
+from .formats.text import Cells
+from .ids import LINEAGE, pattern, share
+from .layout.dialects import FEATURE_FACT, PLAIN, SAMPLE_FACT, find_dialect, key
+from .layout.grid import read_grid
+from .layout.header import (
     FEATURE_WORD,
     HEADER_PARTS,
     LOOSE_NUMBER,
@@ -22,12 +25,9 @@ from .header import (
     find_header,
     to_frame,
 )
-from .ids import LINEAGE, pattern, share
-from .lineage import rank_columns
-from .long import long_columns, read_long
-from .orientation import featureness
-from .text import Cells
-from .wide import read_wide
+from .layout.long import long_columns, read_long
+from .layout.orientation import featureness
+from .layout.wide import read_wide
 from .wording import listed
 
 _COUNTS_NAME = pattern(r"(raw.?)?(counts?|otus?|asvs?|seqtab)(.?(table|tab|matrix|mat))?")

@@ -11,14 +11,14 @@ from scipy import sparse
 
 from ..errors import InputError
 from . import limits
+from .annotations.frames import MISSING
 from .block import Block, Request, choose, keep, to_table, transposed
-from .dialects import are_measurements
-from .facts import find_facts
-from .frames import MISSING
-from .header import is_id_name
 from .ids import as_ids, as_text, numbered, pattern
+from .layout.dialects import are_measurements
+from .layout.facts import find_facts
+from .layout.header import is_id_name
+from .layout.trim import trim
 from .table import CountTable, all_whole
-from .trim import trim
 from .wording import listed, quoted, remedy
 
 _COUNTS_LAYER = pattern(r"count|umi|^raw$")

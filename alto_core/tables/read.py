@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import AmbiguousInput, InputError
+from .annotations.companions import Sheets, find_companions, join_all
+from .annotations.join import Companion, load
 from .block import Block, Request, choose, to_table
-from .companions import Sheets, find_companions, join_all
-from .files import Unpacker, blame, not_a_table, unpacking
-from .header import HEADER_PARTS
+from .formats.files import Unpacker, blame, not_a_table, unpacking
+from .formats.sources import find_items
 from .ids import as_names
 from .items import COMPANION_NAME, Item, pick
-from .join import Companion, load
-from .merge import side_by_side
-from .orientation import find_orientation
-from .sources import find_items
+from .layout.header import HEADER_PARTS
+from .layout.merge import side_by_side
+from .layout.orientation import find_orientation
+from .layout.trim import one_strand, trim
 from .table import CountTable, Reading
-from .trim import one_strand, trim
 from .wording import listed, quoted
 
 

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from .annotations.lineage import rank_columns
 from .ids import as_names
 from .labels import feature_labels, feature_noun
-from .lineage import rank_columns
 
 
 @dataclass(frozen=True)

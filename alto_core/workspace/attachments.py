@@ -6,8 +6,8 @@ Each is the analysis's own copy, so it is saved, shared and deleted with the ana
 from dataclasses import replace
 
 from ..tables.table import CountTable
-from .record import Record
-from .store import Store
+from .storage.record import Record
+from .storage.store import Store
 
 
 def attach(store: Store, id: str, role: str, table: CountTable, title: str) -> Record:

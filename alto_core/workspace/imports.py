@@ -12,13 +12,13 @@ from ..models.imported.read import Files, Imported, recognize
 from ..models.settings import MAX_K, FitSettings
 from ..tables.prepare import Preparation, keep_features, keep_samples, prepare
 from ..tables.table import CountTable
-from . import uploads
 from .analysis import Analysis
-from .drafts import draft_plan, read_draft
 from .plan import MAX_NAME, Plan
-from .record import Record
-from .runs import adopt, duplicate
-from .store import Store
+from .storage import uploads
+from .storage.drafts import draft_plan, read_draft
+from .storage.record import Record
+from .storage.runs import adopt, duplicate
+from .storage.store import Store
 
 
 def import_models(source: CountTable, files: Files, plan: Plan) -> tuple[Analysis, list[Imported]]:

@@ -4,13 +4,14 @@ from dash import Dash, Input, State, html
 
 from alto_core.alignment.settings import METHODS
 from alto_core.figures.key import captions
-from alto_core.workspace.store import Store
+from alto_core.workspace.storage.store import Store
 
-from .. import access, exports, share, ui
-from ..cards import SELECTION, Card, Query, Region, open_scene
+from .. import exports, ui
 from ..panels import choose_k
 from ..panels.guide import GUIDE
-from ..scene import Scene
+from ..screen.cards import SELECTION, Card, Query, Region, open_scene
+from ..screen.scene import Scene
+from ..server import access, share
 from ..tabs import CARDS, FLOW, TABS
 
 

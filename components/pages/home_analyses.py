@@ -6,13 +6,14 @@ from typing import Any
 
 from dash import Dash, Input, get_relative_path, html
 
-from alto_core.workspace import runs
 from alto_core.workspace.methods import k_range
 from alto_core.workspace.plan import MAX_NAME
-from alto_core.workspace.record import Record
-from alto_core.workspace.store import Store
+from alto_core.workspace.storage import runs
+from alto_core.workspace.storage.record import Record
+from alto_core.workspace.storage.store import Store
 
-from .. import access, sign_in, ui
+from .. import ui
+from ..server import access, sign_in
 
 
 def layout(store: Store) -> ui.Node:

@@ -8,10 +8,11 @@ import msgspec
 from dash import Dash, Input, Output, dcc, html
 
 from alto_core.errors import InputError
-from alto_core.workspace.examples import EXAMPLES, open_example, open_simulation
-from alto_core.workspace.store import Store
+from alto_core.workspace.gallery.examples import EXAMPLES, open_example, open_simulation
+from alto_core.workspace.storage.store import Store
 
-from .. import access, ui
+from .. import ui
+from ..server import access
 
 # Makes a card of its content, its example's key and its class: a button or a link.
 Opener = Callable[[list[ui.Node], str, str], ui.Node]

@@ -2,11 +2,12 @@
 
 from dash import Dash, Input, State, html
 
-from alto_core.workspace import runs
-from alto_core.workspace.record import Record
-from alto_core.workspace.store import Store
+from alto_core.workspace.storage import runs
+from alto_core.workspace.storage.record import Record
+from alto_core.workspace.storage.store import Store
 
-from .. import access, ui
+from .. import ui
+from ..server import access
 
 
 def layout(store: Store, record: Record, handle: str) -> ui.Node:

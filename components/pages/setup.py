@@ -8,11 +8,12 @@ from alto_core.errors import InputError
 from alto_core.models.ensemble import NotCounts, check_table, default_ks
 from alto_core.models.settings import DEFAULT_MAX_K, FitSettings
 from alto_core.tables.prepare import prepare
-from alto_core.workspace import drafts, runs
-from alto_core.workspace.record import Record
-from alto_core.workspace.store import Store
+from alto_core.workspace.storage import drafts, runs
+from alto_core.workspace.storage.record import Record
+from alto_core.workspace.storage.store import Store
 
-from .. import access, ui
+from .. import ui
+from ..server import access
 from . import setup_form as form
 from . import setup_import as imported
 from . import setup_model

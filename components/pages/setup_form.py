@@ -14,9 +14,10 @@ from alto_core.models.settings import DEFAULT_MAX_K, MAX_K, FitSettings
 from alto_core.tables.prepare import RANKINGS, Preparation, value_texts
 from alto_core.tables.table import CountTable
 from alto_core.workspace.plan import MAX_NAME, Plan
-from alto_core.workspace.store import Store
+from alto_core.workspace.storage.store import Store
 
-from .. import access, ui
+from .. import ui
+from ..server import access
 from . import setup_model
 
 PREPARATION = ("keep", "exclude", "rank", "min-depth", "min-prevalence", "top", "top-by", "depth")

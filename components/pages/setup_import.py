@@ -9,10 +9,11 @@ from alto_core.models.imported.pairs import look_like_models
 from alto_core.tables.wording import counted
 from alto_core.workspace import imports
 from alto_core.workspace.plan import Plan
-from alto_core.workspace.record import Record
-from alto_core.workspace.store import Store
+from alto_core.workspace.storage.record import Record
+from alto_core.workspace.storage.store import Store
 
-from .. import access, ui
+from .. import ui
+from ..server import access
 
 
 def layout(record: Record) -> ui.Node:

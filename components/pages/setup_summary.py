@@ -9,7 +9,7 @@ from alto_core import figures
 from alto_core.errors import AmbiguousInput, InputError
 from alto_core.tables.table import CountTable, Match, Reading
 from alto_core.tables.wording import counted, listed
-from alto_core.workspace.record import Draft
+from alto_core.workspace.storage.record import Draft
 
 from .. import ui
 

@@ -11,15 +11,17 @@ from dash import Dash, Input, State, html, set_props
 from alto_core.errors import InputError
 from alto_core.tables.read import read_counts
 from alto_core.tables.table import CountTable
-from alto_core.workspace import attachments, uploads
+from alto_core.workspace import attachments
 from alto_core.workspace.analysis import Analysis
 from alto_core.workspace.plan import study_name
-from alto_core.workspace.record import Record
-from alto_core.workspace.store import Store
+from alto_core.workspace.storage import uploads
+from alto_core.workspace.storage.record import Record
+from alto_core.workspace.storage.store import Store
 from alto_core.workspace.units import Pending
 
-from .. import access, ui
-from ..scene import Scene
+from .. import ui
+from ..screen.scene import Scene
+from ..server import access
 
 
 def _source(store: Store, other: Record) -> CountTable:

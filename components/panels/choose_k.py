@@ -9,13 +9,13 @@ from dash import html
 from alto_core import figures
 from alto_core.alignment.choice import Choice
 from alto_core.errors import InputError
-from alto_core.workspace.store import Store
+from alto_core.workspace.storage.store import Store
 from alto_core.workspace.tasks import heldout
 from alto_core.workspace.units import Pending
 
 from .. import ui
-from ..cards import Card, Drawing, wait_for
-from ..scene import Scene
+from ..screen.cards import Card, Drawing, wait_for
+from ..screen.scene import Scene
 
 TAB = "choose-k"
 _HINTS = {

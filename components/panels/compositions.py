@@ -9,9 +9,9 @@ from alto_core import figures
 from alto_core.insight.features import feature_grid
 
 from .. import ui
-from ..cards import SELECTION, Card, Drawing
-from ..scene import Scene
-from ..view import names
+from ..screen.cards import SELECTION, Card, Drawing
+from ..screen.scene import Scene
+from ..screen.view import names
 from .topic_bars import chosen_rank
 
 _SETS = {"": "Neighbouring K", "range": "The whole range"}

@@ -13,9 +13,9 @@ from alto_core.figures.flow_geometry import place_topics
 from alto_core.figures.sankey import MIN_WEIGHT, emphasis
 
 from .. import ui
-from ..cards import SELECTION, Card, Drawing
-from ..scene import COLUMN, Scene
-from ..view import names
+from ..screen.cards import SELECTION, Card, Drawing
+from ..screen.scene import COLUMN, Scene
+from ..screen.view import names
 from . import flow_colors, forks, topic_editor
 
 _THRESHOLDS = {0.0: "All", 0.002: "Over 0.2%", 0.005: "Over 0.5%", 0.01: "Over 1%", 0.02: "Over 2%"}

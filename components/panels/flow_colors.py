@@ -14,7 +14,7 @@ from alto_core.workspace.tasks.stability import stability
 from alto_core.workspace.units import Pending
 
 from .. import ui
-from ..scene import COLUMN, Scene
+from ..screen.scene import COLUMN, Scene
 
 _MAX_LEVELS = 150
 

@@ -11,8 +11,8 @@ from alto_core.figures.key import captions
 from alto_core.insight.forks import Fork, column_values, explain_fork, find_forks
 
 from .. import ui
-from ..cards import SELECTION, Card, Drawing
-from ..scene import Scene
+from ..screen.cards import SELECTION, Card, Drawing
+from ..screen.scene import Scene
 
 _TITLE = "Why did it split?"
 

@@ -13,11 +13,12 @@ from alto_core.insight import groups, metadata
 from alto_core.insight.association import FALSE_DISCOVERY_RATE
 from alto_core.tables.wording import counted
 from alto_core.workspace.export import association_table
-from alto_core.workspace.store import Store
+from alto_core.workspace.storage.store import Store
 
-from .. import access, ui
-from ..cards import SELECTION, Card, Drawing
-from ..scene import COLUMN, Scene
+from .. import ui
+from ..screen.cards import SELECTION, Card, Drawing
+from ..screen.scene import COLUMN, Scene
+from ..server import access
 
 _ROWS = 25
 _NO_SPLIT = "none"

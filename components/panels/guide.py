@@ -2,12 +2,12 @@
 
 from dash import html
 
-from alto_core.workspace.examples import EXAMPLES
-from alto_core.workspace.store import Store
+from alto_core.workspace.gallery.examples import EXAMPLES
+from alto_core.workspace.storage.store import Store
 
 from .. import ui
-from ..cards import Region
-from ..scene import Scene
+from ..screen.cards import Region
+from ..screen.scene import Scene
 
 
 def _draw(_store: Store, scene: Scene) -> ui.Node:

@@ -13,8 +13,8 @@ from alto_core.maps.settings import METHODS, METRICS, TRANSFORMS, MapSettings
 from alto_core.workspace.tasks import map as map_task
 
 from .. import ui
-from ..scene import Scene
-from ..view import names, parse
+from ..screen.scene import Scene
+from ..screen.view import names, parse
 
 # The URL's `method` is the weight method, so the map's is `map`.
 _FIELDS = {"map" if name == "method" else name: name for name in names(MapSettings)}

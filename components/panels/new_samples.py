@@ -12,8 +12,8 @@ from alto_core.workspace.export import new_samples_table
 from alto_core.workspace.tasks.projection import ROLE, check_new, projection, read_new
 
 from .. import ui
-from ..cards import Card, Drawing
-from ..scene import Scene
+from ..screen.cards import Card, Drawing
+from ..screen.scene import Scene
 from .attach import Attachment
 
 _LISTED = 5

@@ -20,13 +20,14 @@ from alto_core.insight.references import (
 from alto_core.tables.table import CountTable
 from alto_core.tables.wording import counted
 from alto_core.workspace.naming import adopt_names, name_changes
-from alto_core.workspace.record import Record
-from alto_core.workspace.store import Store
+from alto_core.workspace.storage.record import Record
+from alto_core.workspace.storage.store import Store
 
-from .. import access, ui
-from ..cards import SELECTION, Card, Drawing, open_scene
-from ..scene import Scene
-from ..view import names
+from .. import ui
+from ..screen.cards import SELECTION, Card, Drawing, open_scene
+from ..screen.scene import Scene
+from ..screen.view import names
+from ..server import access
 from .attach import Attachment
 
 _ROLE, _INBOX = "reference", "reference-adopt"

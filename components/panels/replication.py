@@ -16,9 +16,9 @@ from alto_core.insight.sides import SAMPLES_PER_TOPIC, likely_cohort, overlap, u
 from alto_core.workspace.tasks import side
 
 from .. import ui
-from ..cards import Card, Drawing
-from ..scene import COLUMN, Scene
-from ..view import names
+from ..screen.cards import Card, Drawing
+from ..screen.scene import COLUMN, Scene
+from ..screen.view import names
 from .attach import Attachment
 
 SECOND = Attachment(

@@ -15,13 +15,14 @@ from alto_core.maps.lasso import inside
 from alto_core.maps.settings import METHODS
 from alto_core.workspace.files import digest
 from alto_core.workspace.selections import keep_samples
-from alto_core.workspace.store import Store
+from alto_core.workspace.storage.store import Store
 from alto_core.workspace.units import Pending
 
-from .. import access, ui
-from ..cards import SELECTION, Card, Drawing, open_scene
-from ..scene import COLUMN, Scene
-from ..view import names
+from .. import ui
+from ..screen.cards import SELECTION, Card, Drawing, open_scene
+from ..screen.scene import COLUMN, Scene
+from ..screen.view import names
+from ..server import access
 from . import map_options
 from .samples import Chosen, clear_selection
 

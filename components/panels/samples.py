@@ -12,9 +12,9 @@ from alto_core.insight.samples import top_samples
 from alto_core.workspace.tasks import misfit as misfit_task
 
 from .. import ui
-from ..cards import SELECTION, Card, Drawing
-from ..scene import Scene
-from ..view import names
+from ..screen.cards import SELECTION, Card, Drawing
+from ..screen.scene import Scene
+from ..screen.view import names
 
 _ROWS = 12
 

@@ -15,8 +15,8 @@ from alto_core.insight.signatures import is_sbs96, signature_activities, signatu
 from alto_core.models.model import TopicModel
 
 from .. import ui
-from ..cards import Drawing
-from ..scene import Scene
+from ..screen.cards import Drawing
+from ..screen.scene import Scene
 from .samples import clear_selection
 
 _SCALES = {"mutations": "Mutations", "shares": "Shares"}

@@ -10,8 +10,8 @@ from alto_core.models.refits import MAX_SAMPLES, REFITS
 from alto_core.workspace.tasks import stability
 
 from .. import ui
-from ..cards import Card, Drawing
-from ..scene import Scene
+from ..screen.cards import Card, Drawing
+from ..screen.scene import Scene
 
 
 @dataclass(frozen=True)

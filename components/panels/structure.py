@@ -15,9 +15,9 @@ from alto_core.models.model import TopicModel
 from alto_core.workspace.tasks.projection import ROLE, projection
 
 from .. import ui
-from ..cards import Card, Drawing
-from ..scene import COLUMN, Scene
-from ..view import names
+from ..screen.cards import Card, Drawing
+from ..screen.scene import COLUMN, Scene
+from ..screen.view import names
 from . import signatures
 from .samples import clear_selection
 

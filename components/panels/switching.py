@@ -6,8 +6,8 @@ from alto_core.errors import InputError
 from alto_core.figures.key import captions
 
 from .. import ui
-from ..cards import SELECTION, Card, Drawing
-from ..scene import Scene
+from ..screen.cards import SELECTION, Card, Drawing
+from ..screen.scene import Scene
 
 _SHOWN = 6
 

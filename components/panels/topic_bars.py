@@ -9,9 +9,9 @@ from alto_core import figures
 from alto_core.insight.features import Topic, top_features, topic_differences
 
 from .. import ui
-from ..cards import SELECTION, Card, Drawing
-from ..scene import Scene
-from ..view import names
+from ..screen.cards import SELECTION, Card, Drawing
+from ..screen.scene import Scene
+from ..screen.view import names
 from . import signatures
 
 _ORDERS = {"abundant": "Abundant", "distinctive": "Distinctive"}

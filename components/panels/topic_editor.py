@@ -11,11 +11,12 @@ from alto_core.errors import InputError
 from alto_core.workspace.files import digest
 from alto_core.workspace.naming import MAX_NAME, chosen_topics, recolor, rename
 from alto_core.workspace.plan import Plan
-from alto_core.workspace.store import Store
+from alto_core.workspace.storage.store import Store
 
-from .. import access, ui
-from ..cards import open_scene
-from ..scene import Scene
+from .. import ui
+from ..screen.cards import open_scene
+from ..screen.scene import Scene
+from ..server import access
 
 _INBOX = "topic-edit"
 

@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from alto_core.workspace.store import Store
+from alto_core.workspace.storage.store import Store
 
 
 def test_an_analysis_opens_at_the_suggested_k_and_a_click_on_a_chart_chooses_another(

@@ -1,7 +1,7 @@
 import pandas as pd
 from playwright.sync_api import expect
 
-from alto_core.workspace.store import Store
+from alto_core.workspace.storage.store import Store
 
 
 def wait_for_suggestion(page):

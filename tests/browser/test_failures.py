@@ -12,7 +12,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from alto_core.workspace.store import Store
+from alto_core.workspace.storage.store import Store
 from tests import fits
 from tests.browser.test_main_job import BLOCKS, as_csv, drop
 from tests.servers import GUNICORN, wait_until

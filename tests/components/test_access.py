@@ -7,11 +7,11 @@ import stat
 import pytest
 
 from alto_core.tables.prepare import Preparation
-from alto_core.workspace import sharing
 from alto_core.workspace.archive import open_analysis
 from alto_core.workspace.attachments import attach
+from alto_core.workspace.storage import sharing
 from components.factory import create_app
-from components.settings import Settings
+from components.server.settings import Settings
 
 PASSWORD = {"password": "correct horse"}
 NAME = "Unpublished-7f3a"
@@ -200,7 +200,7 @@ def test_a_stranger_reaches_only_what_is_marked_public(make_app):
 
 
 def test_guessing_is_throttled_for_that_address_alone(make_app, monkeypatch):
-    monkeypatch.setattr("components.sign_in._WINDOW_SECONDS", 10**9)
+    monkeypatch.setattr("components.server.sign_in._WINDOW_SECONDS", 10**9)
     client = make_app(**PASSWORD).server.test_client()
 
     def attempt(password, address, claimed):

@@ -3,8 +3,8 @@ import sys
 import pytest
 
 from alto_core.errors import InputError
-from components.background import manager_for
-from components.settings import Settings
+from components.server.background import manager_for
+from components.server.settings import Settings
 
 
 @pytest.mark.parametrize("missing", ["celery", "redis"])

@@ -15,8 +15,8 @@ from alto_core.workspace.export import csv_bytes
 from alto_core.workspace.plan import Plan
 from alto_core.workspace.selections import keep_samples
 from components.factory import create_app
-from components.scene import Scene
-from components.settings import Settings
+from components.screen.scene import Scene
+from components.server.settings import Settings
 from components.tabs import CARDS
 
 VIEWS = {

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from alto_core.workspace.archive import open_analysis
 from alto_core.workspace.methods import methods_paragraph, replay_command
-from components.cli import main
+from components.cli.main import main
 
 
 @pytest.fixture(autouse=True)

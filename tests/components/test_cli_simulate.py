@@ -3,7 +3,7 @@ from click.testing import CliRunner
 from numpy.testing import assert_allclose, assert_array_equal
 
 import alto_core as alto
-from components.cli import main
+from components.cli.main import main
 
 
 def simulate(out, *options):

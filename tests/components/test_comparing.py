@@ -17,15 +17,15 @@ from alto_core.workspace.analysis import Analysis
 from alto_core.workspace.archive import open_analysis, save_analysis
 from alto_core.workspace.attachments import attach
 from alto_core.workspace.export import result_tables, write_tables
+from alto_core.workspace.jobs.worker import drain
 from alto_core.workspace.naming import adopt_names
 from alto_core.workspace.plan import Plan
 from alto_core.workspace.tasks import projection as task
 from alto_core.workspace.units import Pending
-from alto_core.workspace.worker import drain
-from components.cli import main
+from components.cli.main import main
 from components.factory import create_app
-from components.scene import Scene
-from components.settings import Settings
+from components.screen.scene import Scene
+from components.server.settings import Settings
 from components.tabs import CARDS
 
 

@@ -11,17 +11,17 @@ import pytest
 
 import alto_core as alto
 from alto_core.tables.prepare import Preparation
-from alto_core.workspace import sharing
 from alto_core.workspace.analysis import Analysis
 from alto_core.workspace.archive import open_analysis
 from alto_core.workspace.export import result_tables
 from alto_core.workspace.methods import methods_paragraph
 from alto_core.workspace.plan import Plan
+from alto_core.workspace.storage import sharing
 from alto_core.workspace.tasks import heldout, stability
 from components.factory import create_app
 from components.report import report
-from components.scene import Scene
-from components.settings import Settings
+from components.screen.scene import Scene
+from components.server.settings import Settings
 from components.tabs import CARDS
 
 LONG = "Megasphaera 1, Lachnospiraceae BVAB1 and other anaerobes"

@@ -11,12 +11,12 @@ from sklearn.metrics import silhouette_score
 import alto_core as alto
 from alto_core.insight.topic_values import feature_shares, match_features
 from alto_core.workspace.analysis import Analysis
-from alto_core.workspace.examples import EXAMPLES, open_example
+from alto_core.workspace.gallery.examples import EXAMPLES, open_example
 from components.factory import create_app
 from components.panels import map_options
 from components.panels.guide import GUIDE
-from components.scene import COLUMN, Scene
-from components.settings import Settings
+from components.screen.scene import COLUMN, Scene
+from components.server.settings import Settings
 from components.tabs import FLOW, TABS
 from tests.mirror import closed_url, mirror, published
 

@@ -10,7 +10,7 @@ from alto_core.workspace.analysis import Analysis
 from alto_core.workspace.plan import Plan
 from components.panels import map_options
 from components.panels.sample_map import SAMPLE_MAP
-from components.scene import Scene
+from components.screen.scene import Scene
 
 
 @pytest.fixture(scope="module")

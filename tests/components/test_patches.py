@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from alto_core.figures.style import figure
-from components.patches import update
+from components.screen.patches import update
 
 numbers = st.lists(st.integers(0, 3), max_size=3)
 traces = st.fixed_dictionaries({"type": st.just("bar")}, optional={"x": numbers, "y": numbers})

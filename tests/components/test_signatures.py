@@ -5,13 +5,13 @@ import pytest
 
 from alto_core.insight.signatures import CHANNELS
 from alto_core.models.settings import FitSettings
-from alto_core.tables.join import with_metadata
+from alto_core.tables.annotations.join import with_metadata
 from alto_core.tables.table import as_table
 from alto_core.workspace.analysis import Analysis
 from alto_core.workspace.plan import Plan
 from components.panels.structure import STRUCTURE
 from components.panels.topic_bars import TOPIC_FEATURES
-from components.scene import COLUMN, Scene
+from components.screen.scene import COLUMN, Scene
 
 
 def tumours(n, scale=1):

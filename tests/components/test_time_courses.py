@@ -8,7 +8,7 @@ import alto_core as alto
 from alto_core.insight.metadata import time_columns
 from alto_core.workspace.analysis import Analysis
 from alto_core.workspace.plan import Plan
-from components.scene import Scene
+from components.screen.scene import Scene
 from components.tabs import CARDS
 
 ELAPSED = np.tile(np.repeat([0, 84, 112, 140, 168], 3), 4)

@@ -8,18 +8,18 @@ import pytest
 
 import alto_core as alto
 from alto_core.insight.topic_values import match_features
-from alto_core.workspace import runs
 from alto_core.workspace.analysis import Analysis
+from alto_core.workspace.jobs.worker import drain
 from alto_core.workspace.plan import Plan
 from alto_core.workspace.selections import keep_samples
-from alto_core.workspace.store import Store
-from alto_core.workspace.worker import drain
+from alto_core.workspace.storage import runs
+from alto_core.workspace.storage.store import Store
 from components.panels import flow_colors
 from components.panels.compositions import DOT_PLOT, PATH_COMPOSITION
 from components.panels.flow import FLOW
 from components.panels.topic_bars import TOPIC_BARS, TOPIC_FEATURES
 from components.panels.topic_editor import Edit, editor
-from components.scene import Scene
+from components.screen.scene import Scene
 
 
 @pytest.fixture(scope="module")

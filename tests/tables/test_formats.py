@@ -17,9 +17,9 @@ from scipy import sparse
 from scipy.io import mmwrite
 
 from alto_core.errors import AmbiguousInput, InputError
-from alto_core.tables.join import with_metadata
+from alto_core.tables.annotations.join import with_metadata
+from alto_core.tables.formats.sources import read_frame
 from alto_core.tables.read import read_counts
-from alto_core.tables.sources import read_frame
 
 COUNTS = np.array([[1, 0, 3], [4, 5, 0]])
 SHEET = [["otu", "x", "y"], ["a", 1, 4], ["b", 0, 5], ["c", 3, 0]]

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from alto_core.errors import InputError
-from alto_core.tables.join import with_metadata, with_taxonomy
+from alto_core.tables.annotations.join import with_metadata, with_taxonomy
 from alto_core.tables.read import read_counts
 from alto_core.tables.table import as_table
 

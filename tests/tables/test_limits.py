@@ -172,7 +172,7 @@ def test_small_files_that_claim_huge_tables_are_refused_under_a_memory_cap(write
 
 
 def test_a_large_csv_is_never_held_dense(write, monkeypatch):
-    monkeypatch.setattr("alto_core.tables.text._CHUNK_CHARS", 2**17)
+    monkeypatch.setattr("alto_core.tables.formats.text._CHUNK_CHARS", 2**17)
     n, v = 2500, 2000
     header = ",".join(["sample", *(f"g{j}" for j in range(v))])
     path = write(header + "".join(f"\ns{i},7{',0' * (v - 1)}" for i in range(n)))

@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from alto_core.errors import InputError
-from alto_core.tables.join import with_taxonomy
+from alto_core.tables.annotations.join import with_taxonomy
+from alto_core.tables.formats.text import short_integers
 from alto_core.tables.read import read_counts
 from alto_core.tables.table import as_table
-from alto_core.tables.text import short_integers
 
 COUNTS = pd.DataFrame(
     [[10, 0, 5, 1], [3, 20, 1, 0], [0, 4, 30, 2], [9, 7, 9, 8], [1, 2, 3, 41]],

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from alto_core.errors import InputError
-from alto_core.tables.join import with_taxonomy
+from alto_core.tables.annotations.join import with_taxonomy
 from alto_core.tables.table import as_table
 
 COUNTS = np.array([[1, 0, 200], [4, 5, 200]])

@@ -14,9 +14,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from alto_core.errors import AmbiguousInput, InputError
-from alto_core.tables import text
+from alto_core.tables.formats import text
+from alto_core.tables.formats.sources import read_frame
 from alto_core.tables.read import read_counts
-from alto_core.tables.sources import read_frame
 
 PLAIN = "sample,a,b,c\nforêt,1,0,1200\nS2,4,5,6\n"
 reuses_files = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])

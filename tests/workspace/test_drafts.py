@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 
 import alto_core as alto
-from alto_core.workspace import drafts, runs, sharing
-from alto_core.workspace.record import Draft
+from alto_core.workspace.storage import drafts, runs, sharing
+from alto_core.workspace.storage.record import Draft
 
 COUNTS = b"sample,a,b,c\ns1,1,2,3\ns2,4,5,6\n"
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 import pytest
 
 from alto_core import InputError
-from alto_core.workspace.downloads import Source
-from alto_core.workspace.drafts import receive
-from alto_core.workspace.examples import EXAMPLES, open_example, open_simulation
+from alto_core.workspace.gallery.downloads import Source
+from alto_core.workspace.gallery.examples import EXAMPLES, open_example, open_simulation
 from alto_core.workspace.plan import Plan
+from alto_core.workspace.storage.drafts import receive
 from tests.mirror import closed_url, mirror
 
 CONTENT = b"sample,a,b,c\ns1,5,1,0\ns2,0,7,2\ns3,1,1,9\ns4,3,3,3\n"

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import alto_core as alto
-from alto_core.workspace.sharing import shared_record
-from alto_core.workspace.store import Store
+from alto_core.workspace.storage.sharing import shared_record
+from alto_core.workspace.storage.store import Store
 
 FIXTURES = Path(__file__).parent / "format-1"
 

@@ -10,19 +10,20 @@ from click.testing import CliRunner
 
 import alto_core as alto
 from alto_core.tables.table import as_table
-from alto_core.workspace import drafts, imports, runs
+from alto_core.workspace import imports
 from alto_core.workspace.analysis import Analysis
 from alto_core.workspace.archive import open_analysis
 from alto_core.workspace.export import write_tables
 from alto_core.workspace.methods import methods_paragraph, replay_command
 from alto_core.workspace.plan import Plan
-from alto_core.workspace.record import Draft
+from alto_core.workspace.storage import drafts, runs
+from alto_core.workspace.storage.record import Draft
 from alto_core.workspace.tasks import heldout
-from components.cli import main
+from components.cli.main import main
 from components.factory import create_app
 from components.report import report
-from components.scene import Scene
-from components.settings import Settings
+from components.screen.scene import Scene
+from components.server.settings import Settings
 from components.tabs import CARDS
 
 

@@ -9,12 +9,12 @@ import pytest
 from alto_core.errors import InputError
 from alto_core.models.ensemble import Fitter
 from alto_core.models.settings import FitSettings
-from alto_core.workspace import drafts, runs
 from alto_core.workspace.attachments import attach, detach
-from alto_core.workspace.queue import DISK_FULL, Attempt
-from alto_core.workspace.store import NotFound, Store
+from alto_core.workspace.jobs.queue import DISK_FULL, Attempt
+from alto_core.workspace.jobs.worker import drain
+from alto_core.workspace.storage import drafts, runs
+from alto_core.workspace.storage.store import NotFound, Store
 from alto_core.workspace.units import Pending
-from alto_core.workspace.worker import drain
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def fitted(monkeypatch):
     """The K of every fit that is made, on one thread."""
     ks, fit = [], Fitter.fit
     monkeypatch.setattr(Fitter, "fit", lambda self, k, *rest: ks.append(k) or fit(self, k, *rest))
-    monkeypatch.setattr("alto_core.workspace.worker.cpu_count", lambda: 1)
+    monkeypatch.setattr("alto_core.workspace.jobs.worker.cpu_count", lambda: 1)
     return ks
 
 
@@ -75,8 +75,8 @@ def test_a_place_in_the_queue_is_the_order_of_service(store, study, add_analysis
 
 
 def test_the_queue_is_bounded_for_each_owner_and_for_all(store, study, add_analysis, monkeypatch):
-    monkeypatch.setattr("alto_core.workspace.queue._MAX_JOBS_EACH", 2)
-    monkeypatch.setattr("alto_core.workspace.queue._MAX_JOBS", 3)
+    monkeypatch.setattr("alto_core.workspace.jobs.queue._MAX_JOBS_EACH", 2)
+    monkeypatch.setattr("alto_core.workspace.jobs.queue._MAX_JOBS", 3)
     first, _ = (add_analysis(store, study, owner="a", fit=False) for _ in range(2))
     with pytest.raises(InputError, match="You have 2 jobs waiting"):
         add_analysis(store, study, owner="a", fit=False)
@@ -125,7 +125,7 @@ def test_every_core_works_on_a_run_that_follows_a_cancel(store, study, add_analy
             together.wait()
         return fit(self, k)
 
-    monkeypatch.setattr("alto_core.workspace.worker.cpu_count", lambda: 2)
+    monkeypatch.setattr("alto_core.workspace.jobs.worker.cpu_count", lambda: 2)
     monkeypatch.setattr(Fitter, "fit", replace_the_run)
     drain(store, "fit")
     assert len(store.shelf(record.shelf)) == 3
@@ -228,7 +228,7 @@ def test_progress_may_be_a_numpy_number(store, study, add_analysis, monkeypatch)
         return fit(self, k, restart)
 
     monkeypatch.setattr(Fitter, "fit", reporting)
-    monkeypatch.setattr("alto_core.workspace.worker._CHECK_SECONDS", -1)
+    monkeypatch.setattr("alto_core.workspace.jobs.worker._CHECK_SECONDS", -1)
     assert len(store.open(add_analysis(store, study)).models) == 5
 
 

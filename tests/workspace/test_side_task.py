@@ -8,10 +8,10 @@ import alto_core as alto
 from alto_core.models.settings import FitSettings
 from alto_core.workspace import attachments
 from alto_core.workspace.analysis import Analysis
+from alto_core.workspace.jobs.worker import drain
 from alto_core.workspace.plan import Plan
 from alto_core.workspace.tasks import side
 from alto_core.workspace.units import Pending
-from alto_core.workspace.worker import drain
 
 ARM = "<b>Arm</b>"
 

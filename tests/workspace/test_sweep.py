@@ -3,8 +3,8 @@ import time
 
 import pytest
 
-from alto_core.workspace.sweep import sweep
-from alto_core.workspace.uploads import receive_chunk
+from alto_core.workspace.storage.sweep import sweep
+from alto_core.workspace.storage.uploads import receive_chunk
 
 DAY = 24 * 3600
 

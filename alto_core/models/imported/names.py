@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
+from ...tables.annotations.matching import Pairing, pair
 from ...tables.ids import numbered
-from ...tables.matching import Pairing, pair
 from ...tables.wording import counted, listed
 
 # `alto export` puts an apostrophe before text that a spreadsheet would run.

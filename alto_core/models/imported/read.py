@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ...tables.files import blame, unpacking
+from ...tables.formats.files import blame, unpacking
 from ...tables.table import CountTable, as_table
 from ..ensemble import draws, model_name
 from ..model import TopicModel

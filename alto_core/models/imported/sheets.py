@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ...tables.files import File
-from ...tables.frames import NUMBER
-from ...tables.header import is_id_name
-from ...tables.text import from_text
+from ...tables.annotations.frames import NUMBER
+from ...tables.formats.files import File
+from ...tables.formats.text import from_text
+from ...tables.layout.header import is_id_name
 from ...tables.wording import quoted
 from .names import are_positions
 

@@ -1,0 +1,1 @@
+"""Metadata and taxonomy, joined to the counts by ID."""

@@ -1,0 +1,210 @@
+"""Single-cell formats: 10x Matrix Market and HDF5, AnnData and Loom."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import permutations
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ...errors import InputError
+from .. import limits
+from ..annotations.frames import beside
+from ..block import Block, choose, keep
+from ..ids import are_genes, as_ids, pattern
+from ..objects import from_layers, to_sparse
+from ..wording import listed, quoted
+from .files import File, blame
+from .text import from_text
+
+GENES_FILE = pattern(r"features|(all_)?genes|peaks")
+CELLS_FILE = pattern(r"barcodes|cells|cell_metadata")
+_FEATURE_COLUMNS = ("Symbol", "Feature type", "Chromosome", "Start", "End")
+
+
+def from_market(
+    matrix: File, others: Sequence[File], scratch: Path
+) -> tuple[File, File, Callable[[str | None], Block]]:
+    """The files that name the matrix's features and its cells, and a reader for a part of it."""
+    from scipy.io import mminfo, mmread
+
+    _copy_checked(matrix.path, scratch)
+    n, m, entries, *_ = mminfo(scratch)
+    limits.check_shape((n, m), entries)
+    if entries > matrix.path.stat().st_size:
+        raise InputError("The matrix is cut short. Copy it again.")
+    lists = {file: _lines(file) for file in others if file.kind == "text"}
+    fits = [
+        (a, b)
+        for a, b in permutations(lists, 2)
+        if len(lists[a]) - n in (0, 1) and len(lists[b]) - m in (0, 1)
+    ]
+    if not fits:
+        found = "".join(f" {file.name} has {len(rows):,} lines." for file, rows in lists.items())
+        raise InputError(
+            f"This {n:,} × {m:,} matrix needs the two files that name its rows and columns, "
+            f"usually features.tsv and barcodes.tsv. Bring all three together.{found}"
+        )
+
+    def genes(file: File) -> int:
+        named = bool(GENES_FILE.search(file.name)) - bool(CELLS_FILE.search(file.name))
+        return named or int(are_genes(as_ids(lists[file][0])))
+
+    top, side = min(fits, key=lambda f: (len(lists[f[0]]) + len(lists[f[1]]), -genes(f[0])))
+    is_flipped = genes(side) > genes(top)
+    if is_flipped:
+        top, side = side, top
+
+    def read(part: str | None) -> Block:
+        values = to_sparse(mmread(scratch, spmatrix=False))
+        values = sparse.csc_array(values.T if is_flipped else values)
+        ids, about = _named(lists[top], values.shape[0], _FEATURE_COLUMNS)
+        barcodes, metadata = _named(lists[side], values.shape[1], ())
+        block = _ten_x(values, ids, about, barcodes, "10x Matrix Market", part)
+        samples_in = "columns" if genes(top) > genes(side) else None
+        return replace(block, column_data=metadata, samples_in=samples_in)
+
+    return top, side, read
+
+
+def from_hdf5(file: Any, part: str | None) -> Block:
+    """The counts of an HDF5 file in any of the single-cell layouts."""
+    from .hdf5 import names, small, sparse_group
+
+    if "obs" in file and "var" in file:
+        return _anndata(file, part)
+    if "row_attrs" in file and "matrix" in file:
+        return _loom(file)
+    genomes = [name for name, node in file.items() if hasattr(node, "keys") and "barcodes" in node]
+    if not genomes or "indptr" not in file[genomes[0]]:
+        raise InputError(
+            "This HDF5 file is not a 10x matrix, AnnData, Loom or BIOM table. From Cell Ranger, "
+            "bring filtered_feature_bc_matrix.h5."
+        )
+    genome = genomes[0] if len(genomes) == 1 else choose(part, genomes) or genomes[0]
+    group = file[genome]
+    values = sparse_group(group, small(group["shape"])[:], "csc")
+    keys = ["features/id", "features/name", "features/feature_type"]
+    ids, *more = [names(group[key]) for key in [*keys, "genes", "gene_names"] if key in group]
+    about = pd.DataFrame(dict(zip(_FEATURE_COLUMNS, more, strict=False)))
+    block = _ten_x(values, ids, about, names(group["barcodes"]), "10x HDF5", part)
+    if len(genomes) == 1:
+        return block
+    note = f"Of the genomes {listed(genomes)}, only {quoted(genome)} was read."
+    return replace(block, part=genome, parts=tuple(genomes), notes=(*block.notes, note))
+
+
+def _copy_checked(source: Path, target: Path) -> None:
+    """A copy of a Matrix Market file that SciPy reads safely and faithfully.
+
+    Its reader cuts an "integer" such as 1e+05 to 1, ignores what trails a number, and can crash the
+    process on a stream, a NUL or a missing last newline.
+    """
+    with source.open("rb") as stream, target.open("wb") as out:
+        banner = stream.readline(1000).removeprefix(b"\xef\xbb\xbf")
+        out.write(banner.replace(b"integer", b"real"))
+        while (block := stream.readline(limits.MAX_LINE_CHARS)).startswith(b"%"):
+            pass
+        while block:
+            if stray := block.translate(None, b"0123456789 \t\r\n.eE+-"):
+                text = quoted(stray[:3].decode(errors="replace"))
+                raise InputError(f"The matrix holds {text} among its numbers. Export it again.")
+            out.write(block)
+            block = stream.read(2**22)
+        out.write(b"\n")
+
+
+def _lines(file: File) -> pd.DataFrame:
+    with blame(file.name):
+        limits.check_bytes(file.path.stat().st_size, limits.MAX_DOCUMENT_BYTES, "The list")
+        cells = from_text(file.path, separators="\t,")
+        return pd.DataFrame([r for batch in cells.batches for r in batch.to_pylist() if any(r)])
+
+
+def _named(
+    lines: pd.DataFrame, size: int, usual: Sequence[str]
+) -> tuple[pd.Index, pd.DataFrame | None]:
+    """A list's IDs and its other columns. One line too many is a header."""
+    more = [*usual, *[""] * lines.shape[1]][: lines.shape[1] - 1]
+    rest = lines.iloc[-size:, 1:].set_axis(lines.iloc[0, 1:] if len(lines) > size else more, axis=1)
+    return as_ids(lines.iloc[-size:, 0]), beside(rest)
+
+
+def _ten_x(
+    values: Any,
+    ids: pd.Index,
+    about: pd.DataFrame | None,
+    barcodes: pd.Index,
+    name: str,
+    part: str | None,
+) -> Block:
+    notes: tuple[str, ...] = ()
+    if about is not None and "Symbol" in about and ids.nunique() < about["Symbol"].nunique():
+        ids = as_ids(about["Symbol"])
+        notes = ("The gene IDs repeat, so the symbols are used as IDs.",)
+    block = Block(values, ids, barcodes, name, "columns", row_data=about, notes=notes)
+    if about is None or "Feature type" not in about or about["Feature type"].nunique() < 2:
+        return block
+    # Antibody tags and peaks are counted on other scales than genes, and would swamp them.
+    kinds = sorted(about["Feature type"].unique(), key=lambda kind: kind != "Gene Expression")
+    kind = choose(part, kinds) or kinds[0]
+    note = f"Of the feature types {listed(kinds)}, only {quoted(kind)} was read."
+    block = keep(block, (about["Feature type"] == kind).to_numpy())
+    return replace(block, part=kind, parts=tuple(kinds), notes=(*notes, note))
+
+
+def _anndata(file: Any, part: str | None) -> Block:
+    from anndata.io import read_elem
+
+    from .hdf5 import small, sparse_group
+
+    def frame(key: str) -> pd.DataFrame:
+        with warnings.catch_warnings(action="ignore"):  # Older layouts read well, but warn.
+            value = read_elem(small(file[key]))
+        if isinstance(value, pd.DataFrame):
+            return value
+        # Before anndata 0.7: a record array, with each category's names kept apart.
+        old = pd.DataFrame(value).set_index(value.dtype.names[0])
+        for name in old:
+            if (levels := file.get(f"uns/{name}_categories")) is not None:
+                old[name] = np.append(as_ids(small(levels)[:]), "")[old[name]]
+        return old
+
+    def layer(key: str, var: str) -> tuple[Any, pd.DataFrame]:
+        node = file[key]
+        if hasattr(node, "keys"):
+            layout = node.attrs.get("encoding-type", node.attrs.get("h5sparse_format"))
+            shape = node.attrs.get("shape", node.attrs.get("h5sparse_shape"))
+            node = sparse_group(node, shape, as_ids([layout])[0][:3])
+        return node, frame(var)
+
+    places = {"X": ("X", "var")} | {k: (f"layers/{k}", "var") for k in file.get("layers", ())}
+    places["raw.X"] = ("raw.X", "raw.var") if "raw.X" in file else ("raw/X", "raw/var")
+    layers = {
+        name: partial(layer, key, var)
+        for name, (key, var) in places.items()
+        if key in file and getattr(file[key], "shape", True)
+    }
+    return from_layers(layers, frame("obs"), part)
+
+
+def _loom(file: Any) -> Block:
+    from .hdf5 import small
+
+    def side(key: str, usual: Sequence[str]) -> tuple[pd.Index | None, pd.DataFrame]:
+        columns = {name: data[:] for name, data in small(file[key]).items() if data.ndim == 1}
+        name = next((name for name in usual if name in columns), None)
+        return (as_ids(columns.pop(name)) if name else None), pd.DataFrame(columns)
+
+    genes, about = side("row_attrs", ["Gene", "var_names", "Accession"])
+    cells, metadata = side("col_attrs", ["CellID", "obs_names"])
+    return Block(
+        *(to_sparse(file["matrix"]), genes, cells, "Loom", "columns"),
+        row_data=beside(about),
+        column_data=beside(metadata),
+    )

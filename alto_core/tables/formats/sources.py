@@ -1,0 +1,118 @@
+"""Each kind of file as the tables that it holds. A format's library is imported when it is met."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from ...errors import InputError
+from .. import limits
+from ..block import Block, Request, choose
+from ..items import Item, from_cells
+from ..wording import listed
+from . import single_cell
+from .files import File, Unpacker, blame, unpacking
+from .text import from_text
+
+
+def read_frame(path: str | Path, *, sheet: str | None = None) -> pd.DataFrame:
+    """A delimited file, a sheet (the first by default) or an R data frame, every cell as text.
+
+    Blank cells are "". Titles and comments are skipped, and repeated column names are kept.
+    """
+    frames = read_frames(path)
+    with blame(Path(path).name):
+        return frames[choose(sheet, list(frames)) or next(iter(frames))]
+
+
+def read_frames(path: str | Path) -> dict[str, pd.DataFrame]:
+    """Every table of text in a file, by the name of its sheet or object."""
+    with unpacking() as unpacker, blame(Path(path).name):
+        files = unpacker.open(Path(path))
+        items = [item for file in files for item in _items(file)]
+        frames = {item.name or item.file: item.frame() for item in items if item.frame}
+        if not any(len(frame) for frame in frames.values()):
+            raise InputError("It holds no table with a header and rows. Bring it as CSV or Excel.")
+        return {name: frame for name, frame in frames.items() if len(frame)}
+
+
+def find_items(paths: Sequence[Path], unpacker: Unpacker) -> tuple[list[Item], dict[str, str]]:
+    """The tables in these files and folders, and the roles of files that are part of another."""
+    files = [file for path in paths for inner in _listing(path) for file in unpacker.open(inner)]
+    matrices = [file for file in files if file.kind == "mtx"]
+    if len(matrices) > 1:
+        raise InputError(f"Bring one matrix at a time, not {listed(f.name for f in matrices)}.")
+    if not matrices:
+        return [item for file in files for item in _items(file)], {}
+    if len(files) == 1 and files[0].name == paths[0].name and paths[0].is_file():
+        files += [file for path in _siblings(paths[0]) for file in unpacker.open(path)]
+    matrix = matrices[0]
+    with blame(matrix.name):
+        genes, cells, read = single_cell.from_market(matrix, files, unpacker.new_path())
+    rest = [item for file in files if file not in (matrix, genes, cells) for item in _items(file)]
+    item = Item(
+        "", lambda request: read(request.part), strength=3, file=matrix.name, path=matrix.path
+    )
+    return [item, *rest], {genes.name: "features", cells.name: "barcodes"}
+
+
+def _listing(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    inside = sorted(p for p in path.iterdir() if p.is_file() and not p.name.startswith("."))
+    matrices = [p for p in inside if ".mtx" in p.name]
+    if not matrices:
+        raise InputError(
+            f"{path.name}: The folder holds no 10x matrix.mtx. Name the files to read."
+        )
+    return matrices + _siblings(matrices[0])
+
+
+def _siblings(matrix: Path) -> list[Path]:
+    """The lists of genes and barcodes beside a matrix, whose names start as its name does."""
+    prefix = re.split(r"(count.)?matrix|\.mtx", matrix.name)[0]
+    near = sorted(p for p in matrix.parent.iterdir() if p.is_file() and p.name.startswith(prefix))
+    found = []
+    for kind in (single_cell.GENES_FILE, single_cell.CELLS_FILE):
+        found += [p for p in near if kind.match(p.name.removeprefix(prefix).lstrip("._-"))][:1]
+    return found
+
+
+def _items(file: File) -> list[Item]:
+    with blame(file.name):
+        if file.kind == "text":
+            item = from_cells("", from_text(file.path), "Delimited text")
+            if file.path.stat().st_size > limits.MAX_DOCUMENT_BYTES:
+                item = replace(item, frame=None)
+            items = [replace(item, role="taxonomy", block=None) if file.artifact else item]
+        elif file.kind == "workbook":
+            from .workbook import read_sheets
+
+            sheets = read_sheets(file.path)
+            items = [from_cells(name, cells, "Excel workbook") for name, cells in sheets.items()]
+        elif file.kind == "r":
+            from .r_tables import r_items
+
+            items = r_items(file.path)
+        else:
+            items = [Item("", partial(_read_matrix, file), strength=3)]
+    return [replace(item, file=file.name, path=file.path) for item in items]
+
+
+def _read_matrix(file: File, request: Request) -> Block:
+    if file.kind == "json":
+        from .biom import from_json
+
+        return from_json(file.path)
+    from .hdf5 import open_hdf5
+
+    with open_hdf5(file.path) as content:
+        if "observation" not in content:
+            return single_cell.from_hdf5(content, request.part)
+        from .biom import from_hdf5
+
+        block = from_hdf5(content)
+    return replace(block, format="QIIME 2 feature table") if file.artifact else block

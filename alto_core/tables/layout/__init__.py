@@ -1,0 +1,1 @@
+"""Where the counts are in a grid of cells, and what stands beside them."""

@@ -1,0 +1,117 @@
+"""Whether a table's samples are its rows or its columns. Shape alone says nothing."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import pandas as pd
+
+from ...errors import AmbiguousInput
+from .. import ids
+from ..annotations.lineage import lineage_column, rank_columns
+from ..annotations.matching import closer
+from ..block import Block
+from .dialects import COUNTER, SAMPLE_FACT
+from .header import FEATURE_WORD, SAMPLE_WORD
+
+_FEATURE = ids.pattern(
+    r"(tax(on|a)?|feat(ure)?|f|species|spp?|genus|word|w|term|token|seq|var|peak|probe|microbe|bug"
+    r"|contig|bin|mag|transcript|protein)[ _.-]?\d+|K\d{5}|(COG|PF|GO:|EC:|UniRef)\d+.*|.*PWY.*"
+    r"|chr\w+[:_-]\d+[_-]\d+|(hsa|mmu)-(mir|let).*|\d:(Del|Ins):[CTRM]:\d|[ACGT]{2}>[ACGT]{2}"
+)
+_SAMPLE = re.compile(
+    r"(?i:(s|sa?mpl?e?|doc(ument)?|d|cell|subj(ect)?|patient|pt|p|mouse|donor|site|plot|lib(rary)?"
+    r"|run|obs|rep|ctrl|control|case|treated|wt|ko|tumou?r|day|week)[ _.-]?\d+([ _.-]?\w{1,12})?"
+    r"|sample[ _.-]?\w+|.*\.([bs]am|fastq|fq)(\.gz)?|.*[_.-]rep[_.-]?\d+)|[SED]R[RSX]\d{5,}.*"
+    r"|GSM\d+.*|SAM[NED]\w+|TCGA[-.].*|(.*[_:-])?[ACGT]{12,32}([_.-].*)?"
+)
+_WORD = re.compile(r"[^\W\d_]{2,}([ _.'-]+[^\W\d_]+)*\.?")
+
+
+def find_orientation(block: Block, companions: Sequence[tuple[str, pd.DataFrame]]) -> str:
+    """The answer that the strongest evidence gives. Each piece is positive for samples in rows.
+
+    Each companion comes with its role, which is "" if nothing shows what it describes.
+    """
+    if block.samples_in:
+        return block.samples_in
+    leans = Counter[str]()
+    for role, frame in companions:
+        leans[role] += closer(block.rows, block.columns, frame)
+    joined = leans["metadata"] - leans["taxonomy"]
+    corner = bool(SAMPLE_WORD.fullmatch(block.corner)) - bool(FEATURE_WORD.fullmatch(block.corner))
+    names = featureness(block.columns) - featureness(block.rows)
+    # Transposing a table by hand leaves its corner cell behind.
+    if not joined and corner * names <= -2:
+        raise _question(block)
+    beside = describes_samples(block.row_data) - describes_samples(block.column_data)
+    weak = _are_words(block.columns, block.rows) - _are_words(block.rows, block.columns)
+    alone = (block.values.shape[0] == 1) - (block.values.shape[1] == 1)
+    for evidence in (joined, corner, names, leans[""], beside, weak, alone):
+        if evidence:
+            return "rows" if evidence > 0 else "columns"
+    raise _question(block)
+
+
+def featureness(names: pd.Index | None) -> float:
+    """2 for names that only features have, 1 for likely ones, and -1 for names of samples."""
+    if names is None or not len(names):
+        return 0
+    certain = (ids.SEQUENCE, ids.ASV, ids.OTU, ids.GENE, ids.LINEAGE)
+    if ids.share(names, *certain) > 0.5 or ids.as_channels(ids.glance(names)) is not None:
+        return 2
+    if any(COUNTER.fullmatch(name) for name in [*names[:4], *names[-5:]]):
+        return 2
+    if ids.share(names, _FEATURE, ids.HASH) > 0.5 or ids.share(names, ids.LATIN) > 0.3:
+        return 1
+    if ids.share(names, _SAMPLE) > 0.5:
+        return -1
+    return int(ids.are_genes(names))
+
+
+def describes_samples(frame: pd.DataFrame | None) -> int:
+    """1 if the columns are facts about samples, -1 if about features, and 0 if it is unclear."""
+    if frame is None:
+        return 0
+    names = [str(name) for name in frame.columns]
+    if any(re.match("#?sample", name, re.IGNORECASE) for name in names):
+        return 1
+    if len(rank_columns(names)) > 2 or lineage_column(frame):
+        return -1
+    # The species or family may be the host's.
+    names = [name.lower() for name in names if not rank_columns([name])]
+    if any(FEATURE_WORD.fullmatch(name) or name in ("start", "strand", "length") for name in names):
+        return -1
+    return int(any(SAMPLE_FACT.fullmatch(name) or SAMPLE_WORD.fullmatch(name) for name in names))
+
+
+def _are_words(names: pd.Index | None, others: pd.Index | None) -> bool:
+    """Whether one side is a vocabulary while the other is numbered, or has no names."""
+    if names is None or ids.share(names, _WORD) < 0.8:
+        return False
+    if len(names) < 20 and not all(name.islower() for name in names):
+        return False
+    if others is None:
+        return True
+    stems = Counter(map(ids.stem, ids.glance(others)))
+    # A long numbered list against a few words could as well be genes against tissues.
+    return len(stems) <= 3 and all("0" in s for s in stems) and len(others) < 50 * len(names)
+
+
+def _question(block: Block) -> AmbiguousInput:
+    cells = block.values.tocsr()[:5, :5].toarray()
+    rows = ids.numbered("Row", len(cells)) if block.rows is None else block.rows[:5]
+    columns = ids.numbered("Column", cells.shape[1]) if block.columns is None else block.columns[:5]
+    n, v = block.values.shape
+    return AmbiguousInput(
+        "Are the samples in the rows or in the columns?",
+        "samples_in",
+        {
+            "rows": f"{n:,} samples, such as {rows[0][:30]}",
+            "columns": f"{v:,} samples, such as {columns[0][:30]}",
+        },
+        [
+            [block.corner, *columns],
+            *([name, *(f"{x:.10g}" for x in row)] for name, row in zip(rows, cells, strict=True)),
+        ],
+    )

@@ -1,0 +1,1 @@
+"""The queue of units to compute, and the worker that drains it."""

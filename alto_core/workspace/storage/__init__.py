@@ -1,0 +1,1 @@
+"""The data folder of a dashboard: uploads, drafts, analyses and links."""

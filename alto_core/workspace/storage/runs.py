@@ -1,0 +1,135 @@
+"""Start an analysis in the store: from a plan, or from a .alto file."""
+
+import secrets
+import shutil
+from dataclasses import replace
+from itertools import count
+
+from ...tables.table import CountTable
+from ..analysis import Analysis
+from ..files import counts_digest, digest
+from ..memory import check_memory
+from ..plan import Plan, table_name
+from .record import Draft, Record
+from .store import Store
+
+# Part of every shelf's name: raise it with any change to the numbers that a fit gives.
+_SOLVER_VERSION = 1
+
+
+def run(store: Store, record: Record, source: str, plan: Plan) -> Record:
+    """Make `plan` the analysis of the stored table `source`, and queue the models that it lacks.
+
+    Returns the record that runs. That is a copy where running in place would lose or expose
+    something: for another study's table, or where named, imported or shared models would go.
+    """
+    before, table = record.plan, store.table(source)
+    same_study = record.source is None or _same_counts(store.table(record.source), table)
+    if before.imported and same_study and source != record.source:
+        return _annotate(store, record, source, plan)
+    analysis = Analysis.create(table, plan)
+    check_memory(analysis, store.memory_limit)
+    store.queue.check_room(record)
+    plan, shelf = analysis.plan, record.shelf
+    same_table = record.table and _same_counts(store.table(record.table), analysis.table)
+    if not (same_study and same_table and before.fit == plan.fit and not before.imported):
+        # An owner's fits are reused for that owner alone: an instant result would tell anyone
+        # else that this table has been here before.
+        shelf = digest(record.owner, counts_digest(analysis.table), plan.fit, _SOLVER_VERSION)
+        is_kept = before.imported or before.topic_names or before.topic_colors or record.share
+        if record.shelf and (is_kept or not same_study):
+            record, plan = _branch(store, record, plan, same_study)
+    key, shape = store.put_table(analysis.table), analysis.table.counts.shape
+    record = store.update(
+        record.id,
+        lambda old: replace(old, plan=plan, source=source, table=key, shelf=shelf, shape=shape),
+    )
+    store.queue.cancel(record.id)
+    resume(store, record)
+    return record
+
+
+def _same_counts(one: CountTable, other: CountTable) -> bool:
+    return one is other or (
+        one.samples.equals(other.samples)
+        and one.features.equals(other.features)
+        and counts_digest(one) == counts_digest(other)
+    )
+
+
+def _branch(store: Store, record: Record, plan: Plan, same_study: bool) -> tuple[Record, Plan]:
+    """A copy that takes over the set-up screen's work, and the plan that suits it."""
+    copy, name = duplicate(store, record), plan.name
+    plan = replace(plan, topic_names={}, topic_colors={})
+    if not same_study:
+        if name == record.plan.name and record.draft.source:
+            name = table_name(store.table(record.draft.source)) or name
+        plan = replace(plan, subject=None, example="", attached={})
+        copy = store.update(copy.id, lambda new: replace(new, attached={}))
+        as_it_was = Draft(base=record.source, source=record.source)
+        store.update(record.id, lambda old: replace(old, draft=as_it_was))
+        for file in record.draft.files:
+            (store.folder(record.id) / "files" / file).unlink(missing_ok=True)
+    taken = {other.plan.name for other in store.records(record.owner) if other.id != copy.id}
+    names = (f"{name} ({n})" if n > 1 else name for n in count(1))
+    return copy, replace(plan, name=next(name for name in names if name not in taken))
+
+
+def _annotate(store: Store, record: Record, source: str, plan: Plan) -> Record:
+    """Give imported models new metadata or a new taxonomy: there is nothing to fit again."""
+    table, new = store.open(record).table, store.table(source)
+    if new.metadata is not None:
+        table = replace(table, metadata=new.metadata.loc[table.samples])
+    if new.taxonomy is not None and table.features.isin(new.features).all():
+        table = replace(table, taxonomy=new.taxonomy.loc[table.features])
+    key = store.put_table(table)
+    plan = replace(record.plan, name=plan.name, method=plan.method, files=plan.files)
+    return store.update(record.id, lambda old: replace(old, plan=plan, source=source, table=key))
+
+
+def duplicate(store: Store, record: Record) -> Record:
+    """A second analysis on the same tables and results."""
+    kept = ("plan", "draft", "source", "table", "shelf", "shape", "attached")
+    copy = store.create(record.owner, **{name: getattr(record, name) for name in kept})
+    shutil.copytree(
+        store.folder(record.id) / "files", store.folder(copy.id) / "files", dirs_exist_ok=True
+    )
+    return copy
+
+
+def resume(store: Store, record: Record) -> None:
+    analysis = store.open(record)
+    if any(unit.name not in analysis.results for unit in analysis.model_units):
+        store.queue.submit(record, analysis.model_units)
+
+
+def keep_finished(store: Store, record: Record) -> None:
+    """Narrow a stopped run to the models that it finished."""
+    analysis = store.open(record)
+    ks = tuple(unit.params["k"] for unit in analysis.model_units if unit.name in analysis.results)
+    if ks:
+        store.change_plan(record.id, lambda plan: replace(plan, ks=ks))
+
+
+def adopt(store: Store, record: Record, analysis: Analysis) -> Record:
+    """Make an analysis from elsewhere this record's."""
+    table = store.put_table(analysis.table)
+    source = store.put_table(analysis.source or analysis.table)
+    attached = {role: store.put_table(other) for role, other in analysis.attached.items()}
+    # A shelf of its own, since nothing vouches that these results are what a fit would give.
+    shelf = secrets.token_hex(16)
+    store.shelf(shelf).update(analysis.results)
+    draft, shape = Draft(base=source, source=source), analysis.table.counts.shape
+    return store.update(
+        record.id,
+        lambda old: replace(
+            old,
+            plan=analysis.plan,
+            draft=draft,
+            source=source,
+            table=table,
+            shelf=shelf,
+            shape=shape,
+            attached=attached,
+        ),
+    )

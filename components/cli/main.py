@@ -1,0 +1,194 @@
+"""The `alto` command. Heavy imports wait until a command runs, so that `--help` is instant."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import click
+
+from alto_core.alignment.settings import METHODS
+from alto_core.errors import InputError
+from alto_core.models.settings import DEFAULT_MAX_K, LOSSES, MAX_K, MODELS, UNUSED, FitSettings
+
+from .importing import import_
+from .project import project
+from .simulate import simulate
+from .tables import (
+    FILE,
+    checked_ending,
+    describe,
+    preparing_options,
+    read,
+    reading_options,
+    saving_options,
+    taken,
+)
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise click.ClickException(str(error)) from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise click.ClickException(f"{error.strerror}: {error.filename}") from None
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True}
+)
+@click.version_option(package_name="alto-dashboard")
+def main() -> None:
+    """Fit topic models at many K, align them, and browse how topics split."""
+
+
+main.add_command(import_)
+main.add_command(project)
+main.add_command(simulate)
+
+
+@main.command()
+@click.option("--host", help="Address to listen on.  [default: 127.0.0.1]")
+@click.option("--port", type=click.IntRange(1, 65535), help="[default: 8050]")
+@click.option("--data-dir", help="Where analyses are kept.  [default: your user data folder]")
+@click.option(
+    "--demo", is_flag=True, default=None, help="A public, read-only gallery of the examples."
+)
+def serve(**settings: Any) -> None:
+    """Serve the dashboard."""
+    from ..factory import create_app
+    from ..server import serving
+    from ..server.settings import Settings
+
+    serving.serve(create_app(Settings.load(**settings)))
+
+
+@main.command()
+@click.option("--data-dir", help="The folder that the dashboard uses, shared with this machine.")
+def worker(**settings: Any) -> None:
+    """Fit models for a dashboard that has ALTO_REDIS_URL set."""
+    from ..factory import create_app
+    from ..server.settings import Settings
+
+    if not (loaded := Settings.load(**settings)).redis_url:
+        raise InputError("Set ALTO_REDIS_URL. Without it, the dashboard needs no separate worker.")
+    create_app(loaded).server.extensions["alto"]["manager"].serve()
+
+
+@main.command()
+@reading_options
+@preparing_options
+def inspect(**options: Any) -> None:
+    """Say how FILES are read, and what any filters leave."""
+    from alto_core.tables.prepare import prepare
+    from alto_core.tables.table import Reading
+
+    table, plan = read(options)
+    reading = table.reading or Reading("Table")
+    click.echo(f"{reading.format}, with samples in {reading.samples_in}")
+    for name, role in reading.roles:
+        click.echo(f"  {name}: {role}")
+    describe("Read", table, table.notes)
+    click.echo(f"Samples: {', '.join(table.samples[:4])}{', …' * (len(table.samples) > 4)}")
+    click.echo(f"Features: {', '.join(table.labels[:4])}{', …' * (len(table.features) > 4)}")
+    for title, frame in (("Metadata", table.metadata), ("Taxonomy", table.taxonomy)):
+        if frame is not None:
+            click.echo(f"{title}: {', '.join(frame.columns)}")
+    prepared = prepare(table, plan.preparation)
+    if prepared is not table:
+        describe("Prepared", prepared, prepared.notes[len(table.notes) :])
+
+
+@main.command()
+@reading_options
+@preparing_options
+@click.option(
+    "--k", "ks", metavar="RANGE", help=f"Such as 1-18 or 2,4,8-10.  [default: 1-{DEFAULT_MAX_K}]"
+)
+@saving_options
+@click.option(
+    "--model", type=click.Choice(MODELS), default=FitSettings.model, help="NMF takes fractions too."
+)
+@click.option(
+    "--loss", type=click.Choice(LOSSES), default=FitSettings.loss, help="What NMF minimises."
+)
+@click.option("--gamma-prior", default=FitSettings.gamma_prior, help="LDA's prior on memberships.")
+@click.option("--beta-prior", default=FitSettings.beta_prior, help="LDA's prior on topics.")
+@click.option("--starts", default=FitSettings.starts, help="Random starts that race for each K.")
+@click.option("--seed", default=FitSettings.seed)
+def fit(ks: str | None, out: Path, name: str | None, method: str, **options: Any) -> None:
+    """Fit a model for each K to the table in FILES, and save the analysis."""
+    from dataclasses import replace
+
+    from tqdm import tqdm
+
+    from alto_core.workspace.analysis import Analysis
+    from alto_core.workspace.archive import save_analysis
+
+    for unused in UNUSED[model := options["model"]]:
+        if options[unused] != getattr(FitSettings, unused):
+            flag = f"--{unused.replace('_', '-')}"
+            raise InputError(f"{flag} does not apply to {model.upper()}. Drop it, or set --model.")
+    numbers = _parse_ks(ks) if ks else ()
+    checked_ending(out, ".alto")
+    table, plan = read(options)
+    plan = replace(
+        plan, name=name or plan.name, ks=numbers, method=method, fit=taken(FitSettings, options)
+    )
+    analysis = Analysis.create(table, plan)
+    describe("Fitting", analysis.table, analysis.table.notes)
+    with tqdm(total=len(analysis.plan.ks), unit="model") as bar:
+        analysis.need(analysis.model_units, lambda _: bar.update())
+    save_analysis(analysis, out)
+    click.echo(f"Saved {out}. Drop it on the dashboard (alto serve) to browse it.")
+
+
+@main.command()
+@click.argument("file", type=FILE)
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder to write to.",
+)
+@click.option("--method", type=click.Choice(METHODS), help="[default: the analysis's own]")
+def export(file: Path, out: Path, method: str | None) -> None:
+    """Write the models, weights, tests and scores of a .alto FILE as CSV."""
+    from alto_core.workspace.archive import open_analysis
+    from alto_core.workspace.export import csv_bytes, result_tables
+
+    analysis = open_analysis(file)
+    out.mkdir(parents=True, exist_ok=True)
+    for name, frame in result_tables(analysis, method):
+        (out / name).write_bytes(csv_bytes(frame))
+    click.echo(f"Wrote the tables of {len(analysis.models)} models to {out}.")
+
+
+@main.command()
+@click.argument("file", type=FILE)
+@click.option(
+    "--out", type=click.Path(dir_okay=False, path_type=Path), help="[default: FILE, as .html]"
+)
+def report(file: Path, out: Path | None) -> None:
+    """Write a .alto FILE as one interactive HTML page that works offline."""
+    from alto_core.workspace.archive import open_analysis
+
+    from .. import report as page
+    from ..screen.scene import Scene
+
+    out = checked_ending(out or file.with_suffix(".html"), ".html")
+    out.write_text(page.report(Scene(open_analysis(file), {})), encoding="utf-8")
+    click.echo(f"Saved {out}.")
+
+
+def _parse_ks(text: str) -> tuple[int, ...]:
+    ks: list[int] = []
+    for part in text.split(","):
+        match = re.fullmatch(r"\s*(\d+)\s*(?:[-:–]\s*(\d+)\s*)?", part)
+        if not match or not (span := range(int(match[1]), int(match[2] or match[1]) + 1)):
+            raise InputError(f"--k takes a rising range such as 1-18 or 2,4,8-10, not {text!r}.")
+        ks += span[: MAX_K + 1]
+    return tuple(ks)

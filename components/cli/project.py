@@ -1,0 +1,55 @@
+"""`alto project`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from alto_core.errors import InputError
+
+from .tables import FILE, checked_ending, describe, reading_options
+
+
+@click.command()
+@click.argument("study", type=FILE)
+@reading_options
+@click.option("--model", metavar="NAME", help="One model, such as K7 or 7.  [default: all]")
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(path_type=Path),
+    help="A folder for a table a model, a .csv file for one model, or a .alto file to browse.",
+)
+def project(
+    study: Path, files: tuple[Path, ...], model: str | None, out: Path, **options: Any
+) -> None:
+    """Place the new samples in FILES in the models of STUDY, a .alto file, without refitting."""
+    from dataclasses import replace
+
+    from alto_core.workspace.archive import open_analysis, save_analysis
+    from alto_core.workspace.export import csv_bytes, file_stem, new_samples_table
+    from alto_core.workspace.plan import study_name
+    from alto_core.workspace.tasks.projection import ROLE, projection, read_new
+
+    if out.resolve() in {
+        path.resolve() for path in (*files, options["metadata"], options["taxonomy"]) if path
+    }:
+        raise InputError(f"--out would overwrite {out.name}. Choose another name.")
+    analysis = open_analysis(study)
+    known = [each.name for each in analysis.models]
+    names = [name for name in known if model is None or name in (model, f"K{model}")]
+    if not names or (out.suffix.lower() == ".csv" and len(names) > 1):
+        raise InputError(f"Choose one of {', '.join(known)} with --model.")
+    table = read_new(list(files), analysis, **options)
+    describe("Read", table, table.notes)
+    plan = analysis.plan
+    plan = replace(plan, attached=plan.attached | {ROLE: study_name(files[0].name)})
+    analysis = replace(analysis, plan=plan, attached={**analysis.attached, ROLE: table})
+    click.echo(projection(analysis, names[-1]).summary)
+    if out.suffix.lower() == ".alto":
+        save_analysis(analysis, checked_ending(out, ".alto"))
+    else:
+        for name in names:
+            path = out if out.suffix.lower() == ".csv" else out / f"new_{file_stem(name)}.csv"
+            checked_ending(path, ".csv").write_bytes(csv_bytes(new_samples_table(analysis, name)))
+    click.echo(f"Saved {out}.")

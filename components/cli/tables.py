@@ -1,0 +1,125 @@
+"""What the commands share: the options that name a table, and its reading."""
+
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import click
+
+from alto_core.alignment.settings import METHODS
+from alto_core.errors import InputError
+
+FILE = click.Path(exists=True, path_type=Path)
+
+
+def _options(*options: Any) -> Any:
+    def decorate(command: Any) -> Any:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+reading_options = _options(
+    click.argument("files", nargs=-1, required=True, type=FILE),
+    click.option("--metadata", type=FILE, help="Sample metadata, if it is not among FILES."),
+    click.option("--taxonomy", type=FILE, help="Feature taxonomy, if it is not among FILES."),
+    click.option(
+        "--samples-in", type=click.Choice(["rows", "columns"]), help="Say where the samples are."
+    ),
+    click.option("--part", help="The sheet, layer, R object, mothur label or rank to read."),
+    click.option(
+        "--as-metadata", multiple=True, metavar="COLUMN", help="A column that is not a feature."
+    ),
+    click.option(
+        "--as-features", multiple=True, metavar="COLUMN", help="A column that is one after all."
+    ),
+)
+saving_options = _options(
+    click.option(
+        "--out",
+        required=True,
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="The .alto file to write.",
+    ),
+    click.option("--name", help="What to call the analysis."),
+    click.option(
+        "--method", type=click.Choice(METHODS), default=METHODS[0], help="How topics are linked."
+    ),
+)
+preparing_options = _options(
+    click.option(
+        "--keep", multiple=True, metavar="COLUMN=VALUE", help="Keep only samples with these values."
+    ),
+    click.option("--exclude", multiple=True, metavar="NAME", help="Leave out a feature or taxon."),
+    click.option("--rank", help="Collapse features to this taxonomic rank."),
+    click.option("--min-depth", type=float, help="Leave out samples with a smaller total."),
+    click.option(
+        "--min-prevalence",
+        type=float,
+        help="Leave out features in a smaller share of samples (0-1).",
+    ),
+    click.option(
+        "--top", type=int, metavar="N", help="Keep the N most abundant or variable features."
+    ),
+    click.option(
+        "--top-by", type=click.Choice(["abundant", "variable"]), help="[default: abundant]"
+    ),
+    click.option("--depth", type=int, help="Scale every sample to this total."),
+)
+
+
+def checked_ending(out: Path, ending: str) -> Path:
+    """A slip of the hand must not overwrite a table."""
+    if out.suffix.lower() != ending:
+        raise InputError(f"--out must end in {ending}, which {out.name} does not.")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    return out
+
+
+def read(options: dict[str, Any]) -> tuple[Any, Any]:
+    """The table that the options name, and the plan for reading and preparing it."""
+    from dataclasses import asdict, replace
+
+    from alto_core.tables.prepare import Preparation
+    from alto_core.tables.read import read_counts
+    from alto_core.workspace.archive import open_analysis
+    from alto_core.workspace.plan import Plan, ReadOptions, table_name
+    from alto_core.workspace.storage.settling import with_companion
+
+    keep: dict[str, list[str]] = {}
+    for column, equals, value in (pair.partition("=") for pair in options["keep"]):
+        if not equals:
+            raise InputError(f"--keep takes COLUMN=VALUE, not {column!r}.")
+        keep.setdefault(column, []).append(value)
+    reading, preparation = (
+        taken(ReadOptions, options),
+        taken(Preparation, options | {"keep": keep}),
+    )
+    if (first := options["files"][0]).suffix.lower() == ".alto":
+        saved = open_analysis(first)
+        if reading != ReadOptions():
+            raise InputError(f"{first.name} has been read already, so it takes no reading options.")
+        companions = filter(None, [*options["files"][1:], options["metadata"], options["taxonomy"]])
+        return reduce(with_companion, companions, saved.source or saved.table), replace(
+            saved.plan, preparation=preparation, topic_names={}, topic_colors={}, attached={}
+        )
+    table = read_counts(
+        options["files"], options["metadata"], options["taxonomy"], **asdict(reading)
+    )
+    paths = [*options["files"], options["metadata"], options["taxonomy"]]
+    files = tuple(path.name for path in paths if path)
+    return table, Plan(table_name(table) or Plan.name, files, reading, preparation)
+
+
+def taken(settings: Any, options: dict[str, Any]) -> Any:
+    """A settings class, made of the options that are named like its fields and were given."""
+    names = settings.__dataclass_fields__
+    return settings(**{name: options[name] for name in names if options.get(name) is not None})
+
+
+def describe(verb: str, table: Any, notes: tuple[str, ...]) -> None:
+    click.echo(f"{verb} {table.size}, total {table.depths.sum():,.12g}")
+    for note in notes:
+        click.echo(f"  {note}")

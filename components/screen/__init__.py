@@ -1,0 +1,1 @@
+"""How the analysis screen works: its state, and the cards that are drawn from it."""

@@ -1,0 +1,215 @@
+"""How the parts of the analysis screen are drawn, and drawn again when the view changes.
+
+Each part names the fields of the view that it `needs`. `assets/view.js` asks for it again when one
+of those changes, or when a job that it waited for ends.
+"""
+
+import json
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+from dash import Dash, Input, Output, State, dcc, html, no_update
+
+from alto_core.errors import InputError
+from alto_core.workspace.jobs.worker import explain
+from alto_core.workspace.storage.store import Store
+from alto_core.workspace.units import Pending
+
+from .. import ui
+from ..server import access
+from . import patches
+from .scene import Scene
+
+Query = Mapping[str, str]
+SELECTION = ("method", "model", "topic")
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """What a card shows.
+
+    `hint` is the one sentence on how to read it. `table` makes the numbers behind it, for export.
+    `content` stands below `figure`, or in its place. With `pending`, the figure is a stand-in, and
+    the progress of that work takes the hint's place.
+    """
+
+    hint: ui.Node = ""
+    figure: go.Figure | None = None
+    table: Callable[[], pd.DataFrame] | None = None
+    content: ui.Node = None
+    pending: Pending | None = None
+
+
+@dataclass(frozen=True)
+class Card:
+    """A titled chart. `span` is its share of a wide window, in sixths.
+
+    The `steady` fields among its needs change only its controls.
+    `config` is added to Plotly's. `callbacks` registers any of the card's own, for actions.
+    """
+
+    id: str
+    title: str
+    needs: tuple[str, ...]
+    draw: Callable[[Scene], Drawing]
+    controls: Callable[[Scene], list[ui.Node]] = lambda _: []
+    span: int = 3
+    steady: tuple[str, ...] = ()
+    config: dict[str, Any] = field(default_factory=dict)
+    callbacks: Callable[[Dash, Store], None] = lambda *_: None
+
+    def layout(self, store: Store, scene: Scene) -> ui.Node:
+        controls, hint, figure, checksums, style, content = self._parts(store, scene)
+        head = [
+            html.H2(self.title),
+            html.Div(controls, id=f"{self.id}-controls", className="controls"),
+            html.Button(className="save-chart", title=f"Save “{self.title}” as SVG, PNG or CSV"),
+        ]
+        chart = html.Div(
+            ui.graph(self.id, figure, **self.config), id=f"{self.id}-frame", style=style
+        )
+        return html.Section(
+            [
+                html.Div(head, className="card-head"),
+                html.P(hint, id=f"{self.id}-hint", className="hint"),
+                html.Div(
+                    [chart, html.Div(content, id=f"{self.id}-content")],
+                    className="card-body",
+                    tabIndex=0,
+                ),
+                ui.inbox(f"{self.id}-ask"),
+                dcc.Store(f"{self.id}-shown", data=checksums),
+            ],
+            className=f"card span-{self.span}",
+            key=self.id,
+            **_watching(self.id, (*self.needs, "revision"), scene.query),
+        )
+
+    def register(self, app: Dash, store: Store) -> None:
+        outputs = [
+            Output(f"{self.id}-controls", "children"),
+            Output(f"{self.id}-hint", "children"),
+            Output(self.id, "figure"),
+            Output(f"{self.id}-shown", "data"),
+            Output(f"{self.id}-frame", "style"),
+            Output(f"{self.id}-content", "children"),
+        ]
+        _on_ask(
+            app,
+            store,
+            self.id,
+            outputs,
+            self._redraw,
+            State(f"{self.id}-shown", "data"),
+            State(f"{self.id}-part", "data-drawn"),
+        )
+        self.callbacks(app, store)
+        app.clientside_callback(
+            "click => alto.chartClicked(click)",
+            Output(self.id, "clickData"),
+            Input(self.id, "clickData"),
+            prevent_initial_call=True,
+        )
+
+    def _redraw(
+        self, store: Store, scene: Scene, shown: patches.Checksums | None, drawn: str | None
+    ) -> tuple[Any, ...]:
+        before = json.loads(drawn or "null")
+        moving = {*self.needs, "revision"} - set(self.steady)
+        if before and all(before.get(name) == scene.query.get(name) for name in moving):
+            return self.controls(scene), *[no_update] * 5
+        return self._parts(store, scene, shown)
+
+    def _parts(
+        self, store: Store, scene: Scene, shown: patches.Checksums | None = None
+    ) -> tuple[Any, ...]:
+        try:
+            drawing = self.draw(scene)
+        except Pending as pending:
+            drawing = Drawing(content=wait_for(store, scene, pending))
+        except InputError as error:
+            drawing = Drawing(content=html.P(str(error), className="empty"))
+        figure, hint = drawing.figure, drawing.hint
+        if drawing.pending:
+            hint = html.Span(wait_for(store, scene, drawing.pending, hint), className="hint-wait")
+        if figure is None:
+            style, figure = {"display": "none"}, go.Figure(layout={"template": {}})
+        else:
+            style = {"height": figure.layout.height or "var(--chart-height)"}
+        return self.controls(scene), hint, *patches.update(figure, shown), style, drawing.content
+
+
+@dataclass(frozen=True)
+class Region:
+    """A part of the screen that is not a chart."""
+
+    id: str
+    needs: tuple[str, ...]
+    draw: Callable[[Store, Scene], ui.Node]
+
+    def layout(self, store: Store, scene: Scene) -> ui.Node:
+        body = html.Div(self.draw(store, scene), id=self.id)
+        parts = [body, ui.inbox(f"{self.id}-ask")]
+        return html.Div(parts, className="region", **_watching(self.id, self.needs, scene.query))
+
+    def placeholder(self) -> ui.Node:
+        """Empty, for the page to ask for once what is in view has been drawn."""
+        parts = [html.Div(id=self.id), ui.inbox(f"{self.id}-ask")]
+        watching = _watching(self.id, self.needs, dict.fromkeys(self.needs, "?"))
+        return html.Div(parts, className="region", key=str(time.time_ns()), **watching)
+
+    def register(self, app: Dash, store: Store) -> None:
+        outputs = [Output(self.id, "children")]
+        _on_ask(app, store, self.id, outputs, lambda *both: [self.draw(*both)])
+
+
+def open_scene(store: Store, handle: str, query: Query) -> Scene:
+    record = access.record(store, handle)
+    return Scene(store.open(record), query, handle, editable=handle == record.id)
+
+
+def wait_for(store: Store, scene: Scene, pending: Pending, words: str = "Computing…") -> ui.Node:
+    """Queue the work that a card lacks, and show how it stands."""
+    record = access.record(store, scene.handle)
+    job = store.queue.job_id(record, pending.units)
+    if not (scene.editable or store.queue.is_queued(job)):
+        return html.P("Only the owner of this analysis can compute this view.", className="empty")
+    if not scene.editable:
+        return ui.waiting(job, words)
+    if reason := store.queue.failure(job):
+        return ui.notice([html.Span(reason), ui.action("Try again", "retry", job)])
+    try:
+        return ui.waiting(store.queue.submit(record, pending.units), words)
+    except (InputError, OSError) as error:
+        return ui.notice([html.Span(explain(error)), ui.action("Try again", "retry", job)])
+
+
+def _watching(id: str, needs: tuple[str, ...], query: Query) -> dict[str, Any]:
+    data = ui.attributes(data_part=id, data_needs=" ".join(needs), data_drawn=json.dumps(query))
+    return {"id": f"{id}-part", **data}
+
+
+def _on_ask(
+    app: Dash,
+    store: Store,
+    id: str,
+    outputs: list[Output],
+    draw: Callable[..., Any],
+    *states: State,
+) -> None:
+    access.public_callback(app, f"{id}-ask")
+
+    # Each answer says which view it shows, so the page can tell if it came too late.
+    @app.callback(
+        [Output(f"{id}-part", "data-drawn"), *outputs],
+        Input(f"{id}-ask", "data"),
+        State("handle", "data"),
+        *states,
+        prevent_initial_call=True,
+    )
+    def redraw(query: Query, handle: str, *more: Any) -> Any:
+        return [json.dumps(query), *draw(store, open_scene(store, handle, query), *more)]

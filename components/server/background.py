@@ -1,0 +1,173 @@
+"""The background callbacks that carry jobs. The store, not Dash, knows how a job stands."""
+
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+from functools import cached_property, partial
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+import diskcache
+import multiprocess
+from dash import Dash, DiskcacheManager, Input, Output, dcc
+from dash.background_callback.managers import BaseBackgroundCallbackManager
+
+from alto_core.errors import InputError
+from alto_core.workspace.jobs.worker import drain
+from alto_core.workspace.storage.store import Store
+from alto_core.workspace.storage.sweep import sweep
+from alto_core.workspace.units import LANES
+
+from .settings import Settings
+
+# So that pages are answered first, however many fits are running.
+WORKER_NICENESS = 15
+_ROUND_SECONDS = 10
+_SWEEP_SECONDS = 3600
+
+
+class Local(DiskcacheManager):
+    """Workers on this machine, started from a clean process: forking a threaded one can hang."""
+
+    def __init__(self, store: Store) -> None:
+        BaseBackgroundCallbackManager.__init__(self, cache_by=None)
+        self._folder, self.expire = store.root / "cache", None
+        self.work = partial(_work, store)
+        # A fork server has the kernels loaded already. Only on Linux is it safe beside BLAS.
+        self._context = multiprocess.get_context(
+            "forkserver" if sys.platform == "linux" else "spawn"
+        )
+        self._context.set_forkserver_preload([f"{__package__}.preload"])
+
+    @cached_property
+    def handle(self) -> diskcache.Cache:
+        """Opening it writes, so that waits: a server must start on a full disk to free some."""
+        return diskcache.Cache(self._folder)
+
+    def make_job_fn(self, fn: Any, progress: Any, key: Any = None) -> Any:
+        return partial(super().make_job_fn, fn, progress, key)
+
+    def call_job_fn(self, key: str, job_fn: Any, args: Any, context: Any) -> int:
+        job = partial(job_fn(), expire=self.UNCACHED_RESULT_EXPIRE)
+        return self._start(job, key, self._make_progress_key(key), args, context)
+
+    def terminate_job(self, job: object) -> None:
+        """Dash would kill a worker that is serving others. Cancelling goes through the store."""
+
+    def wake(self, lane: str) -> None:
+        self._start(self.work, lane)
+
+    def warm_up(self) -> None:
+        self._start(warm_maps)
+
+    def _start(self, target: Any, *args: Any) -> int:
+        # As a daemon, it ends with the server. Its job resumes when the server is back.
+        process = self._context.Process(target=target, args=args, daemon=True)
+        process.start()
+        return process.pid
+
+
+def manager_for(settings: Settings, store: Store) -> Any:
+    """A Dash background callback manager that also has `work`, `wake` and `warm_up`."""
+    if settings.redis_url:
+        if not all(map(find_spec, ("celery", "redis"))):
+            raise InputError(
+                "ALTO_REDIS_URL is set, and that needs Celery and Redis's client. "
+                'Run pip install "celery[redis]", or unset it.'
+            )
+        from .cluster import Cluster
+
+        return Cluster(store, settings.redis_url)
+    return Local(store)
+
+
+def layout() -> list[dcc.Store]:
+    return [dcc.Store(id=f"{end}-{lane}") for lane in LANES for end in ("wake", "drained")]
+
+
+def register(app: Dash, store: Store, manager: Any) -> None:
+    for lane in LANES:
+        app.callback(
+            Output(f"drained-{lane}", "data"),
+            Input(f"wake-{lane}", "data"),
+            background=True,
+            prevent_initial_call=True,
+        )(_callback(manager.work, lane))
+
+    started = threading.Lock()
+
+    def start_caretaker() -> None:
+        if not app.server.testing and started.acquire(blocking=False):
+            arguments = (app, store, manager)
+            threading.Thread(target=_take_care, args=arguments, daemon=True).start()
+
+    def start_alone() -> None:
+        # Python's own answer to SIGTERM skips the exit handlers, which end the workers.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        # A shell's background job inherits an ignored SIGINT.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        start_caretaker()
+
+    # Not at import: gunicorn may fork after that, and workers import the app again.
+    app.server.before_request(start_caretaker)
+    app.server.extensions["alto"] = {"store": store, "manager": manager, "start": start_alone}
+
+
+def warm_maps() -> None:
+    _become_worker(19)
+    import_module("alto_core.maps.warm").warm()
+
+
+def yield_to_pages(niceness: int) -> None:
+    if hasattr(os, "nice"):
+        os.nice(niceness)
+
+
+def _become_worker(niceness: int) -> None:
+    # Ctrl-C reaches every process of the terminal. The server takes it, and ends its workers.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    yield_to_pages(niceness)
+
+
+def _callback(work: Any, lane: str) -> Any:
+    def carry_jobs(_wake: object) -> None:
+        work(lane)
+
+    return carry_jobs
+
+
+def _work(store: Store, lane: str) -> None:
+    _become_worker(WORKER_NICENESS)
+    drain(store, lane)
+
+
+def _finish(store: Store, manager: Any) -> None:
+    while store.queue.jobs():
+        for lane in store.queue.lanes_to_wake():
+            manager.wake(lane)
+        time.sleep(0.1)
+
+
+def _take_care(app: Dash, store: Store, manager: Any) -> None:
+    """Warm up while the user is choosing a file. Then see to what no open page is asking for."""
+    manager.warm_up()
+    import_module("ot")
+    if (settings := app.server.config["ALTO"]).demo:
+        from . import demo
+
+        demo.prepare(store, settings, partial(_finish, store, manager))
+    swept = 0.0
+    while True:
+        try:
+            if time.time() - swept > _SWEEP_SECONDS:
+                swept = time.time()
+                sweep(store)
+            for lane in store.queue.lanes_to_wake(older_than=_ROUND_SECONDS / 2):
+                manager.wake(lane)
+        except Exception:
+            logging.getLogger(__name__).exception("Housekeeping failed")
+        time.sleep(_ROUND_SECONDS)

@@ -1,0 +1,66 @@
+"""Workers on several machines. Redis only tells them to look: the data folder holds the work."""
+
+import os
+import socket
+import threading
+from typing import Any
+
+import multiprocess
+from celery import Celery, signals
+from dash import CeleryManager
+
+from alto_core.workspace.jobs.worker import drain
+from alto_core.workspace.storage.store import Store
+
+from .background import WORKER_NICENESS, warm_maps, yield_to_pages
+
+_RECRUIT_SECONDS = 0.3
+
+
+class Cluster(CeleryManager):
+    def __init__(self, store: Store, url: str) -> None:
+        celery = Celery("alto", broker=url, backend=url)
+        celery.conf.update(worker_prefetch_multiplier=1, broker_connection_retry_on_startup=True)
+        super().__init__(celery)
+
+        @celery.task(name="alto.work", ignore_result=True, shared=False)
+        def work(lane: str) -> None:
+            drained = threading.Event()
+            threading.Thread(target=recruit, args=(lane, drained), daemon=True).start()
+            try:
+                drain(store, lane, f"{socket.gethostname()}-{os.getpid()}")
+            finally:
+                drained.set()
+
+        def recruit(lane: str, drained: threading.Event) -> None:
+            # Whoever is at work keeps calling, so a worker that starts late or again joins in.
+            while not drained.wait(_RECRUIT_SECONDS):
+                work.delay(lane)
+
+        self.work, self.wake = work, work.delay
+
+    def call_job_fn(self, key: str, job_fn: Any, args: Any, context: Any) -> str:
+        # The context holds the visitor's cookies, which Redis has no need to see.
+        return super().call_job_fn(key, job_fn, args, {})
+
+    def terminate_job(self, job: str) -> None:
+        """Dash would kill a worker that is serving others. Cancelling goes through the store."""
+
+    def warm_up(self) -> None:
+        """The workers do their own."""
+
+    def serve(self) -> None:
+        """Be a worker, until stopped."""
+        yield_to_pages(WORKER_NICENESS)
+        warming = multiprocess.get_context("spawn").Process(target=warm_maps, daemon=True)
+        warming.start()
+
+        @signals.worker_shutting_down.connect(weak=False)
+        def leave(**_: object) -> None:
+            # Celery would wait for the whole queue. The leases lapse, and others carry on.
+            warming.terminate()
+            os._exit(0)
+
+        # A thread for each lane, and two more to answer calls meanwhile.
+        options = ["--pool=threads", "--concurrency=4", f"--hostname=alto-{os.getpid()}@%h"]
+        self.handle.worker_main(["worker", *options, "--without-mingle", "--without-gossip"])

@@ -1,0 +1,68 @@
+"""Plain HTTP beside Dash: uploads, and the status that pages poll."""
+
+from typing import Any
+
+from dash import Dash
+from flask import Blueprint, request
+from werkzeug.exceptions import HTTPException
+
+from alto_core.errors import InputError
+from alto_core.workspace.files import digest
+from alto_core.workspace.jobs.worker import explain
+from alto_core.workspace.storage.drafts import receive
+from alto_core.workspace.storage.store import NotFound, Store
+from alto_core.workspace.units import Pending
+
+from .. import exports
+from . import access
+
+_MAX_REQUEST_BYTES = 16 * 2**20
+
+
+def register(app: Dash, store: Store) -> None:
+    app.server.config["MAX_CONTENT_LENGTH"] = _MAX_REQUEST_BYTES
+    api = Blueprint("api", __name__, url_prefix=app.config.routes_pathname_prefix + "api")
+
+    @api.post("/analyses")
+    def create() -> dict[str, str]:
+        return {"id": store.create(access.owner()).id}
+
+    @api.put("/analyses/<handle>/files")
+    def upload(handle: str) -> dict[str, bool]:
+        # dcc.Upload would hold a whole file in memory several times over, on both sides.
+        id = access.record(store, handle, write=True).id
+        size, offset = (request.args.get(name, 0, int) for name in ("size", "offset"))
+        place = request.args.get("to") or None
+        receive(store, id, request.args["name"], size, offset, request.stream, place)
+        return {"analysed": store.record(id).shelf is not None}
+
+    @api.get("/analyses/<handle>/status")
+    @access.public
+    def status(handle: str) -> dict[str, Any]:
+        record = access.record(store, handle)
+        jobs = store.queue.jobs(record.id)
+        return {
+            "updated": record.updated,
+            "run": digest(record.shelf, record.table, record.plan.ks),
+            "jobs": {job.id: store.queue.status(job) for job in jobs},
+            "wake": store.queue.lanes_to_wake() if jobs and handle == record.id else [],
+        }
+
+    @api.get("/health")
+    @access.public
+    def health() -> dict[str, bool]:
+        return {"ok": (store.root / "analyses").is_dir()}
+
+    exports.register(app, store, api)
+
+    @api.errorhandler(Exception)
+    def refuse(error: Exception) -> tuple[dict[str, Any], int]:
+        if isinstance(error, HTTPException):
+            return {"error": error.description}, error.code or 400
+        if isinstance(error, Pending):
+            return {"error": "That is still being computed. Try again when it has finished."}, 409
+        codes = ((NotFound, 404), (access.SignedOut, 401), (InputError, 400), (Exception, 500))
+        code = next(code for kind, code in codes if isinstance(error, kind))
+        return {"error": explain(error)}, code
+
+    app.server.register_blueprint(api)
