@@ -1,10 +1,16 @@
 """The errors that a user can mend."""
 
 from collections.abc import Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any
 
 
 class InputError(ValueError):
     """Something wrong with a file or a setting. The message says what to change."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Unpickling would call `__init__`, whose arguments differ between subclasses.
+        return ValueError.__new__, (type(self), *self.args), self.__dict__
 
 
 class AmbiguousInput(InputError):
@@ -28,3 +34,14 @@ class AmbiguousInput(InputError):
         self.option = option
         self.choices = dict(choices)
         self.preview = [list(row) for row in preview]
+
+
+def number(value: Any, words: str, kind: type, low: float, high: float | None = None) -> Any:
+    """`value` as a plain `kind`, int or float, so that equal settings give equal cache keys."""
+    limit = float("inf") if high is None else high
+    numeric: bool = isinstance(value, Integral if kind is int else Real)
+    if not (numeric and low <= value <= limit):
+        noun = "a whole number" if kind is int else "a number"
+        end = "up" if high is None else f"to {high:,}"
+        raise InputError(f"{words} must be {noun} from {low:g} {end}, not {value!r}.")
+    return kind(value)

@@ -10,7 +10,7 @@ from alto_core.workspace.jobs.worker import explain
 from alto_core.workspace.storage.store import Store
 
 from . import router
-from .server import access, background, routes, sign_in
+from .server import access, background, children, routes, sign_in
 from .server.settings import ASSETS, Settings
 from .ui import toast
 
@@ -23,7 +23,8 @@ _INDEX = """<!DOCTYPE html>
 
 def create_app(settings: Settings | None = None) -> Dash:
     settings = settings or Settings.load()
-    store = Store(Path(settings.data_dir).expanduser(), (settings.memory_gb or 0) * 2**30)
+    folder, memory_limit = Path(settings.data_dir).expanduser(), (settings.memory_gb or 0) * 2**30
+    store = Store(folder, memory_limit, children.read_apart)
     manager = background.manager_for(settings, store)
     app = Dash(
         __name__,

@@ -1,7 +1,10 @@
 """An analysis of models that were fitted elsewhere."""
 
+import operator
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,14 +24,17 @@ from .storage.runs import adopt, duplicate
 from .storage.store import Store
 
 
-def import_models(source: CountTable, files: Files, plan: Plan) -> tuple[Analysis, list[Imported]]:
+def import_models(
+    source: CountTable, files: Files, plan: Plan, *, read: Callable[..., Any] = operator.call
+) -> tuple[Analysis, list[Imported]]:
     """The analysis of the models in `files`, and how each was read.
 
     Its table is `source` after the plan's preparation, without what the models do not describe.
+    `read` makes the call that parses the files, as `Store.read_uploads` does.
     """
     # Even the default preparation drops empty features, which the models may well list.
     table = source if plan.preparation == Preparation() else prepare(source, plan.preparation)
-    found = recognize(files, table)
+    found = read(recognize, files, table)
     models = match_models(one.model for one in found)
     if models[-1].n_topics > MAX_K:
         raise InputError(f"{found[-1].files[0]} has more than {MAX_K} topics. Leave it out.")
@@ -68,9 +74,9 @@ def remove_uploaded(store: Store, id: str, name: str | None = None) -> None:
 def read_uploaded(store: Store, id: str) -> tuple[Analysis, list[Imported]]:
     source = store.table(read_draft(store, id))
     record, paths = store.record(id), uploaded(store, id)
-    plan = draft_plan(record)
     names = tuple(path.name for path in paths)
-    return import_models(source, paths, replace(plan, preparation=Preparation(), model_files=names))
+    plan = replace(draft_plan(record), preparation=Preparation(), model_files=names)
+    return import_models(source, paths, plan, read=store.read_uploads)
 
 
 def open_uploaded(store: Store, id: str, *, name: str = "", method: str | None = None) -> Record:

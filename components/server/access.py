@@ -115,7 +115,10 @@ def _identify() -> str | None:
         case "local":
             # The Host check stops a web page that points its own name at 127.0.0.1.
             addresses = (request.remote_addr, urlsplit(f"//{request.host}").hostname)
-            forwarded = any(header in request.headers for header in _FORWARDING)
+            # A bare nginx `proxy_pass` adds no header, but speaks HTTP/1.0, as no browser does.
+            forwarded = request.environ["SERVER_PROTOCOL"] == "HTTP/1.0" or any(
+                header in request.headers for header in _FORWARDING
+            )
             return LOCAL_OWNER if all(map(is_loopback, addresses)) and not forwarded else None
         case "proxy":
             name = request.headers.get(settings().user_header, "").strip()

@@ -1,18 +1,17 @@
 """The background callbacks that carry jobs. The store, not Dash, knows how a job stands."""
 
 import logging
-import os
 import signal
 import sys
 import threading
 import time
+from contextlib import suppress
 from functools import cached_property, partial
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
 import diskcache
-import multiprocess
 from dash import Dash, DiskcacheManager, Input, Output, dcc
 from dash.background_callback.managers import BaseBackgroundCallbackManager
 
@@ -22,26 +21,20 @@ from alto_core.workspace.storage.store import Store
 from alto_core.workspace.storage.sweep import sweep
 from alto_core.workspace.units import LANES
 
+from . import children
 from .settings import Settings
 
-# So that pages are answered first, however many fits are running.
-WORKER_NICENESS = 15
 _ROUND_SECONDS = 10
 _SWEEP_SECONDS = 3600
 
 
 class Local(DiskcacheManager):
-    """Workers on this machine, started from a clean process: forking a threaded one can hang."""
+    """Workers on this machine. Dash's own would be forked from the server, and outlive it."""
 
     def __init__(self, store: Store) -> None:
         BaseBackgroundCallbackManager.__init__(self, cache_by=None)
         self._folder, self.expire = store.root / "cache", None
-        self.work = partial(_work, store)
-        # A fork server has the kernels loaded already. Only on Linux is it safe beside BLAS.
-        self._context = multiprocess.get_context(
-            "forkserver" if sys.platform == "linux" else "spawn"
-        )
-        self._context.set_forkserver_preload([f"{__package__}.preload"])
+        self.work = partial(drain, store)
 
     @cached_property
     def handle(self) -> diskcache.Cache:
@@ -53,22 +46,16 @@ class Local(DiskcacheManager):
 
     def call_job_fn(self, key: str, job_fn: Any, args: Any, context: Any) -> int:
         job = partial(job_fn(), expire=self.UNCACHED_RESULT_EXPIRE)
-        return self._start(job, key, self._make_progress_key(key), args, context)
+        return children.start(job, key, self._make_progress_key(key), args, context).pid
 
     def terminate_job(self, job: object) -> None:
         """Dash would kill a worker that is serving others. Cancelling goes through the store."""
 
     def wake(self, lane: str) -> None:
-        self._start(self.work, lane)
+        children.start(self.work, lane)
 
     def warm_up(self) -> None:
-        self._start(warm_maps)
-
-    def _start(self, target: Any, *args: Any) -> int:
-        # As a daemon, it ends with the server. Its job resumes when the server is back.
-        process = self._context.Process(target=target, args=args, daemon=True)
-        process.start()
-        return process.pid
+        warm_maps()
 
 
 def manager_for(settings: Settings, store: Store) -> Any:
@@ -117,20 +104,9 @@ def register(app: Dash, store: Store, manager: Any) -> None:
     app.server.extensions["alto"] = {"store": store, "manager": manager, "start": start_alone}
 
 
-def warm_maps() -> None:
-    _become_worker(19)
-    import_module("alto_core.maps.warm").warm()
-
-
-def yield_to_pages(niceness: int) -> None:
-    if hasattr(os, "nice"):
-        os.nice(niceness)
-
-
-def _become_worker(niceness: int) -> None:
-    # Ctrl-C reaches every process of the terminal. The server takes it, and ends its workers.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    yield_to_pages(niceness)
+def warm_maps() -> Any:
+    """Start compiling UMAP's kernels, behind all other work."""
+    return children.start(lambda: import_module("alto_core.maps.warm").warm(), niceness=19)
 
 
 def _callback(work: Any, lane: str) -> Any:
@@ -138,11 +114,6 @@ def _callback(work: Any, lane: str) -> Any:
         work(lane)
 
     return carry_jobs
-
-
-def _work(store: Store, lane: str) -> None:
-    _become_worker(WORKER_NICENESS)
-    drain(store, lane)
 
 
 def _finish(store: Store, manager: Any) -> None:
@@ -154,7 +125,8 @@ def _finish(store: Store, manager: Any) -> None:
 
 def _take_care(app: Dash, store: Store, manager: Any) -> None:
     """Warm up while the user is choosing a file. Then see to what no open page is asking for."""
-    manager.warm_up()
+    with suppress(EOFError):  # Ctrl-C ended the fork server as it loaded.
+        manager.warm_up()
     import_module("ot")
     if (settings := app.server.config["ALTO"]).demo:
         from . import demo

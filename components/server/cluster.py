@@ -5,14 +5,14 @@ import socket
 import threading
 from typing import Any
 
-import multiprocess
 from celery import Celery, signals
 from dash import CeleryManager
 
 from alto_core.workspace.jobs.worker import drain
 from alto_core.workspace.storage.store import Store
 
-from .background import WORKER_NICENESS, warm_maps, yield_to_pages
+from .background import warm_maps
+from .children import WORKER_NICENESS, yield_to_pages
 
 _RECRUIT_SECONDS = 0.3
 
@@ -52,8 +52,7 @@ class Cluster(CeleryManager):
     def serve(self) -> None:
         """Be a worker, until stopped."""
         yield_to_pages(WORKER_NICENESS)
-        warming = multiprocess.get_context("spawn").Process(target=warm_maps, daemon=True)
-        warming.start()
+        warming = warm_maps()
 
         @signals.worker_shutting_down.connect(weak=False)
         def leave(**_: object) -> None:

@@ -1,12 +1,25 @@
-"""Imported once by the fork server, so that each worker starts with all that a fit needs."""
+"""Imported once by the fork server, so that each child starts with all that it needs."""
 
-import numpy as np
+import signal
 
-from alto_core.models.ensemble import Fitter
-from alto_core.models.settings import FitSettings
-from alto_core.tables.table import as_table
+# `children.start` held Ctrl-C back. From here on it ends this process, with no traceback.
+signal.signal(signal.SIGINT, signal.SIG_DFL)
+signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
 
-_fitter = Fitter(as_table(np.eye(17, dtype=int)), FitSettings(starts=1))
-# One K for each kernel width up to 32. No thread is started, so forking stays safe.
-for _k in (8, 16, 17):
-    _fitter.fit(_k)
+
+def _load() -> None:
+    import numpy as np
+
+    from alto_core.models.ensemble import Fitter
+    from alto_core.models.settings import FitSettings
+    from alto_core.tables.table import as_table
+
+    from .. import factory  # noqa: F401
+
+    fitter = Fitter(as_table(np.eye(17, dtype=int)), FitSettings(starts=1))
+    # One K for each kernel width up to 32. No thread is started, so forking stays safe.
+    for k in (8, 16, 17):
+        fitter.fit(k)
+
+
+_load()

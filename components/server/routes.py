@@ -41,11 +41,15 @@ def register(app: Dash, store: Store) -> None:
     def status(handle: str) -> dict[str, Any]:
         record = access.record(store, handle)
         jobs = store.queue.jobs(record.id)
+        lanes = store.queue.lanes_to_wake() if jobs else []
+        # A visitor's page may not set off the background callback, so that is done for it.
+        while lanes and handle != record.id:
+            app.server.extensions["alto"]["manager"].wake(lanes.pop())
         return {
             "updated": record.updated,
             "run": digest(record.shelf, record.table, record.plan.ks),
             "jobs": {job.id: store.queue.status(job) for job in jobs},
-            "wake": store.queue.lanes_to_wake() if jobs and handle == record.id else [],
+            "wake": lanes,
         }
 
     @api.get("/health")

@@ -21,6 +21,8 @@ def serve(app: Dash) -> None:
             port=settings.port,
             threads=8,
             connection_limit=500,
+            # Waitress takes in a whole body, of up to 1 GB, before Alto can refuse it.
+            max_request_body_size=app.server.config["MAX_CONTENT_LENGTH"],
             # The access check must see forwarding headers in order to judge them.
             clear_untrusted_proxy_headers=False,
         )

@@ -3,13 +3,16 @@
 import json
 import re
 import stat
+from dataclasses import replace
 
 import pytest
 
+from alto_core.maps.settings import MapSettings
 from alto_core.tables.prepare import Preparation
 from alto_core.workspace.archive import open_analysis
 from alto_core.workspace.attachments import attach
 from alto_core.workspace.storage import sharing
+from alto_core.workspace.tasks.map import layout
 from components.factory import create_app
 from components.server.settings import Settings
 
@@ -99,6 +102,7 @@ def snapshot(store):
         {"headers": {"Host": "localhost.example"}},
         {"headers": {"X-Forwarded-For": "192.0.2.7"}},
         {"headers": {"Forwarded": "for=192.0.2.7"}},
+        {"environ_overrides": {"SERVER_PROTOCOL": "HTTP/1.0"}},
     ],
 )
 @pytest.mark.parametrize("path", ["/", "/_dash-layout", "/api/health"])
@@ -173,6 +177,25 @@ def test_a_share_link_shows_one_analysis_and_changes_nothing(
     sharing.revoke(store, record.id)
     assert NAME not in try_everything(client, app, record.share)
     assert sharing.share(store, record.id).share != record.share
+
+
+def test_a_visitor_starts_only_a_few_views_and_one_at_a_time(make_app, store, study, add_analysis):
+    app, record = make_app(**PASSWORD), sharing.share(store, add_analysis(store, study).id)
+    card = next(output for output in app.callback_map if "sample-map-hint" in output)
+
+    def ask(**query):
+        answer = call(app.server.test_client(), app, card, record.share, query).text
+        return "Only the owner" in answer, len(store.queue.jobs())
+
+    view = {"map": "fa", "map_of": "memberships"}
+    assert ask(map="umap", seed="1") == ask(**view, model="K3") == (True, 0)
+    assert ask(map="umap") == ask(map="umap", map_of="memberships") == (False, 1)
+    store.queue.cancel(record.id)
+    layout(replace(store.open(record), deferred=False), MapSettings("fa"), "K4")
+    assert ask(**view, model="K3", components="3") == (True, 0)
+    assert ask(**view, model="K3") == (False, 1)
+    store.queue.fail(store.queue.jobs()[0], "It failed.")
+    assert ask(**view, model="K3") == (False, 0)
 
 
 def test_a_visitors_download_lacks_what_the_owner_filtered_out(

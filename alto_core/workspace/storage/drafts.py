@@ -58,7 +58,7 @@ def read_draft(store: Store, id: str) -> str:
     record = store.record(id)
     if record.draft.source:
         return record.draft.source
-    draft, outcome = settle(store.folder(id) / "files", record.draft, store.table)
+    draft, outcome = settle(store, store.folder(id) / "files", record.draft)
     gone = tuple(name for name in record.draft.files if name not in draft.files)
     draft = replace(draft, fresh=(), faulty=(), replaced=gone)
     if isinstance(outcome, CountTable):
@@ -95,9 +95,13 @@ def _open_saved(store: Store, record: Record, path: Path) -> None:
     try:
         if record.shelf:
             raise InputError(f"{path.name} is a whole analysis. Open it from the home page.")
-        adopt(store, record, open_analysis(path))
+        store.read_uploads(_adopt_saved, [path], store, record)
     finally:
         path.unlink()
+
+
+def _adopt_saved(paths: list[Path], store: Store, record: Record) -> None:
+    adopt(store, record, open_analysis(paths[0]))
 
 
 def _save(store: Store, id: str, draft: Draft) -> None:

@@ -1,7 +1,6 @@
 """Which of a draft's files make up its table, when new ones are dropped on old ones."""
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import reduce
@@ -15,13 +14,12 @@ from ...tables.table import CountTable
 from ...tables.wording import listed
 from ..plan import ReadOptions
 from .record import Draft
+from .store import Store
 
 COMPANIONS = ("metadata", "taxonomy")
 
 
-def settle(
-    folder: Path, draft: Draft, stored: Callable[[str], CountTable]
-) -> tuple[Draft, CountTable | InputError]:
+def settle(store: Store, folder: Path, draft: Draft) -> tuple[Draft, CountTable | InputError]:
     """The files to keep, and what they read as.
 
     New files add to the old ones where they can. Otherwise they take the place of those that they
@@ -29,8 +27,10 @@ def settle(
     """
 
     def attempt(candidate: Draft) -> CountTable | InputError:
+        if not (paths := [folder / name for name in candidate.files]) and not candidate.base:
+            return InputError("Add a count table to begin.")
         try:
-            return _read(folder, candidate, stored)
+            return store.read_uploads(_read, paths, store, candidate)
         except InputError as error:
             return error
 
@@ -39,7 +39,7 @@ def settle(
     if not draft.fresh or isinstance(together, AmbiguousInput) or not (older or draft.base):
         return draft, together
     if isinstance(together, CountTable) and _all_belong(together, draft):
-        outdated = [name for name in older if _is_outdated(folder, together, name, draft.fresh)]
+        outdated = [n for n in older if _is_outdated(store, folder / n, together, draft.fresh)]
         kept = reduce(without, outdated, draft)
         return kept, attempt(kept) if outdated else together
     companions = [name for name in older if name in draft.companions]
@@ -70,15 +70,19 @@ def _all_belong(table: CountTable, draft: Draft) -> bool:
     return True
 
 
-def _is_outdated(folder: Path, table: CountTable, name: str, fresh: tuple[str, ...]) -> bool:
+def _is_outdated(store: Store, path: Path, table: CountTable, fresh: tuple[str, ...]) -> bool:
     """Whether a fresh file is a new version of this older one."""
-    if (role := role_of(table, name)) not in COMPANIONS:
+    if (role := role_of(table, path.name)) not in COMPANIONS:
         return False
-    rivals = [other for other in fresh if role_of(table, other) == role]
+    rivals = [path.with_name(other) for other in fresh if role_of(table, other) == role]
     if role == "taxonomy" or not rivals or table.metadata is None:
         return bool(rivals)
-    shared = set(read_frame(folder / name)) & set(table.metadata)
-    return any(_is_new_version(shared, set(read_frame(folder / other))) for other in rivals)
+    old, *new = store.read_uploads(_columns, [path, *rivals])
+    return any(_is_new_version(old & set(table.metadata), columns) for columns in new)
+
+
+def _columns(paths: list[Path]) -> list[set[str]]:
+    return [set(read_frame(path)) for path in paths]
 
 
 def _is_new_version(old_columns: set[str], new_columns: set[str]) -> bool:
@@ -95,12 +99,9 @@ def names_file(error: InputError, name: str) -> bool:
     return re.search(rf"(?<![\w.-]){re.escape(name)}(?!\w|\.\w)", str(error)) is not None
 
 
-def _read(folder: Path, draft: Draft, stored: Callable[[str], CountTable]) -> CountTable:
-    paths = [folder / name for name in draft.files]
+def _read(paths: list[Path], store: Store, draft: Draft) -> CountTable:
     if draft.base is not None:
-        return reduce(with_companion, paths, stored(draft.base))
-    if not paths:
-        raise InputError("Add a count table to begin.")
+        return reduce(with_companion, paths, store.table(draft.base))
     return read_counts(paths, **asdict(draft.reading))
 
 

@@ -1,10 +1,13 @@
-"""Read-only links. A token opens one analysis, and gives no other right."""
+"""Read-only links. A token opens one analysis, and changes nothing in it."""
 
 import re
 import secrets
 from dataclasses import replace
 
+from ...maps.settings import MapSettings
+from ..analysis import Analysis
 from ..files import atomic
+from ..units import Unit
 from .record import Record
 from .store import NotFound, Store
 
@@ -37,3 +40,17 @@ def shared_record(store: Store, token: str) -> Record:
     if record.share != token:
         raise NotFound
     return record
+
+
+def visitors_may_start(analysis: Analysis, unit: Unit) -> bool:
+    """Whether a link's holders may have this computed. Such units are few, and fit no model.
+
+    They are the standard views, and those that the owner has computed at another K.
+    """
+    standard = [MapSettings(method).relevant() for method in ("pca", "umap")]
+    if unit.kind == "misfit" or (unit.kind == "map" and unit.params["settings"] in standard):
+        return True
+    return bool(unit.params.get("model")) and any(
+        replace(unit, params=unit.params | {"model": model.name}).name in analysis.results
+        for model in analysis.models
+    )

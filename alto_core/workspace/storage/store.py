@@ -1,6 +1,7 @@
 """The data folder: every analysis, table and result of a dashboard. docs/format.md describes it."""
 
 import logging
+import operator
 import re
 import secrets
 import shutil
@@ -41,14 +42,25 @@ _FOLDERS = ("analyses", "tables", "results", "shares", "queue", "run", "cache")
 class NotFound(InputError):
     def __init__(self) -> None:
         super().__init__(
-            "This analysis does not exist. It may have been deleted, or its link revoked."
+            "This analysis was deleted, its link was revoked, or it is private to someone else. "
+            "Its owner can make a link to it with Share."
         )
 
 
 class Store:
-    """Safe to share between threads, processes and machines: files are replaced, never changed."""
+    """Safe to share between threads, processes and machines: files are replaced, never changed.
 
-    def __init__(self, root: Path, memory_limit: float | None = None) -> None:
+    Whatever parses uploads is called as `read_uploads(function, paths, *args)`. A server gives one
+    that makes the call in another process, so arguments and results must be picklable.
+    """
+
+    def __init__(
+        self,
+        root: Path,
+        memory_limit: float | None = None,
+        read_uploads: Callable[..., Any] = operator.call,
+    ) -> None:
+        self.read_uploads = read_uploads
         self.root, self.memory_limit = root.resolve(), memory_limit or default_limit()
         for folder in _FOLDERS:
             (self.root / folder).mkdir(parents=True, exist_ok=True, mode=0o700)
