@@ -2,8 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 SYSTEM_BROWSER := $(shell command -v chromium || command -v chromium-browser || command -v google-chrome)
 MISSING_SERVERS := $(strip $(foreach name,nginx redis-server,$(if $(shell PATH="$$PATH:/usr/sbin"; command -v $(name)),,$(name))))
+MAY_INSTALL := $(shell test "$$(id -u)" = 0 && command -v apt-get)
+APT_INSTALL := apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends
 
 .PHONY: run test quick lint browser servers
+# Two apt-gets cannot run at once.
+.NOTPARALLEL:
 
 run: .venv/runtime
 	$(BIN)/alto serve
@@ -22,17 +26,15 @@ lint: .venv/dev
 # The system's Chromium, or Debian's where we may install it, or else Playwright's own.
 browser: .venv/dev
 ifeq ($(SYSTEM_BROWSER),)
-	(test "$$(id -u)" = 0 && apt-get update -qq && apt-get install -y -qq chromium) || $(BIN)/playwright install chromium
+	$(if $(MAY_INSTALL),$(APT_INSTALL) chromium ||) $(BIN)/playwright install chromium
 endif
 
 # Debian's, where we may install them. The tests start their own, and skip where there are none.
 # Installing one starts its system service, which is not wanted now or at the next boot.
 servers:
-ifneq ($(MISSING_SERVERS),)
-	if test "$$(id -u)" = 0 && command -v apt-get; then \
-	  apt-get update -qq && apt-get install -y -qq $(MISSING_SERVERS) && \
-	  for name in $(MISSING_SERVERS); do service $$name stop; update-rc.d $$name disable; done; \
-	fi
+ifneq ($(and $(MAY_INSTALL),$(MISSING_SERVERS)),)
+	$(APT_INSTALL) $(MISSING_SERVERS)
+	-for name in $(MISSING_SERVERS); do service $$name stop; update-rc.d $$name disable; done
 endif
 
 .venv/runtime: requirements.txt pyproject.toml

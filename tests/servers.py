@@ -1,6 +1,7 @@
 """Real servers and a real browser, for the tests and the benchmarks."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -20,10 +21,21 @@ GUNICORN = [
     "--threads=8",
     "--bind=127.0.0.1:{port}",
 ]
+ALTO = [sys.executable, "-c", "from components.cli.main import main; main()"]
 _QUIET = (
     "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
     "--disable-component-update --disable-sync"
 )
+
+
+def from_the_hosting_page(words, home, changes=None):
+    """A command that runs the page's shell block that holds `words`, in this environment."""
+    page = (ROOT / "docs/hosting.md").read_text(encoding="utf-8")
+    (block,) = [block for block in re.findall(r"```sh\n(.*?)```", page, re.S) if words in block]
+    for printed, ours in (changes or {":8050": ":{port}"}).items():
+        block = block.replace(printed, ours)
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    return ["env", f"HOME={home}", f"PATH={path}", "bash", "-ec", block.strip()]
 
 
 def free_port():

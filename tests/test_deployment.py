@@ -68,6 +68,12 @@ def test_the_images_command_prints_a_token_and_passes_its_health_check(tmp_path,
         assert browser.post(f"{server.url}alto/api/analyses").status_code == 200
 
 
+@pytest.mark.slow
+def test_the_images_compile_step_runs(tmp_path):
+    _, *arguments = shlex.split(IMAGE["RUN"])
+    subprocess.run([sys.executable, *arguments], cwd=tmp_path, check=True)
+
+
 def test_compose_shares_data_and_redis_and_publishes_only_the_dashboard_on_loopback():
     services = yaml.safe_load(COMPOSE.read_text())["services"]
     for part in ("volumes", "environment"):

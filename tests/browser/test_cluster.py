@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 from contextlib import suppress
 
 import psutil
@@ -10,10 +9,9 @@ import pytest
 
 from tests import fits
 from tests.browser.test_failures import expect_flow, is_alive
-from tests.servers import ROOT, Server, wait_until
+from tests.servers import Server, from_the_hosting_page, wait_until
 
 REDIS = ["redis-server", "--bind", "127.0.0.1", "--port", "{port}", "--save", ""]
-ALTO = [sys.executable, "-c", "from components.cli import main; main()"]
 
 
 @pytest.fixture
@@ -25,14 +23,16 @@ def redis_url(tmp_path):
 
 
 @pytest.fixture
-def start_worker(store, redis_url):
+def start_worker(store, redis_url, tmp_path):
     workers = []
-    env = os.environ | {"ALTO_DATA_DIR": str(store.root), "ALTO_REDIS_URL": redis_url}
+    ours = {"/mnt/alto": str(store.root), "redis://:password@redis-host:6379/0": redis_url}
+    command = from_the_hosting_page("alto worker", tmp_path, ours)
+    assert redis_url in command[-1]
     # One core each, so that neither can take all the models that are left.
-    env |= {"LOKY_MAX_CPU_COUNT": "1"}
+    env = os.environ | {"LOKY_MAX_CPU_COUNT": "1"}
 
     def start():
-        workers.append(psutil.Popen([*ALTO, "worker"], env=env, cwd=ROOT, start_new_session=True))
+        workers.append(psutil.Popen(command, env=env, start_new_session=True))
         return workers[-1]
 
     yield start

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -15,7 +16,7 @@ from playwright.sync_api import expect
 from alto_core.workspace.storage.store import Store
 from tests import fits
 from tests.browser.test_main_job import BLOCKS, as_csv, drop
-from tests.servers import GUNICORN, wait_until
+from tests.servers import ALTO, GUNICORN, wait_until
 
 DONE = ".units [data-state=done]"
 
@@ -196,6 +197,24 @@ def test_a_stopped_server_frees_its_port_and_leaves_no_worker(
         assert not server.answers()
         expect(page.locator("#offline")).to_be_visible()
     assert len(store.queue.jobs()) == 1
+    log = capfd.readouterr().err
+    assert "Traceback" not in log, log
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a fork server")
+@pytest.mark.parametrize("loaded", ["python", "numpy"])
+def test_ctrl_c_while_the_fork_server_loads_prints_no_traceback(tmp_path, capfd, loaded):
+    def is_loading(process):
+        with suppress(psutil.Error):
+            is_fork_server = "forkserver" in " ".join(process.cmdline())
+            return is_fork_server and loaded in Path(f"/proc/{process.pid}/maps").read_text()
+
+    with fits.serve(tmp_path, [*ALTO, "serve"]) as server:
+        wait_until(lambda: any(map(is_loading, server.process.children())))
+        family = [server.process, *server.process.children()]
+        os.killpg(server.process.pid, signal.SIGINT)
+        wait_until(lambda: not any(map(is_alive, family)))
     log = capfd.readouterr().err
     assert "Traceback" not in log, log
 

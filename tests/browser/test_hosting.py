@@ -1,8 +1,10 @@
-"""A lab's instance, behind a real nginx with the blocks that docs/hosting.md prints."""
+"""A lab's instance behind a real nginx, with the commands and blocks of docs/hosting.md."""
 
 import os
 import re
 import shutil
+import stat
+import subprocess
 import sys
 import threading
 from contextlib import contextmanager
@@ -17,9 +19,9 @@ from alto_core.workspace.storage.store import Store
 from components.tabs import TABS
 from tests.browser.test_main_job import BLOCKS, as_csv, drop
 from tests.mirror import mirror
-from tests.servers import ROOT, Server, wait_until
+from tests.servers import ALTO, ROOT, Server, from_the_hosting_page, wait_until
 
-PASSWORD = "correct horse"
+PASSWORD = "choose a long phrase"
 PLAIN, SIGN_ON = re.findall(r"```nginx\n(.*?)```", (ROOT / "docs/hosting.md").read_text(), re.S)
 # One process, which stays the user who started it and so can write to the test's folder.
 NGINX = """daemon off; master_process off; pid nginx.pid; error_log stderr; events {}
@@ -52,7 +54,8 @@ def nginx(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def lab(nginx, tmp_path_factory):
-    server = Server(tmp_path_factory.mktemp("lab"), url_prefix="/alto/", password=PASSWORD)
+    home = tmp_path_factory.mktemp("lab")
+    server = Server(home / "alto-data", from_the_hosting_page("gunicorn", home), cwd=home)
     with server, nginx(server, PLAIN) as server.home:
         yield server
 
@@ -119,7 +122,7 @@ def test_users_sign_in_and_manage_only_their_own_analyses(page, new_page, lab, s
     expect(other.get_by_role("alert")).to_contain_text("Try again")
     fit(sign_in(page, lab.home), study)
     sign_in(other, page.url)
-    expect(other.locator("main")).to_contain_text("does not exist")
+    expect(other.locator("main")).to_contain_text("private to someone else")
 
     page.get_by_role("link", name="Alto", exact=True).click()
     page.on("dialog", lambda dialog: dialog.accept("<b>Pilot</b>"))
@@ -175,6 +178,33 @@ def test_a_link_shows_every_tab_until_it_is_revoked(page, new_page, lab, study):
     expect(visitor.get_by_label("Lab password")).to_be_visible()
 
 
+def test_a_restored_backup_keeps_the_analyses_cookies_and_links(new_page, lab, study):
+    owner, visitor, home = new_page(), new_page(), lab.data_dir.parent
+    fit(sign_in(owner, lab.home), study)
+    link = share(owner)
+    lab.process.terminate()
+    lab.process.wait(60)
+    subprocess.run(from_the_hosting_page("tar -czf", home), cwd=home, check=True)
+    assert stat.S_IMODE((home / "alto-backup.tar.gz").stat().st_mode) == 0o600
+    shutil.rmtree(lab.data_dir)
+    subprocess.run(from_the_hosting_page("tar -xzf", home), cwd=home, check=True)
+    lab.restart()
+    for page, url in ((owner, owner.url), (visitor, link)):
+        page.goto(url)
+        expect(page.locator(BLOCKS)).to_have_count(10)
+
+
+def test_a_visitor_can_have_a_map_that_the_owner_saw_at_another_k(page, new_page, lab, study):
+    fit(sign_in(page, lab.home), study)
+    view = "?map=fa&map_of=memberships&model="
+    page.goto(page.url.partition("?")[0] + view + "K4")
+    expect(page.locator("#sample-map-hint")).to_contain_text("similar topics")
+    link, visitor = share(page).partition("?")[0], new_page()
+    page.close()
+    visitor.goto(link + view + "K3")
+    expect(visitor.locator("#sample-map-hint")).to_contain_text("similar topics")
+
+
 def test_a_sign_on_proxy_names_users_and_lets_share_links_through(
     page, new_page, nginx, study, tmp_path
 ):
@@ -200,7 +230,7 @@ def test_a_sign_on_proxy_names_users_and_lets_share_links_through(
 
 
 def test_the_gallery_shows_the_examples_that_it_could_get_and_takes_no_upload(page, tmp_path):
-    command = [sys.executable, "-c", "from components.cli import main; main()", "serve", "--demo"]
+    command = [*ALTO, "serve", "--demo"]
     simulations = sum(not example.sources for example in EXAMPLES.values())
     with mirror({}) as (url, asked), Server(tmp_path, command, examples_url=url) as server:
         wait_until(lambda: asked, 400)

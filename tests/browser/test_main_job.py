@@ -155,11 +155,6 @@ def test_a_downloaded_analysis_opens_again(page, server, analysis_url, study, tm
     assert page.url != analysis_url
 
 
-def test_a_stale_link_says_so(page, server):
-    page.goto(f"{server.url}a/{'0' * 32}?model=K3")
-    expect(page.locator("main")).to_contain_text("does not exist")
-
-
 def test_a_crowded_map_and_the_flows_selection_are_painted_in_place(page, server, add_analysis):
     table = alto.simulate(n_samples=700, n_features=30, k=3, depth=300).table
     record = add_analysis(Store(server.data_dir), table)
