@@ -8,6 +8,8 @@
   let later;
   let shownPath = null;
   let revision = 0;
+  // The model on screen while the suggested K is still being checked.
+  let guess;
   const asked = new WeakMap();
 
   const path = () => location.pathname.slice(alto.prefix.length);
@@ -20,6 +22,7 @@
 
   alto.reload = () => {
     shownPath = path();
+    guess = undefined;
     alto.send("route", { path: shownPath, query: alto.query(), at: Date.now() });
   };
 
@@ -49,6 +52,8 @@
   alto.changeView = (changes) => {
     const url = new URL(location);
     const patch = new URLSearchParams(changes);
+    // Once the user is at work on a model, the held-out scores must not swap it for another.
+    if (guess && patch.size && !url.searchParams.has("model")) url.searchParams.set("model", guess);
     for (const [field, value] of patch) {
       if (value === "") url.searchParams.delete(field);
       else url.searchParams.set(field, value);
@@ -107,7 +112,17 @@
     resizing = setTimeout(askForStaleParts, 200);
   });
 
+  function followGuess() {
+    const before = guess;
+    guess = document.querySelector("[data-guess]")?.dataset.guess;
+    const model = document.querySelector("#selection [data-field=model] select")?.value;
+    if (before && model && model !== before && !alto.query().model) {
+      alto.toast(`Moved from ${before} to ${model}, now that held-out samples have been scored.`, "note");
+    }
+  }
+
   alto.onPageChange(() => {
+    followGuess();
     const title = document.querySelector("[data-title]")?.dataset.title;
     if (title) document.title = `${title} · Alto`;
     if (path() === shownPath) askForStaleParts();

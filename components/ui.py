@@ -53,7 +53,7 @@ def action(
 def inbox(id: str) -> Node:
     """The Store that `action` buttons write to. It gets their `payload` and the view's `query`."""
     # A new key makes a new Store. An old one, drawn again, would send its last action once more.
-    return html.Div(dcc.Store(id), key=str(time.time_ns()), hidden=True)
+    return html.Div(dcc.Store(id), key=f"inbox-{time.time_ns()}", hidden=True)
 
 
 def go(path: str | None = None, *, refresh: bool = False, note: str = "") -> None:
@@ -101,6 +101,11 @@ def entry(label: str, field: str, value: Any, kind: str, also: str = "", **limit
 
 def menu(label: Node, items: Sequence[Node], style: str = "button") -> Node:
     return html.Details([html.Summary(label, className=style), html.Div(items)], className="menu")
+
+
+def options(controls: Sequence[Node]) -> Node:
+    """A card's less used controls, folded away."""
+    return menu("Options", [html.Div(controls, className="options")], "quiet")
 
 
 def dialog(id: str, title: str, body: Sequence[Node]) -> Node:
@@ -167,6 +172,11 @@ def table(
     body = html.Tbody([cells(row, html.Td) for row in rows])
     whole = html.Table([html.Thead(cells(header, html.Th)), body] if header else body)
     return html.Div(whole, className="table", tabIndex=0)
+
+
+def swatched(words: str, color: str) -> Node:
+    """A topic's name, after a bar of its colour."""
+    return html.Span(words, className="swatched", style={"borderColor": color}, title=words)
 
 
 def notice(children: Node, kind: str = "error") -> Node:

@@ -12,6 +12,7 @@ _LABEL_HEIGHT = 16
 _LEAST_ANGLE, _LEAST_PIXELS = np.radians(12), 14
 # The share of a label that lies left of its arrow's tip.
 _ANCHORS = {"center": 0.5, "left": 0.0, "right": 1.0}
+_HALO = ", ".join(f"{x}px {y}px 1px white" for x in (-1, 0, 1) for y in (-1, 0, 1))
 
 
 def loading_arrows(
@@ -70,7 +71,7 @@ def _arrow(tip: np.ndarray, label: str, anchor: str) -> dict[str, Any]:
         "text": label,
         "xanchor": anchor,
         "yanchor": "bottom" if tip[1] >= 0 else "top",
-        "font": {"size": 10.5},
+        # A halo and not a box, which would hide the samples that the arrow points to.
+        "font": {"size": 10.5, "shadow": _HALO},
         "borderpad": 0,
-        "bgcolor": "rgba(255,255,255,0.8)",
     }

@@ -6,7 +6,7 @@ from plotly.colors import hex_to_rgb
 # After the first seven, each is the mid-toned colour farthest in OKLab from all before it, under
 # normal vision and the three dichromacies at once.
 _HUES = """
-    #3274c4 #eea52b #21a585 #d1503c #7dc4f0 #7a3b8f #ec9bb8 #890d00 #00554e #aa89f8
+    #3274c4 #eea52b #21a585 #d1503c #7a3b8f #ec9bb8 #7dc4f0 #890d00 #00554e #aa89f8
     #aade90 #906989 #aa9600 #894e00 #7c90be #21ebde #7cbe76 #69835c #4e4eb1 #eb6f96
     #90275c #e5cb34 #41831a #6f7ce5 #9d4ea3 #c4895c #552e89 #be96d1 #693b34 #a34869
 """

@@ -45,11 +45,13 @@ def flow(
     key: pd.DataFrame | None = None,
     model: str | None = None,
     topic: int | None = None,
+    names: bool = True,
 ) -> go.Figure:
     """Draw an alignment, hiding ribbons that carry under `min_weight` of the whole.
 
     `color_by` is "path", "coherence", "refinement", or a named Series with a number for each row
     of `alignment.topics`. `model` marks a column, and `topic` lights the path of its topic k.
+    Without the last column's `names`, it fits a phone.
     """
     nodes = place_topics(topic_key(alignment) if key is None else key)
     scale = _recolor(nodes, color_by)
@@ -62,17 +64,17 @@ def flow(
     letters = name_limit(_LABEL_LENGTH)
     labels = [text(caption, letters) for caption in captions(last)]
     room = CHARACTER * np.clip(max(map(len, captions(last))), 15, letters) + 8
+    spacing = _LABEL_HEIGHT / (height - 40)
+    links = [link(model=m.name, topic="", versus="") for m in alignment.models]
     traces = [
         *ribbon_traces(ribbons, nodes, width),
         _ribbon_targets(ribbons, nodes),
         *_topic_traces(nodes, width, color_by),
-        *_label_traces(last, labels, width, edge, _LABEL_HEIGHT / (height - 40)),
-        headers(
-            alignment, [link(model=m.name, topic="", versus="") for m in alignment.models], n > 24
-        ),
+        *(_label_traces(last, labels, width, edge, spacing) if names else ()),
+        headers(alignment, links, n > (24 if names else 8)),
         *scale,
     ]
-    chosen = emphasis(nodes, model, topic, dims=not scale)
+    chosen = emphasis(nodes, model, topic, dims=not scale, names=names)
     for trace in traces:
         if "meta" in trace:
             is_lit = chosen["lit"] in (None, *trace["meta"])
@@ -83,12 +85,13 @@ def flow(
         "xanchor": "left",
         "showarrow": False,
         "font": {"size": 11.5, "weight": 600},
+        "visible": names,
         "text": f"Topics of {text(last['m'].iloc[0], 12)}",
     }
     return figure(
         traces,
         height=height,
-        margin={"l": 4, "r": round(room), "t": 2, "b": 2},
+        margin={"l": 4, "r": round(room) if names else 4, "t": 2, "b": 2},
         xaxis={**HIDDEN, "range": [-edge - width / 2, n - 1 + edge + width / 2]},
         yaxis={**HIDDEN, "range": [1.025, -0.1]},
         shapes=chosen["shapes"],
@@ -100,7 +103,9 @@ def flow(
     )
 
 
-def emphasis(nodes: pd.DataFrame, model: str | None, topic: int | None, *, dims: bool) -> Trace:
+def emphasis(
+    nodes: pd.DataFrame, model: str | None, topic: int | None, *, dims: bool, names: bool
+) -> Trace:
     """How a chosen model and topic show among the `place_topics` nodes.
 
     That is the band, frame and topic numbers, as Plotly shapes and annotations, and the path that
@@ -108,7 +113,8 @@ def emphasis(nodes: pd.DataFrame, model: str | None, topic: int | None, *, dims:
     """
     width, edge = _widths(nodes)
     column = nodes[nodes["m"] == model]
-    chosen, numbered = column[column["k"] == topic], column[column["x"] < nodes["x"].max()]
+    chosen = column[column["k"] == topic]
+    numbered = column[column["x"] < nodes["x"].max()] if names else column
     heights = spread((numbered["top"] + numbered["height"] / 2).to_numpy(), 0.03)
     look = {
         "xanchor": "right",

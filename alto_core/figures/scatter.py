@@ -69,7 +69,9 @@ def sample_map(
             "hovertemplate": f"<b>%{{text}}</b><br>{hover}<extra></extra>",
         }
 
-    shown, title, wide = color.iloc[rows], text(color.name, name_limit(40)), width > 560
+    shown, title = color.iloc[rows], text(color.name, name_limit(40))
+    beside = width > 400
+    letters = name_limit(26 if width > 560 else 18 if beside else 16)
     missing = shown.isna().to_numpy()
     traces = [dots(missing, "No value", "No value", color=MISSING)] if missing.any() else []
     if numeric := color.dtype.kind in "iuf":
@@ -78,29 +80,32 @@ def sample_map(
         traces.append(dots(~missing, title, title + ": %{marker.color:.3g}", color=values, **scale))
     else:
         for which, name, fill in _categories(shown.astype("category"), colors):
-            traces.append(
-                dots(which, text(name, name_limit(26 if wide else 12)), text(name), color=fill)
-            )
+            traces.append(dots(which, text(name, letters), text(name), color=fill))
     if painted and len(rows) > _MAX_PLAIN_POINTS:
         traces = [part for trace in traces for part in _painted(trace)]
     if sample in color.index:
         traces.append(_ring(places[color.index == sample], kind, size))
     bounds, arrows = _bounds(places, layout.loadings is not None), []
     if features is not None and layout.loadings is not None:
-        room = (width - (250 if wide else 150), _LEAST_HEIGHT)
+        room = (width - (min(250, 0.42 * width) if beside else 40), _LEAST_HEIGHT)
         arrows = loading_arrows(layout.loadings[:, list(axes)], features, bounds, room)
+    legend: dict[str, object] = {
+        "title": {"text": text(color.name, letters), "font": {"size": 11, "weight": 600}}
+    }
+    height = None
+    if not (beside or numeric):
+        rows_below = -(-sum(trace.get("showlegend", True) for trace in traces) // 2)
+        height = _LEAST_HEIGHT + 90 + 19 * rows_below
+        halves = {"entrywidthmode": "fraction", "entrywidth": 0.5}
+        legend = {"orientation": "h", "x": 0, "y": -0.12, "yanchor": "top", **halves}
     return figure(
         traces,
+        height=height,
         xaxis=_axis(layout, axes[0], bounds[:, 0]),
         yaxis=_axis(layout, axes[1], bounds[:, 1]),
         annotations=arrows,
         showlegend=not numeric,
-        legend={
-            "title": {
-                "text": text(color.name, name_limit(26 if wide else 16)),
-                "font": {"size": 11, "weight": 600},
-            }
-        },
+        legend=legend,
     )
 
 

@@ -1,7 +1,7 @@
 """The structure plot: every sample's memberships, stacked."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -24,7 +24,7 @@ from .style import (
     text,
 )
 
-_BAR_PIXELS = 2
+_BAR_PIXELS, _DISTINCT_PIXELS = 2, 8
 _STRIP_PIXELS, _GAP_PIXELS = 12, 5
 _LEGEND_LETTERS = 28
 
@@ -68,6 +68,19 @@ class Bars:
             **more,
         }
 
+    def borders(self, axis: str) -> Trace:
+        """White lines between bars, without which like samples would read as one block."""
+        return {
+            "type": "scatter",
+            "mode": "lines",
+            "x": np.repeat(self.left, 3),
+            "y": np.tile([0, 1, np.nan], len(self.left)),
+            "yaxis": axis,
+            "line": {"color": "white", "width": 1},
+            "hoverinfo": "skip",
+            "showlegend": False,
+        }
+
 
 def most_bars(width: int) -> int:
     """With more samples than this, a bar is the mean of several neighbours."""
@@ -92,7 +105,7 @@ def structure_plot(
     """
     main = next((each for each in models if each.name == model), models[-1])
     codes = np.zeros(len(main.gamma), int) if groups is None else groups.cat.codes.to_numpy()
-    bars = sample_layout(order, codes, width)
+    bars, samples = sample_layout(order, codes, width), sample_names(main)
     band = max(200 // len(models), 64)
     # The strip's room is kept without a selection too, or a lasso would move the map below.
     height = _STRIP_PIXELS + len(models) * (band + _GAP_PIXELS)
@@ -103,17 +116,22 @@ def structure_plot(
         number, bottom = str(i + 1) if i else "", (len(models) - 1 - i) * (band + _GAP_PIXELS)
         topics, means = key[key["m"] == each.name], bars.means(each.gamma)
         traces += _band(bars, means, topics, f"y{number}", each is main)
+        if width >= _DISTINCT_PIXELS * len(codes):
+            traces.append(bars.borders(f"y{number}"))
         if share is not None:
             traces.append(bars.area(1.0 * (share == 0), "rgba(255,255,255,0.72)", f"y{number}"))
         if each is main:
-            names = sample_names(main)
-            traces.append(_tooltips(bars, means, topics, names, groups, f"y{number}", linked))
+            traces.append(_tooltips(bars, means, topics, samples, groups, f"y{number}", linked))
         label = f"<b>{text(each.name, 12)}</b>" if each is main else text(each.name, 12)
         axes[f"yaxis{number}"] = _band_axis(bottom / height, (bottom + band) / height, label)
     if share is not None:
         traces.append(bars.area(share, INK, f"y{len(models) + 1}", name="Selected"))
         axes[f"yaxis{len(models) + 1}"] = _band_axis(1 - _STRIP_PIXELS / height, 1, "Selected")
     legend = 19 * legend_rows(captions(key[key["m"] == main.name]), _LEGEND_LETTERS, width) + 12
+    # A few samples are each named, as a group of their own.
+    room = (width - 30) / len(samples) / CHARACTER - 1
+    if groups is None and room > 1 and samples.is_unique and samples.str.len().max() < room:
+        groups, bars = pd.Series(pd.Categorical(samples, samples)), replace(bars, groups=bars.rows)
     below = legend + (4 if groups is None else 24)
     return figure(
         traces,

@@ -153,15 +153,30 @@ def _rows(
 
 
 def automatic_names(model: TopicModel) -> list[str]:
-    """A name for each topic: the one or two features that most set it apart from the table."""
+    """A name for each topic: the one or two features that most set it apart from the table.
+
+    Where topics would share a name, the second feature is what tells them from each other.
+    """
     scores = model.beta if model.n_topics == 1 else rel_entr(model.beta, overall_shares(model))
-    features = model.feature_names
-    return [
-        ", ".join(
-            str(features[v]) for v in best if v == best[0] or row[v] > _SECOND_NAME * row[best[0]]
-        )
+    names = [
+        [v for v in best if v == best[0] or row[v] > _SECOND_NAME * row[best[0]]]
         for row, best in zip(scores, leading(scores, 2), strict=True)
     ]
+    kinds = [set(name) for name in names]
+    for k, (first, *_) in enumerate(names):
+        if namesakes := [j for j, kind in enumerate(kinds) if kind == kinds[k] and j != k]:
+            lead = model.beta[k] - model.beta[namesakes].max(axis=0)
+            lead[first] = 0
+            if lead.max() > 0:
+                names[k] = [first, lead.argmax()]
+    return [", ".join(str(model.feature_names[v]) for v in name) for name in names]
+
+
+def share_their_leaders(model: TopicModel) -> bool:
+    """Whether topics mostly lead with what is abundant everywhere, as with housekeeping genes."""
+    best = leading(model.beta, 5)
+    lifts = np.take_along_axis(model.beta, best, axis=1) / overall_shares(model)[best].clip(1e-300)
+    return model.n_topics > 3 and bool(np.median(lifts) < 2)
 
 
 def leading(scores: np.ndarray, n: int) -> np.ndarray:

@@ -38,8 +38,8 @@ def cards(opener: Opener, last: ui.Node = None) -> list[ui.Node]:
         ]
         (real if example.sources else simulated).append(opener(content, key, "card example"))
     return [
-        _section("Real studies", "Published data, downloaded on first use", real),
-        _section("Simulations", "The truth is known, and they work offline", [*simulated, last]),
+        _section("Real studies", "Published data, with their metadata", real),
+        _section("Simulations", "The truth is known, and they need no network", [*simulated, last]),
     ]
 
 

@@ -28,7 +28,7 @@ def layout(table: CountTable, draft: Draft) -> list[ui.Node]:
     }
     matches = [
         _match("Metadata", "samples", reading.metadata_match),
-        _match("Taxonomy", "features", reading.taxonomy_match),
+        _match("Taxonomy" if table.ranks else "Annotation", "features", reading.taxonomy_match),
     ]
     replaced = [
         html.Li(f"The new upload took the place of {name}.", className="warning")

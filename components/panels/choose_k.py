@@ -29,7 +29,8 @@ def suggestion(store: Store, scene: Scene) -> ui.Node:
     try:
         choice = heldout.choice(scene.analysis)
     except Pending as pending:
-        return html.Div(wait_for(store, scene, pending, "Checking K…"), className="inline-wait")
+        wait = wait_for(store, scene, pending, "Checking K…")
+        return html.Div(wait, className="inline-wait", **ui.attributes(data_guess=scene.model.name))
     return ui.view_button(_headline(choice), "quiet", tab=TAB)
 
 

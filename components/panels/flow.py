@@ -37,7 +37,10 @@ def _controls(scene: Scene) -> list[ui.Node]:
     nodes = scene.analysis.remember(
         ("places", scene.method), lambda: place_topics(scene.alignment.topics)
     )
-    chosen = emphasis(nodes, scene.model.name, scene.topic, dims=choice == "path")
+    chosen = emphasis(
+        nodes, scene.model.name, scene.topic, dims=choice == "path", names=not scene.on_phone
+    )
+    ribbons = ui.select("Ribbons", "min_weight", _THRESHOLDS, scene.options(Options).min_weight)
     example = "Feature or taxon" if scene.analysis.table.ranks else "Feature"
     return [
         html.Span(hidden=True, **ui.attributes(data_emphasis=to_json_plotly(chosen))),
@@ -50,7 +53,7 @@ def _controls(scene: Scene) -> list[ui.Node]:
         ),
         ui.select("Colour", "flow_color", menu, choice, find="", flow_level="", flow_seen=seen),
         level_menu,
-        ui.select("Ribbons", "min_weight", _THRESHOLDS, scene.options(Options).min_weight),
+        ui.options([ribbons]),
     ]
 
 
@@ -63,6 +66,7 @@ def _draw(scene: Scene) -> Drawing:
         key=scene.key,
         model=None if scene.is_live else scene.model.name,
         topic=scene.topic,
+        names=not scene.on_phone,
     )
     values = [] if isinstance(coloring.by, str) else [coloring.by]
     return Drawing(
@@ -76,7 +80,7 @@ def _draw(scene: Scene) -> Drawing:
 FLOW = Card(
     "flow",
     "Topic flow",
-    (*SELECTION, "versus", "samples", *names(Options), *names(flow_colors.Options)),
+    (*SELECTION, "versus", "samples", "width", *names(Options), *names(flow_colors.Options)),
     _draw,
     _controls,
     span=6,

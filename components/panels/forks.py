@@ -64,17 +64,17 @@ def _caption(scene: Scene, m: str, k: int) -> str:
 
 
 def _list(scene: Scene) -> ui.Node:
-    """The chosen model's forks. The last model has none, so it lists those that led to it."""
+    """The forks that lead to the chosen model, and those that leave it."""
     names = [model.name for model in scene.analysis.models]
-    m = names[min(names.index(scene.model.name), len(names) - 2)]
+    at = names.index(scene.model.name)
     buttons = [
         ui.view_button(_caption(scene, m, k), "button", model=m, topic=k, versus="")
-        for name, k in _forks(scene)
-        if name == m
+        for m, k in _forks(scene)
+        if m in names[max(at - 1, 0) : at + 1]
     ]
     words = "Choose a fork, here or in the flow:"
     if not buttons:
-        words = f"No topic of {m} splits in the next model. Choose another model or a wider range."
+        words = f"No topic splits next to {names[at]}. Choose another model or a wider range."
     return html.Div([html.Span(words), *buttons], className="fork-list")
 
 

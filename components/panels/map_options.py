@@ -5,8 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from dash import html
-
 from alto_core.errors import InputError
 from alto_core.maps.layout import Layout
 from alto_core.maps.settings import METHODS, METRICS, TRANSFORMS, MapSettings
@@ -101,4 +99,4 @@ def menu(scene: Scene, found: Layout | None) -> ui.Node:
             ui.select("Up", "map_y", numbered, y + 1, map_x=x + 1),
             ui.select("Loading arrows", "arrows", _YES_NO, options.arrows),
         ]
-    return ui.menu("Options", [html.Div(items, className="options")], "quiet")
+    return ui.options(items)

@@ -72,13 +72,14 @@ def _hint(scene: Scene, arrows: bool) -> ui.Node:
     words = f"Close dots are samples with similar {'topics' if model else 'compositions'}"
     if arrows:
         words += f"; arrows are the strongest {'topics' if model else 'loadings'}"
-    words += ". "
+    thinned = ""
     if len(table.samples) > MAX_POINTS:
-        words += f"Showing a random {MAX_POINTS:,} of {len(table.samples):,}; a lasso takes all. "
+        thinned = f"Showing a random {MAX_POINTS:,} of {len(table.samples):,}; a lasso takes all. "
     sample = scene.options(Chosen).sample
     elsewhere = sample in table.samples and scene.view.tab != "samples"
     opener = [ui.view_button(f"Open {sample}", "inline", tab="samples")] if elsewhere else []
-    return [words, *clear_selection(scene), *opener]
+    # In place of the words: a second line would move the map under the lasso.
+    return [*(clear_selection(scene) + opener or [f"{words}. "]), thinned]
 
 
 def _draw(scene: Scene) -> Drawing:

@@ -89,7 +89,7 @@ def _draw(scene: Scene) -> Drawing:
     )
     each = len(order) / most_bars(width)
     bar = f"the average of about {max(each, 2):,.0f} similar samples" if each > 1 else "a sample"
-    hint = f"Each thin bar is {bar}, divided among the topics; the order is the same at every K. "
+    hint = f"Each bar is {bar}, divided among the topics; the order is the same at every K. "
 
     def table() -> pd.DataFrame:
         shares = memberships(model, order)

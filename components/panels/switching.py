@@ -1,5 +1,6 @@
 """Pairs of topics that may be variants of one community."""
 
+import numpy as np
 from dash import html
 
 from alto_core.errors import InputError
@@ -22,13 +23,20 @@ def _draw(scene: Scene) -> Drawing:
         html.Span(caption, title=caption, style={"borderColor": color})
         for caption, color in zip(captions(scene.topics), scene.topics["color"], strict=True)
     ]
+
+    # The score follows samples, so it also pairs unlike topics that live together.
+    def overlap(one: int, other: int) -> str:
+        return f"{np.minimum(model.beta[one - 1], model.beta[other - 1]).sum():.0%} alike"
+
     pairs = [
         ui.view_button(
             [
                 labels[pair.k1 - 1],
                 html.Strong(f"{pair.score:.2f}"),
                 labels[pair.k2 - 1],
-                html.Small(f"from {pair.parent_m} topic {pair.parent_k}"),
+                html.Small(
+                    f"{overlap(pair.k1, pair.k2)}, from {pair.parent_m} topic {pair.parent_k}"
+                ),
             ],
             pressed=(scene.versus, scene.topic) == ((model, pair.k1), pair.k2),
             model=model.name,
@@ -37,7 +45,7 @@ def _draw(scene: Scene) -> Drawing:
         )
         for pair in scores.head(_SHOWN).itertuples()
     ]
-    hint = "High scores suggest variants of one parent. Click to compare."
+    hint = "Variants of one parent score high, and are alike. Click to compare."
     return Drawing(hint, table=lambda: scores, content=html.Div(pairs, className="topic-pairs"))
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from alto_core import figures
-from alto_core.insight.features import Topic, top_features, topic_differences
+from alto_core.insight.features import Topic, share_their_leaders, top_features, topic_differences
 
 from .. import ui
 from ..screen.cards import SELECTION, Card, Drawing
@@ -20,7 +20,7 @@ _ONE_TOPIC = 15
 
 @dataclass(frozen=True)
 class Options:
-    bars_by: Literal["abundant", "distinctive"] = "abundant"
+    bars_by: Literal["", "abundant", "distinctive"] = ""
     relevance: Annotated[float, Meta(ge=0, le=1)] = 0.5
     rank: str = ""
 
@@ -31,6 +31,13 @@ def chosen_rank(scene: Scene) -> str | None:
     return rank if rank in scene.analysis.table.ranks else None
 
 
+def _order(scene: Scene) -> str:
+    """Unless the user has said, the same at every K: whichever tells this study's topics apart."""
+    analysis = scene.analysis
+    are_alike = analysis.remember("alike", lambda: share_their_leaders(analysis.models[-1]))
+    return scene.options(Options).bars_by or ("distinctive" if are_alike else "abundant")
+
+
 def _pair(scene: Scene) -> tuple[Topic, Topic] | None:
     if scene.topic and scene.versus and scene.versus != (scene.model, scene.topic):
         return scene.versus, (scene.model, scene.topic)
@@ -38,7 +45,7 @@ def _pair(scene: Scene) -> tuple[Topic, Topic] | None:
 
 
 def _brief_controls(scene: Scene) -> list[ui.Node]:
-    order = ui.segmented("Rank features by", "bars_by", _ORDERS, scene.options(Options).bars_by)
+    order = ui.segmented("Rank features by", "bars_by", _ORDERS, _order(scene))
     order = None if signatures.apply(scene) else order
     return [
         ui.view_button("Show all topics", "quiet", topic="", versus="") if scene.topic else None,
@@ -55,7 +62,7 @@ def _full_controls(scene: Scene) -> list[ui.Node]:
     ranks = {"": "None"} | {rank: rank for rank in table.ranks}
     return [
         *_brief_controls(scene),
-        slider if options.bars_by == "distinctive" and not _pair(scene) else None,
+        slider if _order(scene) == "distinctive" and not _pair(scene) else None,
         ui.select("Group by", "rank", ranks, chosen_rank(scene) or "") if table.ranks else None,
     ]
 
@@ -69,14 +76,14 @@ def _bars(scene: Scene, width: int, each: int, relevance: float, rank: str | Non
         gaps = topic_differences(*pair, _ONE_TOPIC - 1, table=table, rank=rank)
         hint = f"The {noun} whose shares differ most between the two topics, on one scale."
         return Drawing(hint, figures.topic_pair(gaps, scene.key, width=width), lambda: gaps)
-    if scene.options(Options).bars_by == "abundant":
+    if _order(scene) == "abundant":
         relevance = 1
     n = _ONE_TOPIC if scene.topic else each
     features = top_features(scene.model, n, relevance=relevance, table=table, rank=rank)
     if scene.topic:
         features = features[features["k"] == scene.topic]
-    which = "leading" if relevance == 1 else "most distinctive"
-    scale = "" if scene.topic else ", each panel on its own scale"
+    which = "leading" if relevance == 1 else "distinctive"
+    scale = "" if scene.topic else ", on its own scale"
     hint = f"A topic's {which} {noun}{scale}; thin lines are their share of the whole table."
     return Drawing(hint, figures.topic_bars(features, scene.key, width=width), lambda: features)
 

@@ -16,6 +16,7 @@ from dash import Dash, Input, Output, State, dcc, html, no_update
 
 from alto_core.errors import InputError
 from alto_core.workspace.jobs.worker import explain
+from alto_core.workspace.storage.sharing import visitors_may_start
 from alto_core.workspace.storage.store import Store
 from alto_core.workspace.units import Pending
 
@@ -25,7 +26,13 @@ from . import patches
 from .scene import Scene
 
 Query = Mapping[str, str]
+# The checksums of what the browser has of a card: see patches.py.
+Shown = Mapping[str, Any]
 SELECTION = ("method", "model", "topic")
+_OWNERS_ONLY = (
+    "Only the owner can compute this view. Ask them to open it once, or export the analysis file "
+    "and open it in your own Alto."
+)
 
 
 @dataclass(frozen=True)
@@ -63,7 +70,7 @@ class Card:
     callbacks: Callable[[Dash, Store], None] = lambda *_: None
 
     def layout(self, store: Store, scene: Scene) -> ui.Node:
-        controls, hint, figure, checksums, style, content = self._parts(store, scene)
+        controls, hint, style, content, figure, checksums = self._parts(store, scene, {})
         head = [
             html.H2(self.title),
             html.Div(controls, id=f"{self.id}-controls", className="controls"),
@@ -93,10 +100,10 @@ class Card:
         outputs = [
             Output(f"{self.id}-controls", "children"),
             Output(f"{self.id}-hint", "children"),
-            Output(self.id, "figure"),
-            Output(f"{self.id}-shown", "data"),
             Output(f"{self.id}-frame", "style"),
             Output(f"{self.id}-content", "children"),
+            Output(self.id, "figure"),
+            Output(f"{self.id}-shown", "data"),
         ]
         _on_ask(
             app,
@@ -116,17 +123,15 @@ class Card:
         )
 
     def _redraw(
-        self, store: Store, scene: Scene, shown: patches.Checksums | None, drawn: str | None
+        self, store: Store, scene: Scene, shown: Shown | None, drawn: str | None
     ) -> tuple[Any, ...]:
-        before = json.loads(drawn or "null")
+        before, shown = json.loads(drawn or "null"), shown or {}
         moving = {*self.needs, "revision"} - set(self.steady)
         if before and all(before.get(name) == scene.query.get(name) for name in moving):
-            return self.controls(scene), *[no_update] * 5
+            return self.controls(scene), *[no_update] * 4, {"figure": shown.get("figure")}
         return self._parts(store, scene, shown)
 
-    def _parts(
-        self, store: Store, scene: Scene, shown: patches.Checksums | None = None
-    ) -> tuple[Any, ...]:
+    def _parts(self, store: Store, scene: Scene, shown: Shown) -> tuple[Any, ...]:
         try:
             drawing = self.draw(scene)
         except Pending as pending:
@@ -140,7 +145,10 @@ class Card:
             style, figure = {"display": "none"}, go.Figure(layout={"template": {}})
         else:
             style = {"height": figure.layout.height or "var(--chart-height)"}
-        return self.controls(scene), hint, *patches.update(figure, shown), style, drawing.content
+        parts = self.controls(scene), hint, style, drawing.content
+        changed, sums = patches.unless_shown(parts, shown.get("parts"))
+        patch, figure_sums = patches.update(figure, shown.get("figure"))
+        return *changed, patch, {"parts": sums, "figure": figure_sums}
 
 
 @dataclass(frozen=True)
@@ -176,16 +184,19 @@ def wait_for(store: Store, scene: Scene, pending: Pending, words: str = "Computi
     """Queue the work that a card lacks, and show how it stands."""
     record = access.record(store, scene.handle)
     job = store.queue.job_id(record, pending.units)
-    if not (scene.editable or store.queue.is_queued(job)):
-        return html.P("Only the owner of this analysis can compute this view.", className="empty")
-    if not scene.editable:
-        return ui.waiting(job, words)
+    retry = ui.action("Try again", "retry", job) if scene.editable else None
     if reason := store.queue.failure(job):
-        return ui.notice([html.Span(reason), ui.action("Try again", "retry", job)])
+        return ui.notice([html.Span(reason), retry])
+    if not (scene.editable or store.queue.is_queued(job)):
+        if not all(visitors_may_start(scene.analysis, unit) for unit in pending.units):
+            return html.P(_OWNERS_ONLY, className="empty")
+        # One job at a time, so that visitors cannot use up the owner's room in the queue.
+        if ahead := store.queue.jobs(record.id):
+            return ui.waiting(ahead[0].id, words)
     try:
         return ui.waiting(store.queue.submit(record, pending.units), words)
     except (InputError, OSError) as error:
-        return ui.notice([html.Span(explain(error)), ui.action("Try again", "retry", job)])
+        return ui.notice([html.Span(explain(error)), retry])
 
 
 def _watching(id: str, needs: tuple[str, ...], query: Query) -> dict[str, Any]:

@@ -43,6 +43,10 @@ class Scene:
         return bool(self.handle) and not self.chart_width
 
     @property
+    def on_phone(self) -> bool:
+        return self.is_live and self.view.width < 600
+
+    @property
     def method(self) -> str:
         return self.view.method or self.analysis.plan.method
 

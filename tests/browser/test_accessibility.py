@@ -67,3 +67,10 @@ def test_nothing_spills_sideways_on_a_phone(new_page, analysis_url, tab):
     last = (*TABS[tab].first, *TABS[tab].rest)[-1]
     expect(page.locator(f"[data-part={last.id}]")).to_be_attached()
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_on_a_projector_a_tabs_cards_scroll_into_view(new_page, analysis_url):
+    page = new_page(1280, 720)
+    page.goto(f"{analysis_url}?model=K3")
+    page.get_by_role("button", name="Samples", exact=True).click()
+    expect(page.locator("#structure")).to_be_in_viewport(ratio=1)

@@ -10,6 +10,9 @@ from alto_core.workspace.selections import recall_samples
 from alto_core.workspace.storage.store import Store
 
 LAYOUT = "document.querySelector('#sample-map .js-plotly-plot')._fullLayout"
+ALL_DRAWN = """() => !document.querySelector("#tab [data-job], #selection [data-job]") &&
+    [...document.querySelectorAll("[data-part]")].every(({dataset: {needs, drawn}}) =>
+        needs.split(" ").every(field => JSON.parse(drawn)[field] === alto.query()[field]))"""
 
 
 def drag(page, corners):
@@ -26,8 +29,10 @@ def drag(page, corners):
 
 
 def click(page, selector):
+    # Plotly forgets the mark under the mouse when it draws again.
+    page.wait_for_function(ALL_DRAWN)
     page.locator(selector).first.hover(force=True)
-    expect(page.locator(".hovertext").first).to_be_visible()
+    expect(page.locator(f"{selector.split()[0]} .hovertext").first).to_be_visible()
     page.mouse.down()
     page.mouse.up()
 

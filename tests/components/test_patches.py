@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from alto_core.figures.style import figure
-from components.screen.patches import update
+from components import ui
+from components.screen.patches import unless_shown, update
 
 numbers = st.lists(st.integers(0, 3), max_size=3)
 traces = st.fixed_dictionaries({"type": st.just("bar")}, optional={"x": numbers, "y": numbers})
@@ -32,4 +33,13 @@ def applied(shown, change):
 def test_a_patch_turns_one_figure_into_the_other(before, after):
     shown, checksums = update(before)
     assert applied(shown, update(after, checksums)[0]) == after.to_dict()
-    assert update(before, checksums) == (no_update, no_update)
+    assert update(before, checksums) == (no_update, checksums)
+
+
+def test_only_the_parts_that_differ_are_sent_again():
+    def parts(words):
+        return [ui.action("Go", "inbox"), ui.inbox("inbox")], ui.notice(words), None
+
+    _, checksums = unless_shown(parts("One"), None)
+    sent, _ = unless_shown(parts("Two"), checksums)
+    assert (sent[0], sent[1].children, sent[2]) == (no_update, "Two", no_update)

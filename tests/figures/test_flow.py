@@ -112,3 +112,11 @@ def test_thirty_hues_stay_twice_a_noticeable_difference_apart(vision):
     )
     oklab = cones @ [[0.2105, 1.978, 0.0259], [0.7936, -2.4286, 0.7828], [-0.0041, 0.4506, -0.8087]]
     assert (np.linalg.norm(oklab[:, None] - oklab, axis=2) + np.eye(30)).min() > 0.04
+
+
+def test_without_names_the_last_columns_topics_are_numbered_instead(alignment):
+    last = alignment.models[-1]
+    figure = alto.figures.flow(alignment, model=last.name, names=False)
+    shown = [note.text for note in figure.layout.annotations if note.visible is not False]
+    assert sorted(map(int, shown)) == list(range(1, last.n_topics + 1))
+    assert not [trace for trace in figure.data if getattr(trace, "mode", "") == "lines+text"]

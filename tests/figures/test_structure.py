@@ -49,6 +49,16 @@ def test_binning_keeps_each_topics_area_in_each_group():
     assert list(figure.layout.xaxis.ticktext) == ["&lt;b&gt;big&lt;/b&gt;", "small"]
 
 
+def test_a_few_samples_are_parted_and_named_in_their_order():
+    models, key, order = fitted(12)
+    figure = alto.figures.structure_plot(models[1:], key, order)
+    axis = figure.layout.xaxis
+    names = dict(zip(axis.tickvals, axis.ticktext, strict=True))
+    assert names == {i + 0.5: f"Sample {row + 1}" for i, row in enumerate(order)}
+    [borders] = [trace for trace in figure.data if trace.line.color == "white"]
+    assert set(borders.x) == set(range(12))
+
+
 def test_the_strip_marks_just_the_selected_samples():
     models, key, order = fitted(25)
     figure = alto.figures.structure_plot(models, key, order, selected=np.array([2, 11]))

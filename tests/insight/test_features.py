@@ -12,6 +12,7 @@ from alto_core.insight.features import (
     automatic_names,
     feature_grid,
     find_names,
+    share_their_leaders,
     top_features,
     topic_differences,
     topics_of,
@@ -139,3 +140,16 @@ def test_samples_without_a_value_count_for_nothing():
     np.testing.assert_equal(means, [3, np.nan])
     arms = pd.Series(["x", None, "y"], dtype="category")
     assert topic_values.level_shares([MODEL], arms, "x") == pytest.approx([0.8, 0])
+
+
+def test_variants_are_named_by_what_tells_them_apart():
+    beta = [[0.5, 0.3, 0.05, 0, 0.15], [0.5, 0.3, 0, 0.05, 0.15], [0, 0, 0, 0, 1]]
+    model = alto.TopicModel("K3", np.eye(3), np.array(beta), features=pd.Index(list("abcde")))
+    assert automatic_names(model) == ["a, c", "a, d", "e"]
+
+
+@pytest.mark.parametrize(("common", "expected"), [(0.8, True), (0.05, False)])
+def test_topics_that_lead_with_the_same_features_are_noticed(common, expected):
+    own = np.kron(np.eye(4), np.full(5, (1 - common) / 5))
+    beta = np.hstack([np.full((4, 5), common / 5), own])
+    assert share_their_leaders(alto.TopicModel("K4", np.eye(4), beta)) is expected
