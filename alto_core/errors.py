@@ -13,6 +13,13 @@ class InputError(ValueError):
         return ValueError.__new__, (type(self), *self.args), self.__dict__
 
 
+class NoCounts(InputError):
+    """Files that only describe counts. They are sound, so the message names none as at fault."""
+
+    def __init__(self, seen: str = "") -> None:
+        super().__init__(f"{seen} There is no count table here. Bring the counts too.".strip())
+
+
 class AmbiguousInput(InputError):
     """A file that can be read in more than one way.
 

@@ -12,7 +12,7 @@ from ..errors import InputError
 from . import ids, limits
 from .annotations.frames import tidy
 from .annotations.lineage import with_ranks
-from .layout.dialects import are_measurements
+from .layout.vocabulary import are_measurements
 from .table import CountTable
 from .wording import MEASUREMENTS, counted, listed, quoted, remedy
 
@@ -65,21 +65,6 @@ def choose(part: str | None, parts: Sequence[str]) -> str | None:
         advice = f"Choose from {listed(parts, 20)}." if parts else "Leave the part option out."
         raise InputError(f"There is no part called {quoted(part)}. {advice}")
     return part
-
-
-def compressed(data: Any, indices: Any, pointers: Any, shape: tuple[int, ...], layout: str) -> Any:
-    """A CSR or CSC matrix from a file's arrays. SciPy writes wherever unchecked indices point."""
-    limits.check_shape(shape, len(data))
-    if indices.dtype.kind not in "iu" or indices.dtype.itemsize < 4:
-        indices = indices.astype(np.int64)
-    kind = {"csr": sparse.csr_array, "csc": sparse.csc_array}[layout]
-    # As unsigned numbers, negative indices are too large, so one pass finds both faults.
-    largest = indices.view(indices.dtype.str.replace("i", "u")).max(initial=0)
-    is_ordered = pointers[-1] <= len(indices) and (pointers[1:] >= pointers[:-1]).all()
-    if not is_ordered or (len(indices) and largest >= shape[layout == "csr"]):
-        raise ValueError("indices outside the matrix")
-    indices, pointers = indices.astype(np.int32, copy=False), pointers.astype(np.int32)
-    return kind((data, indices, pointers), shape=shape)
 
 
 def transposed(block: Block) -> Block:

@@ -8,26 +8,21 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..errors import AmbiguousInput, InputError
+from ..errors import AmbiguousInput, InputError, NoCounts
 from .annotations.frames import MISSING
 from .annotations.lineage import rank_columns
 from .block import Block, Request
-from .formats.text import Cells
+from .formats.cells import Cells
 from .ids import LINEAGE, pattern, share
-from .layout.dialects import FEATURE_FACT, PLAIN, SAMPLE_FACT, find_dialect, key
+from .layout.dialects import PLAIN, find_dialect, key
 from .layout.grid import read_grid
-from .layout.header import (
-    FEATURE_WORD,
-    HEADER_PARTS,
-    LOOSE_NUMBER,
-    Header,
-    count_header,
-    find_header,
-    to_frame,
-)
+from .layout.header import HEADER_PARTS, Header, count_header, find_header
 from .layout.long import long_columns, read_long
 from .layout.orientation import featureness
+from .layout.records import to_frame
+from .layout.vocabulary import FEATURE_FACT, FEATURE_WORD, SAMPLE_FACT
 from .layout.wide import read_wide
+from .numbers import LOOSE_NUMBER
 from .wording import listed
 
 _COUNTS_NAME = pattern(r"(raw.?)?(counts?|otus?|asvs?|seqtab)(.?(table|tab|matrix|mat))?")
@@ -70,7 +65,7 @@ def pick(items: Sequence[Item]) -> list[Item]:
     """The item that holds the counts, or several that hold a sample each."""
     able = [item for item in items if item.block]
     if not able:
-        raise InputError("There is no count table here. Bring the counts too.")
+        raise NoCounts
     best = [item for item in able if item.strength]
     if not best:
         if len(able) > 1 == _files(able):
@@ -137,6 +132,8 @@ def _likeness(names: list[str], rows: list[list[str]]) -> tuple[int, int]:
     """An item's strength and number of count columns, from its first rows."""
     dialect = find_dialect(names)
     rows = [row for row in rows if any(row) and not row[0].startswith("#")][:20]
+    if dialect.refusal:
+        return 0, 0
     if long_columns(names):
         return 2, 100
     numeric, text, whole = [], 0, True
@@ -151,8 +148,6 @@ def _likeness(names: list[str], rows: list[list[str]]) -> tuple[int, int]:
             whole &= not any(re.search(r"^-|\.\d*[1-9]|^0,|%", cell) for cell in numbers)
         elif cells and not rank_columns([name]) and share(cells, LINEAGE) < 0.5:
             text += 1
-    if [key(name) for name in names] == ["otu", "size", "taxonomy"]:
-        return 0, 0
     # A long list of IDs, names and numbers is one sample's counts; a short one is metadata.
     is_one_sample = len(numeric) == 1 == text and len(rows) > 19
     if dialect is PLAIN and len(numeric) <= text and not is_one_sample:

@@ -10,11 +10,13 @@ from ..errors import AmbiguousInput, InputError
 from .annotations.companions import Sheets, find_companions, join_all
 from .annotations.join import Companion, load
 from .block import Block, Request, choose, to_table
-from .formats.files import Unpacker, blame, not_a_table, unpacking
+from .formats.files import Unpacker, blame, unpacking
+from .formats.kinds import not_a_table
 from .formats.sources import find_items
 from .ids import as_names
 from .items import COMPANION_NAME, Item, pick
 from .layout.header import HEADER_PARTS
+from .layout.lookalikes import refuse_distances
 from .layout.merge import side_by_side
 from .layout.orientation import find_orientation
 from .layout.trim import one_strand, trim
@@ -56,6 +58,8 @@ def read_counts(
         request = Request(samples_in, part, as_names(as_metadata), as_names(as_features), known)
         block = _read(items, chosen, request)
     with blame(chosen[0].file):
+        if not samples_in:
+            refuse_distances(block)
         evidence = [(c.role, frame) for c in companions for frame in c.frames]
         samples_in = samples_in or find_orientation(block, evidence)
         can_flip = block.samples_in is None

@@ -12,6 +12,7 @@ from scipy import sparse
 from .annotations.lineage import rank_columns
 from .ids import as_names
 from .labels import feature_labels, feature_noun
+from .matrices import sums
 
 
 @dataclass(frozen=True)
@@ -80,12 +81,12 @@ class CountTable:
     @cached_property
     def depths(self) -> np.ndarray:
         """Each sample's total."""
-        return self.counts.sum(axis=1, dtype=np.float64)
+        return sums(self.counts, axis=1)
 
     @cached_property
     def totals(self) -> np.ndarray:
         """Each feature's total."""
-        return self.counts.sum(axis=0, dtype=np.float64)
+        return sums(self.counts, axis=0)
 
     @cached_property
     def labels(self) -> pd.Index:

@@ -203,3 +203,25 @@ def test_r_altos_fits_of_the_vaginal_study_give_its_weights(shared, tmp_path):
     expected = weights.query("m == 'K6' and m_next == 'K7'").pivot_table("weight", "k", "k_next")
     found = alto.align_topics(alto.read_models(tmp_path, table)).matrix("K6", "K7")
     np.testing.assert_allclose(found, expected, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        G.to_csv(sep=";", decimal=","),
+        "sep=;\n" + G.to_csv(sep=";"),
+        "Memberships,,,\n,,,\n" + G.to_csv() + "  \n",
+        G.to_csv(lineterminator=",\n"),
+        G.set_axis([1.0, 2.0, 3.0], axis=1).to_csv(),
+    ],
+    ids=["decimal commas", "sep line", "title", "trailing separator", "topics as floats"],
+)
+def test_a_model_reads_the_same_from_a_spreadsheet(tmp_path, text):
+    (tmp_path / "gamma_K3.CSV").write_text(text)
+    check(alto.read_models(write(tmp_path, beta_K3=B), TABLE)[0], G, B)
+
+
+def test_equal_rows_of_a_bare_matrix_all_stay(tmp_path):
+    gamma = np.tile([0.25, 0.25, 0.5], (12, 1))
+    np.savetxt(tmp_path / "gamma.txt", gamma)
+    check(alto.read_models(write(tmp_path, beta=B))[0], gamma, B)

@@ -14,7 +14,7 @@ CASES = json.loads(MANIFEST.read_text())["cases"] if MANIFEST.exists() else []
 CAUSES = {
     "h5ad/pbmc-small.h5ad": r"no counts: X is scaled.*raw\.X is normalised",
     "penguins/penguins.csv": "column 'bill_length_mm' holds 'NA'.*look like measurements",
-    "qza/moving-pictures-tree.qza": "a phylogeny, not a feature table",
+    "qza/moving-pictures-tree.qza": "a phylogeny, not a count table",
     "ms-gut/count_matrix_clr.rds": "is negative.*log-ratio",
 }
 # The manifest counts exact matches; these IDs match once their common ending is allowed for.

@@ -167,3 +167,12 @@ def test_a_damaged_record_hides_no_other_and_loses_nothing(store, study, add_ana
     assert len(store.open(store.record(damaged.id)).models) == 5
     with pytest.raises(alto.InputError, match="wrong type"):
         store.change_plan(damaged.id, lambda plan: replace(plan, name=[]))
+
+
+@pytest.mark.parametrize("metadata", [METADATA, b"sample,site\ns1,gut\ns2,skin\n"])
+def test_metadata_that_comes_first_waits_for_the_counts(store, id, metadata):
+    send(store, id, "first.csv", metadata)
+    with pytest.raises(alto.InputError, match="looks like metadata"):
+        read(store, id)
+    send(store, id, "data.csv", COUNTS)
+    assert list(read(store, id).metadata["site"]) == ["gut", "skin"]

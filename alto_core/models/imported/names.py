@@ -12,7 +12,7 @@ from ...tables.wording import counted, listed
 
 # `alto export` puts an apostrophe before text that a spreadsheet would run.
 _GUARD = re.compile(r"^'(?=\s*[=+\-@])")
-_TOPIC = re.compile(r"([^\d:]*)(\d+)(?:: (.*))?", re.DOTALL)
+_TOPIC = re.compile(r"([^\d:]*)(\d+)(?:\.0)?(?:: (.*))?", re.DOTALL)
 
 
 def unguarded(names: pd.Index, known: pd.Index | None = None) -> pd.Index:

@@ -7,15 +7,18 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ...tables.annotations.frames import NUMBER
+from ...tables.formats.cells import Cells
 from ...tables.formats.files import File
 from ...tables.formats.text import from_text
-from ...tables.layout.header import is_id_name
+from ...tables.layout.header import find_header
+from ...tables.layout.records import records
+from ...tables.layout.vocabulary import is_id_name
+from ...tables.numbers import WRITTEN, all_numbers
 from ...tables.wording import quoted
 from .names import are_positions
 
 Rows = list[list[str]]
-_is_number = re.compile(rf"{NUMBER}|-inf(inity)?", re.IGNORECASE).fullmatch
+_is_number = re.compile(rf"{WRITTEN.pattern}|-inf(inity)?", re.IGNORECASE).fullmatch
 _COLUMNS = {
     "model": ("model", "m"),
     "topic": ("topic", "k"),
@@ -50,27 +53,26 @@ class Sheet:
 def read_sheets(file: File) -> list[Sheet]:
     if file.kind != "text":
         raise InputError("Models are read from text. Save each gamma and beta as CSV.")
-    rows = _rows(file)
-    first = rows[0]
-    if first[0].startswith("#doc"):
-        return [_ranked_topics(file.name, _rows(file, "\t")[1:])]
-    if re.fullmatch(r"0 \S+( \d+:\d+)+", " ".join(first)):
-        return [_word_counts(file.name, [" ".join(row).split() for row in _rows(file, "\t")])]
-    if long := _long(file.name, rows):
+    text = from_text(file.path)
+    top = " ".join(text.head[0]) if text.head else ""
+    if top.startswith("#doc"):
+        return [_ranked_topics(file.name, _lines(file)[1:])]
+    if re.fullmatch(r"0 \S+( \d+:\d+)+", top):
+        return [_word_counts(file.name, [" ".join(row).split() for row in _lines(file)])]
+    table = _table(text)
+    first = table[0].tolist()
+    if long := _long(file.name, table):
         return long
-    if first[0] == "0" and len(first) > 2 and _is_number(first[2]):
-        numbers = [row[0] for row in rows]
-        if len(first) == 3 and numbers[1:2] == ["0"] and not all(_is_number(r[1]) for r in rows):
-            topics, words, weights = _grid(rows).T
+    if first[0] == "0" and len(first) > 2 and _is_number(first[2]):  # MALLET's tables.
+        numbers = table[:, 0].tolist()
+        if len(first) == 3 and numbers[1:2] == ["0"] and not all(map(_is_number, table[:, 1])):
+            topics, words, weights = table.T
             return [_pivot(file.name, "beta", words, topics, weights)]
-        if numbers == list(map(str, range(len(rows)))) and _names(_grid(rows)[:, 1:]):
-            return [replace(_wide(file.name, _grid(rows)[:, 1:], None, named=True), role="gamma")]
-    header = first if _is_header(rows) else None
-    cells = _grid(rows[1:] if header else rows)
-    if header and len(header) == cells.shape[1] - 1:  # R's write.table.
-        header = ["", *header]
-    if header and len(header) != cells.shape[1]:
-        raise InputError(f"It has {len(header):,} headings for {cells.shape[1]:,} columns.")
+        if numbers == list(map(str, range(len(table)))) and _names(table[:, 1:]):
+            return [replace(_wide(file.name, table[:, 1:], None, named=True), role="gamma")]
+    header, cells = (first, table[1:]) if _is_header(first, table[-1].tolist()) else (None, table)
+    if not len(cells):
+        raise InputError("It has headings but no numbers.")
     if header and len(header) > 2 and header[1].lower() in _HEADINGS and _counts_rows(cells):
         header, cells = header[1:], cells[:, 1:]  # R numbers the rows of a data frame.
     if header and header[:2] == ["feature", "name"]:  # `alto export` adds readable names.
@@ -79,26 +81,22 @@ def read_sheets(file: File) -> list[Sheet]:
     return [_wide(file.name, cells, header, named=named)]
 
 
-def _rows(file: File, separators: str = "") -> Rows:
-    rows: Rows = []
-    for batch in from_text(file.path, separators).batches:
-        rows += [[cell.strip() for cell in row] for row in batch.to_pylist() if any(row)]
-        if rows and min(len(rows), len(rows[-1])) > _LONGEST_SHORT_SIDE:
+def _table(text: Cells) -> np.ndarray:
+    """The cells from the first row of the table on, whether or not that row is a header."""
+    header = find_header(text.head)
+    rows = [header.names]
+    for row in records(text, header):
+        rows.append(row)
+        if min(len(rows), header.width) > _LONGEST_SHORT_SIDE:
             raise InputError("Neither side is short enough to be topics. Is it the count table?")
-    if not rows:
-        raise InputError("The file is empty.")
-    return rows
+    table = np.array(rows, dtype=object)
+    return table[:, (table != "").any(axis=0)]
 
 
-def _grid(rows: Rows) -> np.ndarray:
-    if not rows:
-        raise InputError("It has headings but no numbers.")
-    if odd := next((row for row in rows if len(row) != len(rows[0])), None):
-        raise InputError(
-            f"The row that starts {quoted(odd[0])} has {len(odd):,} cells, and the first has "
-            f"{len(rows[0]):,}. Write the table again."
-        )
-    return np.array(rows, dtype=object)
+def _lines(file: File) -> Rows:
+    """MALLET's lines, which are of any length."""
+    batches = from_text(file.path, "\t").batches
+    return [row for batch in batches for row in batch.to_pylist() if any(row)]
 
 
 def _counts_rows(cells: np.ndarray) -> bool:
@@ -115,9 +113,8 @@ def _are_codes(cells: list[str], beside: list[str]) -> bool:
     return whole and not all(map(str.isdecimal, beside))
 
 
-def _is_header(rows: Rows) -> bool:
-    first, last = rows[0], rows[-1]
-    if _heads_names(first[0]) or len(first) == len(last) - 1:
+def _is_header(first: list[str], last: list[str]) -> bool:
+    if _heads_names(first[0]):
         return True
     rest = first[0 if _is_number(last[0]) else 1 :]
     return not all(map(_is_number, rest)) or _are_codes(rest, last[1:])
@@ -131,16 +128,17 @@ def _names(cells: np.ndarray) -> bool:
 
 
 def _numbers(cells: np.ndarray) -> np.ndarray:
+    values: np.ndarray | None
     try:
         values = cells.astype(np.float64)
-        if (values < np.inf).all():
-            return values
     except ValueError:
-        pass
+        values = all_numbers(cells.ravel().tolist())
+    if values is not None and (values < np.inf).all():
+        return values.reshape(cells.shape)
     odd = next((cell for cell in cells.flat if not _is_number(cell)), "inf")
     raise InputError(
         f"It holds {quoted(odd)} where a number should be. A model's table has one row of "
-        "headings, one column of names, and numbers with decimal points."
+        "headings, one column of names, and numbers."
     )
 
 
@@ -152,15 +150,15 @@ def _wide(file: str, cells: np.ndarray, header: list[str] | None, *, named: bool
     return Sheet(file, _numbers(cells[:, named:]), rows, columns)
 
 
-def _long(file: str, rows: Rows) -> list[Sheet]:
+def _long(file: str, table: np.ndarray) -> list[Sheet]:
     """A row for each topic and name, as tidytext writes, of one model or of several."""
-    header = [cell.lower() for cell in rows[0]]
+    header = [cell.lower() for cell in table[0]]
     at = {part: j for j, cell in enumerate(header) for part in _COLUMNS if cell in _COLUMNS[part]}
     roles = [role for role in ("gamma", "beta") if role in at]
     rest = [j for j, cell in enumerate(header) if cell and j not in at.values()]
-    if "topic" not in at or len(roles) != 1 or len(rest) != 1:
+    if "topic" not in at or len(roles) != 1 or len(rest) != 1 or len(table) < 2:
         return []
-    cells = _grid(rows[1:])[:, -len(header) :]
+    cells = table[1:]
     models = cells[:, at["model"]] if "model" in at else np.full(len(cells), "")
     parts = cells[:, [at[roles[0]], at["topic"], rest[0]]]
     return [

@@ -1,17 +1,20 @@
 """Metadata and taxonomy frames: one type a column, and NaN for what is missing."""
 
 import re
+from itertools import filterfalse
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..ids import as_text, distinct
+from ..ids import as_text, distinct, pattern
+from ..numbers import all_numbers
 
 MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "NULL", "null"])
-NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
-GROUPED = r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?"
-DECIMAL_COMMA = r"[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+),\d+([eE][+-]?\d+)?"
-SPACED = "[1-9]\\d{0,2}([ '’\xa0\u202f\u2009]\\d{3})+([.,]\\d+)?"
+# INSDC's terms and a spreadsheet's errors. Among words they may be levels; among numbers, gaps.
+_GAP = pattern(
+    r"not (applicable|collected|provided)|missing(: .*)?|restricted access|#(DIV/0|VALUE|NUM|REF)!"
+)
 # Leading zeros, more digits than a float holds, or a well such as 1E5.
 _CODE = re.compile(r"0\d+|\d{16,}|\d+E\d{1,2}")
 
@@ -25,7 +28,10 @@ def text_frame(frame: pd.DataFrame) -> pd.DataFrame:
         {i: [as_text(value) for value in values] for i, (_, values) in enumerate(columns)},
         dtype=object,
     )
-    return text.set_axis([name for name, _ in columns], axis=1)
+    factors = [i for i, (_, values) in enumerate(columns) if values.dtype == "category"]
+    return text.astype(dict.fromkeys(factors, "category")).set_axis(
+        [name for name, _ in columns], axis=1
+    )
 
 
 def tidy(frame: pd.DataFrame | None, index: pd.Index) -> pd.DataFrame | None:
@@ -53,23 +59,17 @@ def _typed(column: pd.Series) -> np.ndarray:
         codes, levels = pd.factorize(column.map(as_text))
     words = [as_text(level) for level in levels]
     present = [word for word in words if word not in MISSING]
-    numbers = _numbers(present)
-    known = dict(zip(present, present if numbers is None else numbers, strict=True))
+    filled = list(filterfalse(_GAP.fullmatch, present))
+    # Clusters and subjects are often numbered. A file that calls them categories is believed.
+    is_text = column.dtype == "category" or not filled or any(map(_CODE.fullmatch, filled))
+    numbers = None if is_text else all_numbers(filled)
+    known: dict[str, Any] = (
+        {word: word for word in present}
+        if numbers is None
+        else dict(zip(filled, numbers, strict=True))
+    )
     values = np.array(
         [known.get(word, np.nan) for word in [*words, ""]], object if numbers is None else float
     )[codes]
     whole = numbers is not None and (np.abs(values) < 2**53).all() and (values % 1 == 0).all()
     return values.astype(np.int64) if whole else values
-
-
-def _numbers(words: list[str]) -> list[float] | None:
-    plain, spaced = re.compile(NUMBER).fullmatch, re.compile(SPACED).fullmatch
-    words = [re.sub(r"[^\d.,]", "", word) if spaced(word) else word for word in words]
-    if any(_CODE.fullmatch(word) or not (plain(word) or "," in word) for word in words):
-        return None
-    commas = [word for word in words if "," in word]
-    if all(re.fullmatch(GROUPED, word) for word in commas):
-        return [float(word.replace(",", "")) for word in words]
-    if all(re.fullmatch(DECIMAL_COMMA, word) for word in commas):
-        return [float(w.replace(".", "").replace(",", ".") if "," in w else w) for w in words]
-    return None

@@ -14,7 +14,7 @@ from ..ids import numbered
 from ..layout.id_column import is_row_number
 from ..table import CountTable, Match, Reading
 from ..wording import counted, listed, quoted
-from .frames import beside, text_frame, tidy
+from .frames import text_frame, tidy
 from .lineage import rank_columns, with_ranks
 from .matching import pair, upright
 
@@ -34,7 +34,7 @@ def with_taxonomy(table: CountTable, source: Companion) -> CountTable:
 def load(source: Companion, role: str) -> tuple[str, list[pd.DataFrame]]:
     """A companion's name for messages, and its sheets as text."""
     if not isinstance(source, pd.DataFrame):
-        return Path(source).name, list(read_frames(source).values())
+        return Path(source).name, read_frames(source)
     if source.empty:
         raise InputError(f"The {role} table is empty. Give it a row for each ID.")
     return f"the {role} table", [text_frame(source)]
@@ -67,7 +67,7 @@ def join(table: CountTable, name: str, sheets: Sequence[pd.DataFrame], role: str
     added = tidy(frame.reset_index(drop=True).reindex(rows), ids)
     if role == "taxonomy" and added is not None:
         added = with_ranks(added, ids)
-    changes = {role: _merged(getattr(table, role), added, ids)}
+    changes = {role: _merged(getattr(table, role), added)}
     return replace(table, notes=(*table.notes, *notes), reading=reading, **changes)
 
 
@@ -97,14 +97,12 @@ def _unnamed(ids: pd.Index) -> bool:
     return ids[0] in ("Sample 1", "Feature 1") and ids.equals(numbered(ids[0][:-2], len(ids)))
 
 
-def _merged(
-    old: pd.DataFrame | None, new: pd.DataFrame | None, ids: pd.Index
-) -> pd.DataFrame | None:
+def _merged(old: pd.DataFrame | None, new: pd.DataFrame | None) -> pd.DataFrame | None:
     """The new columns, then the old ones that they do not replace."""
     if old is None or new is None:
         return new if old is None else old
     replaced = {name.lower() for name in new}
-    return tidy(beside(new, old[[name for name in old if name.lower() not in replaced]]), ids)
+    return new.join(old[[name for name in old if name.lower() not in replaced]])
 
 
 def _describe(match: Match, name: str, noun: str, repair: str | None) -> list[str]:

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ..ids import as_channels, glance
-from ..layout.header import is_id_name
 from ..layout.id_column import is_row_number
+from ..layout.vocabulary import is_id_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ def _loose(name: str) -> str:
 
 def file_stem(name: str) -> str:
     base = re.split(r"[/\\]", name)[-1]
-    return re.sub(r"(\.(bam|sam|cram|fastq|fq|txt|tsv|csv|tab|out|counts?|sf|gz))+$", "", base)
+    return re.sub(r"(?i)(\.(bam|sam|cram|fastq|fq|txt|tsv|csv|tab|out|counts?|sf|gz))+$", "", base)
 
 
 _REPAIRS: dict[str, Callable[[str], str]] = {

@@ -1,4 +1,4 @@
-"""Files by what they hold, whatever they are called, unpacked within limits."""
+"""Compressed files and archives, unpacked within limits."""
 
 import bz2
 import gzip
@@ -9,52 +9,30 @@ import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 import pyarrow as pa
 
-from ...errors import AmbiguousInput, InputError
+from ...errors import AmbiguousInput, InputError, NoCounts
 from .. import limits
 from ..wording import quoted
+from .kinds import EXTRAS, find_kind, not_a_table
 
-_KINDS = {
-    "gzip": rb"\x1f\x8b",
-    "bzip2": rb"BZh\d1AY",
-    "xz": rb"\xfd7zXZ",
-    "zstd": rb"\x28\xb5\x2f\xfd",
-    "zip": rb"PK\x03\x04",
-    "tar": rb".{257}ustar[\0 ]",
-    "hdf5": rb"\x89HDF",
-    "workbook": rb"\xd0\xcf\x11\xe0",
-    "r": rb"RDX[23]\n|X\n\0\0\0[\x02\x03]",
-    "mtx": rb"(\xef\xbb\xbf)?%%MatrixMarket",
-    "json": rb'(\xef\xbb\xbf)?\s*(\{\s*"|\[\s*[\[{])',
-    "a pickle, which could run code if it were opened": rb"\x80[\x02-\x05]",
-    "an R file saved with ascii = TRUE": rb"RDA[23]\r?\n|A\r?\n[23]\r?\n\d{6}",
-    "a Parquet, Feather or NumPy file": rb"PAR1\x15|ARROW1\0|\x93NUMPY",
-    "a Git LFS pointer, not the file itself": rb"version https://git-lfs",
-}
-# What pipelines write beside their tables.
-_EXTRAS = {
-    "a PDF or an image": rb"%PDF|\x89PNG|\xff\xd8\xff",
-    "a web page or XML": rb"(?i:\s*<(!doctype|html|\?xml))",
-    "sequences": rb"[>@][^\n]*\n[ACGTUNacgtun]{20}",
-    "a phylogeny": rb"\(+[^\t\n,;():]+:[\d.eE-]+,|#NEXUS",
-}
 _OPENERS: dict[str, Any] = {
     "gzip": gzip.open,
     "bzip2": bz2.open,
     "xz": lzma.open,
     "zstd": lambda path: pa.input_stream(str(path), compression="zstd"),
 }
+_QIIME_ABOUT = re.compile(r"[0-9a-f-]{36}/metadata\.yaml")
 _QIIME_TABLES = {"FeatureTable": "feature-table.biom", "FeatureData[Taxonomy]": "taxonomy.tsv"}
 _QIIME_TYPES = {
     "Phylogeny": "a phylogeny",
     "FeatureData[Sequence]": "sequences",
     "DistanceMatrix": "a distance matrix",
-    "Visualization": "a visualization",
+    "Visualization": "a QIIME 2 visualisation",
 }
 
 
@@ -73,12 +51,14 @@ def blame(name: str) -> Iterator[None]:
     """Name the file in any error. Libraries meet damage with errors of every type."""
     try:
         yield
-    except (AmbiguousInput, KeyboardInterrupt, SystemExit):
+    except (AmbiguousInput, NoCounts, KeyboardInterrupt, SystemExit):
         raise
     except InputError as error:
         if str(error).startswith(f"{name}: "):
             raise
         raise InputError(f"{name}: {error}") from None
+    except UnicodeError:
+        raise InputError(f"{name}: Its text cannot be decoded. Save it as UTF-8.") from None
     except MemoryError:
         raise InputError(f"{name}: It does not fit in memory. Bring a smaller table.") from None
     except BaseException as error:  # A panic in a Rust library is no Exception.
@@ -113,77 +93,77 @@ class Unpacker:
         return self._folder / str(self._files)
 
     def _open(self, name: str, path: Path, depth: int) -> list[File]:
-        with path.open("rb") as stream:
-            start = stream.read(1024)
-        forms = (_KINDS | _EXTRAS).items()
-        kind = next((k for k, form in forms if re.match(form, start, re.DOTALL)), "text")
-        if kind in _EXTRAS:
-            self._leave_out(name, kind)
-            return []
-        if " " in kind:
-            raise InputError(f"This is {kind}. Bring the table as CSV.")
+        kind = find_kind(path)
+        if kind in EXTRAS:
+            return self._leave_out(name, kind)
         if kind not in (*_OPENERS, "zip", "tar"):
             return [File(name, path, kind)]
         if depth > 3:
             raise InputError("It holds archives within archives. Unpack it first.")
         if kind in _OPENERS:
-            with _OPENERS[kind](path) as stream:
-                return self._open(name, self._save(stream), depth + 1)
-        members = self._tar(path) if kind == "tar" else self._zip(name, path)
-        files = []
-        for member in members:
-            inner = self._open(member.name, member.path, depth + 1) if not member.kind else [member]
-            files += [File(f.name, f.path, f.kind, f.artifact or member.artifact) for f in inner]
+            return self._entry(name, _OPENERS[kind](path), depth)
+        files = self._tar(path, depth) if kind == "tar" else self._zip(name, path, depth)
         if not files and not self.left_out:
             raise InputError("The archive holds no files.")
         return files
 
-    def _leave_out(self, name: str, held: str) -> None:
+    def _leave_out(self, name: str, held: str) -> list[File]:
         if not self._lenient:
             raise InputError(not_a_table(held))
         self.left_out.append((name, held))
+        return []
 
-    def _tar(self, path: Path) -> Iterator[File]:
+    def _entry(self, name: str, stream: IO[bytes] | Any, depth: int) -> list[File]:
+        with stream:
+            return self._open(PurePosixPath(name).name, self._save(stream), depth + 1)
+
+    def _tar(self, path: Path, depth: int) -> list[File]:
+        files = []
         with tarfile.open(path, "r:") as archive:
             for count, entry in enumerate(archive, 1):
                 limits.check_count(count, limits.MAX_ARCHIVE_FILES, "or more files in the archive")
                 if entry.isfile() and _wanted(entry.name):
                     self._reserve(entry.size)
-                    saved = self._save(archive.extractfile(entry))
-                    yield File(PurePosixPath(entry.name).name, saved, "")
+                    files += self._entry(entry.name, archive.extractfile(entry), depth)
+        return files
 
-    def _zip(self, name: str, path: Path) -> Iterator[File]:
+    def _zip(self, name: str, path: Path, depth: int) -> list[File]:
         with zipfile.ZipFile(path) as archive:
-            entries = archive.infolist()
+            entries, names = archive.infolist(), archive.namelist()
             limits.check_count(len(entries), limits.MAX_ARCHIVE_FILES, "files in the archive")
-            size, names = sum(entry.file_size for entry in entries), archive.namelist()
+            size = sum(entry.file_size for entry in entries)
             self._reserve(size)
-            if {"xl/workbook.bin", "content.xml", "word/document.xml"} & set(names):
-                raise InputError("This kind of office file is not read. Save it as .xlsx or CSV.")
             if "xl/workbook.xml" in names:
                 limits.check_bytes(size, limits.MAX_DOCUMENT_BYTES, "Unpacked, the workbook")
-                yield File(name, path, "workbook")
-            elif top := [n for n in names if re.fullmatch(r"[0-9a-f-]{36}/metadata\.yaml", n)]:
-                with archive.open(top[0]) as stream:
-                    kind = re.findall(r"(?m)^type: *(.*?)\s*$", stream.read(4096).decode())[0]
-                if not (inner := _by_type(_QIIME_TABLES, kind)):
-                    self._leave_out(name, _by_type(_QIIME_TYPES, kind) or quoted(kind))
-                    return
-                with archive.open(f"{top[0][:36]}/data/{inner}") as stream:
-                    yield File(name, self._save(stream), "", artifact=True)
-            else:
-                for entry in entries:
-                    is_link = entry.external_attr >> 28 == 0o12
-                    if not entry.is_dir() and not is_link and _wanted(entry.filename):
-                        if entry.flag_bits & 1:
-                            raise InputError("The archive has a password. Unpack it first.")
-                        with archive.open(entry) as stream:
-                            yield File(PurePosixPath(entry.filename).name, self._save(stream), "")
+                return [File(name, path, "workbook")]
+            if {"[Content_Types].xml", "content.xml"} & set(names):
+                raise InputError("This kind of office file is not read. Save it as .xlsx or CSV.")
+            if top := next(filter(_QIIME_ABOUT.fullmatch, names), None):
+                return self._artifact(name, archive, top, depth)
+            files = []
+            for entry in entries:
+                is_link = entry.external_attr >> 28 == 0o12
+                if not entry.is_dir() and not is_link and _wanted(entry.filename):
+                    if entry.flag_bits & 1:
+                        raise InputError("The archive has a password. Unpack it first.")
+                    files += self._entry(entry.filename, archive.open(entry), depth)
+            return files
+
+    def _artifact(self, name: str, archive: zipfile.ZipFile, about: str, depth: int) -> list[File]:
+        """The table in a QIIME 2 artifact, whose type is in the file `about`."""
+        with archive.open(about) as stream:
+            kind = re.findall(r"(?m)^type: *(.*?)\s*$", stream.read(4096).decode())[0]
+        if not (inner := _by_type(_QIIME_TABLES, kind)):
+            return self._leave_out(
+                name, _by_type(_QIIME_TYPES, kind) or f"QIIME 2's {quoted(kind)}"
+            )
+        stream = archive.open(about.replace("metadata.yaml", f"data/{inner}"))
+        return [replace(file, artifact=True) for file in self._entry(name, stream, depth)]
 
     def _reserve(self, size: int) -> None:
         limits.check_bytes(self._bytes + size, limits.MAX_UNPACKED_BYTES, "Unpacked, the file")
 
-    def _save(self, stream: IO[bytes] | Any) -> Path:
+    def _save(self, stream: IO[bytes]) -> Path:
         path = self.new_path()
         with path.open("wb") as out:
             while block := stream.read(2**22):
@@ -201,13 +181,6 @@ def unpacking(*, lenient: bool = False) -> Iterator[Unpacker]:
 def _wanted(name: str) -> bool:
     base = PurePosixPath(name).name
     return "__MACOSX" not in name and not base.lower().startswith((".", "readme", "license"))
-
-
-def not_a_table(held: str) -> str:
-    return (
-        f"This file holds {held}, not a feature table. Bring the counts as CSV or, from QIIME 2, "
-        "the FeatureTable[Frequency] artifact, often called table.qza."
-    )
 
 
 def _by_type(words: dict[str, str], kind: str) -> str | None:

@@ -11,8 +11,8 @@ import pandas as pd
 
 from ...errors import InputError
 from .. import limits
-from ..block import compressed
 from ..ids import as_ids
+from ..matrices import compressed
 
 
 @contextmanager

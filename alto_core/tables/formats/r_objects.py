@@ -49,13 +49,16 @@ def read_r(path: Path) -> dict[str, Value]:
         body = memoryview(content)[7 if many else 2 :]
         parser = _Parser(body, expand_altrep=True, altrep_constructor_dict=expand)
         del content, body
-        root = parser.parse_all().object
+        parsed = parser.parse_all()
     except (NotImplementedError, KeyError, RecursionError):
         raise InputError(
             "It holds a kind of R object that cannot be read. Save the count matrix on its own, "
             "with saveRDS."
         ) from None
-    return _pairs(root) if many else {"": _value(root)}
+    # Text with no mark is in the writer's own encoding, which before R 4.2 on Windows is not UTF-8.
+    native = parsed.extra.encoding or ""
+    native = native if native.startswith(("CP125", "ISO-8859")) else "utf-8"
+    return _pairs(parsed.object, native) if many else {"": _value(parsed.object, native)}
 
 
 class _Parser(ParserXDR):
@@ -81,28 +84,28 @@ def _bounded(name: bytes, build: Any, state: RObject) -> Any:
     return build(state)
 
 
-def _text(char: RObject) -> str | None:
-    encoding = "cp1252" if char.info.gp & CharFlags.LATIN1 else "utf-8"
+def _text(char: RObject, native: str) -> str | None:
+    encoding = "cp1252" if char.info.gp & CharFlags.LATIN1 else native
+    encoding = "utf-8" if char.info.gp & CharFlags.UTF8 else encoding
     return None if char.value is None else char.value.decode(encoding, errors="replace")
 
 
-def _pairs(node: RObject | None) -> dict[str, Value]:
+def _pairs(node: RObject | None, native: str) -> dict[str, Value]:
     pairs = {}
     while node is not None and node.info.type == RObjectType.LIST:
         if node.tag is not None:
-            pairs[_text((node.tag.referenced_object or node.tag).value) or ""] = _value(
-                node.value[0]
-            )
+            name = _text((node.tag.referenced_object or node.tag).value, native)
+            pairs[name or ""] = _value(node.value[0], native)
         node = node.value[1]
     return pairs
 
 
-def _value(node: RObject) -> Value:
+def _value(node: RObject, native: str) -> Value:
     data: Any = None
     if node.info.type == RObjectType.STR:
-        data = [_text(char) for char in node.value]
+        data = [_text(char, native) for char in node.value]
     elif node.info.type == RObjectType.VEC:
-        data = [_value(element) for element in node.value]
+        data = [_value(element, native) for element in node.value]
     elif isinstance(node.value, np.ndarray):
         data = node.value
-    return Value(data, _pairs(node.attributes))
+    return Value(data, _pairs(node.attributes, native))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
+from zoneinfo import available_timezones
 
 import numpy as np
 import pandas as pd
@@ -13,13 +14,13 @@ from scipy import sparse
 from ...errors import InputError
 from .. import limits
 from ..annotations.frames import beside, text_frame
-from ..block import Block, Request, compressed
+from ..block import Block, Request
 from ..ids import as_ids
 from ..items import Item, from_cells
-from ..objects import to_sparse
+from ..matrices import compressed, to_sparse
 from ..table import all_whole
+from .cells import from_frame
 from .r_objects import Value, read_r
-from .text import from_frame
 
 
 def r_items(path: Path) -> list[Item]:
@@ -166,7 +167,7 @@ def _with_siblings(block: Block, siblings: list[Value]) -> Block:
 def _names(value: Value) -> pd.Index | None:
     if value.data is None or not len(value.data):
         return None
-    return as_ids("NA" if name is None else name for name in _column(value))
+    return as_ids("NA" if pd.isna(name) else name for name in _column(value))
 
 
 def _column(value: Value) -> Any:
@@ -174,12 +175,15 @@ def _column(value: Value) -> Any:
     if not isinstance(data, np.ndarray):
         return np.array(data, dtype=object)
     if value.inherits("factor"):
-        return np.array([None, *value["levels"].data], dtype=object)[np.ma.filled(data, 0)]
+        levels = np.array([None, *value["levels"].data], dtype=object)
+        return pd.Categorical(levels[np.ma.filled(data, 0)])
     if data.dtype.kind == "b":
         return np.array(["FALSE", "TRUE", None])[np.ma.filled(data.astype(int), 2)]
     numbers = np.ma.filled(data.astype(float), np.nan)
     if value.inherits("Date", "POSIXct"):
         times = pd.to_datetime(numbers, unit="D" if value.inherits("Date") else "s")
+        if (zone := (value["tzone"].data or [""])[0]) and zone in available_timezones():
+            times = times.tz_localize("UTC").tz_convert(zone).tz_localize(None)
         return as_ids(times).to_numpy(dtype=object)
     return numbers
 

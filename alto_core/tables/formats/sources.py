@@ -10,33 +10,28 @@ import pandas as pd
 
 from ...errors import InputError
 from .. import limits
-from ..block import Block, Request, choose
+from ..block import Block, Request
 from ..items import Item, from_cells
 from ..wording import listed
-from . import single_cell
+from . import ten_x
 from .files import File, Unpacker, blame, unpacking
 from .text import from_text
 
 
-def read_frame(path: str | Path, *, sheet: str | None = None) -> pd.DataFrame:
-    """A delimited file, a sheet (the first by default) or an R data frame, every cell as text.
-
-    Blank cells are "". Titles and comments are skipped, and repeated column names are kept.
-    """
-    frames = read_frames(path)
-    with blame(Path(path).name):
-        return frames[choose(sheet, list(frames)) or next(iter(frames))]
+def read_frame(path: str | Path) -> pd.DataFrame:
+    """The first table in a file, every cell as text. Blank cells are ""."""
+    return read_frames(path)[0]
 
 
-def read_frames(path: str | Path) -> dict[str, pd.DataFrame]:
-    """Every table of text in a file, by the name of its sheet or object."""
+def read_frames(path: str | Path) -> list[pd.DataFrame]:
+    """Every sheet or object of a file that is a table of text."""
     with unpacking() as unpacker, blame(Path(path).name):
         files = unpacker.open(Path(path))
         items = [item for file in files for item in _items(file)]
-        frames = {item.name or item.file: item.frame() for item in items if item.frame}
-        if not any(len(frame) for frame in frames.values()):
+        frames = [frame for item in items if item.frame and len(frame := item.frame())]
+        if not frames:
             raise InputError("It holds no table with a header and rows. Bring it as CSV or Excel.")
-        return {name: frame for name, frame in frames.items() if len(frame)}
+        return frames
 
 
 def find_items(paths: Sequence[Path], unpacker: Unpacker) -> tuple[list[Item], dict[str, str]]:
@@ -51,7 +46,7 @@ def find_items(paths: Sequence[Path], unpacker: Unpacker) -> tuple[list[Item], d
         files += [file for path in _siblings(paths[0]) for file in unpacker.open(path)]
     matrix = matrices[0]
     with blame(matrix.name):
-        genes, cells, read = single_cell.from_market(matrix, files, unpacker.new_path())
+        genes, cells, read = ten_x.from_market(matrix, files, unpacker.new_path())
     rest = [item for file in files if file not in (matrix, genes, cells) for item in _items(file)]
     item = Item(
         "", lambda request: read(request.part), strength=3, file=matrix.name, path=matrix.path
@@ -76,7 +71,7 @@ def _siblings(matrix: Path) -> list[Path]:
     prefix = re.split(r"(count.)?matrix|\.mtx", matrix.name)[0]
     near = sorted(p for p in matrix.parent.iterdir() if p.is_file() and p.name.startswith(prefix))
     found = []
-    for kind in (single_cell.GENES_FILE, single_cell.CELLS_FILE):
+    for kind in (ten_x.GENES_FILE, ten_x.CELLS_FILE):
         found += [p for p in near if kind.match(p.name.removeprefix(prefix).lstrip("._-"))][:1]
     return found
 
@@ -107,11 +102,16 @@ def _read_matrix(file: File, request: Request) -> Block:
         from .biom import from_json
 
         return from_json(file.path)
+    from . import scanpy
     from .hdf5 import open_hdf5
 
     with open_hdf5(file.path) as content:
+        if "obs" in content and "var" in content:
+            return scanpy.from_h5ad(content, request.part)
+        if "row_attrs" in content and "matrix" in content:
+            return scanpy.from_loom(content, request.part)
         if "observation" not in content:
-            return single_cell.from_hdf5(content, request.part)
+            return ten_x.from_hdf5(content, request.part)
         from .biom import from_hdf5
 
         block = from_hdf5(content)

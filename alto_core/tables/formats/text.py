@@ -4,78 +4,35 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from functools import partial
+from itertools import filterfalse, islice
 from pathlib import Path
-from typing import TextIO
 from unicodedata import normalize
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
-from ...errors import InputError
 from .. import limits
+from .cells import HEAD_ROWS, Cells
 
 _CHUNK_CHARS = 2**20
-_HEAD_ROWS = 200
-
-
-@dataclass(frozen=True, eq=False)
-class Cells:
-    """A text file or a sheet: its first rows, and all its rows as Arrow lists of text.
-
-    `has_fractions` says that the source stored numbers as such, so its points are decimal points.
-    """
-
-    head: list[list[str]]
-    batches: Iterable[pa.ListArray]
-    separator: str = ""
-    has_fractions: bool = False
-
-
-def from_rows(rows: list[list[str]], has_fractions: bool) -> Cells:
-    head = [[cell.strip() for cell in row] for row in rows[:_HEAD_ROWS]]
-    return Cells(head, [pa.array(rows, pa.list_(pa.string()))], has_fractions=has_fractions)
-
-
-def from_frame(frame: pd.DataFrame) -> Cells:
-    """The frame's names and then its rows. A missing number is `NA`, as R would write it."""
-    width = frame.shape[1]
-    columns = [
-        pa.array(column, from_pandas=True)
-        .cast(pa.string())
-        .fill_null("NA" if column.dtype.kind == "f" else "")
-        for _, column in frame.items()
-    ]
-
-    def batches() -> Iterator[pa.ListArray]:
-        yield pa.array([list(frame.columns)], pa.list_(pa.string()))
-        step = max(2**22 // width, 1)
-        for start in range(0, len(frame), step):
-            flat = pa.concat_arrays([column.slice(start, step) for column in columns])
-            order = np.arange(len(flat)).reshape(width, -1).T.ravel()
-            offsets = np.arange(0, len(flat) + 1, width, dtype=np.int32)
-            yield pa.ListArray.from_arrays(offsets, flat.take(order))
-
-    top = zip(*(column[:_HEAD_ROWS].to_pylist() for column in columns), strict=True)
-    return Cells([list(frame.columns), *map(list, top)], batches(), has_fractions=True)
 
 
 def from_text(path: Path, separators: str = "") -> Cells:
     """The file's cells, split at whichever separator its lines agree on."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_CHARS))
-    encoding = _encoding(path)
-    with path.open(encoding=encoding, errors="replace") as stream:
-        start = "".join(islice(_chunks(stream), 1))
-        while start.count("\n") < 6 and (more := next(_chunks(stream), "")):
-            start += more
-    lines = start.split("\n", _HEAD_ROWS)[:_HEAD_ROWS]
+    encoding, start = _encoding(path), ""
+    for chunk in _chunks(path, encoding):
+        start += chunk
+        if start.count("\n") > 5:
+            break
+    lines = start.split("\n", HEAD_ROWS)[:HEAD_ROWS]
     separator = _separator(lines)
     if separators and separator not in separators:
         separator = separators[0]
-    head = [[cell.strip() for cell in row] for row in islice(_parse(start, separator), _HEAD_ROWS)]
+    head = [[cell.strip() for cell in row] for row in islice(_parse(start, separator), HEAD_ROWS)]
     return Cells(head, _Batches(path, encoding, separator), separator)
 
 
@@ -86,69 +43,38 @@ class _Batches:
     separator: str
 
     def __iter__(self) -> Iterator[pa.ListArray]:
-        with self.path.open(encoding=self.encoding, errors="replace") as stream:
-            for chunk in _chunks(stream):
-                yield _split(chunk, self.separator)
-
-
-def short_integers(cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-    """The values of the cells that are one to four digits (0 elsewhere), and a mask of them.
-
-    Each cell's last four bytes are handled as one number, several times faster than Arrow's cast.
-    """
-    offsets = np.frombuffer(cells.buffers()[1], np.int32, len(cells) + 1, 4 * cells.offset)
-    start, sizes = offsets[0], np.diff(offsets).view(np.uint32)
-    letters = b"0000" + memoryview(cells.buffers()[2] or b"")[start : offsets[-1]]
-    windows = np.ndarray(len(letters) - 3, "<u4", letters, strides=(1,))
-    digits = windows.take(offsets[1:] - start)
-    digits ^= 0x30303030  # "0" to "9" become 0 to 9.
-    spare = (4 - sizes) << 3
-    digits >>= spare
-    digits <<= spare
-    whole = (((digits + 0x76767676) | digits) & 0x80808080 == 0) & (spare < 32)
-    # Neighbouring digits join into pairs, and then the pairs join.
-    digits *= 10 * 2**8 + 1
-    digits >>= 8
-    digits &= 0x00FF00FF
-    digits *= 100 * 2**16 + 1
-    digits >>= 16
-    digits *= whole
-    return digits, whole
+        return (_split(chunk, self.separator) for chunk in _chunks(self.path, self.encoding))
 
 
 def _encoding(path: Path) -> str:
-    """The encoding of the first stretch that is not plain ASCII."""
-    with path.open("rb") as stream:
-        while (block := stream.read(2**20)) and block.isascii() and b"\0" not in block:
-            pass
-        if not block:
-            return "utf_8"
-        if b"\0" not in block:
-            block += stream.readline(limits.MAX_LINE_CHARS)
     from charset_normalizer import from_bytes
 
-    best = from_bytes(block, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if best is None or str(best).count("\0") > len(block) / 100 + 2:
-        raise InputError(
-            "This is not text, nor another format that holds tables. Save it as CSV in UTF-8."
-        )
+    # The library needs its input in memory, so it is given the part that can tell it something.
+    with path.open("rb") as stream:
+        blocks = iter(partial(stream.read, 2**20), b"")
+        sample = next(filterfalse(bytes.isascii, blocks), b"")
+        sample += b"" if b"\0" in sample else stream.readline(limits.MAX_LINE_CHARS)
+    best = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if best is None:
+        raise UnicodeError
     return best.encoding
 
 
-def _chunks(stream: TextIO) -> Iterator[str]:
+def _chunks(path: Path, encoding: str) -> Iterator[str]:
     """Stretches of whole lines, which do not end inside quotes."""
-    while chunk := stream.read(_CHUNK_CHARS):
-        lines = [chunk]
-        quotes = chunk.count('"')
-        # A stray quote never closes, so the search for its partner is bounded.
-        while line := stream.readline(limits.MAX_LINE_CHARS + 1):
-            limits.check_count(len(line), limits.MAX_LINE_CHARS, "or more characters in one line")
-            lines.append(line)
-            quotes += line.count('"')
-            if quotes % 2 == 0 or len(lines) > 100:
-                break
-        # macOS keeps accents apart from their letters, which would stop IDs from matching.
-        yield normalize("NFC", "".join(lines).removeprefix("\ufeff").replace("\0", ""))
+    with path.open(encoding=encoding) as stream:
+        while chunk := stream.read(_CHUNK_CHARS):
+            lines = [chunk]
+            quotes = chunk.count('"')
+            # A stray quote never closes, so the search for its partner is bounded.
+            while line := stream.readline(limits.MAX_LINE_CHARS + 1):
+                limits.check_count(len(line), limits.MAX_LINE_CHARS, "or more characters in a line")
+                lines.append(line)
+                quotes += line.count('"')
+                if quotes % 2 == 0 or len(lines) > 100:
+                    break
+            # macOS keeps accents apart from their letters, which would stop IDs from matching.
+            yield normalize("NFC", "".join(lines).removeprefix("\ufeff").replace("\0", ""))
 
 
 def _parse(text: str, separator: str) -> Iterator[list[str]]:
@@ -187,16 +113,16 @@ def _separator(lines: list[str]) -> str:
 
 
 def _split(chunk: str, separator: str) -> pa.ListArray:
-    plain = separator != " " or not re.search(r"  |(?m:^ )", chunk)
-    if '"' in chunk:
-        pieces = chunk.split('"')
-        inside = "".join(pieces[1::2])
-        inner = re.search(f'"(?<=[^{separator}\n]")[^{separator}\n]', chunk)
-        plain = plain and not (inner or separator in inside or "\n" in inside)
-    if not plain:
+    """The chunk's rows. Arrow's and pandas' readers pay for each column, and need even rows."""
+    pieces = chunk.split('"')
+    inside = "".join(pieces[1::2])
+    is_padded = separator == " " and re.search(r"  |(?m:^ )", chunk)
+    has_inner_quote = pieces[1:] and re.search(f'"(?<=[^{separator}\n]")[^{separator}\n]', chunk)
+    if is_padded or has_inner_quote or separator in inside or "\n" in inside:
         return pa.array(list(_parse(chunk, separator)), pa.list_(pa.string()))
     # Quotes that protect nothing can go. The rest is cut in place, with no Python object a cell.
-    content = chunk.replace('"', "").removesuffix("\n").encode() + b"\n"
+    content = "".join(pieces).encode()
+    content += b"" if content.endswith(b"\n") else b"\n"
     codes = np.frombuffer(content, np.uint8)
     is_newline = codes == ord("\n")
     ends = np.flatnonzero(is_newline | (codes == ord(separator)))

@@ -10,9 +10,12 @@ from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, Shee
 from ...errors import InputError
 from .. import limits
 from ..ids import as_text
-from .text import Cells, from_rows
+from .cells import Cells, from_rows
 
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)(\d+)["'][^<>]*(?<!/)>""")
+_UNCOMPUTED = re.compile(
+    rb"""(<c r="\w+"(?: s="\d+")?)><f\b[^<>]*>([^<]*)</f>(?:<v ?/>|<v></v>)?</c>"""
+)
 _ROW = re.compile(rb"""<(?:\w+:)?row\s[^<>]*?\br=["'](\d+)["'][^<>]*(?<!/)>""")
 
 
@@ -45,7 +48,8 @@ def _checked(path: Path) -> io.BytesIO:
     """A copy that calamine can read safely and faithfully.
 
     It allocates a sheet's whole rectangle at once, aborting the process if it cannot, and it reads
-    errors such as #DIV/0! as blanks, which would pass for zeros.
+    errors such as #DIV/0!, and formulas that no spreadsheet has worked out, as blanks, which would
+    pass for zeros.
     """
     content = io.BytesIO()
     with zipfile.ZipFile(path) as archive, zipfile.ZipFile(content, "w") as copy:
@@ -58,6 +62,8 @@ def _checked(path: Path) -> io.BytesIO:
             width = max(map(_column, letters), default=1)
             height = height or max(map(int, _ROW.findall(xml)), default=0)
             limits.check_count(width * height, limits.MAX_SHEET_CELLS, "cells in a sheet's range")
+            if b"</f>" in xml:
+                xml = _UNCOMPUTED.sub(rb'\1 t="str"><v>=\2</v></c>', xml)
             copy.writestr(name, xml.replace(b' t="e"', b' t="str"'))
     content.seek(0)
     return content

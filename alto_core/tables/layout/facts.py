@@ -7,9 +7,17 @@ import pandas as pd
 
 from .. import ids
 from ..block import Request
-from .dialects import DIVERSITY, FEATURE_FACT, SAMPLE_FACT, SHORT_SUMMARY, STATISTIC, TOTAL
-from .header import FEATURE_WORD, SAMPLE_WORD
 from .orientation import featureness
+from .vocabulary import (
+    DIVERSITY,
+    FEATURE_FACT,
+    FEATURE_WORD,
+    SAMPLE_FACT,
+    SAMPLE_WORD,
+    SHORT_SUMMARY,
+    STATISTIC,
+    TOTAL,
+)
 
 _AMPLICONS = (ids.SEQUENCE, ids.HASH, ids.ASV, ids.OTU, ids.LINEAGE)
 _LEFTOVER = ids.pattern(r"\W*(\d.*|other.*|un(assigned|classified|known|identified).*|NA|rest)?")

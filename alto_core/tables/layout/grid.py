@@ -3,9 +3,8 @@
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,13 +13,19 @@ from scipy import sparse
 
 from ...errors import InputError
 from .. import limits
-from ..annotations.frames import DECIMAL_COMMA, GROUPED, NUMBER, SPACED
-from ..formats.text import Cells, short_integers
+from ..formats.cells import Cells
 from ..ids import as_text
-from .dialects import SAMPLE_FACT
-from .header import LOOSE_NUMBER, Header, is_id_name, too_long
+from ..matrices import Stack
+from ..numbers import (
+    LOOSE_NUMBER,
+    local_numbers,
+    mask,
+    matches,
+)
+from .header import Header, too_long
+from .scan import Piece, sort_cells
+from .vocabulary import SAMPLE_FACT, is_id_name
 
-_DOTTED = r"[1-9]\d{0,2}(\.\d{3})+"
 _PERCENTAGE = "(\\d+|\\d*[.,]\\d+)[ \xa0\u202f]?%"
 
 
@@ -42,6 +47,7 @@ class Grid:
     lengths: np.ndarray
     lines: np.ndarray
     notes: tuple[str, ...]
+    _columns: dict[int, np.ndarray] = field(default_factory=dict)
 
     @cached_property
     def names(self) -> list[str]:
@@ -60,8 +66,11 @@ class Grid:
     def column(self, j: int) -> np.ndarray:
         """A column as text."""
         if j in self.spelled:
-            coded = pc.dictionary_encode(self.spelled[j])
-            return coded.dictionary.to_numpy(zero_copy_only=False)[coded.indices.to_numpy()]
+            if j not in self._columns:
+                # A long table, which is narrow, repeats its IDs. Each is then held once.
+                cells = self.spelled[j].to_pandas(deduplicate_objects=self.header.width < 50)
+                self._columns[j] = cells.to_numpy(object)
+            return self._columns[j]
         blank = self.blank[:, j // 8] & (128 >> j % 8) > 0
         return self._text(self.numbers[:, [j]], blank, self.word_columns == j, self.word_rows)
 
@@ -80,16 +89,6 @@ class Grid:
         return text
 
 
-class _Piece(NamedTuple):
-    """A batch's cells. `places` are its words', counted along the rows of the whole grid."""
-
-    numbers: sparse.csr_array
-    words: pa.Array
-    places: np.ndarray
-    blank: np.ndarray
-    is_decimal: bool
-
-
 def read_grid(cells: Cells, header: Header) -> Grid:
     """Stream the rows under the header into a Grid."""
     width, names = header.width, header.names or []
@@ -98,41 +97,52 @@ def read_grid(cells: Cells, header: Header) -> Grid:
     wordy = [j for j, cell in enumerate(last) if cell and not LOOSE_NUMBER.fullmatch(cell)]
     keep = {*range(min(width, 3)), *named[:20], *wordy[:50]}
     spelled: dict[int, list[pa.Array]] = {j: [] for j in keep}
-    pieces: list[_Piece] = []
+    stack = Stack(width)
+    pieces: list[Piece] = []
     lengths, lines = [], []
-    count = nonzero = 0
+    count = n_words = 0
     # Arrow and NumPy let go of the interpreter, so cells are sorted while the next are being cut.
     with ThreadPoolExecutor(2) as pool:
-        waiting: deque[Future[_Piece]] = deque()
+        waiting: deque[Future[tuple[sparse.csr_array, Piece]]] = deque()
+
+        def collect(leaving: int) -> None:
+            nonlocal n_words
+            while len(waiting) > leaving:
+                slab, piece = waiting.popleft().result()
+                stack.add(slab)
+                pieces.append(piece)
+                n_words += len(piece.words)
+                limits.check_count(n_words, limits.MAX_NONZERO_CELLS, "or more cells of text")
+
         for flat, length, line in _rectangles(cells, header):
             for j, kept in spelled.items():
                 kept.append(pc.utf8_trim_whitespace(flat.take(np.arange(j, len(flat), width))))
-            waiting.append(pool.submit(_sort_cells, flat, width, count, cells.has_fractions))
+            waiting.append(pool.submit(sort_cells, flat, width, count, cells.has_fractions))
             lengths.append(length)
             lines.append(line)
             count += len(line)
-            if len(waiting) > 2:
-                pieces.append(waiting.popleft().result())
-                nonzero += pieces[-1].numbers.nnz + len(pieces[-1].words)
             limits.check_count(count, limits.MAX_LINES, "or more lines")
-            limits.check_count(nonzero, limits.MAX_NONZERO_CELLS, "or more non-zero cells")
             limits.check_count(count * width, limits.MAX_DENSE_CELLS, "or more cells")
-        pieces += [future.result() for future in waiting]
-    numbers = _stacked([piece.numbers for piece in pieces])
+            collect(leaving=2)
+        collect(leaving=0)
+    numbers = stack.matrix()
     text = pa.concat_arrays([piece.words for piece in pieces])
     row, column = np.divmod(np.concatenate([piece.places for piece in pieces]), width)
     blank = np.concatenate([piece.blank for piece in pieces])
     is_decimal = any(piece.is_decimal for piece in pieces)
-    del pieces
+    del pieces[:]
     semicolons = cells.separator == ";"
     # 2.100 is a count where the other counts have no point and stop short of a thousand.
-    is_dotted = not is_decimal and _mask(pc.match_substring(text, "."))[column > 0].any()
+    is_dotted = not is_decimal and mask(pc.match_substring(text, "."))[column > 0].any()
     is_grouping = bool(is_dotted and (semicolons or _stay_small(numbers)))
-    found, values, notes = _local_numbers(text, column, semicolons, is_grouping)
+    # The first column is usually IDs, which say nothing of how numbers are written.
+    found, values, notes = local_numbers(
+        text, column > 0, semicolons=semicolons, is_grouping=is_grouping
+    )
     if found.any():
         numbers = numbers + sparse.csr_array((values, (row[found], column[found])), numbers.shape)
         text, row, column = text.filter(~found), row[~found], column[~found]
-    found = _matches(text, _PERCENTAGE)
+    found = matches(text, _PERCENTAGE)
     # A few percentages among counts describe them, and stay text.
     if found.sum() > numbers.nnz:
         places = row[found], column[found]
@@ -169,59 +179,6 @@ def _rectangles(cells: Cells, header: Header) -> Iterator[tuple[pa.Array, np.nda
         seen += len(whole)
 
 
-def _sort_cells(flat: pa.Array, width: int, above: int, is_decimal: bool) -> _Piece:
-    """Sort cells into numbers, words and blanks. The cheapest tests come first and settle most.
-
-    Until a point is known to be a decimal point, numbers such as 1.200 wait among the words.
-    """
-    values, whole = short_integers(flat)
-    rest = np.flatnonzero(~whole)
-    text = flat.take(rest)
-    longer = _mask(pc.ascii_is_decimal(text)) & (pc.binary_length(text).to_numpy() < 10)
-    values[rest[longer]] = text.filter(longer).cast(pa.uint32()).to_numpy()
-    at = np.flatnonzero(values != 0)
-
-    rest, text = rest[~longer], pc.utf8_trim_whitespace(text.filter(~longer))
-    size = pc.binary_length(text).to_numpy()
-    number = _mask(pc.equal(pc.ascii_trim(text, "0123456789"), ".")) & (size > 1)
-    if not is_decimal:
-        pointed = text.filter(number & (rest % width > 0))
-        is_decimal = not all(_matches(some, _DOTTED).all() for some in (pointed[:99], pointed))
-    unsure = ~number & (size > 0)
-    number &= is_decimal
-    number[unsure] = _matches(text.filter(unsure), NUMBER)
-    n = len(flat) // width
-    values = values.take(at).astype(np.min_scalar_type(values.max(initial=0)))
-    numbers = _sparse(values, at, n, width)
-    if number.any():
-        others = text.filter(number).cast(pa.float64()).to_numpy()
-        numbers = numbers + _sparse(others, rest[number], n, width)
-        numbers.eliminate_zeros()
-
-    blank = np.zeros(len(flat), dtype=bool)
-    blank[rest[size == 0]] = True
-    word = ~number & (size > 0)
-    words = text.filter(word).cast(pa.large_string())
-    bits = np.packbits(blank.reshape(n, width), axis=1)
-    return _Piece(numbers, words, rest[word] + above * width, bits, is_decimal)
-
-
-def _sparse(values: np.ndarray, at: np.ndarray, n: int, width: int) -> sparse.csr_array:
-    starts = np.arange(n + 1, dtype=np.int32) * np.int32(width)
-    pointers = np.searchsorted(at, starts).astype(np.int32)
-    columns = at.astype(np.int32) - np.repeat(starts[:-1], np.diff(pointers))
-    return sparse.csr_array((values, columns, pointers), shape=(n, width))
-
-
-def _stacked(parts: list[sparse.csr_array]) -> sparse.csr_array:
-    """As `vstack`, but the values become floats as they are copied."""
-    data = np.concatenate([part.data for part in parts], dtype=np.float64)
-    indices = np.concatenate([part.indices for part in parts])
-    sizes = np.concatenate([[0], *(np.diff(part.indptr) for part in parts)])
-    shape = (len(sizes) - 1, parts[0].shape[1])
-    return sparse.csr_array((data, indices, sizes.cumsum(dtype=np.int32)), shape=shape)
-
-
 def _with_shares(
     numbers: sparse.csr_array, text: pa.Array, places: tuple[np.ndarray, ...], lines: np.ndarray
 ) -> sparse.csr_array:
@@ -241,37 +198,3 @@ def _with_shares(
 def _stay_small(numbers: sparse.csr_array) -> bool:
     large = numbers.indices[numbers.data >= 1000]
     return bool(numbers.indices.any() and not large.any())
-
-
-def _local_numbers(
-    words: pa.Array, columns: np.ndarray, semicolons: bool, is_grouping: bool
-) -> tuple[np.ndarray, np.ndarray, tuple[str, ...]]:
-    """Which words are numbers with separators in them, their values, and how they were read."""
-    found = _matches(words, "|".join([NUMBER, GROUPED, DECIMAL_COMMA, SPACED, _DOTTED]))
-    text = pc.replace_substring_regex(words.filter(found), r"[^\d.,eE+-]", "")
-    # The first column is usually IDs, which say nothing of how numbers are written.
-    evidence = text.filter(columns[found] > 0)
-    commas = evidence.filter(pc.match_substring(evidence, ","))
-    dots = evidence.filter(pc.match_substring(evidence, "."))
-    grouped = _matches(commas, GROUPED).all() and (
-        not semicolons or not _matches(commas, DECIMAL_COMMA).all()
-    )
-    notes = []
-    if len(commas):
-        meaning = "separating thousands" if grouped else "decimal commas"
-        notes.append(f"Commas in numbers such as {commas[0]} were read as {meaning}.")
-    if is_grouping and len(dots) and _matches(dots, _DOTTED + r"(,\d+)?").all():
-        notes.append(f"Points in numbers such as {dots[0]} were read as separating thousands.")
-        text = pc.replace_substring(text, ".", "")
-    text = pc.replace_substring(text, ",", "" if grouped else ".")
-    valid = _matches(text, NUMBER)
-    found[found] = valid
-    return found, text.filter(valid).cast(pa.float64()).to_numpy(), tuple(notes)
-
-
-def _matches(text: pa.Array, form: str) -> np.ndarray:
-    return _mask(pc.match_substring_regex(text, f"^(?:{form})$"))
-
-
-def _mask(flags: pa.Array) -> np.ndarray:
-    return flags.to_numpy(zero_copy_only=False, writable=True)

@@ -5,28 +5,13 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
-import pandas as pd
-
 from ...errors import AmbiguousInput, InputError
 from .. import limits
-from ..annotations.frames import NUMBER
-from ..formats.text import Cells
-from ..ids import pattern, stem
+from ..ids import stem
+from ..numbers import LOOSE_NUMBER
+from .vocabulary import is_id_name
 
-SAMPLE_WORD = pattern(
-    r"#?\s*(samples?|subject|patient|participant|specimen|library|run|cell|barcode|doc(ument)?"
-    r"|site|plot|station|tumou?r(.sample.barcode)?|donor|individual|mouse|animal)"
-    r"([ _.-]?(ids?|names?|no|number|code|barcode|accession))?"
-)
-FEATURE_WORD = pattern(
-    r"#?\s*(z?otus?|asvs?|features?|genes?|tax(on|a|onomy)?|species|genus|family|phylum|clade"
-    r"|sequence|lineage|word|term|token|transcript|target|symbol|ensembl(.gene)?|entrez(.?gene)?"
-    r"|mutation.?types?|channel|context|pathway|gene.?family|function|ko|peak|probe|protein)"
-    r"([ _.-]?(ids?|names?|symbol|no|number))?"
-)
-ID_WORD = pattern(r"|#.*|.*([ _.-]|(?-i:(?<=[a-z])(?=I)))id|ids?|names?|index|x|row.?names?|no\.?")
 HEADER_PARTS = {"header": "names of columns", "no-header": "counts"}
-LOOSE_NUMBER = re.compile(rf"{NUMBER}|\d[\d.,' \xa0\u202f]*%?")
 
 
 @dataclass(frozen=True)
@@ -39,13 +24,9 @@ class Header:
     skipped: tuple[str, ...] = ()
 
 
-def is_id_name(name: str) -> bool:
-    return any(word.fullmatch(name) for word in (ID_WORD, SAMPLE_WORD, FEATURE_WORD))
-
-
 def find_header(head: list[list[str]]) -> Header:
     """The first row past any titles and comments, taken as the names."""
-    used = {i: _used(row) for i, row in enumerate(head) if any(row)}
+    used = {i: reach(row) for i, row in enumerate(head) if any(row)}
     if not used:
         raise InputError("The file is empty.")
     data = [i for i in used if not head[i][0].startswith("#")] or list(used)
@@ -71,7 +52,7 @@ def find_header(head: list[list[str]]) -> Header:
     fields = Counter(map(len, below)).most_common(1)[0][0] if below else 0
     if fields == len(head[first]) + 1 and any(len(row) == fields and row[-1] for row in below):
         names = ["", *names]
-    width = max(len(names), min(len(head[first]), max(map(_used, below), default=0)))
+    width = max(len(names), min(len(head[first]), max(map(reach, below), default=0)))
     limits.check_shape((width,))
     skipped = tuple(" ".join(filter(None, head[i])) for i in used if i < first)
     return Header(names + [""] * (width - len(names)), first + 1, width, skipped)
@@ -83,29 +64,8 @@ def count_header(head: list[list[str]], known: frozenset[str], answer: str | Non
     first, below = header.names or [], [row for row in head[header.start :] if any(row)]
     if answer == "header" or (answer is None and _holds_names(first, below, known)):
         return header
-    width = max(map(_used, head[header.start - 1 :]))
+    width = max(map(reach, head[header.start - 1 :]))
     return Header(None, header.start - 1, width, header.skipped)
-
-
-def to_frame(cells: Cells) -> pd.DataFrame:
-    """Every row under the header, as text. Blank and comment rows are left out."""
-    header = find_header(cells.head)
-    rows: list[list[str]] = []
-    for batch in cells.batches:
-        size = (len(rows) + len(batch)) * header.width
-        limits.check_count(size, limits.MAX_SHEET_CELLS, "or more cells of text")
-        rows += batch.to_pylist()
-    kept = []
-    for line, row in enumerate(rows[header.start :], header.start + 1):
-        row = [cell.strip() for cell in row]
-        if not any(row) or row[0].startswith("#q2:") or (row[0][:1] == "#" and _used(row) == 1):
-            continue
-        if _used(row) > header.width:
-            raise too_long(line, _used(row), header.width)
-        if row != header.names:
-            kept.append(row[: header.width] + [""] * (header.width - len(row)))
-    frame = pd.DataFrame(kept, columns=header.names, dtype=object)
-    return frame.loc[:, (frame.columns != "") | (frame != "").any().to_numpy()]
 
 
 def too_long(line: int, cells: int, width: int) -> InputError:
@@ -115,7 +75,8 @@ def too_long(line: int, cells: int, width: int) -> InputError:
     )
 
 
-def _used(row: list[str]) -> int:
+def reach(row: list[str]) -> int:
+    """The number of cells up to the last that is filled."""
     return next((i for i in range(len(row), 0, -1) if row[i - 1]), 0)
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from ..ids import as_channels, pattern, stem
 from .dialects import Dialect, key
 from .grid import Grid
-from .header import FEATURE_WORD, SAMPLE_WORD, is_id_name
+from .vocabulary import FEATURE_WORD, SAMPLE_WORD, is_id_name
 
 _ROW_NUMBER = pattern(r"|(?-i:X)|index|unnamed: 0|\.\.\.1|#|no\.?|row")
 

@@ -10,9 +10,9 @@ from ..block import Block
 from ..ids import as_channels, as_ids, pattern
 from ..wording import counted, listed
 from .grid import Grid
-from .header import FEATURE_WORD, SAMPLE_WORD
 from .id_column import is_row_number
 from .masks import check_cells, in_use, text_columns
+from .vocabulary import FEATURE_WORD, SAMPLE_WORD
 
 _COUNT = pattern(r"((read|raw|umi|num|n).?)?(counts?|reads|abundance)|n|freq(uency)?|value")
 
@@ -64,7 +64,7 @@ def read_long(grid: Grid) -> Block | None:
         line = grid.lines[rows][np.argmax((samples[i] == "") | (features[j] == ""))]
         raise InputError(f"Line {line:,} has no sample or no feature. Fill it in, or remove it.")
     check_cells(grid, rows, np.arange(len(names)) == found[2], grid.column(found[0]), notes)
-    counts = grid.numbers[:, [found[2]]].toarray()[rows, 0]
+    counts = grid.numbers[:, [found[2]]].toarray()[rows, 0].astype(float)
     if repeats and counts.min() >= 0:
         notes.append(f"Added up {counted(repeats, 'row')} that repeat a sample and a feature.")
     elif repeats:

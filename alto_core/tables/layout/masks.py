@@ -10,8 +10,8 @@ from ..annotations.frames import MISSING
 from ..annotations.lineage import rank_columns
 from ..ids import pattern
 from ..wording import counted, listed, quoted, remedy
-from .dialects import are_measurements
 from .grid import Grid
+from .vocabulary import are_measurements
 
 _REMARK = pattern(r"taxonomy|lineage|description|notes?|comments?|remarks?")
 _STAND_INS = frozenset(["-", "–", "--", ".", "?", "ND", "nd", "n.d.", "n.a.", "failed", "#DIV/0!"])

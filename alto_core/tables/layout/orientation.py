@@ -11,8 +11,7 @@ from .. import ids
 from ..annotations.lineage import lineage_column, rank_columns
 from ..annotations.matching import closer
 from ..block import Block
-from .dialects import COUNTER, SAMPLE_FACT
-from .header import FEATURE_WORD, SAMPLE_WORD
+from .vocabulary import COUNTER, FEATURE_WORD, SAMPLE_FACT, SAMPLE_WORD
 
 _FEATURE = ids.pattern(
     r"(tax(on|a)?|feat(ure)?|f|species|spp?|genus|word|w|term|token|seq|var|peak|probe|microbe|bug"

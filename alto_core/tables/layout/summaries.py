@@ -8,7 +8,8 @@ import pandas as pd
 
 from .. import ids
 from ..block import Block
-from .dialects import TOTAL
+from ..matrices import sums
+from .vocabulary import TOTAL
 
 _MOST_FRACTIONAL = 3
 
@@ -18,19 +19,20 @@ def find_totals(block: Block, names: pd.Index) -> list[int]:
     n = len(names)
     searched = [0, n - 1] if block.samples_in and n > 1000 else _containing(names, "total", "sum")
     called = [i for i in searched if TOTAL.fullmatch(names[i])]
-    # A format that fixes its own layout has no unnamed totals, and need not pay for the search.
-    if n < 2 or (block.samples_in and not called):
+    # A format that fixes its own layout has no unnamed totals.
+    ends = [] if block.samples_in or n < 2 else [i for i in (0, n - 1) if _could_be_sum(block, i)]
+    if n < 2 or not (called or ends):
         return []
-    sums = block.values.sum(axis=1, dtype=np.float64)
+    sizes = sums(block.values, axis=1)
     totals = []
-    for i in sorted({*called[:5], 0, n - 1}):
-        is_sum = sums[i] > 0 and np.isclose(2 * sums[i], sums.sum(), rtol=1e-6)
+    for i in sorted({*called[:5], *ends}):
+        is_sum = sizes[i] > 0 and np.isclose(2 * sizes[i], sizes.sum(), rtol=1e-6)
         if is_sum and i not in called:
             row = _row(block, i)
-            is_sum = np.allclose(2 * row, block.values.sum(axis=0), rtol=1e-6)
-            is_sum = is_sum and np.count_nonzero(row) > 3 and np.count_nonzero(sums) > 3
+            is_sum = np.allclose(2 * row, sums(block.values, axis=0), rtol=1e-6)
+            is_sum = is_sum and np.count_nonzero(row) > 3 and np.count_nonzero(sizes) > 3
         # In a vocabulary, "total" is a word like any other, and no larger than the rest.
-        if is_sum or (i in called and (sums[i] >= sums.max() or (i == n - 1 and not sums[i]))):
+        if is_sum or (i in called and (sizes[i] >= sizes.max() or (i == n - 1 and not sizes[i]))):
             totals.append(i)
     return totals
 
@@ -41,13 +43,13 @@ def find_means(block: Block, names: pd.Index) -> list[int]:
     suspects = [i for i in (0, n - 1) if n > 3 and _stands_out(names, i)]
     if block.samples_in or not suspects:
         return []
-    sums = block.values.sum(axis=0, dtype=np.float64)
+    sizes = sums(block.values, axis=0)
     means = []
     for i in suspects:
         row = _row(block, i)
         # Rounding would excuse any row of small proportions.
         slack = 0.00501 if row.max(initial=0) > 1 else 0
-        is_mean = np.allclose(row, (sums - row) / (n - 1), rtol=1e-6, atol=slack)
+        is_mean = np.allclose(row, (sizes - row) / (n - 1), rtol=1e-6, atol=slack)
         is_varied = len(np.unique(row[row > 0])) > 2
         if is_mean and is_varied and not np.allclose(row, _row(block, 1), atol=slack):
             means.append(i)
@@ -74,6 +76,13 @@ def find_fractions(block: Block, names: pd.Index) -> list[int]:
     return rows.tolist() if are_few and all(_stands_out(names, i) for i in rows) else []
 
 
+def _could_be_sum(block: Block, i: int) -> bool:
+    """Whether an end row outweighs its neighbours, which spares most tables a pass over them."""
+    start = max(i - 99, 0)
+    corner = block.values[start : i + 100, :100].toarray().astype(float)
+    return bool(2.001 * corner[i - start].sum() >= corner.sum())
+
+
 def _containing(names: pd.Index, *words: str) -> list[int]:
     """One search of all the names together usually settles it."""
     every = names.tolist()
@@ -89,4 +98,4 @@ def _stands_out(names: pd.Index, i: int) -> bool:
 
 
 def _row(block: Block, i: int) -> np.ndarray:
-    return block.values.T @ (np.arange(block.values.shape[0]) == i).astype(float)
+    return block.values[i : i + 1].toarray()[0].astype(float)

@@ -12,8 +12,8 @@ from ..annotations.lineage import RANKS, last_rank
 from ..block import Block, Request, choose, keep, transposed
 from ..ids import pattern
 from ..wording import listed, quoted
-from .dialects import COUNTER
 from .summaries import find_fractions, find_means, find_totals
+from .vocabulary import COUNTER
 
 _STRANDS = ("unstranded", "forward", "reverse")
 _UNMAPPED = pattern(r"UNMAPPED|UNINTEGRATED|UNGROUPED")
@@ -84,14 +84,21 @@ def _unstratified(block: Block) -> Block:
 def _one_rank(block: Block, request: Request) -> Block:
     """MetaPhlAn and Kraken list every clade at every rank, so each read appears many times."""
     names = _names(block)
-    if "|" not in "".join(names) or not any("|" in name and "__" in name for name in names):
+    letters = "".join(names)
+    joint = next((mark for mark in "|;" if mark in letters), "")
+    if not joint or not any(joint in name and "__" in name for name in names):
         return block
     totals = block.values.sum(axis=1)
     places = {name: i for i, name in enumerate(names)}
-    parents = np.array([places.get(name.rpartition("|")[0], -1) for name in names])
+    parents = np.array([places.get(name.rpartition(joint)[0], -1) for name in names])
     below = np.bincount(parents[parents >= 0], totals[parents >= 0], minlength=len(names))
     # Lineages that merely stop at different ranks do not contain one another's reads.
-    if not below.any() or (totals >= 0.99 * below)[below > 0].mean() < 0.9:
+    contains = totals >= 0.99 * below
+    if joint == ";":  # QIIME joins lineages so too, and its shorter ones may be of any size.
+        contains &= (totals <= 1.01 * below) & (below.sum() >= totals[parents < 0].sum() / 2)
+    if not below.any() or contains[below > 0].mean() < 0.9:
+        if joint == ";":
+            return block
         known = np.array([name not in ("UNCLASSIFIED", "UNKNOWN") for name in names])
         return block if known.all() else _noted(keep(block, known), "Set aside the unclassified.")
     ranks = np.array([(last_rank(name) or "").lower() for name in names])

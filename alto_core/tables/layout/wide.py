@@ -10,17 +10,18 @@ from scipy import sparse
 from ...errors import InputError
 from ..block import Block, Request, choose
 from ..wording import listed, quoted
-from .dialects import Dialect, find_dialect, key
+from .dialects import PLAIN, Dialect, find_dialect, key
 from .facts import find_facts, likely_side
 from .grid import Grid
 from .id_column import find_ids
+from .lookalikes import refuse_descriptions, refuse_reports
 from .masks import check_cells, in_use, text_columns, text_rows
 
 
 def read_wide(grid: Grid, request: Request) -> Block:
-    """The counts of a table that has a row or a column for each sample."""
+    """The counts of a table that has a row or a column for each sample. The grid is used up."""
     dialect = find_dialect(grid.names)
-    _refuse_lookalikes(grid, dialect)
+    refuse_reports(grid, dialect)
     names = np.array(grid.names, dtype=object)
     notes = list(grid.notes)
     rows, columns = in_use(grid, notes)
@@ -46,6 +47,8 @@ def read_wide(grid: Grid, request: Request) -> Block:
             notes += [f"Set aside as not counts: {listed(names[others])}."] * int(others.any())
             columns, counts = columns & ~others, counts & ~others
             names = np.array([m[1] if m else n for m, n in zip(found, names, strict=True)], object)
+    if dialect is PLAIN and not (request.samples_in or request.as_features):
+        refuse_descriptions(grid, counts, columns & ~counts, lean)
     if not counts.any():
         seen = f" Its cells hold text such as {quoted(grid.words[-1])}." if len(grid.words) else ""
         raise InputError(f"No column holds counts.{seen} Bring a table of plain numbers.")
@@ -66,16 +69,18 @@ def read_wide(grid: Grid, request: Request) -> Block:
     for kind, aside in (("Columns", titles), ("Rows", list(labels[top]))):
         if aside:
             notes.append(f"{kind} taken as descriptions, not counts: {listed(aside)}.")
+    row_data = _frame([grid.column(j)[body] for j in side], titles)
+    column_data = _frame([grid.row(i)[counts] for i in top], labels[top])
     values = grid.numbers if body.all() else grid.numbers[np.flatnonzero(body)]
     return Block(
-        _columns(values, np.flatnonzero(counts)),
+        _take_columns(values, np.flatnonzero(counts)),
         None if ids is None else pd.Index(ids[body], dtype=str),
         pd.Index(names[counts], dtype=str) if grid.header.names else None,
         dialect.name,
         dialect.samples_in,
         corner=corner,
-        row_data=_frame([grid.column(j)[body] for j in side], titles),
-        column_data=_frame([grid.row(i)[counts] for i in top], labels[top]),
+        row_data=row_data,
+        column_data=column_data,
         notes=tuple(notes),
         part=part,
         parts=parts,
@@ -83,30 +88,15 @@ def read_wide(grid: Grid, request: Request) -> Block:
     )
 
 
-def _columns(values: sparse.csr_array, kept: np.ndarray) -> sparse.csr_array:
-    """Usually only columns of text go, and then the numbers need no copy."""
+def _take_columns(values: sparse.csr_array, kept: np.ndarray) -> sparse.csr_array:
+    """Usually only columns of text go, and then the numbers are moved, not copied."""
     first, last, places = int(kept[0]), int(kept[-1]), values.indices
     is_run = last - first + 1 == len(kept)
     if not is_run or places.min(initial=first) < first or places.max(initial=last) > last:
         return values[:, kept]
     shape = (values.shape[0], len(kept))
-    return sparse.csr_array((values.data, places - first, values.indptr), shape=shape)
-
-
-def _refuse_lookalikes(grid: Grid, dialect: Dialect) -> None:
-    """Reports that are tables of numbers, but whose columns are not samples' counts."""
-    if dialect.refusal:
-        raise InputError(dialect.refusal)
-    if any(line.startswith("#Compressed Format") for line in grid.header.skipped):
-        raise InputError(
-            "This mothur count table is compressed. Run count.seqs with compress=f, or bring the "
-            ".shared file."
-        )
-    if len(grid.names) in (6, 8) and {"D", "P", "G"} <= set(grid.column(len(grid.names) - 3)[:200]):
-        raise InputError(
-            "This is a Kraken report, which counts each read at every rank. Combine the reports "
-            "with kraken-biom or Bracken, and bring that table."
-        )
+    places -= first
+    return sparse.csr_array((values.data, places, values.indptr), shape=shape)
 
 
 def _frame(columns: list[np.ndarray], names: Sequence[str] | np.ndarray) -> pd.DataFrame | None:

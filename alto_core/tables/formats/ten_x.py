@@ -1,14 +1,11 @@
-"""Single-cell formats: 10x Matrix Market and HDF5, AnnData and Loom."""
+"""Cell Ranger's matrices: Matrix Market with its two lists, and HDF5."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import permutations
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from scipy import sparse
 
@@ -17,7 +14,7 @@ from .. import limits
 from ..annotations.frames import beside
 from ..block import Block, choose, keep
 from ..ids import are_genes, as_ids, pattern
-from ..objects import from_layers, to_sparse
+from ..matrices import to_sparse
 from ..wording import listed, quoted
 from .files import File, blame
 from .text import from_text
@@ -73,13 +70,9 @@ def from_market(
 
 
 def from_hdf5(file: Any, part: str | None) -> Block:
-    """The counts of an HDF5 file in any of the single-cell layouts."""
+    """The counts of an HDF5 file from any version of Cell Ranger."""
     from .hdf5 import names, small, sparse_group
 
-    if "obs" in file and "var" in file:
-        return _anndata(file, part)
-    if "row_attrs" in file and "matrix" in file:
-        return _loom(file)
     genomes = [name for name, node in file.items() if hasattr(node, "keys") and "barcodes" in node]
     if not genomes or "indptr" not in file[genomes[0]]:
         raise InputError(
@@ -156,55 +149,3 @@ def _ten_x(
     note = f"Of the feature types {listed(kinds)}, only {quoted(kind)} was read."
     block = keep(block, (about["Feature type"] == kind).to_numpy())
     return replace(block, part=kind, parts=tuple(kinds), notes=(*notes, note))
-
-
-def _anndata(file: Any, part: str | None) -> Block:
-    from anndata.io import read_elem
-
-    from .hdf5 import small, sparse_group
-
-    def frame(key: str) -> pd.DataFrame:
-        with warnings.catch_warnings(action="ignore"):  # Older layouts read well, but warn.
-            value = read_elem(small(file[key]))
-        if isinstance(value, pd.DataFrame):
-            return value
-        # Before anndata 0.7: a record array, with each category's names kept apart.
-        old = pd.DataFrame(value).set_index(value.dtype.names[0])
-        for name in old:
-            if (levels := file.get(f"uns/{name}_categories")) is not None:
-                old[name] = np.append(as_ids(small(levels)[:]), "")[old[name]]
-        return old
-
-    def layer(key: str, var: str) -> tuple[Any, pd.DataFrame]:
-        node = file[key]
-        if hasattr(node, "keys"):
-            layout = node.attrs.get("encoding-type", node.attrs.get("h5sparse_format"))
-            shape = node.attrs.get("shape", node.attrs.get("h5sparse_shape"))
-            node = sparse_group(node, shape, as_ids([layout])[0][:3])
-        return node, frame(var)
-
-    places = {"X": ("X", "var")} | {k: (f"layers/{k}", "var") for k in file.get("layers", ())}
-    places["raw.X"] = ("raw.X", "raw.var") if "raw.X" in file else ("raw/X", "raw/var")
-    layers = {
-        name: partial(layer, key, var)
-        for name, (key, var) in places.items()
-        if key in file and getattr(file[key], "shape", True)
-    }
-    return from_layers(layers, frame("obs"), part)
-
-
-def _loom(file: Any) -> Block:
-    from .hdf5 import small
-
-    def side(key: str, usual: Sequence[str]) -> tuple[pd.Index | None, pd.DataFrame]:
-        columns = {name: data[:] for name, data in small(file[key]).items() if data.ndim == 1}
-        name = next((name for name in usual if name in columns), None)
-        return (as_ids(columns.pop(name)) if name else None), pd.DataFrame(columns)
-
-    genes, about = side("row_attrs", ["Gene", "var_names", "Accession"])
-    cells, metadata = side("col_attrs", ["CellID", "obs_names"])
-    return Block(
-        *(to_sparse(file["matrix"]), genes, cells, "Loom", "columns"),
-        row_data=beside(about),
-        column_data=beside(metadata),
-    )

@@ -1,5 +1,3 @@
-"""Tables from objects in memory, and the names of their features."""
-
 import subprocess
 import sys
 
@@ -7,19 +5,12 @@ import anndata
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy import sparse
 
 from alto_core.errors import InputError
-from alto_core.tables.annotations.join import with_taxonomy
 from alto_core.tables.table import as_table
 
 COUNTS = np.array([[1, 0, 200], [4, 5, 200]])
-
-
-def named(features, totals=None):
-    return as_table(pd.DataFrame([totals or [1] * len(features)], columns=features))
 
 
 @pytest.mark.parametrize(
@@ -88,47 +79,3 @@ def test_no_format_library_is_imported_until_its_format_is_met(write):
     )
     command = [sys.executable, "-c", code, write("sample,a\nx,1\n")]
     assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "[]\n"
-
-
-def test_labels_use_the_deepest_informative_rank_and_number_repeats_by_abundance():
-    taxonomy = pd.DataFrame(
-        {
-            "Species": ["iners", "s__Lactobacillus_iners", "uncultured_bacterium", None, None],
-            "Genus": ["Lactobacillus", "g__Lactobacillus", "Prevotella(98)", "uncultured", None],
-            "Family": [None, None, "Prevotellaceae", "Lachnospiraceae", None],
-        },
-        index=[base * 50 for base in "ACGTN"],
-    )
-    table = with_taxonomy(named(list(taxonomy.index), [2, 9, 4, 3, 1]), taxonomy)
-    assert table.ranks == ("Family", "Genus", "Species")
-    assert list(table.labels) == [
-        *("Lactobacillus iners 2", "Lactobacillus iners 1"),
-        *("Prevotella", "Lachnospiraceae", "ASV 5"),
-    ]
-
-
-def test_ids_that_are_names_are_not_replaced_by_a_coarser_rank():
-    taxonomy = pd.DataFrame({"Phylum": ["Firmicutes"] * 2}, index=["Blautia", "Dorea"])
-    assert list(with_taxonomy(named(["Blautia", "Dorea"]), taxonomy).labels) == ["Blautia", "Dorea"]
-
-
-@pytest.mark.parametrize(
-    ("features", "labels", "noun"),
-    [
-        (["0" * 32, "f" * 32], ["ASV 2", "ASV 1"], "ASVs"),
-        (["Otu01", "Otu02"], ["Otu01", "Otu02"], "OTUs"),
-        (["k__B;g__Dorea;s__", "k__B;__;__"], ["Dorea", "B"], "taxa"),
-        (["CD3E", "MS4A1"], ["CD3E", "MS4A1"], "genes"),
-        (["apple", "pear"], ["apple", "pear"], "features"),
-    ],
-)
-def test_ids_alone_give_labels_and_a_noun(features, labels, noun):
-    table = named(features, [1, 2])
-    assert (list(table.labels), table.feature_noun) == (labels, noun)
-
-
-@given(st.lists(st.sampled_from(["A", "A 1", "A 2", "A 1 1", "f0", None]), min_size=1, max_size=9))
-def test_labels_are_always_unique(symbols):
-    features = [f"f{i}" for i in range(len(symbols))]
-    taxonomy = pd.DataFrame({"symbol": symbols, "note": "x"}, index=features)
-    assert with_taxonomy(named(features), taxonomy).labels.is_unique

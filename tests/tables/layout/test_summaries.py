@@ -1,19 +1,12 @@
-"""What stands beside the counts, or in place of them, in files and in DataFrames alike."""
-
 import io
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from alto_core.errors import InputError
-from alto_core.tables.annotations.join import with_taxonomy
-from alto_core.tables.formats.text import short_integers
-from alto_core.tables.read import read_counts
 from alto_core.tables.table import as_table
+from tests.tables.helpers import cells
 
 COUNTS = pd.DataFrame(
     [[10, 0, 5, 1], [3, 20, 1, 0], [0, 4, 30, 2], [9, 7, 9, 8], [1, 2, 3, 41]],
@@ -36,6 +29,21 @@ def read(request, read_text):
 def check(table):
     assert (list(table.samples), list(table.features)) == (list(COUNTS.index), list(COUNTS))
     np.testing.assert_array_equal(table.counts.toarray(), COUNTS)
+
+
+def test_totals_are_set_aside_on_both_axes(read_text):
+    table = read_text("sample,a,b,Total\nx,1,2,3\ny,3,4,7\nGrand Total,4,6,10\n")
+    assert cells(table) == [[1, 2], [3, 4]]
+    assert sum("totals" in note for note in table.notes) == 2
+
+
+def test_a_total_in_another_language_is_known_by_its_sums(read_text):
+    table = read_text("sample,a,b,c,d\nx,1,2,3,1\ny,3,4,1,1\nz,1,1,1,1\nGesamt,5,7,5,3\n")
+    assert list(table.samples) == ["x", "y", "z"]
+
+
+def test_the_word_total_in_a_vocabulary_stays(read_text):
+    assert "total" in read_text("doc,the,total,was\nd1,9,1,4\nd2,7,0,3\n").features
 
 
 @pytest.mark.parametrize(
@@ -117,25 +125,10 @@ def test_a_stray_word_gets_advice_that_needs_no_control(read):
         read(COUNTS.astype(str).replace("20", "O"))
 
 
-def test_trees_and_sequences_beside_counts_are_left_out(write):
-    extras = [write("((a:0.1,b:0.2):0.3,c:1);", "tree.nwk"), write(">a\n" + "ACGT" * 9, "a.fa")]
-    table = read_counts([*extras, write(COUNTS.to_csv())])
-    check(table)
-    assert table.notes[0] == "Left out 'tree.nwk', which holds a phylogeny."
-    with pytest.raises(InputError, match=r"tree\.nwk: This file holds a phylogeny"):
-        read_counts([*extras, write("sample,site\nx,gut\n")])
-
-
-def test_a_taxon_keeps_its_own_number_apart_from_ours():
-    genera = ["Corynebacterium_1", "Corynebacterium 1", "Prevotella_9", "Prevotella"]
-    taxonomy = pd.DataFrame({"Genus": genera}, [f"ASV{i}" for i in range(4)])
-    table = with_taxonomy(as_table(pd.DataFrame([[4, 3, 2, 1]], columns=taxonomy.index)), taxonomy)
-    assert list(table.labels) == ["Corynebacterium_1 1", "Corynebacterium_1 2", *genera[2:]]
-
-
-@given(st.lists(st.text("0123456789/:.é ", max_size=6), min_size=1), st.integers(0, 1))
-def test_short_integers_are_those_that_python_reads(cells, skip):
-    values, whole = short_integers(pa.array(cells).slice(skip))
-    expected = [int(cell) if cell.isdecimal() and len(cell) < 5 else None for cell in cells[skip:]]
-    assert list(values) == [value or 0 for value in expected]
-    assert list(whole) == [value is not None for value in expected]
+@pytest.mark.parametrize("place", [0, 300])
+@pytest.mark.parametrize("axis", [0, 1])
+def test_an_unnamed_total_is_found_at_either_end_of_a_large_table(place, axis, read_text):
+    counts = np.random.default_rng(0).poisson(2, (300, 300))
+    frame = pd.DataFrame(np.insert(counts, place, counts.sum(axis=axis), axis=axis))
+    table = read_text(frame.add_prefix("OTU").add_prefix("S", axis=0).to_csv())
+    np.testing.assert_array_equal(table.counts.toarray(), counts)

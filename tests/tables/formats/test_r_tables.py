@@ -155,3 +155,22 @@ def test_two_objects_are_asked_about(read_text):
 def test_what_is_not_counts_is_refused_with_its_cause(value, cause, read_text):
     with pytest.raises(InputError, match=cause):
         read_text(rds(value))
+
+
+def test_factors_stay_categories_and_times_keep_their_zone(read_text):
+    columns = {
+        "cage": r(np.array([2, 1]), levels=("1", "2"), class_=("factor",)),
+        "day": r(np.array([-3600.0, 82800]), class_=("POSIXct",), tzone=("Europe/Berlin",)),
+    }
+    table = read_text(rda(counts=matrix(), samples=frame(columns, rows=("x", "y"))))
+    assert table.metadata.to_dict("list") == {
+        "cage": ["2", "1"],
+        "day": ["1970-01-01", "1970-01-02"],
+    }
+
+
+def test_unmarked_text_is_in_the_writers_encoding(read_text):
+    samples = ints(16, 2, 9, 5) + "forêt".encode("cp1252") + char("côte")
+    value = matrix(names=(("OTU1", "OTU2", "OTU3"), samples))
+    table = read_text(b"X\n" + ints(3, 0x40100, 0x30500, 6) + b"CP1252" + value)
+    assert list(table.samples) == ["forêt", "côte"]

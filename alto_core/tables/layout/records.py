@@ -1,0 +1,55 @@
+"""The rows under a header as text, for tables that are not counts."""
+
+import re
+from collections.abc import Iterator
+
+import pandas as pd
+
+from .. import limits
+from ..formats.cells import Cells
+from ..numbers import DECIMAL_COMMA, DOTTED
+from .header import Header, find_header, reach, too_long
+from .vocabulary import is_id_name
+
+
+def records(cells: Cells, header: Header) -> Iterator[list[str]]:
+    """Each row at the header's width. Blank rows and comments are left out."""
+    seen, width = 0, header.width
+    for batch in cells.batches:
+        size = (seen + len(batch)) * width
+        limits.check_count(size, limits.MAX_SHEET_CELLS, "or more cells of text")
+        for line, cells_of_row in enumerate(batch.to_pylist(), seen + 1):
+            row = [cell.strip() for cell in cells_of_row]
+            used = reach(row)
+            if line <= header.start or not used or (row[0][:1] == "#" and not 1 < used <= width):
+                continue
+            if used > width:
+                raise too_long(line, used, width)
+            yield row[:width] + [""] * (width - len(row))
+        seen += len(batch)
+
+
+def to_frame(cells: Cells) -> pd.DataFrame:
+    """Every row under the header. Columns that QIIME 2's `#q2:types` calls categorical are so."""
+    header = find_header(cells.head)
+    rows = [row for row in records(cells, header) if row != header.names]
+    types = next((row for row in rows if row[0].startswith("#q2:types")), [])
+    rows = [row for row in rows if not row[0].startswith("#q2:")]
+    frame = pd.DataFrame(rows, columns=header.names, dtype=object)
+    if cells.separator == ";" and any(
+        re.fullmatch(DECIMAL_COMMA, c) for r in rows[:200] for c in r
+    ):
+        _drop_grouping(frame)
+    is_used = (frame.columns != "") | (frame != "").any().to_numpy()
+    for j, kind in enumerate(types):
+        if kind.lower() == "categorical":
+            frame.isetitem(j, frame.iloc[:, j].astype("category"))
+    return frame.loc[:, is_used]
+
+
+def _drop_grouping(frame: pd.DataFrame) -> None:
+    """In a file with decimal commas, 1.200 among whole numbers is twelve hundred."""
+    for j, (name, column) in enumerate(frame.items()):
+        if j and not is_id_name(name) and column.str.fullmatch(rf"{DOTTED}|[^.]*").all():
+            is_dotted = column.str.fullmatch(DOTTED)
+            frame.isetitem(j, column.mask(is_dotted, column.str.replace(".", "")))

@@ -1,0 +1,65 @@
+"""Numbers as people write them, with separators of thousands and decimal commas."""
+
+import re
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
+GROUPED = r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?"
+DECIMAL_COMMA = r"[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+),\d+([eE][+-]?\d+)?"
+SPACED = "[1-9]\\d{0,2}([ '’\xa0\u202f\u2009]\\d{3})+([.,]\\d+)?"
+LOOSE_NUMBER = re.compile(rf"{NUMBER}|\d[\d.,' \xa0\u202f]*%?")
+DOTTED = r"[1-9]\d{0,2}(\.\d{3})+"
+WRITTEN = re.compile("|".join([NUMBER, GROUPED, DECIMAL_COMMA, SPACED, DOTTED]))
+
+
+def local_numbers(
+    words: pa.Array, telling: np.ndarray, *, semicolons: bool = False, is_grouping: bool = False
+) -> tuple[np.ndarray, np.ndarray, tuple[str, ...]]:
+    """Which words are numbers, their values, and notes on how their separators were read.
+
+    The words in the mask `telling` settle that. `semicolons` says that they separate the file's
+    cells, and `is_grouping` that a point may separate thousands.
+    """
+    found = matches(words, WRITTEN.pattern)
+    text = pc.replace_substring_regex(words.filter(found), r"[^\d.,eE+-]", "")
+    evidence = text.filter(telling[found])
+    commas = evidence.filter(pc.match_substring(evidence, ","))
+    dots = evidence.filter(pc.match_substring(evidence, "."))
+    grouped = matches(commas, GROUPED).all() and (
+        not semicolons or not matches(commas, DECIMAL_COMMA).all()
+    )
+    notes = []
+    if len(commas):
+        meaning = "separating thousands" if grouped else "decimal commas"
+        notes.append(f"Commas in numbers such as {commas[0]} were read as {meaning}.")
+    if is_grouping and len(dots) and matches(dots, DOTTED + r"(,\d+)?").all():
+        notes.append(f"Points in numbers such as {dots[0]} were read as separating thousands.")
+        text = pc.replace_substring(text, ".", "")
+    elif len(commas) and not grouped:  # Points before a decimal comma separate thousands.
+        text = pc.if_else(pc.match_substring(text, ","), pc.replace_substring(text, ".", ""), text)
+    text = pc.replace_substring(text, ",", "" if grouped else ".")
+    valid = matches(text, NUMBER)
+    found[found] = valid
+    return found, text.filter(valid).cast(pa.float64()).to_numpy(), tuple(notes)
+
+
+def all_numbers(words: list[str]) -> np.ndarray | None:
+    """The words' values, if every one is a number."""
+    if not all(map(WRITTEN.fullmatch, words)):
+        return None
+    with suppress(ValueError):
+        return np.array(words, dtype=float)
+    found, values, _ = local_numbers(pa.array(words), np.ones(len(words), bool))
+    return values if found.all() else None
+
+
+def matches(text: pa.Array, form: str) -> np.ndarray:
+    return mask(pc.match_substring_regex(text, f"^(?:{form})$"))
+
+
+def mask(flags: pa.Array) -> np.ndarray:
+    return flags.to_numpy(zero_copy_only=False, writable=True)

@@ -1,0 +1,32 @@
+import numpy as np
+
+from tests.tables.helpers import cells
+
+
+def test_a_numeric_age_column_is_metadata_until_moved_back(read_text):
+    content = "sample,Age,site,a,b,score2\nx,31,gut,1,2,8\ny,NA,skin,3,4,9\n"
+    table = read_text(content, as_metadata=["score2"])
+    assert (cells(table), table.reading.moved) == ([[1, 2], [3, 4]], ("Age", "score2"))
+    assert list(table.metadata) == ["Age", "site", "score2"]
+    np.testing.assert_array_equal(table.metadata["Age"], [31, np.nan])
+    back = read_text(content.replace("NA", "45"), as_features=["Age"])
+    assert (list(back.features), back.reading.moved) == (["Age", "a", "b", "score2"], ())
+
+
+def test_any_column_beside_lineages_or_among_metadata_is_metadata(read_text):
+    table = read_text("index,k__A;p__B,k__A;p__C,Unassigned,crp\nx,1,2,3,40\ny,3,4,9,50\n")
+    assert table.reading.moved == ("crp",)
+    assert read_text("sample,crp,sex,a,b,c\nx,40,F,1,2,3\n").reading.moved == ("crp",)
+
+
+def test_a_sample_called_treatment_and_the_word_age_are_counts(read_text):
+    assert list(read_text("gene,Control,Treatment\ng,1,2\n").samples) == ["Control", "Treatment"]
+    assert len(read_text(",OTU1,OTU2\nControl,1,2\nTreatment,3,4\n").samples) == 2
+    words = ["age", *("b" * size for size in range(1, 60)), "year"]
+    assert list(read_text(f",{','.join(words)}\ndoc1{',1' * 61}\n").features) == words
+
+
+def test_rows_of_metadata_above_the_counts_describe_the_samples(read_text):
+    table = read_text("OTU,x,y\nGroup,ill,well\nAge,31,45\nOTU1,1,2\nOTU2,3,4\n")
+    assert cells(table) == [[1, 3], [2, 4]]
+    assert table.metadata.to_dict("list") == {"Group": ["ill", "well"], "Age": [31, 45]}
