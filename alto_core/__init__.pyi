@@ -1,7 +1,6 @@
 from . import figures as figures
 from .alignment.align import Alignment as Alignment
 from .alignment.align import align_topics as align_topics
-from .alignment.choice import suggest_k as suggest_k
 from .errors import AmbiguousInput as AmbiguousInput
 from .errors import InputError as InputError
 from .insight.association import associations as associations
@@ -11,6 +10,7 @@ from .insight.forks import find_forks as find_forks
 from .insight.references import match_references as match_references
 from .insight.replication import replicate as replicate
 from .insight.stability import stability as stability
+from .insight.suggestion import suggest_k as suggest_k
 from .maps.embedding import embed as embed
 from .models.ensemble import fit_models as fit_models
 from .models.imported.estimators import from_sklearn as from_sklearn

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from numbers import Integral, Real
+from numbers import Real
 
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
+from ..errors import InputError, number
 from ..models.model import TopicModel
 from .diagnostics import coherence, find_paths, refinement, switching
 from .graph import Graph, build_graph
@@ -55,7 +55,7 @@ class Alignment:
 
     def matrix(self, m: str, m_next: str) -> np.ndarray:
         """The K_m × K_next weights between two named models, in order of `k`. They sum to 1."""
-        left, right = self._number(m), self._number(m_next)
+        left, right = self._index(m), self._index(m_next)
         if left == right:
             raise InputError(f"Weights join two models. Name another besides {m!r}.")
         return self._graph.weight[self._graph.spans[left], self._graph.spans[right]].copy()
@@ -72,10 +72,9 @@ class Alignment:
         A high score says that both topics come from one well-refined parent, at most `levels`
         models back. The first model has no parents, so its table is empty.
         """
-        if not isinstance(levels, Integral) or levels < 1:
-            raise InputError(f"levels must be a whole number from 1 up, not {levels!r}.")
+        levels = number(levels, "levels", int, 1)
         graph = self._graph
-        one, other, parent, score = switching(graph, self._number(name), levels)
+        one, other, parent, score = switching(graph, self._index(name), levels)
         return pd.DataFrame(
             {
                 "k1": graph.k[one],
@@ -90,7 +89,7 @@ class Alignment:
     def _names(self) -> pd.Index:
         return pd.Index([model.name for model in self.models])
 
-    def _number(self, name: str) -> int:
+    def _index(self, name: str) -> int:
         if name not in self._names:
             known = ", ".join(map(str, self._names))
             raise InputError(f"No model is named {name!r}. Choose from {known}.")

@@ -1,27 +1,22 @@
 """Suggest a number of topics, or say why there is none. docs/choosing-k.md gives the rule."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from ..models.ensemble import check_ks
-from ..models.heldout import Folds, HeldOut, summarize, trials
+from ..models.heldout import HeldOut
 from ..models.model import TopicModel
-from ..models.parallel import map_on_cores
-from ..models.settings import MAX_K, FitSettings
-from ..tables.table import CountTable, as_table
-from .align import Alignment, align_topics
-from .matching import match_models
+from ..models.settings import MAX_K
+from .align import Alignment
 
 COMPARED = ("product", "transport")
 # How many times more a topic gains before an elbow than after it, and before a lesser bend.
 _ELBOW, _BEND = 3.0, 1.4
 # Later gains count as at least this share of the earlier ones: a ratio of two crumbs is no elbow.
-_NEGLIGIBLE = 0.05
+_NEGLIGIBLE = 0.04
 # Standard errors by which a gain must exceed zero.
 _SIGNIFICANT = 2.0
 # Refinement runs from 1, for a topic that later models scatter, to K. These are shares of that way.
@@ -49,29 +44,6 @@ class Choice:
     paths: pd.DataFrame = field(repr=False)
     topics: pd.DataFrame = field(repr=False)
     held_out: HeldOut | None = field(repr=False)
-
-
-def suggest_k(
-    table: Any,
-    models: Iterable[TopicModel],
-    *,
-    subject: str = "",
-    threads: int | None = None,
-    **settings: Any,
-) -> Choice:
-    """Choose among the Ks of `models`, by their alignment and by held-out samples of `table`.
-
-    `subject` names the metadata column that says whose sample it is: subjects are held out whole.
-    `settings` are the fields of `FitSettings`, for the held-out fits: pass those of the models.
-    """
-    table, fit = as_table(table), FitSettings(**settings)
-    ordered = sorted(match_models(models), key=lambda model: model.n_topics)
-    _check_source(table, ordered[0])
-    pairs = trials(table, check_ks(table, [model.n_topics for model in ordered]))
-    folds = Folds(table, fit, subject)
-    scores = map_on_cores(lambda pair, stop: folds.score(*pair, stop), pairs, threads=threads)
-    alignments = [align_topics(ordered, method) for method in COMPARED]
-    return choose(alignments, summarize(table, pairs, scores))
 
 
 def choose(alignments: Sequence[Alignment], held_out: HeldOut | None = None) -> Choice:
@@ -117,33 +89,31 @@ def _judge(
     def higher(why: str) -> tuple[None, Verdict, str, tuple[int, ...]]:
         if ks[-1] < bearable:
             return wider(why)
-        return *unclear(f"{why}, and this table cannot support more topics")[:3], others(None)
+        return *unclear(f"{why}, but this table cannot support more topics")[:3], others(None)
 
     if len(ks) == 1:
         return wider(f"only K = {ks[0]} was fitted, so there is nothing to compare it with")
-    if len(bends) and bends.iloc[0] >= _ELBOW:
-        k = int(bends.index[0])
+    if elbows := bends.index[bends >= _ELBOW].tolist():
+        *coarser, k = elbows
         if k < ks[0]:
-            return wider(f"unseen samples need fewer topics than the smallest K fitted, {ks[0]}")
-        reason = f"Topics up to K = {k} predict unseen samples better, and further ones add little"
-        if list(peaks.index[:1]) == [k]:
-            reason += "; this model's topics also hold together best at larger K"
+            return wider(f"fewer than {ks[0]} topics predict unseen samples about as well")
+        pace = f"quickly up to K = {coarser[-1]}, more slowly " if coarser else ""
+        reason = f"Prediction of unseen samples improves {pace}up to K = {k}, and then levels off"
         return k, "clear", f"{reason}{_gap(k, ks)}.", others(k)
     if held_out and not _improves(held_out.scores):
-        return unclear("no model predicts unseen samples reliably better than one topic does")
+        return unclear("no model predicts unseen samples reliably better than a plain average")
+    undecided = "; prediction of unseen samples singles out no K" if held_out else ""
     if len(peaks):
         k = int(peaks.index[0])
         if not (steadiness[steadiness.index > k] < _DISSOLVED).any():
-            return higher(f"topics still hold together near the largest K fitted, {ks[-1]}")
-        reason = f"The topics of K = {k} hold together best, and larger models add unstable ones"
-        if held_out:
-            reason += ", though held-out perplexity has no sharp elbow"
-        return k, "likely", f"{reason}{_gap(k, ks)}.", others(k)
+            last = f"K = {ks[-1]}, the largest fitted"
+            return higher(f"topics still hold together near {last}, so there may be more")
+        reason = f"The topics at K = {k} hold together, and larger models add unstable ones"
+        return k, "likely", f"{reason}{undecided}{_gap(k, ks)}.", others(k)
     if len(weakest) < 2:
         why = "there are too few models to tell which topics recur"
         return higher(why) if len(ks) == ks[-1] else wider(why)
-    flat = ", and held-out perplexity has no elbow" if held_out else ""
-    return unclear(f"every model has topics that dissolve at larger K{flat}")
+    return unclear(f"each model has topics that get mixed up in larger ones{undecided}")
 
 
 def _weakest_refinement(topics: pd.DataFrame) -> pd.Series:
@@ -155,7 +125,7 @@ def _weakest_refinement(topics: pd.DataFrame) -> pd.Series:
 
 
 def _bends(scores: pd.DataFrame) -> pd.Series:
-    """By K, sharpest first: the least gain per topic on any way to K, over the most from K on."""
+    """By K: the least gain per topic on any way to K, over the most from K on."""
     ks, level = scores["n_topics"].to_numpy(), -np.log(scores["perplexity"].to_numpy())
     gain, error = scores["gain"].to_numpy(), scores["gain_se"].to_numpy()
     ratios = {}
@@ -167,7 +137,7 @@ def _bends(scores: pd.DataFrame) -> pd.Series:
             after += error[j + 1] / (ks[j + 1] - ks[j])
         if before.min() > 0:
             ratios[ks[j]] = before.min() / max(after, _NEGLIGIBLE * before[0])
-    return pd.Series(ratios, dtype=float).sort_values(ascending=False)
+    return pd.Series(ratios, dtype=float)
 
 
 def _improves(scores: pd.DataFrame) -> bool:
@@ -184,14 +154,3 @@ def _gap(k: int, ks: list[int]) -> str:
 
 def _stack(frames: dict[str, pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(frames, names=["method"]).reset_index("method").reset_index(drop=True)
-
-
-def _check_source(table: CountTable, model: TopicModel) -> None:
-    shape = len(model.gamma), model.beta.shape[1]
-    named = model.samples is not None and pd.Index(model.samples).isin(table.samples).all()
-    if shape != table.counts.shape and not named:
-        raise InputError(
-            f"The models have {shape[0]:,} samples and {shape[1]:,} features, and the table has "
-            f"{len(table.samples):,} and {len(table.features):,}. Pass the table that they were "
-            "fitted to, with samples in rows."
-        )

@@ -1,10 +1,10 @@
 """Jensen-Shannon divergences between topics."""
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+from joblib import cpu_count
 
 # A tile of this many topics by this many features stays in the processor's cache, and is still
 # large enough that threads spend their time outside the interpreter lock.
@@ -19,7 +19,7 @@ def jensen_shannon(betas: Sequence[np.ndarray]) -> np.ndarray:
     size = sum(map(len, betas))
     # Σ (p + q) log(p + q) for each pair of rows; its diagonal gives the rows' own entropies.
     sums = np.zeros((size, size))
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(cpu_count()) as pool:
         for start in range(0, betas[0].shape[1], _TILE_FEATURES):
             rows = np.vstack([beta[:, start : start + _TILE_FEATURES] for beta in betas])
             rows = np.maximum(rows, _FLOOR, order="C")

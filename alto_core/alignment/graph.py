@@ -100,7 +100,7 @@ def _plans(
     plans = np.zeros_like(divergence)
     for left, right in combinations(spans, 2):
         a, b = mass[left] / mass[left].sum(), mass[right] / mass[right].sum()
-        cost = np.ascontiguousarray(divergence[left, right])
+        cost = divergence[left, right]
         if regularization is None:
             plans[left, right] = exact_plan(a, b, cost)
         else:

@@ -14,8 +14,8 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import rel_entr
 
-from ..errors import InputError
-from ..models.model import TopicModel
+from ..errors import InputError, number
+from ..models.model import TopicModel, check_model
 from ..tables.labels import feature_labels
 from ..tables.prepare import group_by_rank
 from ..tables.table import CountTable, as_table
@@ -48,8 +48,8 @@ def top_features(
     `relevance` 1 ranks by share of the topic, and 0 by that share over the overall one. In between,
     it weighs their logarithms (Sievert and Shirley, 2014).
     """
-    if not 0 <= relevance <= 1:
-        raise InputError(f"relevance must be from 0 to 1, not {relevance!r}.")
+    check_model(model)
+    n, relevance = number(n, "n", int, 1), number(relevance, "relevance", float, 0, 1)
     topics = topics_of([model])
     shares, overall, names = _compositions(topics, table, rank)
     scale = overall ** (1 - relevance)

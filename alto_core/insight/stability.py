@@ -1,8 +1,7 @@
 """Which topics come back when the models are refitted. docs/stability.md gives the rule."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from numbers import Integral
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,14 +9,14 @@ import pandas as pd
 
 from ..alignment.align import align_topics
 from ..alignment.choice import choose
+from ..alignment.matching import match_models
 from ..alignment.settings import REGULARIZATION
-from ..errors import InputError
+from ..errors import InputError, number
 from ..models.ensemble import check_ks, model_name
-from ..models.heldout import summarize
+from ..models.heldout import scored_ks, summarize
 from ..models.model import TopicModel
 from ..models.parallel import map_on_cores
-from ..models.refits import REFITS, Refit, Refitter, refit_sizes
-from ..models.settings import FitSettings
+from ..models.refits import REFITS, Refit, Refitter
 from ..tables.table import CountTable, as_table
 from .metadata import likely_subject
 
@@ -54,20 +53,19 @@ def stability(
     """Refit every K of `models` to random halves of `table`, and count which topics recur.
 
     `subject` names the column that says whose sample it is. By default the likely one is used;
-    "" treats samples as independent. `settings` are the fields of `FitSettings`: pass those of
-    the models.
+    "" treats samples as independent. The refits take the models' own `FitSettings`, unless
+    `settings` overrides some.
     """
-    table, models = as_table(table), list(models)
-    if not isinstance(refits, Integral) or refits < 1:
-        raise InputError(f"refits must be a whole number from 1, not {refits!r}.")
-    sizes = refit_sizes(check_ks(table, [model.n_topics for model in models]))
+    table, models = as_table(table), match_models(models)
+    refits = number(refits, "refits", int, 1)
+    sizes = scored_ks(check_ks(table, [model.n_topics for model in models]))
     for model in models:
         if model.beta.shape[1] != len(table.features) or not (
             model.features is None or table.features.equals(pd.Index(model.features))
         ):
             raise InputError(f"Model {model.name} has other features. Pass its own table.")
     subject = (likely_subject(table.metadata) or "") if subject is None else subject
-    refitter = Refitter(table, FitSettings(**settings), subject)
+    refitter = Refitter(table, replace(models[0].settings, **settings), subject)
     findings = map_on_cores(
         lambda r, stop: examine(table, models, {k: refitter.fit(k, r, stop) for k in sizes}),
         range(refits),
@@ -101,7 +99,7 @@ def examine(
     refit: Mapping[int, Refit],
     regularization: float = REGULARIZATION,
 ) -> Findings:
-    """Compare `models` with one refit, which has a fit for each of their `refit_sizes`."""
+    """Compare `models` with one refit, which has a fit for each of their `scored_ks`."""
     # Transport weights need only the topics' shares, so one average sample stands for all.
     again = {
         k: TopicModel(model_name(k), refit[k]["mass"][None], refit[k]["roots"].astype(float) ** 2)

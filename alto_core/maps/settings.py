@@ -2,10 +2,9 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from numbers import Integral, Real
 from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, number
 
 METHODS = {
     "pca": "PCA",
@@ -97,11 +96,5 @@ class MapSettings:
             raise InputError(f"The map's {name} must be one of {options}, not {value!r}.")
 
     def _check_number(self, name: str, kind: type) -> None:
-        value: Any = getattr(self, name)
-        low, high = LIMITS[name]
-        numeric = isinstance(value, Integral if kind is int else Real)
-        if not numeric or not low <= value <= high:
-            noun = "a whole number" if kind is int else "a number"
-            raise InputError(f"The map's {name} must be {noun} from {low:g} to {high:,}.")
-        # Equal settings must be equal in type too: they key the cache of maps.
-        object.__setattr__(self, name, kind(value))
+        value = number(getattr(self, name), f"The map's {name}", kind, *LIMITS[name])
+        object.__setattr__(self, name, value)

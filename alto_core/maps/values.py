@@ -42,8 +42,8 @@ class Values:
     missing: bool = False
 
     @classmethod
-    def of(cls, stored: sparse.csr_array, *, missing: bool = False) -> "Values":
-        return cls(stored, np.zeros(stored.shape[0]), np.ones(stored.shape[1]), missing)
+    def of(cls, stored: sparse.csr_array) -> "Values":
+        return cls(stored, np.zeros(stored.shape[0]), np.ones(stored.shape[1]))
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -28,6 +28,10 @@ class Start(ABC):
     @abstractmethod
     def beta(self) -> np.ndarray: ...
 
+    @abstractmethod
+    def settle(self) -> None:
+        """Finish: keep the topics, and bring every sample's memberships to their optimum."""
+
     def advance(self, passes: int, *, tolerance: float = 0.0, move_topics: bool = True) -> None:
         """Make up to `passes` passes, until three in a row gain under `tolerance`."""
         quiet = 0
@@ -90,7 +94,6 @@ class Climb(Start):
         self.objective = -np.inf
 
     def settle(self) -> None:
-        """Finish: keep the topics, and bring every sample's memberships to their optimum."""
         counts = self._counts
         for start in range(0, counts.shape[0], _SETTLE_ROWS):
             self._checkpoint()

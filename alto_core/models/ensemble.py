@@ -1,13 +1,12 @@
 """Fit a model for each K, every one from its own random draw."""
 
 from collections.abc import Callable, Iterable, Sequence
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from ..errors import InputError
+from ..errors import InputError, number
 from ..tables.table import CountTable, as_table
 from .model import TopicModel
 from .parallel import Checkpoint, carry_on, map_on_cores
@@ -62,12 +61,11 @@ def default_ks(table: CountTable) -> range:
 
 def check_ks(table: CountTable, ks: Any) -> list[int]:
     """`ks` as a list of numbers of topics that the table can bear."""
-    ks = default_ks(table) if ks is None else [ks] if isinstance(ks, Integral) else ks
-    checked: list[int] = []
+    ks = default_ks(table) if ks is None else ks if isinstance(ks, Iterable) else [ks]
+    checked = []
     for k in ks:
-        if not isinstance(k, Integral) or int(k) < 1:
-            raise InputError(f"K must be a whole number from 1, not {k!r}.")
-        if int(k) > largest_k(table):
+        checked.append(number(k, "K", int, 1))
+        if k > largest_k(table):
             n, v = np.count_nonzero(table.depths), np.count_nonzero(table.totals)
             cause = (
                 "that is the most topics that Alto fits"
@@ -76,7 +74,6 @@ def check_ks(table: CountTable, ks: Any) -> list[int]:
                 f"or features ({v:,}) with counts"
             )
             raise InputError(f"Lower the largest K to {largest_k(table)} or less: {cause}.")
-        checked.append(int(k))
     if not checked:
         raise InputError("The K range is empty. The smallest K must not be above the largest.")
     return checked

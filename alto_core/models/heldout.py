@@ -47,16 +47,17 @@ class HeldOut:
     n_available: int
 
 
-def trials(table: CountTable, ks: Iterable[int]) -> list[tuple[int, int]]:
-    """The (K, fold) pairs that judge `ks`: none if there is no choice, or too few samples.
-
-    K = 1 and the K below the range are added, to show whether the range starts too high.
-    """
+def scored_ks(ks: Iterable[int]) -> list[int]:
+    """`ks`, with K = 1 and the K below them, which show whether their range starts too high."""
     sizes = set(ks)
-    if len(sizes) < 2 or np.count_nonzero(table.depths) < FOLDS:
+    return sorted(sizes | {1, max(min(sizes) - 1, 1)})
+
+
+def trials(table: CountTable, ks: Sequence[int]) -> list[tuple[int, int]]:
+    """The (K, fold) pairs that judge `ks`: none if there is no choice, or too few samples."""
+    if len(set(ks)) < 2 or np.count_nonzero(table.depths) < FOLDS:
         return []
-    sizes |= {1, max(min(sizes) - 1, 1)}
-    return [(k, fold) for k in sorted(sizes) for fold in range(FOLDS)]
+    return [(k, fold) for k in scored_ks(ks) for fold in range(FOLDS)]
 
 
 class Folds:

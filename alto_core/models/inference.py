@@ -25,8 +25,9 @@ def infer_gamma(
     `settings` are the fields of `FitSettings`: pass those that `beta` was fitted with.
     Features that no topic has are ignored. A sample with no other counts gets equal shares.
     """
-    from . import nmf  # numba takes a third of a second to import.
-    from .climb import Climb
+    from .climb import Climb, Start  # numba takes a third of a second to import.
+    from .nmf import NO_PRIOR
+    from .squares import Descent
 
     fit = FitSettings(**settings)
     known = beta.any(axis=0)
@@ -42,8 +43,11 @@ def infer_gamma(
     )
     topics = np.maximum(beta[:, known], _FLOOR)
     counts = sparse.csr_array(arrays, shape=counts.shape)
-    if fit.model == "nmf":
-        return nmf.infer(counts, topics, fit.loss, checkpoint)
-    climb = Climb(counts, topics, fit.gamma_prior, 0, checkpoint)
-    climb.settle()
-    return climb.gamma
+    start: Start
+    if fit.loss == "squared":
+        start = Descent(counts, topics, checkpoint)
+    else:
+        prior = NO_PRIOR if fit.model == "nmf" else fit.gamma_prior
+        start = Climb(counts, topics, prior, 0, checkpoint)
+    start.settle()
+    return np.where(np.diff(counts.indptr)[:, None] > 0, start.gamma, 1 / len(beta))

@@ -4,8 +4,8 @@ numba unrolls a loop over 8-32 topics instead of vectorising it. An LLVM vector 
 keeps a sample's memberships in registers, and is lowered to whatever the processor has. The width
 is the length of a tuple, which numba knows when it compiles.
 
-numba's disk cache watches only the file that holds a kernel: after editing this one, touch
-`kernels.py`.
+numba's disk cache watches only the file that holds a kernel: after editing this one, delete
+`__pycache__/kernels.*`.
 """
 
 import operator

@@ -59,6 +59,12 @@ class TopicModel:
         return pd.Index([f"Feature {v + 1}" for v in range(self.beta.shape[1])])
 
 
+def check_model(model: object) -> None:
+    """`fit_models` returns a list even for one K, and it is easily passed on whole."""
+    if not isinstance(model, TopicModel):
+        raise InputError(f"Pass one model, such as models[0], not a {type(model).__name__}.")
+
+
 def _probabilities(values: Any, what: str) -> np.ndarray:
     rows = np.asarray(values, dtype=np.float64)
     if rows.ndim != 2 or rows.size == 0:

@@ -13,7 +13,7 @@ from .squares import Descent
 from .starts import sketch, sketch_by_size
 
 # Poisson NMF is LDA without priors. This stand-in for none only keeps float32 from underflowing.
-_NO_PRIOR = 1e-8
+NO_PRIOR = 1e-8
 # A share that EM has driven to nothing takes many passes to return, so the search has priors.
 _GAMMA_PRIOR, _BETA_PRIOR = FitSettings.gamma_prior, FitSettings.beta_prior
 _MAX_PASSES = 1000
@@ -41,21 +41,7 @@ def solve(
         )
         final = climb(values, race(values, sketch(values, k, rng), k, settings.starts, climb, rng))
         climb_from(final, 10 * _TOLERANCE)
-        final.set_priors(_NO_PRIOR, _NO_PRIOR)
+        final.set_priors(NO_PRIOR, NO_PRIOR)
         final.advance(_MAX_PASSES, tolerance=_TOLERANCE)
+    final.settle()
     return final.gamma, final.beta
-
-
-def infer(
-    values: sparse.csr_array, beta: np.ndarray, loss: str, checkpoint: Callable[[], None]
-) -> np.ndarray:
-    """gamma (N × K) of `rescaled` values under topics that stay as they are."""
-    start: Start
-    if loss == "squared":
-        start = Descent(values, beta, checkpoint)
-    else:
-        start = Climb(values, beta, _NO_PRIOR, 0, checkpoint)
-    start.advance(_MAX_PASSES, tolerance=0.01 * _TOLERANCE, move_topics=False)
-    gamma = start.gamma
-    gamma[np.diff(values.indptr) == 0] = 1 / len(beta)
-    return gamma

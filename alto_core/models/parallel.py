@@ -7,6 +7,8 @@ from typing import TypeVar
 
 from joblib import cpu_count
 
+from ..errors import number
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 # Work calls this now and then, with the share done where it knows. It raises to stop the work.
@@ -25,6 +27,7 @@ def map_on_cores(
     progress: Callable[[Result], object] | None = None,
 ) -> list[Result]:
     """`work` of each item. The last items start first: put the long ones there."""
+    threads = cpu_count() if threads is None else number(threads, "threads", int, 1)
     stopped = threading.Event()
 
     def checkpoint(fraction: float = 0.0) -> None:
@@ -35,7 +38,7 @@ def map_on_cores(
         checkpoint()
         return work(item, checkpoint)
 
-    with ThreadPoolExecutor(threads or cpu_count()) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         try:
             futures = [pool.submit(run, item) for item in reversed(items)]
             for future in as_completed(futures):

@@ -13,7 +13,7 @@ from ..tables.prepare import group_by_rank, scale_to_depth
 from ..tables.table import CountTable, as_table
 from ..tables.wording import counted, listed
 from .inference import infer_gamma
-from .model import TopicModel
+from .model import TopicModel, check_model
 from .parallel import Checkpoint, carry_on
 from .scale import NOMINAL_DEPTH
 
@@ -49,9 +49,8 @@ class Projection:
     def summary(self) -> str:
         share = "Under 0.1%" if 0 < self.unused_share < 0.001 else f"{self.unused_share:.1%}"
         words = f"Placed {counted(int(self.placed.sum()), 'new sample')}. "
-        words += (
-            f"{share} of their counts could not be used, being on features that the model lacks."
-        )
+        unused = f"{share} of their counts could not be used: the model lacks those features."
+        words += unused if self.unused_share else "All of their counts were used."
         if len(lost := self.samples[~self.placed]):
             words += f" No usable counts, and so no memberships: {listed(lost)}."
         return words
@@ -70,6 +69,7 @@ def place_samples(
     Give the table as read. What `prepare` did to the model's table is done to it: the same features
     are left out, collapsed and scaled. No sample is filtered out.
     """
+    check_model(model)
     table = as_table(table)
     places = feature_places(model, table)
     counts = summed(table.counts, places, model.beta.shape[1])

@@ -5,7 +5,6 @@ repeated sample would earn a topic of its own.
 """
 
 import threading
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -26,12 +25,6 @@ _SCORED = 250
 # "roots" (K × V) are the square roots of beta, and "mass" (K) the topics' shares. The rest are the
 # `Scores` of samples from the other half.
 Refit = dict[str, np.ndarray]
-
-
-def refit_sizes(ks: Iterable[int]) -> list[int]:
-    """The Ks to refit: `ks`, and those that show whether their range starts too high."""
-    sizes = set(ks)
-    return sorted(sizes | {1, max(min(sizes) - 1, 1)})
 
 
 class Refitter:

@@ -1,9 +1,8 @@
 """What decides a fit, besides the table and K."""
 
 from dataclasses import dataclass
-from numbers import Integral, Real
 
-from ..errors import InputError
+from ..errors import InputError, number
 
 DEFAULT_MAX_K = 12
 MAX_K = 100
@@ -42,9 +41,5 @@ class FitSettings:
         self._check("seed", "The seed", int, 0, 2**32 - 1)
 
     def _check(self, name: str, words: str, kind: type, low: float, high: float) -> None:
-        value = getattr(self, name)
-        if not isinstance(value, Integral if kind is int else Real) or not low <= value <= high:  # type: ignore[operator]
-            noun = "a whole number" if kind is int else "a number"
-            raise InputError(f"{words} ({name}) must be {noun} from {low:g} to {high:,}.")
-        # Equal settings must be equal in type too: they key the cache of fits.
-        object.__setattr__(self, name, kind(value))
+        value = number(getattr(self, name), f"{words} ({name})", kind, low, high)
+        object.__setattr__(self, name, value)

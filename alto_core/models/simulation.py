@@ -1,13 +1,12 @@
 """Count tables drawn from a known topic model."""
 
 from dataclasses import dataclass
-from numbers import Integral, Real
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..errors import InputError
+from ..errors import InputError, number
 from ..tables.table import CountTable
 from .model import TopicModel
 from .settings import MAX_K
@@ -87,22 +86,16 @@ def simulate(
 def _check(
     n_samples: int, n_features: int, k: int, depth: int, alpha: float, switched: int, seed: int
 ) -> None:
-    _check_whole(n_samples, "The number of samples", 1, 1_000_000)
-    _check_whole(n_features, "The number of features", 2, 100_000)
-    _check_whole(k, "The number of topics", 1, MAX_K)
-    _check_whole(depth, "The depth", 1, 10**9)
-    _check_whole(switched, "The number of switched features (S)", 0, n_features)
-    _check_whole(seed, "The seed", 0, 2**63 - 1)
-    if not (isinstance(alpha, Real) and 0 <= float(alpha) <= 1):
-        raise InputError(f"alpha is the topics' share of a sample, from 0 to 1, not {alpha!r}.")
+    number(n_samples, "The number of samples", int, 1, 1_000_000)
+    number(n_features, "The number of features", int, 2, 100_000)
+    number(k, "The number of topics", int, 1, MAX_K)
+    number(depth, "The depth", int, 1, 10**9)
+    number(switched, "The number of switched features (S)", int, 0, n_features)
+    number(seed, "The seed", int, 0, 2**63 - 1)
+    number(alpha, "The topics' share of a sample (alpha)", float, 0, 1)
     if int(n_samples) * int(max(n_features, k)) > MAX_CELLS:
         raise InputError(
             f"A simulation can have {MAX_CELLS:,} cells at most. Ask for fewer samples or features."
         )
     if switched and (switched < 2 or k < _SWITCHING_TOPICS):
         raise InputError("Strain switching needs at least two topics and two switched features.")
-
-
-def _check_whole(value: int, words: str, low: int, high: int) -> None:
-    if not (isinstance(value, Integral) and low <= value <= high):
-        raise InputError(f"{words} must be a whole number from {low} to {high:,}, not {value!r}.")

@@ -10,6 +10,7 @@ from .climb import Start, normalised
 
 _kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 _MAX_SWEEPS = 8
+_SETTLED, _MAX_PASSES = 1e-8, 1000
 # Nothing is ever quite zero, so a topic that no sample uses can return, and logarithms exist.
 _FLOOR = 1e-12
 
@@ -39,6 +40,9 @@ class Descent(Start):
     @property
     def beta(self) -> np.ndarray:
         return normalised(self._h.T)
+
+    def settle(self) -> None:
+        self.advance(_MAX_PASSES, tolerance=_SETTLED, move_topics=False)
 
     def _step(self, move_topics: bool) -> float:
         w, h, counts = self._w_ahead, self._h_ahead, self._counts

@@ -99,6 +99,12 @@ def test_identical_topics_tie_and_the_lowest_number_wins(tree, method):
     assert align_topics([tree[0], twins], method).topics["path"].tolist() == [1, 1, 2, 3]
 
 
+@pytest.mark.parametrize(("levels", "parent"), [(1, "D"), (2, "C"), (3, "B"), (9, "B")])
+def test_parents_lie_at_most_levels_back_and_never_in_the_first_model(tree, levels, parent):
+    alignment = align_topics([replace(tree[1], name=name) for name in "ABCDE"])
+    assert alignment.switching_scores("E", levels)["parent_m"].tolist() == [parent]
+
+
 def test_the_second_model_takes_its_parents_from_the_first(tree):
     scores = align_topics(tree).switching_scores("K2")
     assert scores.to_numpy().tolist() == [[1, 2, "K1", 1, 1.0]]

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,6 +8,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 import alto_core as alto
 from alto_core.alignment.choice import COMPARED, choose
 from alto_core.models.ensemble import largest_k
+from alto_core.models.heldout import HeldOut
 from alto_core.tables.table import as_table
 
 
@@ -58,6 +60,22 @@ def test_a_range_that_does_not_surround_the_true_k_should_be_wider(k, ks):
 )
 def test_gaps_repeats_and_order_do_not_hide_the_true_k(ks):
     assert suggest(draw(), ks).k == 4
+
+
+@pytest.mark.slow
+def test_of_two_elbows_the_later_is_suggested_and_both_are_named():
+    choice = suggest(alto.simulate(switched=230).table, range(1, 11))
+    assert (choice.k, choice.verdict, choice.runners_up) == (7, "clear", (5,))
+    assert "quickly up to K = 5, more slowly up to K = 7" in choice.reason
+
+
+@pytest.mark.parametrize(("error", "k"), [(0.01, 3), (0.09, None)])
+def test_gains_within_two_standard_errors_make_no_elbow(error, k):
+    gain = np.array([0, 0.1, 0.1, 0, 0, 0])
+    scores = {"n_topics": range(1, 7), "perplexity": np.exp(5 - gain.cumsum()), "gain": gain}
+    held_out = HeldOut(pd.DataFrame(scores).assign(gain_se=error), 60, 60)
+    models = alto.fit_models(draw(), range(1, 7))
+    assert choose([alto.align_topics(models, "transport")], held_out).k == k
 
 
 def test_the_reason_names_neighbours_that_were_not_fitted():

@@ -40,6 +40,17 @@ def test_a_small_alignment_gets_the_best_of_all_orders(draw_models):
     assert alignment.crossing == pytest.approx(min(count_crossing(alignment, p) for p in every))
 
 
+def test_no_move_of_one_topic_lowers_the_crossing(draw_models):
+    alignment = align_topics(draw_models([4, 5, 6]))
+    positions = positions_of(alignment)
+    for m, column in enumerate(positions):
+        for topic, gap in product(range(len(column)), range(len(column) + 1)):
+            moved = column.astype(float)
+            moved[topic] = gap + 0.5
+            others = [*positions[:m], moved, *positions[m + 1 :]]
+            assert count_crossing(alignment, others) >= alignment.crossing - 1e-9
+
+
 @given(st.permutations(range(4)), st.permutations(range(8)))
 def test_a_tree_is_drawn_without_crossing(middle, leaves):
     leaf = np.repeat(np.arange(8), np.arange(1, 9))

@@ -43,8 +43,9 @@ def test_transport_weights_match_sinkhorn(draw_models, regularization):
     np.testing.assert_allclose(alignment.matrix("M0", "M1"), expected, rtol=0, atol=1e-10)
 
 
-def test_exact_weights_solve_the_linear_programme(draw_models):
-    one, other = draw_models([4, 7])
+@pytest.mark.parametrize("seed", range(5))
+def test_exact_weights_solve_the_linear_programme(draw_models, seed):
+    one, other = draw_models([4, 7], seed=seed)
     best = linprog(
         scipy_divergence(one.beta, other.beta).ravel(),
         A_eq=np.vstack([np.kron(np.eye(4), np.ones(7)), np.kron(np.ones(4), np.eye(7))]),

@@ -103,7 +103,7 @@ def test_strain_switching(steps):
     drawn = alto.simulate(switched=230)
     assert len(set(nearest(drawn.truth, first))) == 5
     found = nearest(drawn.variants, second) + 1
-    assert len(set(found)) == 7
+    assert len(set(found)) == suggested(second) == 7
     top = third.alignment.switching_scores(third.model.name).nlargest(2, "score")
     assert sorted(top[["k1", "k2"]].values.tolist()) == sorted(map(sorted, (found[:2], found[2:4])))
 

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
+from scipy.spatial import distance
 from sklearn.metrics import roc_auc_score
 
 import alto_core as alto
@@ -30,6 +31,20 @@ def test_the_lesser_half_of_a_topic_recurs_only_if_the_refit_cuts_it_the_same_wa
     crosswise = np.array([other, [0.25, 0.25, 0.3, 0.2, 0], [0.25, 0.25, 0.2, 0.3, 0]])
     assert recurs(model, crosswise).tolist() == [True, True, False]
     assert recurs(model, model.beta).all()
+
+
+def test_two_topics_cannot_claim_one_match():
+    model = model_of([1, 0, 0, 0], [0, 0.6, 0.4, 0], [0, 0.4, 0.6, 0])
+    merged = np.array([[1, 0, 0, 0], [0, 0.4, 0.6, 0], [0, 0, 0, 1]])
+    assert recurs(model, merged).tolist() == [True, False, True]
+
+
+@pytest.mark.parametrize(("way", "expected"), [(0.49, True), (0.51, False)])
+def test_a_match_lies_within_half_the_hellinger_distance_to_the_next_topic(way, expected):
+    kept = (1 - way**2) ** 2
+    refit = np.array([[1, 0, 0], [0, kept, 1 - kept]])
+    assert distance.euclidean(np.sqrt(refit[1]), [0, 1, 0]) == pytest.approx(way * np.sqrt(2))
+    assert recurs(model_of([1, 0, 0], [0, 1, 0]), refit).tolist() == [True, expected]
 
 
 def test_an_exact_copy_never_recurs():
@@ -85,7 +100,7 @@ def test_an_analysis_gives_the_functions_result_and_a_wider_range_reuses_its_ref
     plan = Plan(ks=(2, 3, 3), fit=FitSettings(model=model))
     analysis = Analysis.create(study, plan)
     found = task.stability(analysis)
-    expected = alto.stability(analysis.table, analysis.models, model=model)
+    expected = alto.stability(analysis.table, analysis.models)
     pd.testing.assert_frame_equal(found.topics, expected.topics)
     pd.testing.assert_frame_equal(found.choices, expected.choices)
     with pytest.raises(Pending) as pending:

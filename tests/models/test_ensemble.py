@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import alto_core as alto
+from alto_core.models import solver
 from alto_core.models.likelihood import log_likelihood
+from alto_core.models.starts import sketch
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +46,35 @@ def test_seeds_and_repeats_start_afresh(table):
     assert (first.name, repeat.name) == ("K6", "K6b")
     assert not np.allclose(first.beta, repeat.beta)
     assert not np.allclose(first.beta, alto.fit_models(table, 6, seed=1)[0].beta)
+
+
+def test_no_two_models_share_their_random_numbers(table, monkeypatch):
+    draws, solve = set(), solver.solve
+
+    def spy(counts, k, settings, rng, checkpoint):
+        draws.add(rng.random())
+        return solve(counts, k, settings, rng, checkpoint)
+
+    monkeypatch.setattr(solver, "solve", spy)
+    for seed in (0, 1):
+        alto.fit_models(table, [2, 3, 3, 4], seed=seed)
+    assert len(draws) == 8
+
+
+def test_a_sketch_has_fewer_cells_and_the_same_expected_values():
+    x = sparse.csr_array(np.tile([1] * 10 + [200], (4000, 1)), dtype=np.float32)
+    small = sketch(x, 2, np.random.default_rng(0))[0]
+    assert small.nnz < x.nnz / 5
+    assert small[:, :10].sum() == pytest.approx(x[:, :10].sum(), rel=0.2)
+
+
+def test_more_starts_find_better_optima():
+    table = alto.simulate(n_samples=60, n_features=80, k=10, depth=2000).table
+    fits = [
+        [log_likelihood(table.counts, m.gamma, m.beta) for m in models]
+        for models in (alto.fit_models(table, [5] * 12, starts=starts) for starts in (1, 8))
+    ]
+    assert np.mean(fits[1]) > np.mean(fits[0])
 
 
 def test_one_topic_is_the_pooled_table(table):
@@ -130,6 +161,8 @@ def test_the_default_range_shrinks_to_the_table():
         ([[1, -2], [3, 4]], {}, "egative"),
         ([[1, 2], [3, 4]], {"gamma_prior": 0}, "gamma_prior"),
         ([[1, 2], [3, 4]], {"seed": -1}, "seed"),
+        ([[1, 2], [3, 4]], {"ks": 1.5}, "whole number from 1"),
+        ([[1, 2], [3, 4]], {"threads": -1}, "threads"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(counts, options, cause):

@@ -38,6 +38,14 @@ def test_the_error_of_a_gain_is_that_of_a_paired_mean(study):
     assert (step["gain"], step["gain_se"]) == pytest.approx((gains.mean(), stats.sem(gains)))
 
 
+def test_copies_of_a_subjects_sample_do_not_shrink_the_error(study):
+    logs = np.random.default_rng(0).normal(-300, 20, (2, 15))
+    subject, size = np.repeat(np.arange(15), 4), np.full(60, 100.0)
+    scores = [{"log_likelihood": row[subject], "size": size, "subject": subject} for row in logs]
+    step = summarize(study, [(1, 0), (2, 0)], scores).scores.iloc[1]
+    assert step["gain_se"] == pytest.approx(stats.sem((logs[1] - logs[0]) / 100))
+
+
 def test_a_large_table_is_scored_on_a_quarter_of_its_samples():
     counts = np.random.default_rng(0).poisson(20, (2400, 100))
     result = held_out(as_table(counts), [1, 2])

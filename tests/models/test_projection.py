@@ -37,8 +37,9 @@ def model(study):
     "settings", [{}, {"gamma_prior": 50.0}, {"model": "nmf"}, {"model": "nmf", "loss": "squared"}]
 )
 def test_projecting_the_fitted_samples_returns_their_memberships(study, settings):
-    model = fit(study, **settings)
-    np.testing.assert_allclose(alto.project(model, study), model.gamma, atol=2e-3)
+    # Surplus topics are alike, which makes memberships slow to settle.
+    for model in alto.fit_models(study, [3, 8], **settings):
+        np.testing.assert_allclose(alto.project(model, study), model.gamma, atol=2e-3)
 
 
 @pytest.mark.parametrize(

@@ -4,15 +4,18 @@ import pandas as pd
 import pytest
 
 import alto_core as alto
+from alto_core.models.settings import FitSettings
 from alto_core.workspace.analysis import Analysis
 from alto_core.workspace.plan import Plan
 from alto_core.workspace.tasks import heldout
 from alto_core.workspace.units import Pending
 
 
-def test_the_choice_is_provisional_until_its_folds_exist_and_then_is_suggest_ks(study):
-    analysis = Analysis.create(study, Plan(ks=tuple(range(1, 7))))
-    expected = alto.suggest_k(analysis.table, analysis.models, subject="Subject")
+@pytest.mark.parametrize("fit", [FitSettings(), FitSettings("nmf", seed=4)])
+def test_the_choice_is_provisional_until_its_folds_exist_and_then_is_suggest_ks(study, fit):
+    analysis = Analysis.create(study, Plan(ks=tuple(range(1, 7)), fit=fit))
+    assert analysis.subject == "Subject"
+    expected = alto.suggest_k(analysis.table, analysis.models)
     waiting = replace(analysis, deferred=True)
     with pytest.raises(Pending) as pending:
         heldout.choice(waiting)

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from ...models.heldout import scored_ks
 from ...models.parallel import Checkpoint
-from ...models.refits import Refitter, refit_sizes
+from ...models.refits import Refitter
 from ..analysis import Analysis
 from ..units import Arrays, Unit
 
@@ -12,7 +13,7 @@ def units(analysis: Analysis, refit: int, grouping: dict[str, str]) -> list[Unit
     """`grouping` is the analysis's, as it was when the work was asked for."""
     return [
         Unit("refit", {"k": k, "refit": refit, **grouping}, f"K{k}, refit {refit + 1}")
-        for k in refit_sizes(analysis.plan.ks)
+        for k in scored_ks(analysis.plan.ks)
     ]
 
 
