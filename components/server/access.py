@@ -45,10 +45,6 @@ def settings() -> Settings:
     return current_app.config["ALTO"]
 
 
-def is_signed_in() -> bool:
-    return g.owner is not None
-
-
 def owner() -> str:
     if g.owner is None:
         raise SignedOut

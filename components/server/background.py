@@ -1,8 +1,6 @@
 """The background callbacks that carry jobs. The store, not Dash, knows how a job stands."""
 
 import logging
-import signal
-import sys
 import threading
 import time
 from contextlib import suppress
@@ -92,16 +90,9 @@ def register(app: Dash, store: Store, manager: Any) -> None:
             arguments = (app, store, manager)
             threading.Thread(target=_take_care, args=arguments, daemon=True).start()
 
-    def start_alone() -> None:
-        # Python's own answer to SIGTERM skips the exit handlers, which end the workers.
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-        # A shell's background job inherits an ignored SIGINT.
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        start_caretaker()
-
     # Not at import: gunicorn may fork after that, and workers import the app again.
     app.server.before_request(start_caretaker)
-    app.server.extensions["alto"] = {"store": store, "manager": manager, "start": start_alone}
+    app.server.extensions["alto"] = {"store": store, "manager": manager, "start": start_caretaker}
 
 
 def warm_maps() -> Any:
@@ -125,7 +116,7 @@ def _finish(store: Store, manager: Any) -> None:
 
 def _take_care(app: Dash, store: Store, manager: Any) -> None:
     """Warm up while the user is choosing a file. Then see to what no open page is asking for."""
-    with suppress(EOFError):  # Ctrl-C ended the fork server as it loaded.
+    with suppress(EOFError, OSError):  # Such as when Ctrl-C ends the fork server as it loads.
         manager.warm_up()
     import_module("ot")
     if (settings := app.server.config["ALTO"]).demo:

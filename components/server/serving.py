@@ -1,7 +1,9 @@
 """Serve an app from this process, on any operating system."""
 
 import logging
+import signal
 import socket
+import sys
 
 import click
 import waitress
@@ -36,6 +38,10 @@ def serve(app: Dash) -> None:
     url = f"http://{f'[{host}]' if ':' in host else host}:{settings.port}{settings.url_prefix}"
     if settings.mode == "token":
         url += f"sign-in?token={sign_in.password(settings, parts['store'])}"
+    # Python's own answer to SIGTERM skips the exit handlers, which end the workers.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    # A shell's background job inherits an ignored SIGINT.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     click.echo(f"Alto is at {url} (Ctrl-C stops it)")
     parts["start"]()
     server.run()
