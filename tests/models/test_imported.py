@@ -211,7 +211,7 @@ def test_r_altos_fits_of_the_vaginal_study_give_its_weights(shared, tmp_path):
         G.to_csv(sep=";", decimal=","),
         "sep=;\n" + G.to_csv(sep=";"),
         "Memberships,,,\n,,,\n" + G.to_csv() + "  \n",
-        G.to_csv(lineterminator=",\n"),
+        G.to_csv().replace("\n", ",\n"),
         G.set_axis([1.0, 2.0, 3.0], axis=1).to_csv(),
     ],
     ids=["decimal commas", "sep line", "title", "trailing separator", "topics as floats"],
