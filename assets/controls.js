@@ -12,6 +12,17 @@ alto.on("change", "[data-field]", (label, event) => {
   alto.changeView([...also, [label.dataset.field, event.target.value]]);
 });
 
+// Fill each menu before it is painted.
+const filled = new WeakMap();
+new MutationObserver(() => {
+  for (const menu of document.getElementsByTagName("select")) {
+    const { options } = menu.dataset;
+    if (!options || filled.get(menu) === options) continue;
+    filled.set(menu, options);
+    menu.replaceChildren(...JSON.parse(options).map(([value, words, on]) => new Option(words, value, on, on)));
+  }
+}).observe(document.body, { childList: true, subtree: true, attributeFilter: ["data-options"] });
+
 alto.on("click", "[data-action]", (button, event) => {
   const secondOfDoubleClick = event.detail > 1;
   if (secondOfDoubleClick || (button.dataset.confirm && !confirm(button.dataset.confirm))) return;

@@ -54,9 +54,13 @@
     }
     for (const { x, y, text } of annotations) add(above, "text", { x: toX(x) - 3, y: toY(y) }).textContent = text;
     for (const group of traces(chart)) {
-      const { meta, mode } = group.__data__[0].trace;
-      const isLit = !meta || lit === null || meta.includes(lit);
-      group.style.opacity = isLit ? 1 : dimmed[Number(mode === "lines+text")];
+      // `meta` is the path of a whole trace of ribbons, or of each block or label.
+      const { meta, fill } = group.__data__[0].trace;
+      const marks = fill === "toself" ? [group] : group.querySelectorAll(".point, .textpoint");
+      for (const mark of meta ? marks : []) {
+        const isLit = lit === null || meta[mark.__data__.i ?? 0] === lit;
+        mark.style.opacity = isLit ? 1 : dimmed[Number(mark.matches(".textpoint"))];
+      }
     }
   }
 

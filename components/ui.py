@@ -81,11 +81,11 @@ def select(
     label: str, field: str, options: Mapping[Any, str], value: object, **also: object
 ) -> Node:
     """A menu for one field of the view. Choosing `also` makes these other changes."""
-    items = [
-        html.Option(words, value=str(key), selected=key == value) for key, words in options.items()
-    ]
+    # The page makes the options: each Dash component on screen slows every later click.
+    items = json.dumps([[str(key), words, bool(key == value)] for key, words in options.items()])
+    menu = html.Select(**attributes(data_options=items))
     data = attributes(data_field=field, data_also=selection(**also))
-    return html.Label([html.Span(label), html.Select(items)], className="control", **data)
+    return html.Label([html.Span(label), menu], className="control", **data)
 
 
 def entry(label: str, field: str, value: Any, kind: str, also: str = "", **limits: Any) -> Node:

@@ -15,7 +15,7 @@ from ..errors import InputError
 from .flow_geometry import NODE_WIDTH, place_ribbons, place_topics, spread
 from .flow_marks import blocks, headers, marks, ribbon_traces
 from .key import captions, topic_key
-from .palette import color_scale, on_ramp
+from .palette import MISSING, color_scale, on_ramp, translucent
 from .style import (
     CHARACTER,
     HIDDEN,
@@ -66,19 +66,19 @@ def flow(
     room = CHARACTER * np.clip(max(map(len, captions(last))), 15, letters) + 8
     spacing = _LABEL_HEIGHT / (height - 40)
     links = [link(model=m.name, topic="", versus="") for m in alignment.models]
+    chosen = emphasis(nodes, model, topic, dims=not scale, names=names)
+    is_lit = (nodes["path"] == chosen["lit"]) | (chosen["lit"] is None)
     traces = [
-        *ribbon_traces(ribbons, nodes, width),
+        *(
+            {**trace, "opacity": 1 if chosen["lit"] in (None, *trace["meta"]) else _DIMMED}
+            for trace in ribbon_traces(ribbons, nodes, width)
+        ),
         _ribbon_targets(ribbons, nodes),
-        *_topic_traces(nodes, width, color_by),
-        *(_label_traces(last, labels, width, edge, spacing) if names else ()),
+        _topics(nodes, width, color_by, is_lit),
+        *([_labels(last, labels, width, edge, spacing, is_lit[last.index])] if names else ()),
         headers(alignment, links, n > (24 if names else 8)),
         *scale,
     ]
-    chosen = emphasis(nodes, model, topic, dims=not scale, names=names)
-    for trace in traces:
-        if "meta" in trace:
-            is_lit = chosen["lit"] in (None, *trace["meta"])
-            trace["opacity"] = 1 if is_lit else chosen["dimmed"]["text" in trace]
     heading = {
         "x": n - 1 + width / 2 + edge,
         "y": -0.055,
@@ -200,10 +200,10 @@ def _ribbon_targets(ribbons: pd.DataFrame, nodes: pd.DataFrame) -> Trace:
     }
 
 
-def _topic_traces(nodes: pd.DataFrame, width: float, color_by: str | pd.Series) -> list[Trace]:
-    paths: dict[int, list[Any]] = {}
-    for topic in nodes.itertuples():
-        paths.setdefault(int(topic.path), []).append(topic)
+def _topics(
+    nodes: pd.DataFrame, width: float, color_by: str | pd.Series, is_lit: pd.Series
+) -> Trace:
+    """`meta` is each block's path. A trace for each path would be slower to draw."""
 
     def hover(topic: Any) -> str:
         lines = [
@@ -219,37 +219,36 @@ def _topic_traces(nodes: pd.DataFrame, width: float, color_by: str | pd.Series) 
             lines.append(f"{text(color_by.name)}: {topic.value:.3g}")
         return "<br>".join(lines)
 
-    return [
-        {
-            **blocks(topics, width, [hover(topic) for topic in topics]),
-            "customdata": [link(model=topic.m, topic=topic.k, versus="") for topic in topics],
-            "meta": [path],
-            "name": f"Path {path}",
-        }
-        for path, topics in paths.items()
-    ]
+    topics = list(nodes.itertuples())
+    trace = blocks(topics, width, [hover(topic) for topic in topics])
+    trace["marker"]["opacity"] = np.where(is_lit, 1, _DIMMED).tolist()
+    links = [link(model=topic.m, topic=topic.k, versus="") for topic in topics]
+    return {**trace, "customdata": links, "meta": nodes["path"].tolist()}
 
 
-def _label_traces(
-    last: pd.DataFrame, labels: list[str], width: float, edge: float, spacing: float
-) -> list[Trace]:
+def _labels(
+    last: pd.DataFrame,
+    labels: list[str],
+    width: float,
+    edge: float,
+    spacing: float,
+    is_lit: pd.Series,
+) -> Trace:
+    """Each name at the end of a line from its block: three points and a gap."""
     centers = (last["top"] + last["height"] / 2).to_numpy()
-    start = last["x"].iloc[0] + width / 2
-    return [
-        {
-            "type": "scatter",
-            "x": [start, start + 0.6 * edge, start + 0.75 * edge],
-            "y": [center, y, y],
-            "mode": "lines+text",
-            "line": {"color": topic.color, "width": 1},
-            "text": ["", "", " " + label],
-            "textposition": "middle right",
-            "textfont": {"size": 11.5, "color": INK},
-            "cliponaxis": False,
-            "hoverinfo": "skip",
-            "meta": [int(topic.path)],
-        }
-        for topic, label, center, y in zip(
-            last.itertuples(), labels, centers, spread(centers, spacing), strict=True
-        )
-    ]
+    heights = spread(centers, spacing)
+    x = last["x"].iloc[0] + width / 2 + edge * np.array([0, 0.6, 0.75, np.nan])
+    inks = np.where(is_lit, INK, translucent(INK, _DIMMED_LABEL))
+    return {
+        "type": "scatter",
+        "x": np.tile(x, len(last)),
+        "y": np.column_stack([centers, heights, heights, heights]).ravel(),
+        "mode": "lines+text",
+        "line": {"color": MISSING, "width": 1},
+        "text": [words for label in labels for words in ("", "", " " + label, "")],
+        "textposition": "middle right",
+        "textfont": {"size": 11.5, "color": np.repeat(inks, 4).tolist()},
+        "cliponaxis": False,
+        "hoverinfo": "skip",
+        "meta": np.repeat(last["path"], 4).tolist(),
+    }

@@ -26,7 +26,7 @@ from .style import (
 
 _BAR_PIXELS, _DISTINCT_PIXELS = 2, 8
 _STRIP_PIXELS, _GAP_PIXELS = 12, 5
-_LEGEND_LETTERS = 28
+_LEGEND_LETTERS = 42
 
 
 @dataclass(frozen=True)

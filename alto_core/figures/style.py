@@ -18,6 +18,7 @@ CONFIG = {"showSendToCloud": False, "displaylogo": False, "responsive": True}
 HIDDEN = {"visible": False, "fixedrange": True}
 # The width of an average character at 12 px, for leaving room for labels.
 CHARACTER = 6.6
+LEGEND_ROW = 19
 _MOST_LETTERS = 120
 _IN_FULL = ContextVar("names in full", default=False)
 
@@ -91,8 +92,8 @@ def name_limit(on_screen: int) -> int:
 
 def legend_rows(names: list[str], limit: int, width: int) -> int:
     """The rows of a horizontal legend whose entries have at most `name_limit(limit)` letters."""
-    letters = max(limit, min(name_limit(limit), max(map(len, names))))
-    return -(-len(names) // max(int(width // (CHARACTER * letters + 15)), 1))
+    letters = min(name_limit(limit), max(map(len, names)))
+    return -(-len(names) // max(int(width // (0.9 * CHARACTER * letters + 45)), 1))
 
 
 def percent(share: float) -> str:

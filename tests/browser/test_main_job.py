@@ -166,7 +166,10 @@ def test_a_crowded_map_and_the_flows_selection_are_painted_in_place(page, server
     assert page.evaluate(dots) == np.bincount(gamma.argmax(axis=1)).tolist()
     click_topic(page, "K4", 2)
     expect(page.locator("#flow .emphasis text")).to_have_text(["1", "2", "3", "4"])
-    expect(page.locator("#flow .barlayer .trace[style*='opacity: 1']")).to_have_count(1)
+    topics = Store(server.data_dir).open(record).alignment().topics
+    on_path = topics["path"] == topics.query("m == 'K4' and k == 2")["path"].item()
+    opacities = "all => all.map(block => block.style.opacity === '1')"
+    assert page.locator(BLOCKS).evaluate_all(opacities) == on_path.tolist()
     expect(page.locator("#sample-map")).to_contain_text("Share of topic 2")
     assert sum(page.evaluate(dots)) == 700
     x, y = page.locator("#sample-map .dots").last.evaluate(

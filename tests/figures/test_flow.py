@@ -19,12 +19,9 @@ def alignment(study):
 
 
 def blocks(figure):
-    return {
-        link: (x, top, height, trace.opacity)
-        for trace in figure.data
-        if trace.type == "bar" and trace.meta
-        for link, x, top, height in zip(trace.customdata, trace.x, trace.base, trace.y, strict=True)
-    }
+    [bars] = [trace for trace in figure.data if trace.type == "bar"]
+    marks = zip(bars.x, bars.base, bars.y, bars.marker.opacity, strict=True)
+    return dict(zip(bars.customdata, marks, strict=True))
 
 
 def test_blocks_stand_in_k_order_with_heights_by_mass(alignment):
