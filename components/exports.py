@@ -16,8 +16,9 @@ from alto_core.tables.table import CountTable
 from alto_core.workspace.analysis import Analysis
 from alto_core.workspace.archive import write_analysis
 from alto_core.workspace.export import csv_bytes, file_stem, write_tables
-from alto_core.workspace.methods import methods_paragraph, replay_command
+from alto_core.workspace.methods import methods_paragraph
 from alto_core.workspace.plan import ReadOptions
+from alto_core.workspace.replay import replay_command
 from alto_core.workspace.storage.store import Store
 
 from . import ui
@@ -91,10 +92,16 @@ def register(app: Dash, store: Store, api: Blueprint) -> None:
     )
     def write_methods(action: dict[str, Query], handle: str) -> ui.Node:
         scene = scene_for(handle, action["query"])
+        # The tests run by themselves, so they count as done only for someone who has seen them.
+        tests = scene.view.tab == "groups" or scene.analysis.plan.subject is not None
         return [
             ui.copyable(
-                f"Paragraph that reports {scene.model.name}, the model on screen",
-                methods_paragraph(scene.analysis, scene.model.name),
+                f"For K = {scene.model.n_topics}, the model on screen",
+                methods_paragraph(scene.analysis, scene.model.name, tests=tests),
+            ),
+            html.Small(
+                "Open this from the Groups tab to include its tests.",
+                hidden=tests or not scene.columns,
             ),
             ui.copyable("Command that replays it", replay_command(scene.analysis.plan), "code"),
         ]

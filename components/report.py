@@ -17,7 +17,8 @@ from plotly.offline import get_plotlyjs
 
 from alto_core.errors import InputError
 from alto_core.figures.style import CONFIG
-from alto_core.workspace.methods import methods_paragraph, replay_command
+from alto_core.workspace.methods import methods_paragraph
+from alto_core.workspace.replay import replay_command
 from alto_core.workspace.units import Pending
 
 from .panels import map_options
@@ -58,7 +59,10 @@ def report(scene: Scene) -> str:
         chosen |= dict.fromkeys(("topic", "versus", "samples", "sample"), "")
         at_model = replace(scene, query={**scene.query, **chosen}, handle="", editable=False)
         cards = {card.id: _draw(card, at_model, pool) for card in REPORT}
-        views[model.name] = {"cards": cards, "methods": methods_paragraph(analysis, model.name)}
+        views[model.name] = {
+            "cards": cards,
+            "methods": methods_paragraph(analysis, model.name, tests=True),
+        }
     data = {"views": views, "pool": pool.packed(), "config": CONFIG, "model": scene.model.name}
     # A card that applies at no K, such as Groups without metadata, is left out.
     shown = [c for c in REPORT if any("empty" not in v["cards"][c.id] for v in views.values())]

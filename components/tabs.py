@@ -6,7 +6,7 @@ from .panels import choose_k
 from .panels.compositions import DOT_PLOT, PATH_COMPOSITION
 from .panels.flow import FLOW
 from .panels.forks import FORKS
-from .panels.groups import GROUPS
+from .panels.groups import ASSOCIATIONS, GROUP_SHARES
 from .panels.new_samples import NEW_SAMPLES
 from .panels.references import REFERENCES
 from .panels.replication import REPLICATION
@@ -15,6 +15,7 @@ from .panels.samples import SAMPLE_FIT, TOP_SAMPLES, WORST_FITTED
 from .panels.stability import STABILITY
 from .panels.structure import STRUCTURE
 from .panels.switching import SWITCHING
+from .panels.time_courses import TIME_COURSES
 from .panels.topic_bars import TOPIC_BARS, TOPIC_FEATURES
 from .screen.cards import Card
 
@@ -32,9 +33,20 @@ TABS = {
     choose_k.TAB: Tab("Choose K", choose_k.CHOOSE_K[:3], (*choose_k.CHOOSE_K[3:], STABILITY)),
     "topics": Tab("Topics", (*FORKS, TOPIC_FEATURES, SWITCHING), (DOT_PLOT, PATH_COMPOSITION)),
     "samples": Tab("Samples", (STRUCTURE,), (SAMPLE_MAP, SAMPLE_FIT, TOP_SAMPLES, WORST_FITTED)),
-    "groups": Tab("Groups", GROUPS[:2], GROUPS[2:]),
+    "groups": Tab("Groups", (GROUP_SHARES, ASSOCIATIONS), (TIME_COURSES,)),
     "compare": Tab("Compare", (REPLICATION, REFERENCES, NEW_SAMPLES)),
 }
 CARDS = {card.id: card for tab in TABS.values() for card in (FLOW, *tab.first, *tab.rest)}
 # The exported report draws each of these at every K.
-REPORT = (FLOW, TOPIC_BARS, SAMPLE_MAP, STRUCTURE, DOT_PLOT, SWITCHING, *GROUPS, *choose_k.CHOOSE_K)
+REPORT = (
+    FLOW,
+    TOPIC_BARS,
+    SAMPLE_MAP,
+    STRUCTURE,
+    DOT_PLOT,
+    SWITCHING,
+    GROUP_SHARES,
+    ASSOCIATIONS,
+    TIME_COURSES,
+    *choose_k.CHOOSE_K,
+)

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from ..tables.wording import counted
 from .key import captions
 from .palette import blend
-from .style import INK, RULE, Trace, figure, link, name_limit, text
+from .style import INK, LEGEND_ROW, RULE, Trace, figure, link, name_limit, text
 
 _SHADES = 5
 _LABELLED_ROW = 12
@@ -73,11 +74,18 @@ def subject_courses(
             "domain": [start, min(start + (1 + gutter) / len(groups) - gutter, 1)],
             "anchor": f"y{suffix}",
             "range": [steps[0] - 1.5 * half, steps[-1] + 1.5 * half],
-            "title": {"text": text(time, 40)},
+            # Narrow panels share one title, or theirs would run together.
+            "title": {
+                "text": text(time, 40) * (width / len(groups) > 250 or p == len(groups) // 2)
+            },
             "linecolor": RULE,
             "showline": True,
             "fixedrange": True,
-            **({} if numeric else {"tickvals": steps, "ticktext": when}),
+            **(
+                {"tickangle": 0, "nticks": width // len(groups) // 120 + 3}
+                if numeric
+                else {"tickvals": steps, "ticktext": when}
+            ),
         }
         layout[f"yaxis{suffix}"] = {
             "anchor": f"x{suffix}",
@@ -88,20 +96,29 @@ def subject_courses(
             "showgrid": False,
             "fixedrange": True,
         }
-        count = f"{len(rows):,}" + (" subjects" if width / len(groups) > 130 else "")
-        title = f"<b>{text(group, max(width // len(groups) // 14, 6))}</b> · " if group else ""
+        roomy = width / len(groups) > 130
+        name = f"<b>{text(group, max(width // len(groups) // 14, 10))}</b>"
+        title = [name] * bool(group) + [counted(len(rows), "subject")] * roomy
         place = {"x": start, "y": 1, "xanchor": "left", "yanchor": "bottom", "showarrow": False}
         layout["annotations"].append(
-            {"text": title + count, "xref": "paper", "yref": "paper", **place}
+            {"text": " · ".join(title), "xref": "paper", "yref": "paper", **place}
         )
-    below = 0 if width > 700 else 19 * len(listed) + 30
+    key, tiles = LEGEND_ROW * len(listed) + 40, max(pitch * (n_rows + 1), 120)
+    below = width <= 700
     under = {"yref": "container", "y": 0, "yanchor": "bottom", "x": 0} if below else {}
     heading = {"text": names[topic] if topic else "Leading topic"}
     return figure(
         traces,
-        height=int(max(pitch * (n_rows + 1), 120) + _MARGIN_TOP + _MARGIN_BOTTOM + below),
+        height=int(
+            _MARGIN_TOP
+            + (tiles + key + _MARGIN_BOTTOM if below else max(tiles + _MARGIN_BOTTOM, key))
+        ),
         margin={"l": 8, "r": 8, "t": _MARGIN_TOP, "b": _MARGIN_BOTTOM},
-        legend={"title": {**heading, "font": {"size": 11, "weight": 600}}, **under},
+        legend={
+            "title": {**heading, "font": {"size": 11, "weight": 600}},
+            "maxheight": key,
+            **under,
+        },
         showlegend=True,
         **layout,
     )

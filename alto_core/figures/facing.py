@@ -1,4 +1,4 @@
-"""Two flows that face each other, joined where their paths recur."""
+"""Two flows that face each other, joined where their topics recur."""
 
 from collections.abc import Mapping
 from itertools import count
@@ -10,33 +10,28 @@ import plotly.graph_objects as go
 
 from ..insight.replication import SUFFIXES, Replication
 from .flow_geometry import NODE_WIDTH, place_ribbons, place_topics, spread
-from .flow_marks import blocks, headers, marks, ribbon_traces
-from .palette import MISSING, blend, hue
+from .flow_marks import blocks, headers, ribbon_traces
+from .palette import hue
 from .sankey import MIN_WEIGHT
-from .style import CHARACTER, HIDDEN, INK, MUTED, Trace, figure, link, percent, text
+from .style import CHARACTER, HIDDEN, INK, MUTED, WASH, Trace, figure, percent, text
 
-_ROW_HEIGHT = 22
-_NAME_LENGTH = 30
+_ROW_HEIGHT, _FRAME = 24, 70
 # Below this width in pixels, the rows between the flows have letters and no names.
-_NARROW = 700
-_PALE = 0.55
+_NARROW = 820
+_MIDDLE = {"type": "scatter", "xaxis": "x3", "hoverinfo": "skip"}
+_VERDICT_LETTERS = 22
 
 
-def row_colors(result: Replication, colors: Mapping[int, str] | None = None) -> dict[int, str]:
-    """By row number: a hue for what recurs, a pale one for what partly does, and else grey.
-
-    `colors` gives some rows their hue. The others get hues that it does not use.
-    """
-    given = colors or {}
-    spare = (color for color in map(hue, count()) if color not in given.values())
-    chosen = {0: MISSING}
-    for number, verdict in zip(result.paths["number"], result.paths["verdict"], strict=True):
-        if verdict in ("recurs", "partly"):
-            color = given.get(number) or next(spare)
-            chosen[number] = color if verdict == "recurs" else blend(color, "#ffffff", _PALE)
-        else:
-            chosen[number] = INK if verdict == "one side" else MISSING
-    return chosen
+def row_colors(
+    result: Replication, key: pd.DataFrame, counterparts: Mapping[int, int]
+) -> dict[int, str]:
+    """By row number: its `counterparts` path's colour in `key`, or else one that `key` lacks."""
+    of_path, used = key.groupby("path")["color"].last(), set(key["color"])
+    spare = (color for color in map(hue, count()) if color not in used)
+    return {
+        number: of_path[counterparts[number]] if number in counterparts else next(spare)
+        for number in result.paths["number"]
+    }
 
 
 def row_letter(number: int) -> str:
@@ -48,41 +43,42 @@ def row_letter(number: int) -> str:
 def facing_flows(
     result: Replication, *, colors: Mapping[int, str] | None = None, width: int = 1300
 ) -> go.Figure:
-    """Draw each side's flow with K rising towards the middle, where `result.paths` are listed.
+    """Draw each side's flow up to the K at which it is judged, with `result.paths` between them.
 
-    `colors` is as in `row_colors`, and `width` is the figure's, in pixels.
+    `colors` are by row number, as from `row_colors`. `width` is the figure's, in pixels.
     """
-    palette, narrow = row_colors(result, colors), width < _NARROW
-    middle = 70 if narrow else CHARACTER * _NAME_LENGTH + 130
-    share = (1 - middle / max(width, 160)) / 2
-    rows = max(len(result.paths), *(own["k"].max() * 0.7 for own in result.topics))
-    height = max(340, round(_ROW_HEIGHT * rows) + 70)
-    placed = [_nodes(result, i, result.topics[i], palette) for i in (0, 1)]
-    heights = _heights(result, placed)
-    if np.nansum(np.prod(heights - 0.5, axis=1)) < 0:
+    colors = colors or {number: hue(number - 1) for number in result.paths["number"]}
+    narrow = width < _NARROW
+    middle = 0.3 * width if narrow else min(0.56 * width, 580)
+    share = (1 - middle / width) / 2
+    height = max(300, _ROW_HEIGHT * len(result.paths) + _FRAME)
+    placed = [place_topics(topics) for topics in result.topics]
+    if (_ends(result, placed) - 0.5).prod(axis=1, min_count=2).sum() < 0:
         # A flow is as tidy upside down, and then fewer of the lines between the two cross.
         own = result.topics[1]
-        turned = own.assign(position=own["n_topics"] + 1 - own["position"])
-        placed[1] = _nodes(result, 1, turned, palette)
-    traces, shapes, axes = [], [], {}
+        placed[1] = place_topics(own.assign(position=own["n_topics"] + 1 - own["position"]))
+    traces, axes = [], {}
     for i, (axis, domain) in enumerate((("x", [0, share]), ("x2", [1 - share, 1]))):
-        nodes, n = placed[i], len(result.alignments[i].models)
-        block = NODE_WIDTH * min(1.6, max(n - 1, 1) / 6)
-        span = [-0.45, n - 1 + block / 2]
-        flow = _flow(result, i, nodes, block, share * width / n)
-        traces += [trace | {"xaxis": axis} for trace in flow]
-        judged = nodes[nodes["n_topics"] == result.ks[i]]
-        shapes += [mark | {"xref": axis} for mark in marks(judged, judged[:0], block, 0.4)]
+        gaps = max(len(result.flows[i].models) - 1, 1)
+        column = share * width / gaps
+        block = min(14 / column, 2 * NODE_WIDTH)
+        nodes = placed[i].assign(color=placed[i]["number"].map(colors))
+        traces += [trace | {"xaxis": axis} for trace in _flow(result, i, nodes, block, column)]
+        last = nodes["x"].max()
+        span = [last - gaps - max(block, 10 / column), last + block / 2]
         axes[axis.replace("x", "xaxis")] = {**HIDDEN, "domain": domain, "range": span[:: 1 - 2 * i]}
-    traces += _joins(result, _heights(result, placed), palette, _ROW_HEIGHT / (height - 70), narrow)
+    reach = 0.38 if narrow else 0.16
+    letters = 0 if narrow else int(middle * (1 - 2 * reach) / CHARACTER) - _VERDICT_LETTERS + 2
+    ends = _ends(result, placed)
+    rows = spread(ends.mean(axis=1).to_numpy(), _ROW_HEIGHT / (height - _FRAME))
+    traces += [*_joins(result, placed, rows, colors, reach), *_rows(result, rows, reach, letters)]
     return figure(
         traces,
         height=height,
         margin={"l": 2, "r": 2, "t": 24, "b": 2},
         **axes,
         xaxis3={**HIDDEN, "domain": [share, 1 - share], "range": [0, 1]},
-        yaxis={**HIDDEN, "range": [1.035, -0.1]},
-        shapes=shapes,
+        yaxis={**HIDDEN, "range": [1.04, -0.1]},
         annotations=[_title(result, i, narrow) for i in (0, 1)],
         barmode="overlay",
         showlegend=False,
@@ -90,53 +86,33 @@ def facing_flows(
     )
 
 
-def _heights(result: Replication, placed: list[pd.DataFrame]) -> np.ndarray:
-    """Rows × 2: where each row's path ends on each side, or NaN."""
-    columns = []
-    for nodes, suffix in zip(placed, SUFFIXES, strict=True):
-        last = nodes[nodes["x"] == nodes["x"].max()]
-        ends = dict(zip(last["path"], last["top"] + last["height"] / 2, strict=True))
-        columns.append([ends.get(path, np.nan) for path in result.paths["path" + suffix]])
-    return np.column_stack(columns)
+def _judged(nodes: pd.DataFrame) -> pd.DataFrame:
+    """The innermost column's topics, with the height `y` of each."""
+    last = nodes[nodes["x"] == nodes["x"].max()]
+    return last.assign(y=last["top"] + last["height"] / 2)
 
 
-def _nodes(
-    result: Replication, side: int, topics: pd.DataFrame, palette: dict[int, str]
-) -> pd.DataFrame:
-    nodes = place_topics(topics)
-    verdicts = result.paths.set_index("number")["verdict"]
-    nodes["verdict"] = [verdicts.get(number, "") for number in nodes["number"]]
-    # A path has its full colour only at the Ks where the verdict holds.
-    faded = (nodes["verdict"] == "recurs") & ~nodes["recurs"]
-    faded |= (nodes["verdict"] == "one side") & (nodes["n_topics"] < result.ks[side])
-    nodes["color"] = [
-        blend(palette[number], "#ffffff", _PALE * pale)
-        for number, pale in zip(nodes["number"], faded, strict=True)
-    ]
-    return nodes
+def _ends(result: Replication, placed: list[pd.DataFrame]) -> pd.DataFrame:
+    """Rows × sides: the height of each row's judged topic, or NaN."""
+    heights = [_judged(nodes).groupby("number")["y"].mean() for nodes in placed]
+    return pd.concat(heights, axis=1).reindex(result.paths["number"])
 
 
 def _flow(
     result: Replication, side: int, nodes: pd.DataFrame, block: float, pixels: float
 ) -> list[Trace]:
     """One side's traces. `pixels` is the width of a column."""
-    alignment, topics = result.alignments[side], list(nodes.itertuples())
-    ribbons = place_ribbons(alignment, nodes)
-    links = [link(replicate_k=model.n_topics) for model in alignment.models]
-    heads = headers(alignment, links, pixels < 28)
-    if pixels < 16:
-        heads["text"] = [words * (j % 3 == 0) for j, words in enumerate(heads["text"])]
+    flow, topics = result.flows[side], list(nodes.itertuples())
+    ribbons = place_ribbons(flow, nodes)
+    heads = headers(flow, [""] * len(flow.models), pixels < 28)
+    every, n = int(np.ceil(18 / pixels)), len(flow.models)
+    heads["text"] = [words * ((n - 1 - j) % every == 0) for j, words in enumerate(heads["text"])]
 
     def hover(topic: Any) -> str:
-        status = "On no listed path"
-        if topic.number:
-            status = f"Path {row_letter(topic.number)}: {topic.verdict}"
-        if topic.verdict == "recurs":
-            status += " here" if topic.recurs else ", but not at this K"
         return (
-            f"<b>{text(topic.m)} topic {topic.k} · {text(topic.name, 60)}</b><br>"
+            f"<b>{text(topic.m)} · {text(topic.name, 60)}</b><br>"
             f"{percent(topic.prop)} of the average sample in {text(result.sides[side].name, 40)}"
-            f"<br>{status}"
+            f"<br>Leads to {row_letter(topic.number)}"
         )
 
     return [
@@ -163,50 +139,66 @@ def _title(result: Replication, side: int, narrow: bool) -> dict[str, Any]:
 
 def _joins(
     result: Replication,
-    heights: np.ndarray,
-    palette: dict[int, str],
-    spacing: float,
-    narrow: bool,
+    placed: list[pd.DataFrame],
+    rows: np.ndarray,
+    colors: Mapping[int, str],
+    reach: float,
 ) -> list[Trace]:
-    """Each row's label, and a line to it from the end of its path on each side that has one."""
+    """A line from each judged topic to its row. A match at another K gets a stub."""
+    along = np.linspace(0, 1, 9)
+    traces: list[Trace] = []
+    judged: list[list[Any]] = [list(_judged(nodes).itertuples()) for nodes in placed]
+    for row, y in zip(result.paths.to_dict("records"), rows, strict=True):
+        dash = "dot" if row["verdict"] == "partly" else "solid"
+        width = 2.5 if row["verdict"] == "recurs" else 1.5
+        line = {"color": colors[row["number"]], "width": width, "dash": dash}
+        xs, ys = [], []
+        for side, topics in enumerate(judged):
+            x, m, k = np.abs(side - reach * along), *(row[it + SUFFIXES[side]] for it in "mk")
+            ends = [t.y for t in topics if t.number == row["number"] or (t.m == m and t.k == k)]
+            for end in ends:
+                xs += [*x, None]
+                ys += [*(end + (y - end) * along**2 * (3 - 2 * along)), None]
+            if not ends and pd.notna(m):
+                xs += [*x[[-3, -1]], None]
+                ys += [y, y, None]
+        traces.append({**_MIDDLE, "mode": "lines", "x": xs, "y": ys, "line": line})
+    return traces
+
+
+def _rows(result: Replication, heights: np.ndarray, reach: float, letters: int) -> list[Trace]:
+    """A strip for each row with its letter, and with room for `letters` of it, name and verdict."""
     rows: list[Any] = list(result.paths.itertuples())
-    centers = spread(np.nanmean(heights, axis=1), spacing)
-    reach, traces, labels = 0.36 if narrow else 0.16, [], []
-    for row, (left, right), y in zip(rows, heights, centers, strict=True):
-        name = text(row.name_b if pd.isna(row.k_a) else row.name_a, _NAME_LENGTH)
-        labels.append(row_letter(row.number) + f" · {name}" * (not narrow))
-        solid = row.verdict in ("recurs", "one side")
-        traces.append(
-            {
-                "type": "scatter",
-                "xaxis": "x3",
-                "x": [0, 0.75 * reach, reach, None, 1 - reach, 1 - 0.75 * reach, 1],
-                "y": [
-                    *([None] * 3 if np.isnan(left) else [left, y, y]),
-                    None,
-                    *([None] * 3 if np.isnan(right) else [y, y, right]),
-                ],
-                "mode": "lines",
-                "line": {
-                    "color": palette[row.number],
-                    "width": 2 if row.verdict == "recurs" else 1.25,
-                    "dash": "solid" if solid else "dot",
-                },
-                "hoverinfo": "skip",
-            }
-        )
-    names = {
-        "type": "scatter",
-        "xaxis": "x3",
-        "x": [0.5] * len(rows),
-        "y": centers,
-        "mode": "text",
-        "text": labels,
-        "textfont": {
-            "size": 11.5,
-            "color": [INK if r.verdict == "recurs" else MUTED for r in rows],
-        },
-        "cliponaxis": False,
-        "hoverinfo": "skip",
+
+    def words(x: float, place: str, texts: list[str], color: str) -> Trace:
+        look = {"textposition": f"middle {place}", "textfont": {"size": 11.5, "color": color}}
+        return {
+            **_MIDDLE,
+            "mode": "text",
+            "x": [x] * len(rows),
+            "y": heights,
+            "text": texts,
+            **look,
+        }
+
+    strips = {
+        **_MIDDLE,
+        "mode": "lines",
+        "x": [reach, 1 - reach, None] * len(rows),
+        "y": np.repeat(heights, 3),
+        "line": {"color": WASH, "width": _ROW_HEIGHT - 4},
     }
-    return [*traces, names]
+    marks = [f"<b>{row_letter(row.number)}</b>" for row in rows]
+    if not letters:
+        return [strips, words(0.5, "center", marks, INK)]
+    judged = pd.concat(
+        own[own["n_topics"] == k] for own, k in zip(result.topics, result.ks, strict=True)
+    )
+    names = judged.groupby("number")["name"].first()
+    names = [f"{mark}  {text(name, letters)}" for mark, name in zip(marks, names, strict=True)]
+    verdicts = [text(result.verdict(row), _VERDICT_LETTERS) for row in rows]
+    return [
+        strips,
+        words(reach + 0.012, "right", names, INK),
+        words(0.988 - reach, "left", verdicts, MUTED),
+    ]

@@ -6,10 +6,12 @@ import plotly.graph_objects as go
 
 from ..insight.references import ReferenceMatches
 from .key import captions
-from .style import CHARACTER, INK, RULE, WASH, Trace, figure, link, text
+from .palette import translucent
+from .style import ACCENT, CHARACTER, INK, RULE, Trace, figure, link, text
 
 MOST_ROWS = 30
-_HEIGHT, _ROW_PIXELS, _DOT_PIXELS = 320, (24, 56), 14
+# In pixels: the room that a dot takes, at the least and most, and the gap between rows.
+_PITCH, _GAP = (9, 15), 14
 
 
 def reference_grid(
@@ -22,35 +24,43 @@ def reference_grid(
 ) -> go.Figure:
     """A dot for each topic, in its model's column and its reference's row, or under "No match".
 
-    Beyond `MOST_ROWS` references, those that are found least often share a row.
+    Beyond `MOST_ROWS` references, those that are found least often share a row. Dots that
+    share a cell wrap onto further lines, so y is in pixels.
     """
     topics = key.merge(matches.topics, on=["m", "k"]).sort_values("position", kind="stable")
     models = pd.Index(key["m"].unique())
     found = matches.topics["reference"].dropna()
     common = found.value_counts(sort=False).nlargest(MOST_ROWS).index
     shown = pd.Index(found[found.isin(common)].unique())
-    letters = int(np.clip(width / 4 / CHARACTER, 12, 32))
+    letters = int(np.clip(width / 4 / CHARACTER, 15, 32))
     labels = [text(name, letters) for name in shown]
     labels += ["<i>Others</i>"] * (found.nunique() > len(shown)) + ["<i>No match</i>"]
     matched = topics["reference"].notna().to_numpy()
-    y = shown.get_indexer(pd.Index(topics["reference"]))
-    y = np.where(y >= 0, y, np.where(matched, len(shown), len(labels) - 1))
+    row = shown.get_indexer(pd.Index(topics["reference"]))
+    row = np.where(row >= 0, row, np.where(matched, len(shown), len(labels) - 1))
     x = models.get_indexer(pd.Index(topics["m"]))
-    column = (width - letters * CHARACTER) / len(models)
-    cell = topics.groupby([x, y])["k"]
-    sharing = cell.transform("size").to_numpy()
-    size = np.clip(0.85 * column / sharing, 5, _DOT_PIXELS)
-    step = np.minimum(size / column, 0.8 / sharing)
+    column = (width - CHARACTER * min(max(8, *map(len, labels)), letters) - 24) / len(models)
+    pitch = np.clip(column - 2, *_PITCH)
+    abreast = max(int((column - 6) // pitch), 1)
+    cell = topics.groupby([x, row])["k"]
+    sharing, (line, place) = (
+        cell.transform("size").to_numpy(),
+        divmod(cell.cumcount().to_numpy(), abreast),
+    )
+    lines, beside = -(-sharing // abreast), np.minimum(sharing - line * abreast, abreast)
+    most = pd.Series(lines).groupby(row).max().reindex(range(len(labels)), fill_value=1)
+    heights = most.to_numpy() * pitch + _GAP
+    middles = heights.cumsum() - heights / 2
     chosen = ((topics["m"] == model) & (topics["k"] == topic)).to_numpy()
     dots: Trace = {
         "type": "scatter",
         "mode": "markers",
-        "x": x + (cell.cumcount().to_numpy() - (sharing - 1) / 2) * step,
-        "y": y,
+        "x": x + (place - (beside - 1) / 2) * pitch / column,
+        "y": middles[row] + (line - (lines - 1) / 2) * pitch,
         "marker": {
             "color": topics["color"].tolist(),
-            "size": size,
-            "opacity": np.where(matched | chosen, 1, 0.45),
+            "size": pitch - 2,
+            "opacity": 1,
             "line": {"color": INK, "width": 2 * chosen},
         },
         "hovertext": _tooltips(topics),
@@ -62,11 +72,13 @@ def reference_grid(
     every = int(np.ceil(30 / column))
     fixed = {"fixedrange": True, "showgrid": False}
     return figure(
-        [_runs(x[y < len(shown)], y[y < len(shown)]), dots],
-        height=int(np.clip(_HEIGHT / len(labels), *_ROW_PIXELS)) * len(labels) + 40,
+        [_runs(x[row < len(shown)], middles[row[row < len(shown)]]), dots],
+        height=int(heights.sum()) + 28,
+        margin={"l": 8, "r": 8, "t": 24, "b": 4},
         showlegend=False,
         dragmode=False,
-        shapes=[_band(i) for i, name in enumerate(models) if name == model],
+        shapes=[_band(i) for i, name in enumerate(models) if name == model]
+        + [_rule(heights[:-1].sum())],
         xaxis={
             **fixed,
             "side": "top",
@@ -77,8 +89,8 @@ def reference_grid(
         },
         yaxis={
             **fixed,
-            "range": [len(labels) - 0.5, -0.5],
-            "tickvals": list(range(len(labels))),
+            "range": [heights.sum(), 0],
+            "tickvals": middles,
             "ticktext": [label + " " for label in labels],
             "tickfont": {"size": 12, "color": INK},
         },
@@ -101,7 +113,18 @@ def _runs(x: np.ndarray, y: np.ndarray) -> Trace:
 
 def _band(column: int) -> dict[str, object]:
     place = {"x0": column - 0.5, "x1": column + 0.5, "y0": 0, "y1": 1, "yref": "paper"}
-    return {"type": "rect", **place, "fillcolor": WASH, "line": {"width": 0}, "layer": "below"}
+    return {
+        "type": "rect",
+        **place,
+        "fillcolor": translucent(ACCENT, 0.1),
+        "line": {"width": 0},
+        "layer": "below",
+    }
+
+
+def _rule(y: float) -> dict[str, object]:
+    place = {"x0": 0, "x1": 1, "xref": "paper", "y0": y, "y1": y}
+    return {"type": "line", **place, "line": {"color": RULE, "width": 1, "dash": "dot"}}
 
 
 def _tooltips(topics: pd.DataFrame) -> list[str]:

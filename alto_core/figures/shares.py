@@ -1,5 +1,7 @@
 """Topic shares by a category or along a number."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -7,39 +9,63 @@ import plotly.graph_objects as go
 from .key import captions
 from .palette import translucent
 from .scatter import thinned
-from .style import CHARACTER, INK, Trace, figure, link, name_limit, text
+from .style import CHARACTER, INK, LEGEND_ROW, MUTED, Trace, figure, link, name_limit, percent, text
 
 MAX_DOTS = 1000
-_SHARE = {"tickformat": ".0%", "fixedrange": True}
+_FIXED = {"fixedrange": True}
+# The least height that a card gives a chart, and what a group's row and the axis take of it.
+_HEIGHT, _ROW, _AXIS = 300, 18, 50
 
 
 def group_composition(
     means: pd.DataFrame, topics: pd.DataFrame, *, column: str = "", width: int = 680
 ) -> go.Figure:
     """Draw `group_means` for all `topics`, one model's rows of the key: bars, or lines."""
-    numeric = means["group"].dtype.kind == "f"
+    numeric, narrow = means["group"].dtype.kind == "f", width < 480
     traces: list[Trace] = []
     for topic, caption in zip(topics.itertuples(), captions(topics), strict=True):
         rows = means[means["k"] == topic.k]
-        line = {"type": "scatter", "mode": "lines+markers", "line": {"width": 2}}
+        mean = rows["mean"].to_numpy()
+        line = {
+            "type": "scatter",
+            "mode": "lines+markers",
+            "x": rows["group"].to_numpy(),
+            "y": mean,
+        }
+        bar = {
+            "type": "bar",
+            "orientation": "h",
+            "x": mean,
+            "y": np.arange(len(rows)),
+            "width": min(0.76, 0.26 * len(rows)),
+            "text": [str(topic.k)] * len(rows),
+            "textposition": "inside",
+            "insidetextanchor": "middle",
+            "textangle": 0,
+            "textfont": {"size": 11},
+        }
         traces.append(
             {
-                **(line if numeric else {"type": "bar", "width": 0.62}),
-                "name": text(caption, name_limit(26)),
-                "x": rows["group"].to_numpy() if numeric else np.arange(len(rows)),
-                "y": rows["mean"].to_numpy(),
+                **(line if numeric else bar),
+                "name": text(caption, name_limit(28)),
                 "marker": {"color": topic.color, "line": {"color": "white", "width": 0.5}},
                 "customdata": [link(model=topic.m, topic=topic.k)] * len(rows),
-                "hovertemplate": f"<b>{text(caption)}</b><br>%{{y:.1%}}<extra></extra>",
+                "hovertext": [f"<b>{text(caption)}</b><br>{percent(share)}" for share in mean],
+                "hoverinfo": "text",
             }
         )
+    layout = _layout(means, column, "Mean share", width)
+    key, chart = LEGEND_ROW * len(topics) + 40, layout["height"] or _HEIGHT
+    if narrow or key > chart:
+        layout["height"] = key + narrow * (chart - 30)
+    below = {"yref": "container", "y": 0, "yanchor": "bottom", "x": 0} if narrow else {}
     return figure(
         traces,
-        xaxis=_axis(means, column, width),
-        yaxis={**_SHARE, "title": {"text": "Mean share"}, "rangemode": "tozero"},
+        **layout,
         barmode="stack",
-        showlegend=width > 480,
-        legend={"traceorder": "normal"},
+        uniformtext={"minsize": 11, "mode": "hide"},
+        showlegend=True,
+        legend={"traceorder": "normal", "itemsizing": "trace", "maxheight": key, **below},
     )
 
 
@@ -57,51 +83,63 @@ def group_shares(
     color, dots = topic["color"].iloc[0], shares[k].iloc[thinned(len(shares), MAX_DOTS)]
     numeric = means["group"].dtype.kind == "f"
     if numeric:
-        places, x = means["group"].to_numpy(), dots.index.get_level_values("value").to_numpy()
+        places, at = means["group"].to_numpy(), dots.index.get_level_values("value").to_numpy()
     else:
         places, jitter = np.arange(len(means)), np.random.default_rng(0).uniform(-1, 1, len(dots))
-        x = pd.Index(means["group"]).get_indexer(dots.index.get_level_values("group")) + jitter / 5
+        at = pd.Index(means["group"]).get_indexer(dots.index.get_level_values("group")) + jitter / 4
+    along, share = "xy" if numeric else "yx"
     mean, low, high = (means[part].to_numpy() for part in ("mean", "low", "high"))
+    bars = {"array": high - mean, "arrayminus": mean - low, "color": INK, "thickness": 1.25}
     traces: list[Trace] = [
         {
             "type": "scatter",
             "mode": "markers",
-            "x": x,
-            "y": dots.to_numpy(),
+            along: at,
+            share: dots.to_numpy(),
             "text": [text(name) for name in dots.index.get_level_values("subject")],
-            "marker": {"color": translucent(color, 0.55), "size": 7 if len(x) < 300 else 5},
-            "hovertemplate": "<b>%{text}</b><br>%{y:.1%}<extra></extra>",
+            "marker": {"color": translucent(color, 0.6), "size": 8 if len(at) < 300 else 5},
+            "hovertemplate": f"<b>%{{text}}</b><br>%{{{share}:.1%}}<extra></extra>",
         },
         {
             "type": "scatter",
             "mode": "lines+markers" if numeric else "markers",
-            "x": places,
-            "y": mean,
-            "error_y": {"array": high - mean, "arrayminus": mean - low, "color": INK, "width": 4},
-            "marker": {"color": INK, "size": 8, "line": {"color": "white", "width": 1}},
+            along: places,
+            share: mean,
+            f"error_{share}": {**bars, "width": 0},
+            "marker": {"color": INK, "size": 7, "symbol": "diamond"},
             "text": [f"{n:,}" for n in means["n"]],
-            "hovertemplate": "Mean of %{text}: %{y:.1%}<extra></extra>",
+            "hovertemplate": f"Mean of %{{text}}: %{{{share}:.1%}}<extra></extra>",
         },
     ]
-    return figure(
-        traces,
-        xaxis=_axis(means, column, width),
-        yaxis={**_SHARE, "title": {"text": text(captions(topic)[0], name_limit(40))}},
-        showlegend=False,
-    )
+    letters = name_limit(24 if numeric or width < 480 else 40)
+    title = f"Share of topic {text(captions(topic)[0], letters)}"
+    return figure(traces, **_layout(means, column, title, width), showlegend=False)
 
 
-def _axis(means: pd.DataFrame, column: str, width: int) -> dict[str, object]:
-    axis = {"title": {"text": text(column, 60)}, "showgrid": False, "showline": True}
-    if means["group"].dtype.kind == "f":
-        return axis
-    groups = means.drop_duplicates("group")
-    letters = np.clip(groups["group"].astype(str).str.len().max(), 9, 18)
-    gap, angle = ("<br>", 0) if (width - 70) / len(groups) > letters * CHARACTER else (", ", -40)
-    return axis | {
-        "tickvals": list(range(len(groups))),
-        "ticktext": [f"{text(g.group, 18)}{gap}n = {g.n:,}" for g in groups.itertuples()],
-        "tickangle": angle,
-        "range": [-0.6, len(groups) - 0.4],
-        "fixedrange": True,
+def _layout(means: pd.DataFrame, column: str, title: str, width: int) -> dict[str, Any]:
+    """A number runs along x. Categories run down the side, where their names have room."""
+    share = {
+        "title": {"text": title},
+        "tickformat": ".0%",
+        "autorangeoptions": {"include": 0},
+        **_FIXED,
     }
+    if means["group"].dtype.kind == "f":
+        number = {"title": {"text": text(column, 60)}, "showgrid": False, "showline": True}
+        return {"xaxis": number | _FIXED, "yaxis": share, "height": None}
+    groups, letters = (
+        means.drop_duplicates("group"),
+        name_limit(int(max(width / 3.6 / CHARACTER, 18))),
+    )
+    rows = {
+        "tickvals": list(range(len(groups))),
+        "ticktext": [
+            f"{text(group, letters)} <span style='color:{MUTED}'>({n:,})</span> "
+            for group, n in zip(groups["group"], groups["n"], strict=True)
+        ],
+        "tickfont": {"color": INK},
+        "range": [len(groups) - 0.5, -0.5],
+        "showgrid": False,
+    }
+    needed = _ROW * len(groups) + _AXIS
+    return {"xaxis": share, "yaxis": rows | _FIXED, "height": needed if needed > _HEIGHT else None}

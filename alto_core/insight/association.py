@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..models.model import TopicModel
+from ..models.model import TopicModel, check_model
 from ..tables.table import as_table
 from ..tables.wording import listed
-from .effects import MIN_SUBJECTS, column_effects
+from .effects import column_effects
 from .metadata import grouping_columns, likely_subject, variable
 
 FALSE_DISCOVERY_RATE = 0.05
@@ -23,8 +23,9 @@ def associations(table: Any, model: TopicModel, *, subject: str | None = None) -
 
     The columns are `m`, `k`, `column` and those of `column_effects`, with effects in percentage
     points of a sample, and `q`: Benjamini and Hochberg's adjustment of `p` over the whole table.
-    A column in which too few subjects differ has no rows.
+    A column in which too few subjects differ is described but not tested, and comes last.
     """
+    check_model(model)
     table = as_table(table)
     if table.metadata is None:
         raise InputError("There is no metadata to compare topics with. Add a metadata file.")
@@ -50,13 +51,12 @@ def associations(table: Any, model: TopicModel, *, subject: str | None = None) -
         if len(effects := column_effects(gamma, variable(metadata[name]), subjects=subjects))
     ]
     if not parts:
-        raise InputError(
-            f"No metadata column can be tested: a comparison needs at least {MIN_SUBJECTS} "
-            f"{'subjects' if subject else 'samples'} on each side. Add metadata or samples."
-        )
-    found = pd.concat(parts).sort_values("p", kind="stable", ignore_index=True)
+        raise InputError("No metadata column tells these samples apart. Add a metadata file.")
+    # Where p decides nothing, the columns keep their order: the likelier questions come first.
+    ranked = (part.sort_values("explained", ascending=False, kind="stable") for part in parts)
+    found = pd.concat(ranked).sort_values("p", kind="stable", ignore_index=True)
     # scipy.stats has this too, but takes longer to import than a click may.
-    scaled = found["p"] * len(found) / (found.index + 1)
+    scaled = found["p"] * found["p"].count() / (found.index + 1)
     found = found.assign(q=scaled[::-1].cummin(), subject=subject)
-    first = ["m", "k", "column", "contrast", "effect", "low", "high", "p", "q"]
+    first = ["m", "k", "column", "contrast", "effect", "low", "high", "explained", "p", "q"]
     return found[[*first, "design", "n", "subject"]]

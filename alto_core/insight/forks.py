@@ -11,7 +11,7 @@ from ..alignment.align import Alignment
 from ..errors import InputError
 from ..models.subjects import subject_codes
 from ..tables.table import CountTable, as_table
-from .effects import column_effects
+from .effects import column_effects, explained
 from .features import topic_differences
 from .metadata import grouping_columns, is_batch, likely_subject, variable
 
@@ -132,28 +132,13 @@ def _rank_columns(
         values = column_values(table, rows, name, kind)
         if kind == "depth":
             values = np.log10(values)
-        if len(effects := column_effects(lean[:, None], values, subjects=subjects)):
-            tested.append((name, kind, _explained(lean, values), effects["p"].iloc[0]))
+        effects = column_effects(lean[:, None], values, subjects=subjects)
+        if len(effects) and np.isfinite(p := effects["p"].iloc[0]):
+            tested.append((name, kind, explained(lean[:, None], values), p))
     columns = pd.DataFrame(tested, columns=["column", "kind", "explained", "p"])
     columns["p"] = np.minimum(columns["p"].astype(float) * len(columns), 1)
     columns["found"] = (columns["p"] <= _LEVEL) & (columns["explained"] >= _MIN_EXPLAINED)
     return columns.sort_values(["found", "explained"], ascending=False, ignore_index=True)
-
-
-def _explained(lean: np.ndarray, values: pd.Series) -> float:
-    """Adjusted R², so that a column gains nothing by having many levels."""
-    is_number = values.dtype.kind == "f"
-    known = (np.isfinite(values) if is_number else values.notna()).to_numpy(bool)
-    y = lean[known] - lean[known].mean()
-    if is_number:
-        x = values.to_numpy()[known] - values[known].mean()
-        fitted, terms = x * (x @ y) / (x @ x), 2
-    else:
-        codes, levels = pd.factorize(values[known])
-        fitted, terms = (np.bincount(codes, y) / np.bincount(codes))[codes], len(levels)
-    if len(y) <= terms or not y.any():
-        return 0.0
-    return max(1 - ((y - fitted) ** 2).sum() / (y @ y) * (len(y) - 1) / (len(y) - terms), 0.0)
 
 
 def _verdict(columns: pd.DataFrame) -> tuple[str, str | None]:

@@ -5,12 +5,21 @@ import pandas as pd
 from scipy import special
 
 from ..errors import InputError
+from .effects import explained
+from .metadata import dullness, variable
 
 MAX_GROUPS = 20
 MAX_PANELS = 4
 MAX_SUBJECTS = 120
 _BINS = 12
 _TIME_STEPS = 50
+
+
+def leading_column(gamma: np.ndarray, columns: pd.DataFrame) -> str:
+    """Of the least dull of these metadata columns, the one that the topics follow most."""
+    ranks = {name: dullness(column) for name, column in columns.items()}
+    best = (str(name) for name, rank in ranks.items() if rank == min(ranks.values()))
+    return max(best, key=lambda name: explained(gamma, variable(columns[name])))
 
 
 def subject_shares(
@@ -58,7 +67,8 @@ def time_courses(
     """Subjects' leading topics, or `topic`, by time: group, subject, time, k, share, n, row.
 
     The `n` samples at one time are averaged, after a finely measured time is rounded to 50 steps.
-    `row` puts like subjects of a group together. A group keeps at most a random `MAX_SUBJECTS`.
+    `row` puts like subjects together, in one order for all groups. A group keeps at most a random
+    `MAX_SUBJECTS`.
     """
     if time.dtype.kind == "f":
         time = time.where(np.isfinite(time))
@@ -74,7 +84,8 @@ def time_courses(
     keys = {"group": groups[kept], "subject": subjects[kept], "time": time[kept]}
     shares = _means(gamma[kept], **keys)
     sizes = pd.DataFrame(keys).groupby(list(keys), observed=True).size().to_numpy()
-    overall = shares.groupby(["group", "subject"], observed=True).mean()
+    overall = shares.groupby("subject", observed=True).transform("mean")
+    overall = overall.groupby(["group", "subject"], observed=True).first()
 
     def leading(frame: pd.DataFrame) -> pd.DataFrame:
         values = frame.to_numpy()

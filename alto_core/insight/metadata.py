@@ -22,6 +22,8 @@ _BATCH = r"\b(run|batch|plate|lane|flow ?cell|sequencer|extraction|barcode|prime
 _TECHNICAL = rf"{_BATCH}|\b(well|depth|reads)\b"
 _OF_INTEREST = r"\b(outcome|diagnosis|disease|treatment|condition|group|arm|status|diet|case)\b"
 _MAX_GROUPS = 12
+# Labels that are this often distinct are IDs or descriptions, even if a few happen to repeat.
+_DISTINCT = 0.9
 # Repeats at one time are a design, such as body sites, from this share of the samples up.
 _REPEATS = 0.1
 
@@ -51,7 +53,10 @@ def usable_columns(metadata: pd.DataFrame | None) -> list[str]:
         name
         for name, column in metadata.items()
         if (distinct := column.nunique()) > 1
-        and (distinct < column.count() or (column.dtype.kind in "iuf" and not _is_id(name)))
+        and (
+            distinct <= _DISTINCT * column.count()
+            or (column.dtype.kind in "iuf" and not _is_id(name))
+        )
     ]
 
 
@@ -74,8 +79,7 @@ def likely_subject(metadata: pd.DataFrame | None) -> str | None:
     for name in ranked:
         is_label = metadata[name].dtype.kind not in "iuf" or _is_id(name)
         size = metadata[name].nunique()
-        # A description that happens to repeat once or twice is no subject.
-        is_many = max(_FEW_NUMBERS, len(metadata) ** 0.5 / 4) <= size <= 0.9 * len(metadata)
+        is_many = max(_FEW_NUMBERS, len(metadata) ** 0.5 / 4) <= size <= _DISTINCT * len(metadata)
         if is_label and is_many and not _says(name, f"{_TIME}|{_TECHNICAL}"):
             fixed = metadata[usable].groupby(metadata[name], observed=True).nunique().max() <= 1
             if any(metadata[other].nunique() < size for other in fixed.index[fixed]) or any(
@@ -105,12 +109,21 @@ def grouping_columns(metadata: pd.DataFrame | None, subject: str = "") -> list[s
         return []
 
     def rank(name: str) -> tuple[bool, ...]:
-        many = metadata[name].nunique() > _MAX_GROUPS
-        dull = _says(name, _TECHNICAL) or (many and _is_id(name))
-        numeric = metadata[name].dtype.kind in "iuf"
-        return dull, many, not _says(name, _OF_INTEREST), _says(name, _TIME), numeric
+        return *dullness(metadata[name]), _says(name, _TIME), metadata[name].dtype.kind in "iuf"
 
     return sorted((name for name in usable_columns(metadata) if name != subject), key=rank)
+
+
+def dullness(column: pd.Series) -> tuple[bool, bool, bool]:
+    """A sort key that puts a study's own question first, by the column's name and size."""
+    many = column.nunique() > _MAX_GROUPS
+    technical = _says(column.name, _TECHNICAL) or (many and _is_id(column.name))
+    return technical, many, not _says(column.name, _OF_INTEREST)
+
+
+def is_cohort(name: str) -> bool:
+    """Whether a column's name says that its levels were collected apart. A body site's are not."""
+    return _says(name, r"\b(cohort|study|cent(er|re)|country|data ?set|hospital)\b")
 
 
 def is_batch(name: str) -> bool:

@@ -15,10 +15,11 @@ from ..models.ensemble import check_ks, fit_models
 from ..models.model import TopicModel
 from ..models.settings import FitSettings
 from ..tables.table import as_table
-from ..tables.wording import counted
+from ..tables.wording import counted, joined
 from .features import automatic_names
+from .metadata import likely_subject
 from .recurrence import Finding, distances, findings
-from .sides import Sides, pair_tables, side_settings, split_table
+from .sides import Sides, halve_table, pair_tables, side_settings, split_table
 
 VERDICTS = ("recurs", "partly", "one side", "not comparable")
 SUFFIXES = ("_a", "_b")
@@ -31,16 +32,17 @@ class Replication:
     """Two sides, their alignments, the K at which each is judged, and what was found.
 
     `paths` has a row for each topic at those Ks, or for each pair of them: number, verdict (one of
-    `VERDICTS`), up_to_k, divergence and chance (bits), and name, m, k, path and prop for side _a
-    and side _b, missing where that side has nothing like it. `topics` holds each alignment's
-    topics with their name, the `number` of their row of `paths` (or 0), and whether each `recurs`
-    in that row's other path.
+    `VERDICTS`), up_to_k, divergence and chance (bits), and name, m, k and prop for side _a
+    and side _b, missing where that side has nothing like it. `flows` align each side's
+    models up to its K alone, so that their paths end at the topics that were judged. `topics` holds
+    those flows' topics with their name and the `number` of the row that their path ends in.
     """
 
     sides: Sides
     alignments: tuple[Alignment, ...] = field(repr=False)
     ks: tuple[int, ...]
     paths: pd.DataFrame = field(repr=False)
+    flows: tuple[Alignment, ...] = field(repr=False)
     topics: tuple[pd.DataFrame, ...] = field(repr=False)
 
     @property
@@ -48,14 +50,14 @@ class Replication:
         """The finding, in a sentence."""
         verdict, (a, b) = self.paths["verdict"], (side.name for side in self.sides)
         reach = self.paths["up_to_k"].dropna()
-        first = f"No path recurs in both {a} and {b}"
+        first = f"No topic recurs in both {a} and {b}"
         if len(reach):
             furthest = (reach == reach.max()).sum()
             how_far = (
                 f"{furthest} of them " * int(furthest < len(reach)) + f"up to K = {reach.max()}"
             )
             verb = "recurs" if len(reach) == 1 else "recur"
-            first = f"{counted(len(reach), 'path')} {verb} in both {a} and {b}, {how_far}"
+            first = f"{counted(len(reach), 'topic')} {verb} in both {a} and {b}, {how_far}"
         own = verdict == "one side"
         rest = {
             "only partly matched": (verdict == "partly").sum(),
@@ -64,21 +66,35 @@ class Replication:
             "not comparable": (verdict == "not comparable").sum(),
         }
         others = [f"{n} {'is' if n == 1 else 'are'} {words}" for words, n in rest.items() if n]
-        listing = " and ".join(filter(None, [", ".join(others[:-1]), *others[-1:]]))
-        return f"{first}. Of the rest, {listing}." if others else f"{first}."
+        return f"{first}; {joined(others)}." if others else f"{first}."
 
-    def counterparts(self, model: TopicModel) -> dict[int, int]:
-        """By row number, the k of the like topic in a model of the first side's whole table."""
+    def verdict(self, row: Any) -> str:
+        """A row of `paths`, as from `itertuples`, in a few words."""
+        return {
+            "recurs": f"Recurs up to K = {row.up_to_k}",
+            "partly": "Partly matched",
+            "one side": f"Only in {self.sides[int(pd.isna(row.k_a))].name}",
+            "not comparable": "Not comparable",
+        }[row.verdict]
+
+    def counterparts(self, whole: Alignment) -> dict[int, int]:
+        """By row number, the path of `whole` with the most alike topic. No two rows share one.
+
+        `whole` aligns models of the table that was split, or of the first of two.
+        """
         from scipy.optimize import linear_sum_assignment
 
-        rows, whole = self.paths.dropna(subset="k_a"), self.alignments[0].models
-        betas = {one.name: one.beta for one in whole}
-        own = [betas[m][k - 1 : k] for m, k in zip(rows["m_a"], rows["k_a"], strict=True)]
-        cost = jensen_shannon([*own, model.beta])[: len(own), len(own) :]
-        pairs = zip(*linear_sum_assignment(np.minimum(cost, _SAME_TOPIC)), strict=True)
-        return {
-            int(rows["number"].iloc[i]): int(j) + 1 for i, j in pairs if cost[i, j] < _SAME_TOPIC
-        }
+        own = []
+        for row in self.paths.to_dict("records"):
+            i = int(pd.isna(row["k_a"]))
+            m, k = row["m" + SUFFIXES[i]], row["k" + SUFFIXES[i]]
+            beta = next(one.beta for one in self.alignments[i].models if one.name == m)
+            own.append(self.sides[i].common(beta[k - 1 : k]))
+        theirs = [self.sides[0].common(model.beta) for model in whole.models]
+        apart = pd.DataFrame(jensen_shannon([*own, *theirs])[len(own) :, : len(own)])
+        cost = apart.groupby(whole.topics["path"].to_numpy()).min().clip(upper=_SAME_TOPIC)
+        pairs = zip(*linear_sum_assignment(cost), strict=True)
+        return {int(j) + 1: cost.index[i] for i, j in pairs if cost.iloc[i, j] < _SAME_TOPIC}
 
 
 def replicate(
@@ -95,15 +111,19 @@ def replicate(
 ) -> Replication:
     """Fit `table` and `other` alone, or else one `level` of the column `by` and the rest.
 
+    With neither, the sides are random halves of `table` that keep its likely subjects whole.
     Each side is fitted at those of `ks` that its size allows, and judged at `k` or by default at
     its own suggested K. `names` are for two tables. `settings` are the fields of `FitSettings`.
     """
-    if (other is None) == (by is None):
+    if other is not None and by is not None:
         raise InputError("Give either a second table or a metadata column (by=...), not both.")
     table, fit = as_table(table), FitSettings(**settings)
-    sides = (
-        pair_tables(table, as_table(other), names) if by is None else split_table(table, by, level)
-    )
+    if other is not None:
+        sides = pair_tables(table, as_table(other), names)
+    elif by is not None:
+        sides = split_table(table, by, level)
+    else:
+        sides = halve_table(table, likely_subject(table.metadata) or "")
     wanted = check_ks(table, ks)
     models = [
         fit_models(side.table, side.ks(wanted), threads=threads, **asdict(side_settings(fit, i)))
@@ -138,27 +158,16 @@ class Comparison:
         paths = [own["path"].to_numpy() for own in self.topics]
         found = findings(self.distances, judged, paths)
         found.sort(key=lambda one: (VERDICTS.index(one.verdict), -self._size(one)))
-        numbers = [np.zeros(len(path), int) for path in paths]
-        recurs = [np.zeros(len(path), bool) for path in paths]
-        rows = []
-        for number, one in enumerate(found, 1):
-            along = [
-                path == (0 if t is None else path[t])
-                for path, t in zip(paths, one.pair, strict=True)
-            ]
-            links = self.distances.recurs & np.outer(*along) & (one.verdict == "recurs")
-            for side in (0, 1):
-                linked = links.any(axis=1 - side)
-                free = along[side] & ((numbers[side] == 0) | (linked & ~recurs[side]))
-                free[one.judged[side]] = True
-                numbers[side][free], recurs[side][free] = number, linked[free]
-            rows.append({"number": number, **self._row(one, links)})
-        whole = [f"{name}{suffix}" for suffix in SUFFIXES for name in ("k", "path")]
-        table = pd.DataFrame(rows).astype(dict.fromkeys(["up_to_k", *whole], "Int64"))
-        topics = tuple(
-            own.assign(number=numbers[i], recurs=recurs[i]) for i, own in enumerate(self.topics)
-        )
-        return Replication(self.sides, self.alignments, ks, table, topics)
+        rows = [{"number": i, **self._row(one, paths)} for i, one in enumerate(found, 1)]
+        table = pd.DataFrame(rows).astype(dict.fromkeys(["up_to_k", "k_a", "k_b"], "Int64"))
+        flows, topics = [], []
+        for side, own in enumerate(self.topics):
+            models = self.alignments[side].models
+            flows.append(flow := align_topics(m for m in models if m.n_topics <= ks[side]))
+            number = {own["k"][t]: i for i, one in enumerate(found, 1) for t in one.judged[side]}
+            named = flow.topics.merge(own[["m", "k", "name", "n_topics"]])
+            topics.append(named.assign(number=named["path"].map(number)))
+        return Replication(self.sides, self.alignments, ks, table, tuple(flows), tuple(topics))
 
     def _size(self, one: Finding) -> float:
         return sum(
@@ -166,7 +175,9 @@ class Comparison:
             for own, rows in zip(self.topics, one.judged, strict=True)
         )
 
-    def _row(self, one: Finding, links: np.ndarray) -> dict[str, Any]:
+    def _row(self, one: Finding, paths: list[np.ndarray]) -> dict[str, Any]:
+        along = (p == (0 if t is None else p[t]) for p, t in zip(paths, one.pair, strict=True))
+        links = self.distances.recurs & np.outer(*along) & (one.verdict == "recurs")
         reach = np.minimum.outer(*(own["n_topics"].to_numpy() for own in self.topics))[links]
         row = {
             "verdict": one.verdict,
@@ -175,7 +186,7 @@ class Comparison:
             "chance": self.distances.chance[one.nearest] if one.nearest else np.nan,
         }
         for own, t, suffix in zip(self.topics, one.pair, SUFFIXES, strict=True):
-            for name in ("name", "m", "k", "path", "prop"):
+            for name in ("name", "m", "k", "prop"):
                 row[name + suffix] = None if t is None else own[name].iloc[t]
         return row
 

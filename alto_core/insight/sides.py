@@ -1,6 +1,5 @@
 """The two sides of a replication: their samples, their common features and their fits."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -10,6 +9,7 @@ import pandas as pd
 from ..errors import InputError
 from ..models.ensemble import largest_k
 from ..models.settings import FitSettings
+from ..models.subjects import subject_codes
 from ..tables.foreign import common_features, summed
 from ..tables.table import CountTable
 from ..tables.wording import counted, listed, quoted
@@ -20,6 +20,7 @@ MIN_SAMPLES = 2 * SAMPLES_PER_TOPIC
 # The part of a table's counts, or of a topic, that must lie in common features to be compared.
 MIN_COVER = 0.5
 _FEW_KS = 3
+_ANSWERS = ("true", "false", "yes", "no")
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,19 +87,31 @@ def split_table(table: CountTable, column: str, level: object = None) -> Sides:
     inside = (values == chosen).to_numpy()
     outside = values.notna().to_numpy() & ~inside
     others = values[outside].unique()
-    names = [chosen, others[0] if len(others) == 1 else f"Not {chosen}"]
-    if not any(letter.isalpha() for letter in chosen) or chosen in ("True", "False"):
-        names = [f"{column} {name.replace('Not ', 'not ')}" for name in names]
+    # "1" or "Yes" says nothing without its column.
+    is_bare = chosen.lower() in _ANSWERS or not any(letter.isalpha() for letter in chosen)
+    first, second = (f"{column} " * is_bare + name for name in (chosen, others[0]))
+    second = second if len(others) == 1 else f"Not {first}"
+    return _checked((_part(table, first, inside), _part(table, second, outside)))
 
-    def side(name: str, rows: np.ndarray) -> Side:
-        assert table.metadata is not None
-        parts = {"counts": table.counts[rows], "metadata": table.metadata[rows]}
-        part = replace(table, samples=table.samples[rows], **parts)
-        # Namesakes are numbered by size, and must keep the numbers they have in the whole table.
-        vars(part)["labels"] = table.labels
-        return Side(name, part, np.arange(len(table.features)))
 
-    return _checked((side(names[0], inside), side(names[1], outside)))
+def first_half(table: CountTable, subject: str) -> np.ndarray:
+    """A mask of a random half of the samples, or as near as keeping subjects whole allows."""
+    codes = np.unique(subject_codes(table, subject), return_inverse=True)[1]
+    turns = np.random.default_rng(0).permutation(codes.max() + 1)[codes]
+    return turns <= np.abs(np.bincount(turns).cumsum() - len(turns) / 2).argmin()
+
+
+def halve_table(table: CountTable, subject: str) -> Sides:
+    rows = first_half(table, subject)
+    return _checked((_part(table, "Half 1", rows), _part(table, "Half 2", ~rows)))
+
+
+def _part(table: CountTable, name: str, rows: np.ndarray) -> Side:
+    metadata = None if table.metadata is None else table.metadata[rows]
+    part = replace(table, counts=table.counts[rows], samples=table.samples[rows], metadata=metadata)
+    # Namesakes are numbered by size, and must keep the numbers they have in the whole table.
+    vars(part)["labels"] = table.labels
+    return Side(name, part, np.arange(len(table.features)))
 
 
 def pair_tables(one: CountTable, other: CountTable, names: Sequence[str]) -> Sides:
@@ -140,8 +153,3 @@ def overlap(sides: Sides, subject: str = "") -> str:
             return f"the same {counted(len(both), 'subject')}"
     n = len(a.samples.intersection(b.samples))
     return f"the same {counted(n, 'sample ID')}" if n else ""
-
-
-def likely_cohort(column: str) -> bool:
-    """Whether a column's name says that its levels were collected apart."""
-    return bool(re.search("cohort|study|site|cent(er|re)|country|dataset", column, re.IGNORECASE))

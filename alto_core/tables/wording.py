@@ -27,5 +27,10 @@ def remedy(is_measured: bool) -> str:
     return "Put a count there (0 if none was seen), or delete the column if it is not counts."
 
 
+def joined(words: list[str]) -> str:
+    """Such as "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

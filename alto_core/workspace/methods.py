@@ -1,19 +1,15 @@
-"""An analysis in words for a paper, and as the command that makes it again."""
+"""An analysis in words for a paper."""
 
-import platform
-import shlex
-from dataclasses import fields
 from importlib.metadata import version
-from typing import Any
 
 from ..errors import InputError
 from ..insight.association import FALSE_DISCOVERY_RATE
 from ..models.heldout import FOLDS
-from ..models.settings import FitSettings
 from ..tables.prepare import Preparation
+from ..tables.wording import counted, joined
 from .analysis import Analysis
-from .export import association_table, file_stem
-from .plan import Plan
+from .export import association_table
+from .plan import Plan, k_range
 from .tasks.heldout import choice_so_far
 
 _ALIGNMENT = (
@@ -48,64 +44,42 @@ _WEIGHTS = {
     "exact": "exact optimal transport between topics (cost: Jensen–Shannon divergence; "
     "Flamary et al., 2021)",
 }
+_DESIGNS = {
+    "independent samples": "For {}, samples were treated as independent.",
+    "between subjects": "For {}, the regression was on subjects' means.",
+    "within subjects": "For {}, the regression had an intercept for each subject, and robust "
+    "errors were clustered by subject.",
+}
+_LEVELS = (
+    "Where a variable had more than two levels, each was compared with the rest, under a "
+    "Bonferroni correction."
+)
 
 
-def methods_paragraph(analysis: Analysis, model: str | None = None) -> str:
-    """A methods paragraph and its references. `model` names the model that the paper reports."""
+def methods_paragraph(analysis: Analysis, model: str | None = None, *, tests: bool = False) -> str:
+    """A methods paragraph and its references. `model` names the model that the paper reports.
+
+    With `tests`, a second paragraph describes that model's `associations`, if any could be tested.
+    """
     plan, table = analysis.plan, analysis.table
     sentences = [
+        f"Topic models were {'aligned' if plan.imported else 'fitted and aligned'} with Alto "
+        f"{version('alto-dashboard')}.",
         *_preparation(plan.preparation, table.feature_noun, bool(plan.imported)),
-        f"We analysed {table.size} with Alto {version('alto-dashboard')} (Python "
-        f"{platform.python_version()}, NumPy {version('numpy')}, numba {version('numba')}).",
+        f"The table analysed had {len(table.samples):,} samples and {len(table.features):,} "
+        f"{table.feature_noun}.",
         _imported(plan) if plan.imported else _fit(plan),
-        "Topics were aligned across models (Fukuyama et al., 2023) using "
-        f"{_WEIGHTS[plan.method].format(regularization=plan.regularization)}.",
     ]
-    tests = _tests(analysis, model)
-    sentences += [*_choice(analysis, model), *tests]
-    fitted = [] if plan.imported else [_NMF if plan.fit.model == "nmf" else _LDA]
-    references = [*fitted, *([] if plan.method == "product" else [_POT]), _ALIGNMENT]
-    references = sorted(references + [_FDR] * bool(tests))
-    return "\n\n".join([" ".join(sentences), *references])
-
-
-def replay_command(plan: Plan) -> str:
-    """The shell command that gets the same models. A table with no file comes from the .alto."""
-    stem = file_stem(plan.name)
-    files = _paths(plan.files) or [f"{stem}.alto"]
-    chosen: list[Any] = [plan.reading, plan.preparation]
-    if plan.imported:
-        words = ["alto", "import", *files, "--models", *_paths(plan.model_files)]
-    else:
-        words = ["alto", "fit", *files, f"--k={k_range(plan.ks)}"]
-        chosen.append(plan.fit)
-    for settings in chosen:
-        for field in fields(settings):
-            value = getattr(settings, field.name)
-            if value != getattr(type(settings)(), field.name) or field.name == "seed":
-                words += [f"--{field.name.replace('_', '-')}={one}" for one in _each(value)]
-    return shlex.join([*words, f"--method={plan.method}", f"--out={stem}-replay.alto"])
-
-
-def k_range(ks: tuple[int, ...]) -> str:
-    """Such as "1-18" or "2,4,8-10"."""
-    runs: list[list[int]] = []
-    for k in ks:
-        if runs and k == runs[-1][-1] + 1:
-            runs[-1].append(k)
-        else:
-            runs.append([k])
-    return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
-
-
-def _paths(names: tuple[str, ...]) -> list[str]:
-    return [f"./{name}" if name.startswith("-") else name for name in names]
-
-
-def _each(value: Any) -> list[Any]:
-    if isinstance(value, dict):
-        return [f"{column}={one}" for column, values in value.items() for one in values]
-    return list(value) if isinstance(value, tuple) else [value]
+    references = [] if plan.imported else [_NMF if plan.fit.model == "nmf" else _LDA]
+    if len(plan.ks) > 1:
+        weights = _WEIGHTS[plan.method].format(regularization=plan.regularization)
+        sentences.append(f"Topics were aligned across models (Fukuyama et al., 2023) by {weights}.")
+        references += [_ALIGNMENT, *[_POT] * (plan.method != "product")]
+    paragraphs = [" ".join([*sentences, *_choice(analysis, model)])]
+    if tests and model and (words := _tests(analysis, model)):
+        paragraphs.append(words)
+        references.append(_FDR)
+    return "\n\n".join([*paragraphs, *sorted(references)])
 
 
 def _preparation(plan: Preparation, noun: str, imported: bool) -> list[str]:
@@ -122,31 +96,31 @@ def _preparation(plan: Preparation, noun: str, imported: bool) -> list[str]:
         (plan.depth, f"scaled each sample to {plan.depth or 0:,} counts"),
     ]
     steps += [words for wanted, words in chosen if wanted]
-    if len(steps) > 1:
-        steps[-1] = "and " + steps[-1]
     when = "To match the models" if imported else "Before fitting"
-    return [f"{when}, we {(', ' if len(steps) > 2 else ' ').join(steps)}."] if steps else []
+    return [f"{when}, we {joined(steps)}."] if steps else []
 
 
 def _choice(analysis: Analysis, model: str | None) -> list[str]:
     k = analysis.model(model).n_topics if model else None
-    report = f"report the model with K = {k}"
+    report = f"Results are reported for K = {k}"
     if len(set(analysis.plan.ks)) < 2:
-        return [f"We {report}."] * bool(k)
+        return [f"{report}."] * bool(k)
     choice = choice_so_far(analysis)
-    how = "To choose K, we compared the models' refinement scores under transport weights"
-    if choice.held_out:
-        whole = ", keeping each subject in one fold" * (_n_subjects(analysis) >= FOLDS)
-        how += f" and their perplexity on held-out samples ({FOLDS} folds{whole})"
-    if choice.k is None:
-        found = f"This singled out no K ({choice.reason.partition(': ')[2].rstrip('.')})."
-        ending = f"We {report} as one description among several [say why you chose it]."
-    else:
-        why = "whose topics held together best at larger K"
-        if choice.verdict == "clear":
-            why = "beyond which perplexity improved little"
-        found = f"This suggested K = {choice.k}, {why}."
-        ending = f"We {report}." if k == choice.k else f"We instead {report}."
+    how = "To choose K, we compared the topics' refinement scores under transport weights"
+    if held := choice.held_out:
+        how += f" and the models' perplexity in {FOLDS}-fold cross-validation"
+        how += f" ({held.n_samples:,} samples scored)" * (held.n_samples < held.n_available)
+        if _n_subjects(analysis) >= FOLDS:
+            how += f", with samples of the same {analysis.subject} held out together"
+    found = "This singled out no K."
+    if choice.verdict == "clear":
+        found = f"Perplexity suggested K = {choice.k}, beyond which it improved little."
+    elif choice.k is not None:
+        found = "Perplexity singled out no K. " * bool(held)
+        found += (
+            f"Refinement suggested K = {choice.k}, whose topics held together best at larger K."
+        )
+    ending = f"{report}{' [say why you chose it]' * (k != choice.k)}."
     return [f"{how}.", found, *[ending] * bool(k)]
 
 
@@ -155,54 +129,54 @@ def _n_subjects(analysis: Analysis) -> int:
     return frame[name].nunique() if frame is not None and name else 0
 
 
-def _tests(analysis: Analysis, model: str | None) -> list[str]:
+def _tests(analysis: Analysis, model: str) -> str:
     try:
-        found = association_table(analysis, model or analysis.models[-1].name)
+        found = association_table(analysis, model).dropna(subset="p")
     except InputError:
-        return []
-    subjects = "Samples were treated as independent."
+        return ""
+    if found.empty:
+        return ""
+    sentences = [
+        f"At K = {analysis.model(model).n_topics}, each topic's share of a sample was regressed "
+        f"on each metadata variable in turn ({', '.join(sorted(set(found['column'])))})."
+    ]
     if analysis.subject:
-        subjects = (
-            f"The {_n_subjects(analysis):,} subjects (column {analysis.subject}) were the units of "
-            "evidence: a variable that changes mostly between subjects was tested on their means, "
-            "and any other within subjects, with errors clustered by subject."
+        sentences.append(
+            f"The {_n_subjects(analysis):,} subjects were identified by {analysis.subject}."
         )
-    return [
-        f"Each topic's share was regressed on each metadata variable in turn "
-        f"({', '.join(sorted(set(found['column'])))}), taking the larger p-value of a classical "
-        "and a robust t-test, with a Bonferroni correction over a category's levels.",
-        subjects,
-        f"The false-discovery rate over all of a model's tests was controlled at "
+    for design, rows in found.groupby("design"):
+        sentences.append(_DESIGNS[str(design)].format(joined(sorted(set(rows["column"])))))
+    levels = found["contrast"].str.endswith(" vs the rest").any()
+    sentences += [
+        "Each slope was given the larger p-value of a classical and a robust t-test.",
+        *[_LEVELS] * bool(levels),
+        f"The false-discovery rate over the {counted(len(found), 'test')} was controlled at "
         f"{FALSE_DISCOVERY_RATE:.0%} (Benjamini and Hochberg, 1995).",
     ]
+    return " ".join(sentences)
 
 
 def _imported(plan: Plan) -> str:
-    ks = k_range(tuple(dict.fromkeys(plan.ks))).replace("-", "–").replace(",", ", ")
     return (
-        f"Topic models with K = {ks} were fitted elsewhere [state the software and its settings] "
-        "and imported without refitting, as sample memberships and topic compositions that sum "
-        "to 1."
+        f"Models with K = {k_range(plan.ks)} were fitted elsewhere [state the software and its "
+        "settings] and imported without refitting."
     )
 
 
 def _fit(plan: Plan) -> str:
-    fit: FitSettings = plan.fit
-    ks = k_range(plan.ks).replace("-", "–").replace(",", ", ")
+    fit, ks = plan.fit, k_range(plan.ks)
     if fit.model == "nmf":
         how = (
-            f"Non-negative matrix factorisation (Lee and Seung, 1999) was fitted for K = {ks} "
-            f"{_LOSSES[fit.loss]}, and its factors were normalised to sample memberships and "
-            "topic compositions that sum to 1."
+            f"Non-negative matrix factorisation (Lee and Seung, 1999) was fitted with K = {ks} "
+            f"topics {_LOSSES[fit.loss]}, and its factors were normalised to sample memberships "
+            "and topic compositions that sum to 1."
         )
     else:
         how = (
-            f"Latent Dirichlet allocation (Blei et al., 2003) was fitted for K = {ks} by maximum a "
-            "posteriori expectation–maximisation, with symmetric Dirichlet priors of "
+            f"Latent Dirichlet allocation (Blei et al., 2003) was fitted with K = {ks} topics by "
+            "maximum a posteriori expectation–maximisation, with symmetric Dirichlet priors of "
             f"{fit.gamma_prior:g} on sample memberships and {fit.beta_prior:g} on topic "
             "compositions."
         )
-    return (
-        f"{how} Each model was fitted independently, from the best of {fit.starts} random starts "
-        f"(seed {fit.seed})."
-    )
+    starts = f"the best of {fit.starts} random starts" if fit.starts > 1 else "a random start"
+    return f"{how} Each model was fitted independently, from {starts} (seed {fit.seed})."

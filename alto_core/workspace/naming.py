@@ -45,6 +45,13 @@ def adopt_names(plan: Plan, matches: pd.DataFrame, *, overwrite: bool = False) -
     return replace(plan, topic_names=plan.topic_names | free | (taken if overwrite else {}))
 
 
+def drop_names(plan: Plan, matches: pd.DataFrame) -> Plan:
+    """Undo `adopt_names`: topics that have their reference's name get their automatic one."""
+    adopted = name_changes(Plan(), matches)[0]
+    kept = {id: name for id, name in plan.topic_names.items() if adopted.get(id) != name}
+    return replace(plan, topic_names=kept)
+
+
 def recolor(plan: Plan, topics: pd.DataFrame, color: str) -> Plan:
     """Give `topics` a colour, in shades where they share a model. An empty one restores theirs."""
     # The plan checks the colour before it is shaded.

@@ -58,6 +58,17 @@ class Plan:
                 raise InputError(f"A colour is written like #3274c4, not {color!r}.")
 
 
+def k_range(ks: tuple[int, ...], dash: str = "–", comma: str = ", ") -> str:
+    """Such as "1–18" or "2, 4, 8–10"."""
+    runs: list[list[int]] = []
+    for k in dict.fromkeys(ks):
+        if runs and k == runs[-1][-1] + 1:
+            runs[-1].append(k)
+        else:
+            runs.append([k])
+    return comma.join(f"{run[0]}{dash}{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+
+
 def study_name(file_name: str) -> str:
     """What to call an analysis until its user does: "gut" for gut.csv.gz."""
     return re.sub(r"(\.[A-Za-z][A-Za-z0-9]{0,5}){1,2}$", "", file_name) or file_name

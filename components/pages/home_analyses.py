@@ -6,8 +6,7 @@ from typing import Any
 
 from dash import Dash, Input, get_relative_path, html
 
-from alto_core.workspace.methods import k_range
-from alto_core.workspace.plan import MAX_NAME
+from alto_core.workspace.plan import MAX_NAME, k_range
 from alto_core.workspace.storage import runs
 from alto_core.workspace.storage.record import Record
 from alto_core.workspace.storage.store import Store
@@ -71,7 +70,7 @@ def _row(record: Record) -> ui.Node:
     facts = ["Not run yet"]
     if record.shape:
         facts = [f"{record.shape[0]:,} × {record.shape[1]:,}"]
-        facts += [f"K = {k_range(plan.ks).replace('-', '–')}"] if plan.ks else []
+        facts += [f"K = {k_range(plan.ks)}"] if plan.ks else []
     facts.append(time.strftime("%d %b %Y", time.localtime(record.updated)).lstrip("0"))
 
     def button(verb: str, **more: str) -> ui.Node:

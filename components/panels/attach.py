@@ -13,7 +13,7 @@ from alto_core.tables.read import read_counts
 from alto_core.tables.table import CountTable
 from alto_core.workspace import attachments
 from alto_core.workspace.analysis import Analysis
-from alto_core.workspace.plan import study_name
+from alto_core.workspace.plan import study_name, table_name
 from alto_core.workspace.storage import uploads
 from alto_core.workspace.storage.record import Record
 from alto_core.workspace.storage.store import Store
@@ -41,14 +41,13 @@ class Attachment:
     read: Callable[[list[Path], Analysis], CountTable] = lambda paths, _: read_counts(paths)
     borrow: Callable[[Store, Record], CountTable] = _source
     check: Callable[[CountTable, Analysis], object] = lambda *_: None
-    borrow_words: str = "Use another of my analyses"
 
     def invitation(self, scene: Scene) -> ui.Node:
         if not scene.editable:
             return html.Small("The owner of this analysis has not added a table here.")
         parts = [
             ui.drop_zone(self.drop_words, to=self.role),
-            ui.action(self.borrow_words, f"{self.role}-change", {"list": True}),
+            ui.action("Use another analysis", f"{self.role}-change", {"list": True}),
             html.Div(id=f"{self.role}-reply", className="attach-reply"),
         ]
         return html.Div(parts, className="attach")
@@ -96,24 +95,24 @@ class Attachment:
                 store.open(other)  # It says so if the analysis has not been run.
                 table, title = self.borrow(store, other), other.plan.name
             else:
-                table, title = self._dropped(store, record, analysis, int(asked.get("dropped", 0)))
+                table, title = self._dropped(store, record, int(asked.get("dropped", 0)))
             self.check(table, analysis)
             attachments.attach(store, record.id, self.role, table, title)
         ui.go(refresh=True)
 
-    def _dropped(
-        self, store: Store, record: Record, analysis: Analysis, count: int
-    ) -> tuple[CountTable, str]:
+    def _dropped(self, store: Store, record: Record, count: int) -> tuple[CountTable, str]:
         try:
             if not (paths := uploads.uploaded(store, record.id, self.role)):
                 raise InputError("No file arrived. Drop it again.")
             # Any older ones are left from a drop that failed part-way.
             paths = sorted(sorted(paths, key=lambda path: path.stat().st_mtime_ns)[-count:])
-            table = self.read(paths, analysis)
+            table = store.read_uploads(self._read, paths, store, record)
         finally:
             shutil.rmtree(uploads.folder(store, record.id, self.role), ignore_errors=True)
-        roles = table.reading.roles if table.reading else ()
-        return table, study_name(next((n for n, role in roles if role == "counts"), paths[0].name))
+        return table, table_name(table) or study_name(paths[0].name)
+
+    def _read(self, paths: list[Path], store: Store, record: Record) -> CountTable:
+        return self.read(paths, store.open(record))
 
     def _others(self, store: Store, record: Record) -> ui.Node:
         buttons = [

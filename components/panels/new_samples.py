@@ -22,7 +22,6 @@ _TABLE = Attachment(
     "Drop or choose a count table of new samples",
     read=read_new,
     check=check_new,
-    borrow_words="Use another analysis's samples",
 )
 
 
@@ -37,11 +36,16 @@ def _draw(scene: Scene) -> Drawing:
     order = new_order(found, scene.topics)
     alone = with_new_samples(model, found, fitted=False)
     figure = figures.structure_plot([alone], scene.key, order, width=scene.pixels(1), linked=0)
-    hint = f"The bars are the new samples, divided among the topics. {found.summary}"
+    hint = (
+        "Each bar is a new sample, divided among the topics. They also end the Samples tab's chart."
+    )
     if analysis.plan.imported:
         hint += " These models were fitted elsewhere, so Alto's default LDA prior is assumed."
     content = [_least_used(scene, found), _TABLE.notes(scene)]
-    return Drawing(hint, figure, lambda: new_samples_table(analysis, model.name), content)
+    finding = html.Strong(found.summary, className="finding")
+    return Drawing(
+        [finding, hint], figure, lambda: new_samples_table(analysis, model.name), content
+    )
 
 
 def _least_used(scene: Scene, found: Projection) -> ui.Node:

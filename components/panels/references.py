@@ -1,6 +1,7 @@
 """Topics named after the known compositions that they resemble."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any
 
 import pandas as pd
@@ -19,7 +20,7 @@ from alto_core.insight.references import (
 )
 from alto_core.tables.table import CountTable
 from alto_core.tables.wording import counted
-from alto_core.workspace.naming import adopt_names, name_changes
+from alto_core.workspace.naming import adopt_names, drop_names, name_changes
 from alto_core.workspace.storage.record import Record
 from alto_core.workspace.storage.store import Store
 
@@ -46,11 +47,10 @@ def _suggested_topics(store: Store, other: Record) -> CountTable:
 
 _TABLE = Attachment(
     _ROLE,
-    "Drop or choose a table of references × features, either way up",
+    "Drop or choose a table of known compositions",
     read=lambda paths, analysis: reference_table(paths, analysis.models[0]),
     borrow=_suggested_topics,
     check=lambda table, analysis: match_references(analysis.models[0], table),
-    borrow_words="Use another analysis's topics",
 )
 
 
@@ -69,45 +69,50 @@ def _controls(scene: Scene) -> list[ui.Node]:
     if _ROLE in scene.analysis.attached:
         level = scene.options(Options).match_from
         levels = {value: f"{value:.2f}" for value in sorted({*_LEVELS, level})}
-        controls.append(ui.select("Match from", "match_from", levels, level))
+        controls.append(ui.select("Least similarity", "match_from", levels, level))
     return controls
 
 
 def _draw(scene: Scene) -> Drawing:
     if _ROLE not in scene.analysis.attached:
-        hint = (
+        words = (
             "Name topics after compositions that you know, such as community state types or "
             "mutational signatures, and see at which K each one appears."
         )
-        return Drawing(hint, content=_TABLE.invitation(scene))
+        return Drawing(words, content=_TABLE.invitation(scene))
     matches = _matches(scene)
     figure = figures.reference_grid(
         matches, scene.key, model=scene.model.name, topic=scene.topic, width=scene.pixels(0.6)
     )
-    hint = (
-        "Each dot is a topic, in the row of the reference that it matches: a row begins where the "
-        "reference appears, doubles where it splits and ends where it dissolves. "
-        f"Found {matches.topics['reference'].nunique():,} of "
+    here = matches.topics[matches.topics["m"] == scene.model.name]
+    finding = (
+        f"{scene.model.name} has a match for {here['reference'].count()} of its "
+        f"{counted(len(here), 'topic')}. Over all K, the topics match "
+        f"{matches.topics['reference'].nunique():,} of "
         f"{counted(matches.similarity.shape[1], 'reference')}."
     )
-    parts = [_listing(scene, matches), _TABLE.notes(scene), _adoption(scene, matches)]
+    hint = [
+        html.Strong(finding, className="finding"),
+        "Each dot is a topic, in the row of its reference, which appears, splits and dissolves as "
+        "K rises. Click any.",
+    ]
+    parts = [_listing(scene, here), _adoption(scene, matches), _TABLE.notes(scene)]
     content = html.Div(parts, className="matches")
     return Drawing(hint, figure, lambda: matches.topics, content)
 
 
-def _listing(scene: Scene, matches: ReferenceMatches) -> ui.Node:
-    here = matches.topics[matches.topics["m"] == scene.model.name]
+def _listing(scene: Scene, here: pd.DataFrame) -> ui.Node:
     columns = (here[name] for name in ("reference", "nearest", "similarity"))
     rows = [
         [
-            caption,
+            ui.swatched(caption, color),
             html.Small("No match" + f" (nearest: {nearest})" * (similarity > 0))
             if pd.isna(reference)
             else reference,
             f"{similarity:.2f}",
         ]
-        for caption, reference, nearest, similarity in zip(
-            captions(scene.topics), *columns, strict=True
+        for caption, color, reference, nearest, similarity in zip(
+            captions(scene.topics), scene.topics["color"], *columns, strict=True
         )
     ]
     return ui.table([f"Topic of {scene.model.name}", "Reference", "Similarity"], rows, numeric=[2])
@@ -117,17 +122,17 @@ def _adoption(scene: Scene, matches: ReferenceMatches) -> ui.Node:
     if not scene.editable:
         return None
     free, taken = map(len, name_changes(scene.analysis.plan, matches.topics))
-    buttons = []
+    parts = []
     if free:
-        label = f"Adopt these names ({counted(free, 'topic')}, at every K)"
-        buttons.append(ui.action(label, _INBOX, False, "button primary"))
+        parts.append(ui.action("Adopt these names", _INBOX, "adopt", "button primary"))
+        parts.append(html.Small("Matched topics are renamed, at every K."))
+    elif taken < matches.topics["reference"].count():
+        parts.append(ui.action("Restore automatic names", _INBOX, "drop"))
     if taken:
         mine = f"{counted(taken, 'name')} that you gave"
         ask = f"Replace {mine}? This cannot be undone."
-        buttons.append(ui.action(f"Replace {mine}…", _INBOX, True, "quiet", data_confirm=ask))
-    if not buttons and matches.topics["reference"].notna().any():
-        buttons.append(html.Small("Every matched topic has its reference's name."))
-    return html.Div(buttons, className="buttons")
+        parts.append(ui.action(f"Replace {mine}…", _INBOX, "replace", "quiet", data_confirm=ask))
+    return html.Div(parts, className="buttons")
 
 
 def _register(app: Dash, store: Store) -> None:
@@ -143,8 +148,9 @@ def _register(app: Dash, store: Store) -> None:
         except InputError as error:
             ui.toast(str(error))
             return
-        overwrite = action["payload"] is True
-        store.change_plan(id, lambda plan: adopt_names(plan, topics, overwrite=overwrite))
+        change = partial(adopt_names, overwrite=action["payload"] == "replace")
+        rename = drop_names if action["payload"] == "drop" else change
+        store.change_plan(id, lambda plan: rename(plan, topics))
         ui.go(refresh=True)
 
 

@@ -45,8 +45,15 @@ def test_the_methods_paragraph_follows_the_view(page, analysis_url):
     page.goto(analysis_url + "?model=K4&method=exact")
     page.get_by_text("Export", exact=True).click()
     page.get_by_role("button", name="Methods paragraph").click()
-    for words in ("exact optimal transport", "K = 4.", "seed 0", "Biostatistics", "--method=exact"):
+    for words in (
+        "exact optimal transport",
+        "reported for K = 4",
+        "seed 0",
+        "Biostatistics",
+        "--method=exact",
+    ):
         expect(page.get_by_role("dialog")).to_contain_text(words)
+    expect(page.get_by_role("dialog")).not_to_contain_text("regressed")
 
 
 def test_the_report_works_offline_and_keeps_names_as_text(
@@ -66,5 +73,5 @@ def test_the_report_works_offline_and_keeps_names_as_text(
     expect(page.locator("#topic-bars-frame")).to_contain_text("1 · <b>x</b>")
     # The title's second line, which was empty at K2.
     expect(page.locator("#topic-bars-frame")).to_contain_text("onerror=")
-    expect(page.locator("#methods")).to_contain_text("K = 3.")
+    expect(page.locator("#methods")).to_contain_text("reported for K = 3")
     expect(page.locator("b, img")).to_have_count(0)

@@ -12,11 +12,11 @@ def test_an_association_opens_its_chart(page, analysis_url):
 def test_the_answer_about_subjects_is_used_and_kept(page, analysis_url):
     page.goto(f"{analysis_url}?tab=groups&model=K3")
     line = page.locator(".subject-line")
-    expect(line).to_contain_text("tests allow for repeats from 15 subjects. Is that right?")
+    expect(line).to_contain_text("come from 15 subjects, by “Subject”. Is that right?")
     line.get_by_role("button", name="Yes").click()
     expect(line).not_to_contain_text("Is that right?")
     line.get_by_text("Change").click()
     line.get_by_role("button", name="Samples are independent").click()
     expect(page.locator("#group-shares-hint")).to_contain_text("average sample")
     page.reload()
-    expect(line).to_contain_text("Samples are treated as independent.")
+    expect(line).to_contain_text("Every sample counts as a different subject.")

@@ -6,10 +6,9 @@ def test_the_sides_are_fitted_when_asked_and_then_simply_show(page, analysis_url
     page.goto(f"{analysis_url}?tab=compare")
     page.get_by_role("button", name="Fit both sides").click()
     expect(page.locator("#replication-hint .finding")).to_contain_text("in both")
-    page.goto(f"{analysis_url}?tab=compare&replicate_k=2")
-    expect(page.locator("#replication-content")).to_contain_text("judged at K = 2")
-    page.get_by_role("button", name="Back to the suggested K").click()
-    expect(page.get_by_role("button", name="Back to the suggested K")).to_have_count(0)
+    page.goto(f"{analysis_url}?tab=compare")
+    page.locator("[data-field=replicate_k] select").select_option("2")
+    expect(page.locator(".replicated")).to_contain_text("at K2")
 
 
 def test_a_second_study_is_compared_or_refused(page, analysis_url, study, tmp_path):
@@ -22,6 +21,6 @@ def test_a_second_study_is_compared_or_refused(page, analysis_url, study, tmp_pa
     page.set_input_files("#upload-second input", tmp_path / "again.csv")
     page.get_by_role("button", name="Fit both sides").click()
     expect(page.locator("#replication-hint")).to_contain_text(
-        "3 paths recur in both Study and again"
+        "3 topics recur in both Study and again"
     )
     expect(page.locator("#replication-content")).to_contain_text("the same 60 sample IDs")

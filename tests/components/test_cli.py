@@ -11,7 +11,8 @@ from click.testing import CliRunner
 
 import alto_core as alto
 from alto_core.workspace.archive import open_analysis
-from alto_core.workspace.methods import methods_paragraph, replay_command
+from alto_core.workspace.methods import methods_paragraph
+from alto_core.workspace.replay import replay_command
 from components.cli.main import main
 
 
@@ -91,7 +92,7 @@ def test_the_replay_command_makes_the_same_analysis(counts, files_at_hand):
     assert np.array_equal(again.models[-1].gamma, first.models[-1].gamma)
     paragraph = methods_paragraph(again, "K4")
     for words in (
-        "was =1+1, left out Taxon 1, and kept the 20 most",
+        "was =1+1, left out Taxon 1 and kept the 20 most",
         "K = 2, 4–5",
         "priors of 0.5",
     ):

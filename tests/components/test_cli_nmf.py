@@ -6,7 +6,8 @@ import pytest
 from click.testing import CliRunner
 
 from alto_core.workspace.archive import open_analysis
-from alto_core.workspace.methods import methods_paragraph, replay_command
+from alto_core.workspace.methods import methods_paragraph
+from alto_core.workspace.replay import replay_command
 from components.cli.main import main
 
 

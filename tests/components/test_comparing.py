@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from scipy.spatial.distance import pdist
 
 import alto_core as alto
 from alto_core.insight.references import topics_as_references
@@ -18,7 +19,7 @@ from alto_core.workspace.archive import open_analysis, save_analysis
 from alto_core.workspace.attachments import attach
 from alto_core.workspace.export import result_tables, write_tables
 from alto_core.workspace.jobs.worker import drain
-from alto_core.workspace.naming import adopt_names
+from alto_core.workspace.naming import adopt_names, drop_names
 from alto_core.workspace.plan import Plan
 from alto_core.workspace.tasks import projection as task
 from alto_core.workspace.units import Pending
@@ -48,14 +49,40 @@ def analysis(study, new, tmp_path_factory):
 
 def test_each_dot_is_in_its_models_column_and_its_references_row(analysis):
     drawing = CARDS["references"].draw(Scene(analysis, {"model": "K3"}))
-    dots, rows = drawing.figure.data[-1], drawing.figure.layout.yaxis.ticktext
+    dots, axis = drawing.figure.data[-1], drawing.figure.layout.yaxis
+    rows = axis.ticktext
     table = drawing.table().set_index(["m", "k"])["reference"].fillna("<i>No match</i>")
     assert len(dots.x) == len(table)
     for x, y, target in zip(dots.x, dots.y, dots.customdata, strict=True):
         asked = parse_qs(target[1:])
         assert asked["model"] == [f"K{round(x) + 1}"]
         expected = table[asked["model"][0], int(asked["topic"][0])]
-        assert rows[y].strip() == expected.replace("<b>x</b>", "&lt;b&gt;x&lt;/b&gt;")
+        assert rows[np.abs(np.array(axis.tickvals) - y).argmin()].strip() == expected.replace(
+            "<b>x</b>", "&lt;b&gt;x&lt;/b&gt;"
+        )
+
+
+@pytest.mark.parametrize("width", [320, 800])
+def test_topics_without_a_match_keep_their_size_and_do_not_overlap(study, width):
+    models = alto.fit_models(study, ks=range(1, 11), starts=1)
+    matches = alto.match_references(models, models[1], threshold=1)
+    key = alto.figures.topic_key(alto.align_topics(models))
+    dots = alto.figures.reference_grid(matches, key, width=width).data[-1]
+    assert dots.marker.size == 13
+    assert pdist(np.column_stack([np.array(dots.x) * width / 10, dots.y])).min() > 13
+
+
+@pytest.mark.parametrize(
+    ("columns", "words"),
+    [
+        ({"body-site": [*"ab"] * 30, "day": [1, 2, 3] * 20}, "two random halves"),
+        ({"arm": [*"ab"] * 30, "Cohort": [*"xy"] * 30}, "x (30 samples) and y"),
+        ({"arm": [*"ab"] * 30, "subject": [*"ppq"] * 20}, "p (40 samples) and q"),
+    ],
+)
+def test_the_first_sides_offered_are_ones_that_should_agree(study, columns, words):
+    table = replace(study, metadata=pd.DataFrame(columns, study.samples))
+    assert words in CARDS["replication"].draw(Scene(Analysis.create(table, Plan()), {})).hint
 
 
 def test_adopting_names_keeps_the_users_own_unless_told(analysis):
@@ -67,6 +94,7 @@ def test_adopting_names_keeps_the_users_own_unless_told(analysis):
         "K3/3": "third",
     }
     assert adopt_names(plan, matches, overwrite=True).topic_names["K3/2"] == "second"
+    assert drop_names(adopt_names(plan, matches), matches) == plan
 
 
 @pytest.mark.parametrize(
@@ -91,7 +119,7 @@ def test_the_card_and_the_export_list_every_new_sample(analysis, model):
     pd.testing.assert_frame_equal(drawing.table(), table)
     assert table["Topic 1"].isna().tolist() == [False, False, False, True]
     np.testing.assert_allclose(table["unused"], [0, 0, 800 / table["total"][2], 1])
-    assert "no memberships" in drawing.hint
+    assert "no memberships" in str(drawing.hint)
 
 
 def test_a_large_table_is_placed_in_the_background_and_keyed_by_its_names(

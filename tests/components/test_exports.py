@@ -101,18 +101,28 @@ def test_the_report_says_what_was_not_ready_and_falls_back_to_pca(waiting, clien
 def test_a_report_without_metadata_has_no_groups(study, client):
     bare = Analysis.create(replace(study, metadata=None), Plan(ks=(2,)))
     assert "<h2>Associations" not in report(Scene(bare, {}))
-    assert "false-discovery" not in methods_paragraph(bare, "K2")
+    assert "false-discovery" not in methods_paragraph(bare, "K2", tests=True)
 
 
-def test_the_methods_say_how_k_was_chosen_and_how_topics_were_tested(analysis):
+def test_the_methods_say_how_k_was_chosen_and_which_is_reported(analysis):
     assert "perplexity" not in methods_paragraph(analysis, "K3")
     heldout.choice(analysis)
     words = methods_paragraph(analysis, "K4")
-    for part in ("5 folds, keeping each subject", "suggested K = 3", "instead report", "at 5%"):
+    for part in ("same Subject held out together", "suggested K = 3", "reported for K = 4 [say"):
         assert part in words
-    assert "15 subjects (column Subject)" in words
+    assert "reported for K = 3." in methods_paragraph(analysis, "K3")
+
+
+def test_the_methods_describe_tests_only_when_asked_and_only_those_that_ran(analysis):
+    assert not any(word in methods_paragraph(analysis, "K4") for word in ("regress", "Benjamini"))
+    words = methods_paragraph(analysis, "K4", tests=True)
+    assert "15 subjects were identified by Subject" in words
+    assert "Week, the regression had an intercept for each subject" in words
+    assert "independent." not in words
     alone = replace(analysis, plan=replace(analysis.plan, subject=""))
-    assert "treated as independent" in methods_paragraph(alone, "K4")
+    assert "subject" not in methods_paragraph(alone, "K4", tests=True)
+    three = replace(analysis, plan=replace(analysis.plan, subject="<b>Arm</b>"))
+    assert "Subject" not in methods_paragraph(three, "K4", tests=True)
 
 
 def test_a_k_that_was_not_suggested_is_not_passed_off_as_chosen(study):
@@ -120,7 +130,7 @@ def test_a_k_that_was_not_suggested_is_not_passed_off_as_chosen(study):
     assert "Best so far, by how well" in str(CARDS["k-verdict"].draw(scene).content)
     words = methods_paragraph(scene.analysis, scene.model.name)
     assert "singled out no K" in words
-    assert "one description among several" in words
+    assert "[say why you chose it]" in words
 
 
 @pytest.mark.parametrize("card", ["structure", "sample-map", "group-shares", "time-courses"])

@@ -7,7 +7,7 @@ from plotly.io.json import to_json_plotly
 
 import alto_core as alto
 from alto_core.figures.facing import row_letter
-from alto_core.figures.style import INK
+from tests.insight.test_replication import known
 from tests.insight.two_studies import two_studies
 
 
@@ -16,30 +16,34 @@ def result():
     return alto.replicate(*two_studies(3)[:2], ks=range(1, 8), names=("<i>x</i>", "South"))
 
 
-def test_blocks_are_each_sides_topics_and_the_flows_face_each_other(result):
-    figure = alto.figures.facing_flows(result, colors={1: "#123456"})
+def test_the_flows_face_each_other_and_end_at_the_topics_that_were_judged(result):
+    colors = {number: f"#00000{number}" for number in result.paths["number"]}
+    figure = alto.figures.facing_flows(result, colors=colors)
     bars = [trace for trace in figure.data if trace.type == "bar"]
-    for bar, topics in zip(bars, result.topics, strict=True):
-        assert np.array(bar.y) / bar.y[0] == pytest.approx(topics["prop"].to_numpy())
-        colors = np.array(bar.marker.color)
-        assert ((colors == "#123456") == ((topics["number"] == 1) & topics["recurs"])).all()
-        assert (colors[topics["m"] == "K5"] == INK).sum() == 2
+    for bar, whole, ks in zip(bars, result.alignments, ("k_a", "k_b"), strict=True):
+        assert np.array(bar.y) / bar.y[0] == pytest.approx(whole.topics["prop"][:15].to_numpy())
+        rows = result.paths.dropna(subset=ks).sort_values(ks)
+        assert list(bar.marker.color[10:]) == [colors[number] for number in rows["number"]]
     assert np.diff(figure.layout.xaxis.range) > 0 > np.diff(figure.layout.xaxis2.range)
 
 
-def test_a_line_reaches_the_end_of_each_path_that_a_row_has(result):
+def test_a_rows_lines_start_at_its_judged_topics(result):
     figure = alto.figures.facing_flows(result)
     bars = [trace for trace in figure.data if trace.type == "bar"]
-    lines = [trace for trace in figure.data if trace.xaxis == "x3" and trace.mode == "lines"]
-    for line, (_, row) in zip(
-        lines, result.paths.fillna({"path_a": 0, "path_b": 0}).iterrows(), strict=True
-    ):
-        for bar, end, path in zip(
-            bars, (line.y[0], line.y[-1]), row[["path_a", "path_b"]], strict=True
-        ):
-            assert end == (
-                pytest.approx(bar.base[path - 8] + bar.y[path - 8] / 2) if path else None
-            )
+    lines = [trace for trace in figure.data if trace.xaxis == "x3"][: len(result.paths)]
+    for line, ks in zip(lines, result.paths[["k_a", "k_b"]].fillna(0).to_numpy(int), strict=True):
+        starts = {x: y for x, y in zip(line.x, line.y, strict=True) if x in (0, 1)}
+        middles = [bar.base[9 + k] + bar.y[9 + k] / 2 for bar, k in zip(bars, ks, strict=True)]
+        assert starts == pytest.approx({side: middles[side] for side in np.flatnonzero(ks)})
+
+
+def test_two_topics_that_resemble_one_both_have_a_line_to_it():
+    whole, rest, tilt = np.repeat([0.25, 0], 4), np.eye(8)[4:7], np.repeat([0.1, -0.1, 0, 0], 2)
+    split = known([np.vstack([whole, rest])], [np.vstack([whole + tilt, whole - tilt, rest])]).at()
+    figure = alto.figures.facing_flows(split)
+    lines = [trace for trace in figure.data if trace.xaxis == "x3"][: len(split.paths)]
+    assert (split.paths["k_a"] == 1).sum() == 2
+    assert all({0, 1} <= set(line.x) for line in lines)
 
 
 @pytest.mark.parametrize("width", [320, 1300])

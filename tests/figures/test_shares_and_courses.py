@@ -23,7 +23,7 @@ def test_bars_count_each_subject_once():
     means = groups.group_means(groups.subject_shares(GAMMA, ARM, subjects=WHO))
     first, second = checked(figures.group_composition(means, TOPICS))
     assert (first.name, second.name) == ("1 · x", "2 · y")
-    np.testing.assert_allclose(figures.group_composition(means, TOPICS).data[0].y, [0.5, 0.425])
+    np.testing.assert_allclose(figures.group_composition(means, TOPICS).data[0].x, [0.5, 0.425])
 
 
 def test_dots_are_subject_means_under_their_group_mean():
@@ -31,9 +31,9 @@ def test_dots_are_subject_means_under_their_group_mean():
     figure = figures.group_shares(shares, groups.group_means(shares), TOPICS, 1)
     assert checked(figure)[0].text == tuple("pqrs")
     dots, means = figure.data
-    np.testing.assert_allclose(dots.y, [0.8, 0.2, 0.25, 0.6])
-    np.testing.assert_array_equal(np.round(dots.x), [0, 0, 1, 1])
-    np.testing.assert_allclose(means.y, [0.5, 0.425])
+    np.testing.assert_allclose(dots.x, [0.8, 0.2, 0.25, 0.6])
+    np.testing.assert_array_equal(np.round(dots.y), [0, 0, 1, 1])
+    np.testing.assert_allclose(means.x, [0.5, 0.425])
 
 
 def test_a_number_is_binned_and_each_bin_gets_a_t_interval():

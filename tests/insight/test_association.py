@@ -53,5 +53,12 @@ def test_mistakes_say_what_to_change():
         alto.associations(replace(table, metadata=None), model)
     with pytest.raises(alto.InputError, match="other samples"):
         alto.associations(table, replace(model, samples=table.samples[::-1]))
-    with pytest.raises(alto.InputError, match="at least 3 subjects"):
-        alto.associations(table, model, subject="Arm")
+
+
+def test_untested_columns_come_last_and_cost_the_others_nothing():
+    table, model = trial(0, effect=2)
+    rare = table.metadata.assign(Rare=table.metadata["Patient"] == 0)
+    found = alto.associations(replace(table, metadata=rare), model)
+    pd.testing.assert_frame_equal(found[:20], alto.associations(table, model))
+    assert set(found["column"][20:]) == {"Rare"}
+    assert found["q"][20:].isna().all()

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import linalg, stats
 
-from alto_core.insight.effects import column_effects
+from alto_core.insight.effects import column_effects, explained
 from benchmarks.associations import DESIGNS, draw, rates
 
 
@@ -62,7 +62,7 @@ def test_a_column_that_changes_is_regressed_with_an_intercept_for_each_subject()
         robust = bell_mccaffrey(design, response, subjects.to_numpy())
         assert row.p == pytest.approx(max(fit.pvalues[-1], robust))
         assert row.effect == pytest.approx(fit.params[-1])
-        assert (row.design, row.contrast) == ("within subjects", "per 10 weeks")
+        assert (row.design, row.contrast) == ("within subjects", "per 10 units")
 
 
 def test_the_level_that_stands_out_is_named_and_pays_for_being_chosen():
@@ -79,12 +79,47 @@ def test_the_level_that_stands_out_is_named_and_pays_for_being_chosen():
         ([*"aaaaaabbbbbb"], [0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 3]),
         (np.arange(12.0), [0] * 12),
         ([0.0] * 11 + [5.0], range(12)),
-        ([np.nan] * 12, range(12)),
     ],
 )
-def test_too_few_subjects_give_no_test(column, subjects):
+def test_too_few_subjects_give_an_effect_but_no_test(column, subjects):
     y = np.arange(12.0)[:, None]
-    assert column_effects(y, pd.Series(column), subjects=pd.Series(subjects)).empty
+    found = column_effects(y, pd.Series(column), subjects=pd.Series(subjects)).iloc[0]
+    assert found["effect"] > 0
+    assert found[["low", "high", "p"]].isna().all()
+
+
+@pytest.mark.parametrize("value", [np.nan, 1.0, "a"])
+def test_a_column_that_does_not_vary_has_no_effects(value):
+    assert column_effects(np.eye(6), pd.Series([value] * 6)).empty
+
+
+def test_a_topic_of_a_level_too_small_to_test_is_still_named_after_it():
+    column = pd.Series([*"aaaabbbcccdd"])
+    y = np.array([[0, 0, 0, 0, 1, 2, 1, 2, 1, 2, 98, 99.0]]).T
+    found = column_effects(y, column).iloc[0]
+    assert found["contrast"] == "d vs the rest"
+    assert found["effect"] == pytest.approx(98.5 - 0.9)
+    assert found["explained"] == pytest.approx(stats.pearsonr(column == "d", y[:, 0])[0] ** 2)
+    assert np.isnan(found["low"])
+    assert found["p"] > 0.05
+
+
+def test_one_odd_sample_does_not_hide_a_level_that_passes():
+    column = pd.Series([*"ab"] * 50 + ["odd"])
+    y = np.array([[0, 1.0] * 50 + [7]]).T + np.random.default_rng(0).normal(0, 0.1, (101, 1))
+    found = column_effects(y, column).iloc[0]
+    assert (found["contrast"], found["p"] < 1e-6) == ("a vs the rest", True)
+
+
+@pytest.mark.parametrize("values", [np.arange(30.0) ** 2, [*"abc"] * 10])
+def test_the_variance_explained_is_the_adjusted_r_squared_of_all_responses(values):
+    column = pd.Series(values).mask(np.arange(30) == 4)
+    design = sm.add_constant(pd.get_dummies(column.dropna().to_frame(), drop_first=True) * 1.0)
+    y = np.random.default_rng(0).normal(size=(30, 3))
+    y[design.index] += np.outer(stats.zscore(design.iloc[:, 1]), [3, 1, 0])
+    fits = [sm.OLS(one[design.index], design).fit() for one in y.T]
+    expected = 1 - sum(fit.mse_resid for fit in fits) / sum(fit.mse_total for fit in fits)
+    assert explained(y, column) == pytest.approx(expected)
 
 
 def test_a_constant_response_shows_nothing():

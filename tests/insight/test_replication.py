@@ -9,7 +9,7 @@ from scipy.spatial.distance import jensenshannon
 
 import alto_core as alto
 from alto_core.insight.replication import Comparison
-from alto_core.insight.sides import overlap, pair_tables, side_settings, split_table
+from alto_core.insight.sides import halve_table, overlap, pair_tables, side_settings, split_table
 from alto_core.models.settings import FitSettings
 from alto_core.tables.table import as_table
 from tests.insight.two_studies import recurring, two_studies
@@ -65,8 +65,8 @@ def test_divergence_and_chance_are_scipys():
     assert (row.k_a, row.k_b) == (1, 2)
     assert (row.divergence, row.chance) == pytest.approx((bits[0], min(bits[1:])))
     assert result.summary == (
-        "1 path recurs in both North and South, up to K = 2. "
-        "Of the rest, 2 are found only in North and 1 is found only in South."
+        "1 topic recurs in both North and South, up to K = 2; "
+        "2 are found only in North and 1 is found only in South."
     )
 
 
@@ -115,6 +115,24 @@ def test_a_level_is_set_against_the_rest_and_unlabelled_samples_are_left_out(stu
     assert overlap(batches, "Subject") == "the same 15 subjects"
 
 
+def test_random_halves_keep_subjects_whole_and_give_the_same_topics(study):
+    a, b = halve_table(study, "Subject")
+    assert sorted([a.n_samples, b.n_samples]) == [28, 32]
+    assert sorted([*a.table.samples, *b.table.samples]) == sorted(study.samples)
+    assert overlap((a, b), "Subject") == ""
+    result = alto.replicate(study, ks=range(1, 6), k=3)
+    assert result.sides[0].table.samples.equals(a.table.samples)
+    assert result.paths["verdict"].tolist() == ["recurs"] * 3
+
+
+def test_each_row_finds_its_path_among_the_whole_tables_models():
+    topics = np.random.default_rng(0).dirichlet(np.full(60, 0.1), 5)
+    result = known([topics[[0, 1, 2]]], [topics[[0, 1, 3]]]).at()
+    whole = alto.align_topics([alto.TopicModel("K4", np.eye(4), topics[[3, 4, 1, 0]])])
+    rows = result.paths.fillna({"k_b": 0}).set_index("number")["k_b"]
+    assert {rows[n]: path for n, path in result.counterparts(whole).items()} == {1: 4, 2: 3, 3: 1}
+
+
 def test_k_is_limited_by_each_sides_size(study):
     result = alto.replicate(study, by="<b>Arm</b>", ks=range(1, 7), model="nmf")
     assert [len(one.models) for one in result.alignments] == [4, 6]
@@ -161,7 +179,7 @@ def test_what_cannot_be_compared_is_refused(study):
     for words, arguments in {
         "too little in common: 1 feature.*33% of 'B'": {"other": alien},
         "too small": {"other": replace(study, counts=study.counts[:4], samples=study.samples[:4])},
-        "either a second table": {},
+        "either a second table": {"other": study, "by": "Week"},
         "no column": {"by": "Site"},
         "two sides of 10": {"by": "Subject"},
         "cannot be a side": {"by": "<b>Arm</b>", "level": "none"},

@@ -14,8 +14,9 @@ from alto_core.workspace import imports
 from alto_core.workspace.analysis import Analysis
 from alto_core.workspace.archive import open_analysis
 from alto_core.workspace.export import write_tables
-from alto_core.workspace.methods import methods_paragraph, replay_command
+from alto_core.workspace.methods import methods_paragraph
 from alto_core.workspace.plan import Plan
+from alto_core.workspace.replay import replay_command
 from alto_core.workspace.storage import drafts, runs
 from alto_core.workspace.storage.record import Draft
 from alto_core.workspace.tasks import heldout

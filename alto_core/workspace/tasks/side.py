@@ -4,7 +4,7 @@ from typing import Any
 
 from ...errors import InputError
 from ...insight.replication import Comparison, Replication
-from ...insight.sides import Sides, pair_tables, side_settings, split_table
+from ...insight.sides import Sides, halve_table, pair_tables, side_settings, split_table
 from ...models.ensemble import Fitter, check_table, model_name
 from ...models.model import TopicModel
 from ...models.parallel import Checkpoint
@@ -15,6 +15,8 @@ from ..files import counts_digest
 from ..units import Arrays, Unit
 
 ROLE = "second"
+# In place of a column: random halves of the table.
+HALVES = ""
 
 
 def check_refit(analysis: Analysis) -> None:
@@ -39,6 +41,9 @@ def sides(analysis: Analysis, column: str | None, level: str | None) -> Sides:
     """One level of a column and the rest, or with no column, this study and the attached one."""
     check_refit(analysis)
     plan = analysis.plan
+    if column == HALVES:
+        subject = analysis.subject
+        return analysis.remember(("halves", subject), lambda: halve_table(analysis.table, subject))
     if column is not None:
         return analysis.remember(
             ("sides", column, level), lambda: split_table(analysis.table, column, level)

@@ -1,0 +1,36 @@
+"""The shell command that makes an analysis again."""
+
+import shlex
+from dataclasses import fields
+from typing import Any
+
+from .export import file_stem
+from .plan import Plan, k_range
+
+
+def replay_command(plan: Plan) -> str:
+    """The shell command that gets the same models. A table with no file comes from the .alto."""
+    stem = file_stem(plan.name)
+    files = _paths(plan.files) or [f"{stem}.alto"]
+    chosen: list[Any] = [plan.reading, plan.preparation]
+    if plan.imported:
+        words = ["alto", "import", *files, "--models", *_paths(plan.model_files)]
+    else:
+        words = ["alto", "fit", *files, f"--k={k_range(plan.ks, '-', ',')}"]
+        chosen.append(plan.fit)
+    for settings in chosen:
+        for field in fields(settings):
+            value = getattr(settings, field.name)
+            if value != getattr(type(settings)(), field.name) or field.name == "seed":
+                words += [f"--{field.name.replace('_', '-')}={one}" for one in _each(value)]
+    return shlex.join([*words, f"--method={plan.method}", f"--out={stem}-replay.alto"])
+
+
+def _paths(names: tuple[str, ...]) -> list[str]:
+    return [f"./{name}" if name.startswith("-") else name for name in names]
+
+
+def _each(value: Any) -> list[Any]:
+    if isinstance(value, dict):
+        return [f"{column}={one}" for column, values in value.items() for one in values]
+    return list(value) if isinstance(value, tuple) else [value]

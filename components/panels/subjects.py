@@ -1,0 +1,63 @@
+"""Whose sample each one is, and the line that lets the owner say so."""
+
+from dataclasses import replace
+
+import pandas as pd
+from dash import Dash, Input, State, html
+
+from alto_core.errors import InputError
+from alto_core.insight import metadata
+from alto_core.tables.wording import counted
+from alto_core.workspace.storage.store import Store
+
+from .. import ui
+from ..screen.scene import Scene
+from ..server import access
+
+INBOX = "subject"
+
+
+def labels(scene: Scene) -> pd.Series | None:
+    """Each sample's subject, or None if samples are independent."""
+    name, frame = scene.analysis.subject, scene.analysis.table.metadata
+    if not name or frame is None:
+        return None
+    return scene.analysis.remember(("subjects", name), lambda: metadata.labels(frame[name]))
+
+
+def other_columns(scene: Scene) -> list[str]:
+    """The metadata columns that topics can be set against, best first."""
+    subject, frame = scene.analysis.subject, scene.analysis.table.metadata
+    return scene.analysis.remember(
+        ("grouping", subject), lambda: metadata.grouping_columns(frame, subject)
+    )
+
+
+def line(scene: Scene) -> ui.Node:
+    subject, frame = scene.analysis.subject, scene.analysis.table.metadata
+    assert frame is not None
+    asking = scene.editable and scene.analysis.plan.subject != subject
+    words = "Every sample counts as a different subject."
+    if (subjects := labels(scene)) is not None:
+        words = f"The samples come from {counted(subjects.nunique(), 'subject')}, by “{subject}”."
+        if absent := subjects.isna().sum():
+            words += f" Left out for having none: {counted(absent, 'sample')}."
+    parts = [html.Span(words + " Is that right?" * asking)]
+    if scene.editable:
+        names = scene.analysis.remember("subject columns", lambda: metadata.subject_columns(frame))
+        choices = {"": "Samples are independent"} | {n: f"Subjects are in “{n}”" for n in names}
+        items = [ui.action(text, INBOX, n, "") for n, text in choices.items() if n != subject]
+        parts += [ui.action("Yes", INBOX, subject, "quiet")] * asking
+        parts += [ui.menu("Change", items, "quiet")] * bool(items)
+    return html.Div(parts, className="subject-line" + " unsaid" * asking)
+
+
+def register(app: Dash, store: Store) -> None:
+    @app.callback(Input(INBOX, "data"), State("handle", "data"), prevent_initial_call=True)
+    def set_subject(action: dict[str, str], handle: str) -> None:
+        record, name = access.record(store, handle, write=True), action["payload"]
+        frame = store.open(record).table.metadata
+        if name != "" and (frame is None or name not in list(frame)):
+            raise InputError("The metadata no longer has that column. Reload the page.")
+        store.change_plan(record.id, lambda plan: replace(plan, subject=name))
+        ui.go(refresh=True)

@@ -1,0 +1,92 @@
+"""Each subject's samples through time."""
+
+from dataclasses import dataclass
+
+from alto_core import figures
+from alto_core.errors import InputError
+from alto_core.figures.key import with_names
+from alto_core.insight import groups, metadata
+from alto_core.tables.wording import counted
+
+from .. import ui
+from ..screen.cards import SELECTION, Card, Drawing
+from ..screen.scene import COLUMN, Scene
+from ..screen.view import names
+from . import subjects
+
+_NO_SPLIT = "none"
+
+
+@dataclass(frozen=True)
+class Options:
+    course_time: str = ""
+    course_split: str = ""
+
+
+def _times(scene: Scene) -> tuple[dict[str, str], str]:
+    """The choices, and the one in force."""
+    subject, frame = scene.analysis.subject, scene.analysis.table.metadata
+    if not subject or frame is None:
+        return {}, ""
+    times = scene.analysis.remember(
+        ("times", subject), lambda: metadata.time_columns(frame, subject)
+    )
+    asked = scene.options(Options).course_time
+    return {name: name for name in times}, asked if asked in times else next(iter(times), "")
+
+
+def _splits(scene: Scene) -> tuple[dict[str, str], str]:
+    """The choices, and the one in force: at first, `course_split`'s."""
+    usable = [n for n in subjects.other_columns(scene) if scene.variable(n).dtype.kind != "f"]
+    choices = {_NO_SPLIT: "Nothing"} | {COLUMN + name: name for name in usable}
+    if (asked := scene.options(Options).course_split) in choices:
+        return choices, asked
+    subject, frame, time = scene.analysis.subject, scene.analysis.table.metadata, _times(scene)[1]
+    assert frame is not None
+    first = scene.analysis.remember(
+        ("split", subject, time), lambda: metadata.course_split(frame, subject, time, usable)
+    )
+    return choices, _NO_SPLIT if first is None else COLUMN + first
+
+
+def _controls(scene: Scene) -> list[ui.Node]:
+    if not _times(scene)[0]:
+        return []
+    return [
+        ui.select("Time", "course_time", *_times(scene)),
+        ui.select("Split by", "course_split", *_splits(scene)),
+    ]
+
+
+def _draw(scene: Scene) -> Drawing:
+    who, name, frame = subjects.labels(scene), _times(scene)[1], scene.analysis.table.metadata
+    if who is None or frame is None or not name:
+        raise InputError(
+            "To follow subjects, the metadata needs a column of them and one of times."
+        )
+    time = scene.analysis.remember(("time", name), lambda: metadata.time_variable(frame[name]))
+    choices, choice = _splits(scene)
+    split = None if choice == _NO_SPLIT else scene.variable(choices[choice])
+    courses = groups.time_courses(scene.model.gamma, who, time, split=split, topic=scene.topic)
+    shown = (
+        f"shaded by topic {scene.topic}'s share" if scene.topic else "in its leading topic's colour"
+    )
+    hint = f"Each row is a subject and each tile a time when they were sampled, {shown}."
+    if averaged := (courses["n"] > 1).sum():
+        hint += f" Samples that share a tile are averaged ({counted(averaged, 'tile')})."
+    if courses["row"].max() + 1 == groups.MAX_SUBJECTS:
+        hint += f" A panel shows at most {groups.MAX_SUBJECTS} subjects, chosen at random."
+    figure = figures.subject_courses(
+        courses, scene.topics, topic=scene.topic, time=str(time.name), width=scene.pixels(1)
+    )
+    return Drawing(hint, figure, lambda: with_names(courses.drop(columns="row"), scene.topics))
+
+
+TIME_COURSES = Card(
+    "time-courses",
+    "Subjects over time",
+    (*SELECTION, *names(Options), "width"),
+    _draw,
+    _controls,
+    span=6,
+)
