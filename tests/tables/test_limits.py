@@ -126,6 +126,7 @@ def zipped(*contents):
         ("MAX_NONZERO_CELLS", 3, TABLE),
         ("MAX_DENSE_CELLS", 3, TABLE),
         ("MAX_IDS", 2, TABLE),
+        ("MAX_LINES", 1, TABLE),
     ],
     ids=lambda value: value if str(value).startswith("MAX") else "",
 )
@@ -133,6 +134,12 @@ def test_each_limit_is_enforced(limit, value, content, read_text, monkeypatch):
     monkeypatch.setattr(limits, limit, value)
     with pytest.raises(InputError, match="the limit of"):
         read_text(content)
+
+
+def test_metadata_has_a_limit_of_cells(read_text, write, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_SHEET_CELLS", 5)
+    with pytest.raises(InputError, match=r"m\.csv: .*the limit of"):
+        read_text(TABLE, write("id,site\nx,gut\ny,skin\n", "m.csv"))
 
 
 def test_archives_within_archives_end(read_text):

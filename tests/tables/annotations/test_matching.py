@@ -2,6 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from alto_core.tables.annotations.matching import pair
+
 
 @pytest.mark.parametrize(
     ("ours", "theirs", "said"),
@@ -45,3 +47,21 @@ def test_the_id_column_is_the_one_that_matches_best(read_text):
     metadata = pd.DataFrame({"sample": ["a", "q", "r"], "x": [1, 2, 3], "run": ["c", "b", "a"]})
     table = read_text("sample,f\na,1\nb,2\nc,4\n", metadata)
     assert (table.reading.metadata_match.column, list(table.metadata["x"])) == ("run", [3, 2, 1])
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        (["A-1", "a_1", "b"], ["a.1", "b", "z"]),
+        (["a", "a_2", "b_1", "c_1", "d_1", "e_1"], ["a", "b", "c", "d", "e", "z"]),
+    ],
+)
+def test_a_repair_never_gives_two_samples_one_row(ours, theirs):
+    rows = pair(pd.Index(ours), pd.DataFrame({"id": theirs})).rows
+    assert rows[1] == -1
+    assert pd.Index(rows[rows >= 0]).is_unique
+
+
+def test_one_id_that_starts_like_another_is_no_match():
+    frame = pd.DataFrame({"id": ["a", "b", "P1"]})
+    assert pair(pd.Index(["a", "b", "P1_week2"]), frame).rows.tolist() == [0, 1, -1]

@@ -174,3 +174,24 @@ def test_unmarked_text_is_in_the_writers_encoding(read_text):
     value = matrix(names=(("OTU1", "OTU2", "OTU3"), samples))
     table = read_text(b"X\n" + ints(3, 0x40100, 0x30500, 6) + b"CP1252" + value)
     assert list(table.samples) == ["forêt", "côte"]
+
+
+@pytest.mark.parametrize("flip", [False, True])
+@pytest.mark.parametrize("kind", ["otu_table", "tm"])
+def test_an_objects_own_orientation_outweighs_its_names(kind, flip, read_text):
+    values, names = COUNTS, [("OTU1", "OTU2"), ("S1", "S2", "S3")]
+    if flip:
+        values, names = values.T, names[::-1]
+    if kind == "otu_table":
+        value = matrix(values, names, taxa_are_rows=np.array([flip]))
+    else:
+        i, j = np.nonzero(values)
+        n, v = np.array(values.shape)[:, None]
+        parts = {"i": i + 1, "j": j + 1, "v": values[i, j], "nrow": n, "ncol": v, "dimnames": names}
+        own = "TermDocumentMatrix" if flip else "DocumentTermMatrix"
+        value = r(parts, class_=(own, "simple_triplet_matrix"))
+    table = read_text(rds(value))
+    assert (list(table.samples), table.counts.toarray().tolist()) == (
+        ["OTU1", "OTU2"],
+        COUNTS.tolist(),
+    )

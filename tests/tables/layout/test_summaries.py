@@ -132,3 +132,8 @@ def test_an_unnamed_total_is_found_at_either_end_of_a_large_table(place, axis, r
     frame = pd.DataFrame(np.insert(counts, place, counts.sum(axis=axis), axis=axis))
     table = read_text(frame.add_prefix("OTU").add_prefix("S", axis=0).to_csv())
     np.testing.assert_array_equal(table.counts.toarray(), counts)
+
+
+def test_a_sample_as_deep_as_all_the_others_is_no_total(read_text):
+    table = read_text("sample,a,b,c,d\nx,1,2,3,1\ny,3,4,1,1\nz,1,1,1,1\nw,7,5,3,5\n")
+    assert list(table.samples) == ["x", "y", "z", "w"]
