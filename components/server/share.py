@@ -18,6 +18,11 @@ from ..screen.scene import Scene
 from ..tabs import CARDS
 from . import access
 
+_WHAT_IT_OPENS = (
+    "Anyone with the link can see and download this analysis, its counts and its metadata, "
+    "without signing in. They also see the results on its Compare tab, but not the tables "
+    "behind those. They can change nothing, and see none of your other analyses."
+)
 _ON_A_LAPTOP = (
     "This Alto runs on your own computer, so a link would work for no one else. Send the report, "
     "which opens in any browser, or the analysis file, which opens in any Alto."
@@ -57,7 +62,10 @@ def register(app: Dash, store: Store) -> None:
             record = sharing.revoke(store, record.id)
         elif action["payload"] == "create":
             record = sharing.share(store, record.id)
-        return _link(store, record, action["query"]) if record.share else _offer()
+        if record.share:
+            return [html.P(_WHAT_IT_OPENS), *_link(store, record, action["query"])]
+        create = ui.action("Create a read-only link", "share-control", "create", "button primary")
+        return [html.P(_WHAT_IT_OPENS), html.Div(create, className="buttons")]
 
 
 def queue_views(store: Store, record: Record, query: Query) -> list[str]:
@@ -72,16 +80,6 @@ def queue_views(store: Store, record: Record, query: Query) -> list[str]:
             except InputError:
                 continue
     return sorted(jobs)
-
-
-def _offer() -> list[ui.Node]:
-    words = (
-        "Anyone with the link can see and download this analysis, its counts and its metadata, "
-        "without signing in. They also see the results on its Compare tab, but not the tables "
-        "behind those. They can change nothing, and see none of your other analyses."
-    )
-    create = ui.action("Create a read-only link", "share-control", "create", "button primary")
-    return [html.P(words), html.Div(create, className="buttons")]
 
 
 def _link(store: Store, record: Record, query: Query) -> list[ui.Node]:

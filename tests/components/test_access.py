@@ -11,7 +11,9 @@ from alto_core.maps.settings import MapSettings
 from alto_core.tables.prepare import Preparation
 from alto_core.workspace.archive import open_analysis
 from alto_core.workspace.attachments import attach
+from alto_core.workspace.gallery.examples import EXAMPLES
 from alto_core.workspace.storage import sharing
+from alto_core.workspace.storage.store import NotFound, Store
 from alto_core.workspace.tasks.map import layout
 from components.factory import create_app
 from components.server.settings import Settings
@@ -65,6 +67,17 @@ def page(client, app, path, **request):
     return call(client, app, "page.children", None, {"path": path, "query": {}}, **request).text
 
 
+def attempts(app, handle):
+    """Each callback's output and trigger, with each thing that a control might send it."""
+    managing = [[verb, handle] for verb in ("delete", "duplicate", "rename")]
+    sent = [{"payload": p, "query": {}, "answer": "x", "outline": []} for p in PAYLOADS + managing]
+    for output, spec in app.callback_map.items():
+        trigger = spec["inputs"][0]["id"]
+        if "callback" in spec and not (spec.get("background") or trigger.startswith("open-")):
+            for value in [{}] if trigger.endswith("-ask") else sent:
+                yield output, trigger, value
+
+
 def try_everything(client, app, handle):
     """The text of every answer to every route and callback, aimed at one analysis."""
     answers = [page(client, app, path) for path in ("", f"a/{handle}", f"a/{handle}/setup")]
@@ -74,16 +87,7 @@ def try_everything(client, app, handle):
             for method in rule.methods - {"HEAD", "OPTIONS"}:
                 with client.open(url + "?name=a.csv&size=1", method=method, data=b"x") as reply:
                     answers.append(str(reply.headers) + reply.get_data().decode(errors="ignore"))
-    managing = [[verb, handle] for verb in ("delete", "duplicate", "rename")]
-    for output, spec in app.callback_map.items():
-        trigger = spec["inputs"][0]["id"]
-        if "callback" not in spec or spec.get("background") or trigger.startswith("open-"):
-            continue
-        sent = [
-            {"payload": p, "query": {}, "answer": "x", "outline": []} for p in PAYLOADS + managing
-        ]
-        for value in [{}] if trigger.endswith("-ask") else sent:
-            answers.append(call(client, app, output, handle, value).text)
+    answers += [call(client, app, to, handle, value).text for to, _, value in attempts(app, handle)]
     return "\n".join(answers)
 
 
@@ -179,6 +183,42 @@ def test_a_share_link_shows_one_analysis_and_changes_nothing(
     assert sharing.share(store, record.id).share != record.share
 
 
+def test_a_share_link_gets_no_further_than_the_check_of_a_private_callback(
+    make_app, store, study, add_analysis, monkeypatch
+):
+    """However a callback would go on, it must not even load the record."""
+    app, record = make_app(**PASSWORD), sharing.share(store, add_analysis(store, study).id)
+    client, loaded = signed_in(app), []
+    monkeypatch.setattr(Store, "record", lambda _, id: loaded.append(id) or record)
+    for output, trigger, value in attempts(app, record.share):
+        if trigger not in app.server.config["ALTO_PUBLIC"]:
+            call(client, app, output, record.share, value)
+            assert not loaded, trigger
+    assert "read-only link" in page(client, app, f"a/{record.share}/setup")
+
+
+def test_a_table_can_be_borrowed_only_from_ones_own_analyses(make_app, store, study, add_analysis):
+    app = make_app(**PASSWORD)
+    client = signed_in(app)
+    mine, other = (add_analysis(store, study, owner=owner_of(client)) for _ in range(2))
+    theirs = sharing.share(store, add_analysis(store, study, owner="a", name=NAME).id)
+    (output,) = {output for output, trigger, _ in attempts(app, "") if trigger == "new-change"}
+    offered = call(client, app, output, mine.id, {"list": True}).text
+    assert other.id in offered
+    assert NAME not in offered
+    for handle in (theirs.id, theirs.share, other.id):
+        call(client, app, output, mine.id, {"analysis": handle})
+        assert bool(store.record(mine.id).attached) == (handle == other.id)
+
+
+def test_a_revoked_link_stays_dead_even_if_its_file_is_left(store, study, add_analysis):
+    record = sharing.share(store, add_analysis(store, study).id)
+    sharing.revoke(store, record.id)
+    (store.root / "shares" / record.share).write_text(record.id)
+    with pytest.raises(NotFound):
+        sharing.shared_record(store, record.share)
+
+
 def test_a_visitor_starts_only_a_few_views_and_one_at_a_time(make_app, store, study, add_analysis):
     app, record = make_app(**PASSWORD), sharing.share(store, add_analysis(store, study).id)
     card = next(output for output in app.callback_map if "sample-map-hint" in output)
@@ -235,6 +275,35 @@ def test_guessing_is_throttled_for_that_address_alone(make_app, monkeypatch):
     assert attempt(PASSWORD["password"], "192.0.2.2", "") == 302
 
 
+def test_guessing_from_many_addresses_is_throttled_too(make_app, monkeypatch):
+    monkeypatch.setattr("components.server.sign_in._WINDOW_SECONDS", 10**9)
+    monkeypatch.setattr("components.server.sign_in._TRIES_IN_ALL", 3)
+    client = make_app(**PASSWORD).server.test_client()
+    addresses = [{"REMOTE_ADDR": f"192.0.2.{i}"} for i in range(4)]
+    replies = [client.post("/sign-in", data={"password": "no"}, environ_base=a) for a in addresses]
+    assert [reply.status_code for reply in replies] == [403, 403, 403, 429]
+
+
+def test_the_cookie_is_kept_from_scripts_and_plain_http_and_ends_on_signing_out(make_app):
+    client = make_app(**PASSWORD).server.test_client()
+    reply = client.post("/sign-in", data=PASSWORD, headers={"X-Forwarded-Proto": "https"})
+    assert {"Secure", "HttpOnly", "SameSite=Lax"} <= set(reply.headers["Set-Cookie"].split("; "))
+    assert client.post("/api/analyses").status_code == 200
+    client.post("/sign-out")
+    assert client.post("/api/analyses").status_code == 401
+
+
+def test_a_page_is_not_cached_or_framed_and_its_address_is_not_passed_on(make_app):
+    headers = make_app().server.test_client().get("/").headers
+    assert (headers["Cache-Control"], headers["Referrer-Policy"]) == ("no-store", "same-origin")
+    assert "frame-ancestors 'none'" in headers["Content-Security-Policy"]
+
+
+def test_an_oversized_request_is_refused(make_app, store):
+    url = f"/api/analyses/{store.create('local').id}/files?name=a.csv&size={2**25}"
+    assert make_app().server.test_client().put(url, data=bytes(17 * 2**20)).status_code == 413
+
+
 def test_a_new_password_signs_everyone_out_and_keeps_their_analyses(make_app):
     old = signed_in(make_app(**PASSWORD))
     app = make_app(password="new")
@@ -289,7 +358,8 @@ def test_a_user_name_is_believed_only_from_the_trusted_proxy(make_app, store):
 
 
 def test_the_gallery_shows_examples_and_nothing_else(make_app, store, study, add_analysis):
-    record = add_analysis(store, study, name=NAME)
+    record = add_analysis(store, study, name=NAME, example=next(iter(EXAMPLES)))
+    link = sharing.share(store, record.id).share
     app = make_app(demo=True)
     client = app.server.test_client()
     assert client.get("/").status_code == 200
@@ -297,3 +367,4 @@ def test_the_gallery_shows_examples_and_nothing_else(make_app, store, study, add
     seen = try_everything(client, app, record.id)
     assert "read-only gallery" in seen
     assert NAME not in seen
+    assert link not in seen

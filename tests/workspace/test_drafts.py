@@ -41,6 +41,19 @@ def test_a_gap_or_an_oversized_file_is_refused(store, id):
         drafts.receive(store, id, "a.csv", 10**12, 0, io.BytesIO(b"x"))
 
 
+def test_the_upload_limit_counts_all_of_an_analysiss_files(store, id, monkeypatch):
+    monkeypatch.setattr("alto_core.workspace.storage.uploads.MAX_UPLOAD_BYTES", len(COUNTS) + 1)
+    for _ in range(2):
+        send(store, id, "a.csv", COUNTS)
+    with pytest.raises(alto.InputError, match="limit"):
+        send(store, id, "b.csv", COUNTS)
+
+
+def test_a_file_cannot_be_sent_to_a_place_of_its_own_choosing(store, id):
+    with pytest.raises(alto.InputError, match="cannot be sent there"):
+        drafts.receive(store, id, "record.json", 1, 0, io.BytesIO(b"x"), ".")
+
+
 def test_a_file_name_cannot_leave_its_folder(store, id):
     send(store, id, "../record.json", COUNTS)
     assert [path.name for path in (store.folder(id) / "files").iterdir()] == ["_record.json"]

@@ -80,6 +80,8 @@ def test_the_queue_is_bounded_for_each_owner_and_for_all(store, study, add_analy
     first, _ = (add_analysis(store, study, owner="a", fit=False) for _ in range(2))
     with pytest.raises(InputError, match="You have 2 jobs waiting"):
         add_analysis(store, study, owner="a", fit=False)
+    with pytest.raises(InputError, match="You have 2 jobs waiting"):
+        store.queue.submit(first, store.open(first).model_units[:1])
     add_analysis(store, study, owner="b", fit=False)
     with pytest.raises(InputError, match="queue is full"):
         add_analysis(store, study, owner="c", fit=False)
