@@ -9,7 +9,10 @@ FEATURE_FACT = pattern(
     r"(ncbi|clade)?.?tax(on|onomy)?.?id|entrez.*|(gene|transcript|seq(uence)?|otu|asv).?(id|length)"
     r"|confidence|chr(om(osome)?)?|length|start|end|strand|gc(.?content)?|e.?value|identity"
 )
+# A fact may end in a unit, but Sample_KO and Site A are the names of samples.
 SAMPLE_FACT = pattern(
+    r"(?!sample[ _.]+(?!id|no|num|name|type|code|date|day|time|site|size|depth))"
+    r"(?!(subject|patient|donor|mouse|site|plot|group|treatment|condition)[ _.]+[a-z]$)"
     r"(host.)?(age|bmi|ph|sex|gender|weight|height|temp(erature)?|depth|days?|weeks?|months?|years?"
     r"|time(.?point)?|date|visit|batch|plate|lane|rep(licate)?|group|treatment|dose|cohort|condition"
     r"|label|outcome|status|block|cage|lat(itude)?|long?(itude)?|elevation|altitude|salinity|score"

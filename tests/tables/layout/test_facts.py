@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from tests.tables.helpers import cells
 
@@ -30,3 +31,10 @@ def test_rows_of_metadata_above_the_counts_describe_the_samples(read_text):
     table = read_text("OTU,x,y\nGroup,ill,well\nAge,31,45\nOTU1,1,2\nOTU2,3,4\n")
     assert cells(table) == [[1, 3], [2, 4]]
     assert table.metadata.to_dict("list") == {"Group": ["ill", "well"], "Age": [31, 45]}
+
+
+@pytest.mark.parametrize("names", [["Sample_WT", "Sample_KO"], ["Site A", "Site B"]])
+def test_two_samples_with_lettered_names_are_not_facts(names, read_text):
+    table = read_text("id,Genus,{},{},control\nOTU1,A,1,2,3\nOTU2,B,4,5,9\n".format(*names))
+    assert list(table.samples) == [*names, "control"]
+    assert list(read_text("sample,{},{},c\nx,1,2,5\n".format(*names)).features) == [*names, "c"]
