@@ -23,7 +23,7 @@ _INBOX_KEY = re.compile(rb'"key":"inbox-\d+"')
 def unless_shown(nodes: Sequence[Any], shown: list[int] | None) -> tuple[list[Any], list[int]]:
     """`nodes` with `no_update` for each that is `shown` already, and their checksums."""
     sums = [_checksum(_INBOX_KEY.sub(b"", _json(node))) for node in nodes]
-    kept = [new == old for new, old in zip(sums, shown or [None] * len(sums), strict=True)]
+    kept = [new == old for new, old in zip(sums, shown or [-1] * len(sums), strict=True)]
     return [no_update if same else node for node, same in zip(nodes, kept, strict=True)], sums
 
 
