@@ -108,6 +108,9 @@ def _informative(name: object) -> str:
 
 @lru_cache(maxsize=2**12)
 def _binomial(genus: str, species: str, coarser: str) -> str:
+    if genus and " " not in species and species.startswith(genus):
+        # Some exports of Greengenes drop the space: Haemophilusparainfluenzae.
+        return f"{genus} {species.removeprefix(genus)}".strip()
     if not species[0].islower() and (" " in species or not genus or species.startswith(genus)):
         return species
     return f"{genus or coarser} {species}".strip()

@@ -60,3 +60,11 @@ def test_labels_are_always_unique(symbols):
     features = [f"f{i}" for i in range(len(symbols))]
     taxonomy = pd.DataFrame({"symbol": symbols, "note": "x"}, index=features)
     assert with_taxonomy(named(features), taxonomy).labels.is_unique
+
+
+def test_a_species_run_together_with_its_genus_is_parted():
+    species = ["Haemophilusparainfluenzae", "Haemophilus ducreyi", "influenzae"]
+    taxonomy = pd.DataFrame({"Genus": "Haemophilus", "Species": species}, ["1", "2", "3"])
+    assert list(with_taxonomy(named(["1", "2", "3"]), taxonomy).labels) == [
+        f"Haemophilus {name}" for name in ("parainfluenzae", "ducreyi", "influenzae")
+    ]
