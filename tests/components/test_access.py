@@ -153,6 +153,7 @@ def test_no_route_or_callback_gives_away_or_changes_anothers_analysis(
     seen = try_everything(client, app, record.id)
     assert not [secret for secret in (NAME, "Gardnerella", "Sample 1") if secret in seen]
     assert snapshot(store) == before
+    assert client.get(f"/api/analyses/{record.id}/status").status_code in (401, 404)
 
 
 def test_the_same_attempts_by_the_owner_do_reach_the_analysis(make_app, store, study, add_analysis):
