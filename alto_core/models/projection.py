@@ -9,6 +9,7 @@ import pandas as pd
 from ..errors import InputError
 from ..tables.foreign import find_ids, ids_clash, summed
 from ..tables.ids import numbered
+from ..tables.matrices import sums
 from ..tables.prepare import group_by_rank, scale_to_depth
 from ..tables.table import CountTable, as_table
 from ..tables.wording import counted, listed
@@ -74,7 +75,7 @@ def place_samples(
     places = feature_places(model, table)
     counts = summed(table.counts, places, model.beta.shape[1])
     counts.sort_indices()
-    used = counts.sum(axis=1, dtype=np.float64)
+    used = sums(counts, axis=1)
     rows = used > 0
     if not rows.any():
         raise InputError(

@@ -3,6 +3,8 @@
 import numpy as np
 from scipy import sparse
 
+from ..tables.matrices import sums
+
 # The depth that stands in for a table that has none of its own, such as proportions.
 NOMINAL_DEPTH = 10_000
 # A fainter sample is raised to this share of the mean. It has no say in the topics either way,
@@ -13,7 +15,7 @@ _BLOCK_CELLS = 2**20
 
 def rescaled(values: sparse.csr_array, *, each: bool = False) -> np.ndarray:
     """CSR `values.data` as float32, with the mean sample, or `each`, at the nominal depth."""
-    depths = values.sum(axis=1, dtype=np.float64)
+    depths = sums(values, axis=1)
     shares = np.ones(len(depths)) if each else depths / depths[depths > 0].mean()
     targets = NOMINAL_DEPTH * np.maximum(shares, _FAINTEST)
     data, ends = np.empty(values.nnz, np.float32), values.indptr

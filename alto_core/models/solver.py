@@ -77,5 +77,6 @@ def climb_from(start: Start, tolerance: float) -> Start:
 
 
 def pooled_shares(counts: sparse.csr_array) -> np.ndarray:
-    totals = counts.sum(axis=0, dtype=np.float64)
+    # Asked for a dtype, SciPy 1.18 first converts a copy of the whole table.
+    totals = counts.sum(axis=0).astype(np.float64)
     return totals / totals.sum()

@@ -62,8 +62,8 @@ def starting_topics(
     counts: sparse.csr_array, k: int, rng: np.random.Generator
 ) -> Iterator[np.ndarray]:
     """Endless draws of K × V topics: samples picked by k-means++ under Hellinger distance."""
-    depths = counts.sum(axis=1, dtype=np.float64)
-    pooled = counts.sum(axis=0, dtype=np.float64) / depths.sum()
+    depths = counts.sum(axis=1).astype(np.float64)
+    pooled = counts.sum(axis=0).astype(np.float64) / depths.sum()
     roots = counts.copy()
     roots.data = np.sqrt(roots.data / np.repeat(depths, np.diff(roots.indptr)), dtype=np.float32)
     while True:

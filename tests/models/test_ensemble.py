@@ -8,7 +8,9 @@ from scipy import sparse
 
 import alto_core as alto
 from alto_core.models import solver
+from alto_core.models.ensemble import Fitter
 from alto_core.models.likelihood import log_likelihood
+from alto_core.models.settings import FitSettings
 from alto_core.models.starts import sketch
 
 
@@ -143,6 +145,17 @@ def test_a_sparse_table_is_never_made_dense():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < n * n / 10
+
+
+def test_a_fit_makes_no_copy_of_the_counts():
+    x = sparse.csr_array(np.random.default_rng(0).poisson(3, (4000, 1000)), dtype=np.float32)
+    fitter = Fitter(alto.as_table(x), FitSettings())
+    fitter.fit(2)
+    tracemalloc.start()
+    fitter.fit(2)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2 * x.data.nbytes
 
 
 def test_the_default_range_shrinks_to_the_table():

@@ -100,7 +100,7 @@ def test_a_damaged_file_is_refused(saved, analysis, damage):
 
 def test_exported_tables_hold_the_models_exactly(analysis):
     tables = {
-        name: pd.read_csv(io.BytesIO(csv_bytes(frame)), float_precision="round_trip")
+        name: pd.read_csv(io.BytesIO(csv_bytes(frame)), engine="pyarrow")
         for name, frame in result_tables(analysis)
     }
     model = analysis.model("K3b")
