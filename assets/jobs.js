@@ -4,6 +4,7 @@
   const IDLE_MS = 3000;
   const REDRAW_MS = 1500;
   const PATIENCE_MS = 8000;
+  const waits = document.getElementsByClassName("waiting");
   const ended = new WeakMap();
   const idleSince = new WeakMap();
   let seen = {};
@@ -12,7 +13,7 @@
 
   // An element whose job has ended is about to be replaced, and must not ask for that twice.
   const waiting = () =>
-    [...document.querySelectorAll("[data-job]:not([hidden])")].filter((it) => !(Date.now() < ended.get(it)));
+    [...waits].filter((it) => it.dataset.job && !it.hidden && !(Date.now() < ended.get(it)));
 
   function paint(element, job) {
     const states = Object.values(job.units);

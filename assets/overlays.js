@@ -47,19 +47,21 @@
     const [toX, toY] = [xaxis, yaxis].map((axis) => (value) => axis._offset + axis.l2p(value));
     for (const old of chart.querySelectorAll(".emphasis")) old.remove();
     const [below, above] = ["below", "above"].map((side) => add(chart.querySelector(`.layer-${side}`), "g", { class: "emphasis" }));
+    below.parentNode.prepend(below);
     for (const { x0, x1, y0, y1, layer, fillcolor, line } of shapes) {
       const box = { x: toX(x0), y: toY(y0), width: toX(x1) - toX(x0), height: toY(y1) - toY(y0) };
       const look = { fill: fillcolor ?? "none", stroke: line.color ?? "none", "stroke-width": line.width };
       add(layer === "below" ? below : above, "rect", { ...box, ...look, rx: layer ? 6 : 1 });
     }
     for (const { x, y, text } of annotations) add(above, "text", { x: toX(x) - 3, y: toY(y) }).textContent = text;
+    const dim = (mark, path, isLabel) => (mark.style.opacity = [null, path].includes(lit) ? 1 : dimmed[+isLabel]);
+    for (const ribbons of chart.querySelectorAll(".shapelayer path[data-index]")) {
+      dim(ribbons, Number(chart.layout.shapes[ribbons.dataset.index].name), false);
+    }
     for (const group of traces(chart)) {
-      // `meta` is the path of a whole trace of ribbons, or of each block or label.
-      const { meta, fill } = group.__data__[0].trace;
-      const marks = fill === "toself" ? [group] : group.querySelectorAll(".point, .textpoint");
-      for (const mark of meta ? marks : []) {
-        const isLit = lit === null || meta[mark.__data__.i ?? 0] === lit;
-        mark.style.opacity = isLit ? 1 : dimmed[Number(mark.matches(".textpoint"))];
+      const paths = group.__data__[0].trace.meta;
+      for (const mark of paths ? group.querySelectorAll(".point, .textpoint") : []) {
+        dim(mark, paths[mark.__data__.i], mark.matches(".textpoint"));
       }
     }
   }

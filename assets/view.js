@@ -75,6 +75,8 @@
 
   function isInView(part) {
     const { top, bottom, height } = (part.matches(".card") ? part : part.firstChild).getBoundingClientRect();
+    // A hidden card may be about to appear anywhere.
+    if (part.matches(".card") && !height) return true;
     return height > 0 && bottom > 0 && top < innerHeight - PEEK_PIXELS;
   }
 

@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 
 from ..insight.replication import SUFFIXES, Replication
 from .flow_geometry import NODE_WIDTH, place_ribbons, place_topics, spread
-from .flow_marks import blocks, headers, ribbon_traces
+from .flow_marks import blocks, headers, ribbon_shapes
 from .palette import hue
 from .sankey import MIN_WEIGHT
 from .style import CHARACTER, HIDDEN, INK, MUTED, WASH, Trace, figure, percent, text
@@ -57,13 +57,16 @@ def facing_flows(
         # A flow is as tidy upside down, and then fewer of the lines between the two cross.
         own = result.topics[1]
         placed[1] = place_topics(own.assign(position=own["n_topics"] + 1 - own["position"]))
-    traces, axes = [], {}
+    traces, shapes, axes = [], [], {}
     for i, (axis, domain) in enumerate((("x", [0, share]), ("x2", [1 - share, 1]))):
         gaps = max(len(result.flows[i].models) - 1, 1)
         column = share * width / gaps
         block = min(14 / column, 2 * NODE_WIDTH)
         nodes = placed[i].assign(color=placed[i]["number"].map(colors))
         traces += [trace | {"xaxis": axis} for trace in _flow(result, i, nodes, block, column)]
+        ribbons = place_ribbons(result.flows[i], nodes)
+        strong = ribbons[ribbons["weight"] >= MIN_WEIGHT]
+        shapes += [shape | {"xref": axis} for shape in ribbon_shapes(strong, nodes, block)]
         last = nodes["x"].max()
         span = [last - gaps - max(block, 10 / column), last + block / 2]
         axes[axis.replace("x", "xaxis")] = {**HIDDEN, "domain": domain, "range": span[:: 1 - 2 * i]}
@@ -79,6 +82,7 @@ def facing_flows(
         **axes,
         xaxis3={**HIDDEN, "domain": [share, 1 - share], "range": [0, 1]},
         yaxis={**HIDDEN, "range": [1.04, -0.1]},
+        shapes=shapes,
         annotations=[_title(result, i, narrow) for i in (0, 1)],
         barmode="overlay",
         showlegend=False,
@@ -101,9 +105,8 @@ def _ends(result: Replication, placed: list[pd.DataFrame]) -> pd.DataFrame:
 def _flow(
     result: Replication, side: int, nodes: pd.DataFrame, block: float, pixels: float
 ) -> list[Trace]:
-    """One side's traces. `pixels` is the width of a column."""
+    """One side's blocks and column heads. `pixels` is the width of a column."""
     flow, topics = result.flows[side], list(nodes.itertuples())
-    ribbons = place_ribbons(flow, nodes)
     heads = headers(flow, [""] * len(flow.models), pixels < 28)
     every, n = int(np.ceil(18 / pixels)), len(flow.models)
     heads["text"] = [words * ((n - 1 - j) % every == 0) for j, words in enumerate(heads["text"])]
@@ -115,11 +118,7 @@ def _flow(
             f"<br>Leads to {row_letter(topic.number)}"
         )
 
-    return [
-        *ribbon_traces(ribbons[ribbons["weight"] >= MIN_WEIGHT], nodes, block),
-        blocks(topics, block, [hover(topic) for topic in topics]),
-        heads,
-    ]
+    return [blocks(topics, block, [hover(topic) for topic in topics]), heads]
 
 
 def _title(result: Replication, side: int, narrow: bool) -> dict[str, Any]:

@@ -10,8 +10,6 @@ from ..alignment.align import Alignment
 NODE_WIDTH = 0.17
 # The part of the fullest column that is gaps between topics.
 _GAPS = 0.34
-_CURVE = np.linspace(0, 1, 13)
-_EASE = _CURVE**2 * (3 - 2 * _CURVE)
 
 
 def place_topics(key: pd.DataFrame) -> pd.DataFrame:
@@ -52,18 +50,13 @@ def place_ribbons(alignment: Alignment, nodes: pd.DataFrame) -> pd.DataFrame:
     return ribbons.astype({"source": int, "target": int})
 
 
-def outlines(
-    ribbons: pd.DataFrame, columns: np.ndarray, width: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """x and y of each ribbon's closed outline, a row a ribbon, ending in a NaN that parts them."""
-    left, right, thickness = ribbons[["left", "right", "thickness"]].to_numpy().T[..., None]
-    x = columns[:, None] + width / 2 + _CURVE * (1 - width)
-    y = left + (right - left) * _EASE
-    gap = np.full((len(ribbons), 1), np.nan)
-    return (
-        np.hstack([x, x[:, ::-1], gap], dtype=np.float32),
-        np.hstack([y, (y + thickness)[:, ::-1], gap], dtype=np.float32),
-    )
+def outlines(ribbons: pd.DataFrame, columns: np.ndarray, width: float) -> list[str]:
+    """Each ribbon as an SVG path, from the block in its one of `columns` to the next."""
+    left, right, thickness = ribbons[["left", "right", "thickness"]].to_numpy().T
+    xs = columns + width / 2 + np.linspace(0, 1 - width, 4)[:, None]
+    ys = [left, right, right + thickness, left + thickness]
+    path = "M{0},{4}C{1},{4} {2},{5} {3},{5}V{6}C{2},{6} {1},{7} {0},{7}Z"
+    return [path.format(*row) for row in np.vstack([xs, ys]).round(4).T.tolist()]
 
 
 def spread(wanted: np.ndarray, spacing: float) -> np.ndarray:

@@ -13,11 +13,14 @@ from .style import ACCENT, INK, MUTED, Trace, text
 CLEAR = "rgba(0,0,0,0)"
 
 
-def ribbon_traces(ribbons: pd.DataFrame, nodes: pd.DataFrame, width: float) -> list[Trace]:
-    """Filled lines, one for all ribbons that end on one path in one colour."""
+def ribbon_shapes(ribbons: pd.DataFrame, nodes: pd.DataFrame, width: float) -> list[Trace]:
+    """A shape for all ribbons that end on one path in one colour, with that path as its name.
+
+    Filled lines would need many points for each curve, and take Plotly three times as long.
+    """
     path, color = nodes["path"].to_numpy(), nodes["color"].to_numpy()
     source, target = ribbons["source"].to_numpy(), ribbons["target"].to_numpy()
-    x, y = outlines(ribbons, nodes["x"].to_numpy()[source], width)
+    drawn = outlines(ribbons, nodes["x"].to_numpy()[source], width)
     # A ribbon is bold if it carries much of either end, so that splits stand out from the seepage.
     prop = nodes["prop"].to_numpy()
     bold = ribbons["weight"].to_numpy() > 0.35 * np.minimum(prop[source], prop[target])
@@ -26,14 +29,13 @@ def ribbon_traces(ribbons: pd.DataFrame, nodes: pd.DataFrame, width: float) -> l
         groups.setdefault(group, []).append(i)
     return [
         {
-            "type": "scatter",
-            "x": x[rows].ravel(),
-            "y": y[rows].ravel(),
-            "mode": "none",
-            "fill": "toself",
+            "type": "path",
+            "name": str(end),
+            "path": "".join(drawn[row] for row in rows),
             "fillcolor": translucent(fill, 0.46 if is_bold else 0.2),
-            "hoverinfo": "skip",
-            "meta": [end],
+            "fillrule": "nonzero",
+            "line": {"width": 0},
+            "layer": "below",
         }
         for (is_bold, end, fill), rows in sorted(groups.items())
     ]

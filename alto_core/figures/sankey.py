@@ -1,6 +1,6 @@
 """The flow: a column for each model, a block for each topic, a ribbon for each weight.
 
-It is drawn from bars and filled lines. `go.Sankey` sizes topics from the ribbons shown, reorders
+It is drawn from bars and shapes. `go.Sankey` sizes topics from the ribbons shown, reorders
 columns, and gives the faintest weight a whole pixel.
 """
 
@@ -12,8 +12,9 @@ import plotly.graph_objects as go
 
 from ..alignment.align import Alignment
 from ..errors import InputError
+from .bars import words_at
 from .flow_geometry import NODE_WIDTH, place_ribbons, place_topics, spread
-from .flow_marks import blocks, headers, marks, ribbon_traces
+from .flow_marks import blocks, headers, marks, ribbon_shapes
 from .key import captions, topic_key
 from .palette import MISSING, color_scale, on_ramp, translucent
 from .style import (
@@ -68,14 +69,14 @@ def flow(
     links = [link(model=m.name, topic="", versus="") for m in alignment.models]
     chosen = emphasis(nodes, model, topic, dims=not scale, names=names)
     is_lit = (nodes["path"] == chosen["lit"]) | (chosen["lit"] is None)
+    shapes = [
+        {**shape, "opacity": 1 if chosen["lit"] in (None, int(shape["name"])) else _DIMMED}
+        for shape in ribbon_shapes(ribbons, nodes, width)
+    ]
     traces = [
-        *(
-            {**trace, "opacity": 1 if chosen["lit"] in (None, *trace["meta"]) else _DIMMED}
-            for trace in ribbon_traces(ribbons, nodes, width)
-        ),
         _ribbon_targets(ribbons, nodes),
         _topics(nodes, width, color_by, is_lit),
-        *([_labels(last, labels, width, edge, spacing, is_lit[last.index])] if names else ()),
+        *(_labels(last, labels, width, edge, spacing, is_lit[last.index]) if names else ()),
         headers(alignment, links, n > (24 if names else 8)),
         *scale,
     ]
@@ -94,7 +95,7 @@ def flow(
         margin={"l": 4, "r": round(room) if names else 4, "t": 2, "b": 2},
         xaxis={**HIDDEN, "range": [-edge - width / 2, n - 1 + edge + width / 2]},
         yaxis={**HIDDEN, "range": [1.025, -0.1]},
-        shapes=chosen["shapes"],
+        shapes=[*chosen["shapes"], *shapes],
         annotations=[heading, *chosen["annotations"]],
         barmode="overlay",
         hoverdistance=16,
@@ -168,7 +169,7 @@ def _recolor(nodes: pd.DataFrame, color_by: str | pd.Series) -> list[Trace]:
 
 
 def _ribbon_targets(ribbons: pd.DataFrame, nodes: pd.DataFrame) -> Trace:
-    """Unmarked points across the middle of each ribbon: filled lines take no hover or click."""
+    """Unmarked points across the middle of each ribbon: shapes take no hover or click."""
     topics = list(nodes.itertuples())
     titles = [
         f"{text(t.m)} topic {text(c, 50)}" for t, c in zip(topics, captions(nodes), strict=True)
@@ -233,22 +234,21 @@ def _labels(
     edge: float,
     spacing: float,
     is_lit: pd.Series,
-) -> Trace:
-    """Each name at the end of a line from its block: three points and a gap."""
+) -> list[Trace]:
+    """The last column's names, and a line to each from its block."""
     centers = (last["top"] + last["height"] / 2).to_numpy()
     heights = spread(centers, spacing)
     x = last["x"].iloc[0] + width / 2 + edge * np.array([0, 0.6, 0.75, np.nan])
-    inks = np.where(is_lit, INK, translucent(INK, _DIMMED_LABEL))
-    return {
+    lines = {
         "type": "scatter",
+        "mode": "lines",
         "x": np.tile(x, len(last)),
         "y": np.column_stack([centers, heights, heights, heights]).ravel(),
-        "mode": "lines+text",
         "line": {"color": MISSING, "width": 1},
-        "text": [words for label in labels for words in ("", "", " " + label, "")],
-        "textposition": "middle right",
-        "textfont": {"size": 11.5, "color": np.repeat(inks, 4).tolist()},
-        "cliponaxis": False,
         "hoverinfo": "skip",
-        "meta": np.repeat(last["path"], 4).tolist(),
     }
+    inks = np.where(is_lit, INK, translucent(INK, _DIMMED_LABEL)).tolist()
+    words = words_at(
+        np.full(len(last), x[2]), heights, [f" {it}" for it in labels], "right", color=inks
+    )
+    return [lines, {**words, "meta": last["path"].tolist()}]

@@ -33,7 +33,7 @@ class Refitter:
     def __init__(self, table: CountTable, settings: FitSettings, subject: str = "") -> None:
         found = len(np.unique(subject_codes(table, subject)[table.depths > 0]))
         if found < _MIN_SUBJECTS:
-            noun = f"subjects ({subject})" if subject else "samples"
+            noun = f"subjects (by “{subject}”)" if subject else "samples"
             raise InputError(
                 f"Stability refits halves of the table, so it needs at least {_MIN_SUBJECTS} "
                 f"{noun} with counts, and there are {found}."

@@ -137,6 +137,8 @@ def _draw(scene: Scene) -> Drawing:
             whole = f", keeping each {analysis.subject} whole" * bool(analysis.subject)
             words = f"Fit two random halves of the samples apart{whole}"
         button = ui.view_button("Fit both sides", "button primary", replicate_run=asked)
+        if not scene.editable:
+            button = html.Small("Only the owner of this analysis can start this.")
         words += ", and see which topics both give."
         return Drawing(words, content=html.Div(button, className="attach"))
     k = options.replicate_k if options.replicate_k > 1 else None

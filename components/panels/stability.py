@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from dash import html
 
 from alto_core import figures
+from alto_core.errors import InputError
 from alto_core.insight.stability import Stability
 from alto_core.models.refits import MAX_SAMPLES, REFITS
 from alto_core.workspace.tasks import stability
@@ -48,7 +49,14 @@ def _votes(found: Stability) -> str:
 
 def _draw(scene: Scene) -> Drawing:
     asked = scene.options(Options).refit or scene.query.get("flow_color") == "stability"
-    if not (stability.is_ready(scene.analysis) or asked):
+    try:
+        is_ready = stability.is_ready(scene.analysis)
+    except InputError as error:
+        if scene.analysis.plan.imported or not (scene.editable and scene.analysis.subject):
+            raise
+        way_out = "To halve the samples instead, say under Groups that each is its own subject."
+        raise InputError(f"{error} {way_out}") from None
+    if not (is_ready or asked):
         return Drawing(content=_invitation(scene))
     found = stability.stability(scene.analysis)
     hint = (

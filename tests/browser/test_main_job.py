@@ -1,4 +1,5 @@
 import json
+import re
 import zipfile
 
 import numpy as np
@@ -62,6 +63,8 @@ def test_the_vaginal_study_goes_from_upload_to_flow_bars_and_map(page, server, s
     page.get_by_role("button", name="Transport").click()
     page.select_option("[data-field=map_color] select", label="Outcome")
     expect(page.locator("#sample-map")).to_contain_text("Preterm")
+    expect(page.locator("#flow-part")).to_have_attribute("data-drawn", re.compile("transport"))
+    expect(page.locator("#flow .textpoint", has_text="·")).to_have_count(18)
     page.reload()
     expect(page.locator("#sample-map")).to_contain_text("Preterm")
     expect(page.get_by_role("button", name="Transport")).to_have_attribute("aria-pressed", "true")

@@ -1,6 +1,7 @@
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 import pytest
 from hypothesis import given
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 from plotly.colors import hex_to_rgb
 
 import alto_core as alto
-from alto_core.figures.flow_geometry import place_ribbons, place_topics, spread
+from alto_core.figures.flow_geometry import outlines, place_ribbons, place_topics, spread
 from alto_core.figures.palette import HUES
 from alto_core.figures.style import text
 
@@ -45,20 +46,27 @@ def test_ribbons_fill_their_topics_exactly_and_do_not_overlap(alignment):
             np.testing.assert_allclose(np.diff(group[edge]), group["thickness"][:-1], atol=1e-12)
 
 
+def test_a_ribbons_outline_runs_between_its_two_blocks():
+    ribbon = pd.DataFrame({"left": [0.1], "right": [0.5], "thickness": [0.25]})
+    assert outlines(ribbon, np.array([2]), 0.1) == [
+        "M2.05,0.1C2.35,0.1 2.65,0.5 2.95,0.5V0.75C2.65,0.75 2.35,0.35 2.05,0.35Z"
+    ]
+
+
 def test_hiding_weak_ribbons_moves_no_topic(alignment):
     every, strong = (alto.figures.flow(alignment, min_weight=w) for w in (0, 0.05))
     names = [model.name for model in alignment.models]
     expected = sum((alignment.matrix(a, b) >= 0.05).sum() for a, b in pairwise(names))
-    assert (
-        sum(np.isnan(t.x).sum() for t in strong.data if t.type == "scatter" and t.fill) == expected
-    )
+    assert sum(shape.path.count("M") for shape in strong.layout.shapes) == expected
     assert blocks(every) == blocks(strong)
 
 
 def test_choosing_a_topic_lights_its_path_alone(alignment):
     topics = alignment.topics
     path = topics.query("m == 'K3' and k == 2")["path"].item()
-    drawn = blocks(alto.figures.flow(alignment, model="K3", topic=2))
+    figure = alto.figures.flow(alignment, model="K3", topic=2)
+    assert {shape.name for shape in figure.layout.shapes if shape.opacity == 1} == {str(path)}
+    drawn = blocks(figure)
     lit = {link for link, block in drawn.items() if block[3] == 1}
     assert lit == {
         f"?model={t.m}&topic={t.k}&versus=" for t in topics.itertuples() if t.path == path
@@ -116,4 +124,4 @@ def test_without_names_the_last_columns_topics_are_numbered_instead(alignment):
     figure = alto.figures.flow(alignment, model=last.name, names=False)
     shown = [note.text for note in figure.layout.annotations if note.visible is not False]
     assert sorted(map(int, shown)) == list(range(1, last.n_topics + 1))
-    assert not [trace for trace in figure.data if getattr(trace, "mode", "") == "lines+text"]
+    assert not [trace for trace in figure.data if getattr(trace, "mode", "") == "text"]
