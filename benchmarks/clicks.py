@@ -68,8 +68,11 @@ def timed(title: str, action, page: Page) -> None:
 
 def run(page: Page, url: str, files: list[Path], k: int, seed: int, title: str) -> None:
     page.goto(url)
+    page.wait_for_selector("#upload input", state="attached")
+    start = time.perf_counter()
     page.set_input_files("#upload input", files)
     page.wait_for_selector("#totals strong")
+    print(f"Drop to set-up: {time.perf_counter() - start:.2f} s")
     page.fill("#k-max", str(k))
     page.get_by_text("Model settings").click()
     page.fill("#seed", str(seed))

@@ -1,5 +1,7 @@
 """How far each sample is from what a model makes of it."""
 
+from itertools import count
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -8,7 +10,7 @@ from scipy.special import betaln, entr
 from ..errors import InputError
 from ..models.likelihood import fitted_probabilities
 from ..models.model import TopicModel
-from ..models.parallel import Checkpoint, carry_on
+from ..models.parallel import Checkpoint, carry_on, map_on_cores
 from ..tables.table import CountTable
 
 _BLOCK_CELLS = 1_000_000
@@ -23,9 +25,9 @@ def misfit(table: CountTable, model: TopicModel, progress: Checkpoint = carry_on
     the model scores about 0 (a little either side), however shallow or diverse it is. Values that
     are not counts get no such allowance, and empty samples score NaN.
     """
-    n = len(table.samples)
-    scores = np.empty(n)
-    for rows in _blocks(table):
+    blocks, done = _blocks(table), count(1)
+
+    def score(rows: np.ndarray, _: Checkpoint) -> np.ndarray:
         counts = table.counts[rows]
         depths = np.repeat(table.depths[rows], np.diff(counts.indptr))
         fitted = fitted_probabilities(counts, model.gamma[rows], model.beta)
@@ -34,8 +36,10 @@ def misfit(table: CountTable, model: TopicModel, progress: Checkpoint = carry_on
         excess = np.maximum(counts.data / depths - fitted, 0)
         if table.is_counts:
             excess -= _chance_excess(depths, fitted)
-        scores[rows] = _row_sums(counts, excess)
-        progress((rows.max(initial=0) + 1) / n)
+        progress(next(done) / len(blocks))
+        return _row_sums(counts, excess)
+
+    scores = np.concatenate(map_on_cores(score, blocks))
     return np.where(table.depths > 0, scores, np.nan)
 
 

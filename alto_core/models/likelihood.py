@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-_BLOCK_VALUES = 2_000_000
+# Small enough to stay in the cache.
+_BLOCK_VALUES = 50_000
 
 
 def fitted_probabilities(
@@ -16,7 +17,8 @@ def fitted_probabilities(
     step = _BLOCK_VALUES // len(beta)
     for start in range(0, counts.nnz, step):
         cells = slice(start, start + step)
-        fitted[cells] = np.einsum("jk,jk->j", gamma[rows[cells]], columns[counts.indices[cells]])
+        pair = gamma.take(rows[cells], axis=0), columns.take(counts.indices[cells], axis=0)
+        fitted[cells] = np.einsum("jk,jk->j", *pair)
     return fitted
 
 
