@@ -16,7 +16,6 @@ _FEATURES = ("#323c4a", "#d8c9a8", "#6c7a8c", "#a39172", "#b7c1ce", "#5f5342", "
 MISSING = "#c5cbd6"
 # Lightness falls steadily, so the order survives any colour blindness and a black-and-white print.
 RAMP = ("#f3d98b", "#9ccf9b", "#45aeb0", "#2f74b0", "#2b2f7a")
-DIVERGING = ("#2f66b0", "#9dc0e4", "#e9e7e2", "#eeb08a", "#b8432f")
 
 
 def hue(index: int) -> str:
