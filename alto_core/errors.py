@@ -14,10 +14,18 @@ class InputError(ValueError):
 
 
 class NoCounts(InputError):
-    """Files that only describe counts. They are sound, so the message names none as at fault."""
+    """Files that only describe counts. They are sound, so the message names none as at fault.
+
+    With what was `seen`, this is a guess, which a `samples_in` overrules.
+    """
 
     def __init__(self, seen: str = "") -> None:
         super().__init__(f"{seen} There is no count table here. Bring the counts too.".strip())
+        self.is_guess = bool(seen)
+
+
+class ReaderDied(InputError):
+    """The process that was reading some files ended early. That says nothing of any one of them."""
 
 
 class AmbiguousInput(InputError):

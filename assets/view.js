@@ -53,7 +53,8 @@
     const url = new URL(location);
     const patch = new URLSearchParams(changes);
     // Once the user is at work on a model, the held-out scores must not swap it for another.
-    if (guess && patch.size && !url.searchParams.has("model")) url.searchParams.set("model", guess);
+    const isAtWork = patch.size && patch.get("tab") !== "choose-k";
+    if (guess && isAtWork && !url.searchParams.has("model")) url.searchParams.set("model", guess);
     for (const [field, value] of patch) {
       if (value === "") url.searchParams.delete(field);
       else url.searchParams.set(field, value);
@@ -118,7 +119,7 @@
     const before = guess;
     guess = document.querySelector("[data-guess]")?.dataset.guess;
     const model = document.querySelector("#selection [data-field=model] select")?.value;
-    if (before && model && model !== before && !alto.query().model) {
+    if (before && !guess && model && model !== before && !alto.query().model) {
       alto.toast(`Moved from ${before} to ${model}, now that held-out samples have been scored.`, "note");
     }
   }

@@ -16,6 +16,7 @@ from .style import (
     CHARACTER,
     HIDDEN,
     INK,
+    LEGEND_ROW,
     MUTED,
     Trace,
     figure,
@@ -164,7 +165,7 @@ def activities(
     if groups is None and pixels >= 14:
         labels = {"tickvals": x, "ticktext": [text(sample, 14) for sample in samples]}
         axis |= {**labels, "visible": True, "showgrid": False}
-    legend = 19 * legend_rows(captions(topics), _LEGEND_LETTERS, width)
+    legend = LEGEND_ROW * legend_rows(captions(topics), _LEGEND_LETTERS, width)
     return figure(
         traces,
         height=290 + legend,

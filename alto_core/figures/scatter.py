@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from ..maps.layout import Layout
 from .arrows import loading_arrows
 from .palette import HUES, MISSING, color_scale, hue, on_ramp
-from .style import INK, Trace, color_bar, figure, link, name_limit, text
+from .style import INK, LEGEND_ROW, Trace, color_bar, figure, link, name_limit, text
 
 MAX_POINTS = 20_000
 # Beyond this, SVG is slow enough to be worth WebGL's start.
@@ -95,7 +95,7 @@ def sample_map(
     height = None
     if not (beside or numeric):
         rows_below = -(-sum(trace.get("showlegend", True) for trace in traces) // 2)
-        height = _LEAST_HEIGHT + 90 + 19 * rows_below
+        height = _LEAST_HEIGHT + 90 + LEGEND_ROW * rows_below
         halves = {"entrywidthmode": "fraction", "entrywidth": 0.5}
         legend = {"orientation": "h", "x": 0, "y": -0.12, "yanchor": "top", **halves}
     return figure(

@@ -15,6 +15,7 @@ from .style import (
     CHARACTER,
     HIDDEN,
     INK,
+    LEGEND_ROW,
     Trace,
     figure,
     legend_rows,
@@ -127,7 +128,9 @@ def structure_plot(
     if share is not None:
         traces.append(bars.area(share, INK, f"y{len(models) + 1}", name="Selected"))
         axes[f"yaxis{len(models) + 1}"] = _band_axis(1 - _STRIP_PIXELS / height, 1, "Selected")
-    legend = 19 * legend_rows(captions(key[key["m"] == main.name]), _LEGEND_LETTERS, width) + 12
+    legend = (
+        LEGEND_ROW * legend_rows(captions(key[key["m"] == main.name]), _LEGEND_LETTERS, width) + 12
+    )
     # A few samples are each named, as a group of their own.
     room = (width - 30) / len(samples) / CHARACTER - 1
     if groups is None and room > 1 and samples.is_unique and samples.str.len().max() < room:

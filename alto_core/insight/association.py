@@ -10,7 +10,7 @@ from ..models.model import TopicModel, check_model
 from ..tables.table import as_table
 from ..tables.wording import listed
 from .effects import column_effects
-from .metadata import grouping_columns, likely_subject, variable
+from .metadata import grouping_columns, subject_or_likely, variable
 
 FALSE_DISCOVERY_RATE = 0.05
 
@@ -39,7 +39,7 @@ def associations(table: Any, model: TopicModel, *, subject: str | None = None) -
     if model.set_aside:
         kept = np.delete(np.arange(len(gamma)), model.set_aside)
         metadata, gamma = metadata.iloc[kept], gamma[kept]
-    subject = (likely_subject(metadata) or "") if subject is None else subject
+    subject = subject_or_likely(metadata, subject)
     if subject and subject not in metadata:
         raise InputError(
             f"The metadata has no column {subject!r}. It has {listed(list(metadata))}."

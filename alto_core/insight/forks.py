@@ -13,7 +13,7 @@ from ..models.subjects import subject_codes
 from ..tables.table import CountTable, as_table
 from .effects import column_effects, explained
 from .features import topic_differences
-from .metadata import grouping_columns, is_batch, likely_subject, variable
+from .metadata import grouping_columns, is_batch, subject_or_likely, variable
 
 DEPTH = "sequencing depth"
 # A sample takes a side if the two children make up this share of it, or more than on average.
@@ -104,7 +104,7 @@ def explain_fork(
             "k": np.where(lean > 0.5, other, one),
         }
     )
-    subject = (likely_subject(table.metadata) or "") if subject is None else subject
+    subject = subject_or_likely(table.metadata, subject)
     columns = _rank_columns(table, rows, lean, subject)
     features = topic_differences((model, one), (model, other), _FEATURES, table=table)
     return Fork(m, k, model.name, (one, other), *_verdict(columns), features, samples, columns)

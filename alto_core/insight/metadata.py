@@ -60,6 +60,11 @@ def usable_columns(metadata: pd.DataFrame | None) -> list[str]:
     ]
 
 
+def subject_or_likely(metadata: pd.DataFrame | None, said: str | None) -> str:
+    """The subject column that the user `said`, or else the likely one. "" is none."""
+    return (likely_subject(metadata) or "") if said is None else said
+
+
 def likely_subject(metadata: pd.DataFrame | None) -> str | None:
     """The column that seems to say whose sample it is, if anyone was sampled more than once.
 

@@ -17,7 +17,7 @@ from ..models.settings import FitSettings
 from ..tables.table import as_table
 from ..tables.wording import counted, joined
 from .features import automatic_names
-from .metadata import likely_subject
+from .metadata import subject_or_likely
 from .recurrence import Finding, distances, findings
 from .sides import Sides, halve_table, pair_tables, side_settings, split_table
 
@@ -103,6 +103,7 @@ def replicate(
     *,
     by: str | None = None,
     level: object = None,
+    subject: str | None = None,
     ks: Iterable[int] | None = None,
     k: int | None = None,
     names: Sequence[str] = ("A", "B"),
@@ -111,7 +112,8 @@ def replicate(
 ) -> Replication:
     """Fit `table` and `other` alone, or else one `level` of the column `by` and the rest.
 
-    With neither, the sides are random halves of `table` that keep its likely subjects whole.
+    With neither, the sides are random halves of `table` that keep each `subject` whole: by
+    default the likely column, and "" if samples are independent.
     Each side is fitted at those of `ks` that its size allows, and judged at `k` or by default at
     its own suggested K. `names` are for two tables. `settings` are the fields of `FitSettings`.
     """
@@ -123,7 +125,7 @@ def replicate(
     elif by is not None:
         sides = split_table(table, by, level)
     else:
-        sides = halve_table(table, likely_subject(table.metadata) or "")
+        sides = halve_table(table, subject_or_likely(table.metadata, subject))
     wanted = check_ks(table, ks)
     models = [
         fit_models(side.table, side.ks(wanted), threads=threads, **asdict(side_settings(fit, i)))

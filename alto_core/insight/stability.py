@@ -18,7 +18,7 @@ from ..models.model import TopicModel
 from ..models.parallel import map_on_cores
 from ..models.refits import REFITS, Refit, Refitter
 from ..tables.table import CountTable, as_table
-from .metadata import likely_subject
+from .metadata import subject_or_likely
 
 # A match must lie within this share of the way to the nearest larger topic of the same model.
 _NEAR = 0.5
@@ -64,7 +64,7 @@ def stability(
             model.features is None or table.features.equals(pd.Index(model.features))
         ):
             raise InputError(f"Model {model.name} has other features. Pass its own table.")
-    subject = (likely_subject(table.metadata) or "") if subject is None else subject
+    subject = subject_or_likely(table.metadata, subject)
     refitter = Refitter(table, replace(models[0].settings, **settings), subject)
     findings = map_on_cores(
         lambda r, stop: examine(table, models, {k: refitter.fit(k, r, stop) for k in sizes}),

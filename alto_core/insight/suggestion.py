@@ -15,7 +15,7 @@ from ..models.heldout import Folds, summarize, trials
 from ..models.model import TopicModel
 from ..models.parallel import map_on_cores
 from ..tables.table import CountTable, as_table
-from .metadata import likely_subject
+from .metadata import subject_or_likely
 
 
 def suggest_k(
@@ -36,7 +36,7 @@ def suggest_k(
     ordered = sorted(match_models(models), key=lambda model: model.n_topics)
     _check_source(table, ordered[0])
     pairs = trials(table, check_ks(table, [model.n_topics for model in ordered]))
-    subject = (likely_subject(table.metadata) or "") if subject is None else subject
+    subject = subject_or_likely(table.metadata, subject)
     folds = Folds(table, replace(ordered[0].settings, **settings), subject)
     scores = map_on_cores(lambda pair, stop: folds.score(*pair, stop), pairs, threads=threads)
     alignments = [align_topics(ordered, method) for method in COMPARED]

@@ -108,6 +108,8 @@ def _read(items: list[Item], chosen: list[Item], request: Request) -> Block:
     rivals = [i for i in items if i.strength and not COMPANION_NAME.search(i.name)]
     rivals = [i for i in rivals if i.name.count("$") <= max(first.name.count("$"), 1)]
     parts = [i.name for i in items if i.path == first.path and i.name and i in (first, *rivals)]
+    if len(chosen) > 1:  # Each file's one column is a sample, whatever stands beside it.
+        request = replace(request, samples_in=request.samples_in or "columns")
     blocks = []
     for item in chosen:
         assert item.block

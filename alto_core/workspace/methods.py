@@ -62,8 +62,9 @@ def methods_paragraph(analysis: Analysis, model: str | None = None, *, tests: bo
     With `tests`, a second paragraph describes that model's `associations`, if any could be tested.
     """
     plan, table = analysis.plan, analysis.table
+    done = "fitted and aligned" if len(plan.ks) > 1 else "fitted"
     sentences = [
-        f"Topic models were {'aligned' if plan.imported else 'fitted and aligned'} with Alto "
+        f"Topic models were {'analysed' if plan.imported else done} with Alto "
         f"{version('alto-dashboard')}.",
         *_preparation(plan.preparation, table.feature_noun, bool(plan.imported)),
         f"The table analysed had {len(table.samples):,} samples and {len(table.features):,} "

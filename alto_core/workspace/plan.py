@@ -59,9 +59,9 @@ class Plan:
 
 
 def k_range(ks: tuple[int, ...], dash: str = "–", comma: str = ", ") -> str:
-    """Such as "1–18" or "2, 4, 8–10"."""
+    """Such as "1–18" or "2, 4, 8–10". A K that was fitted twice is there twice."""
     runs: list[list[int]] = []
-    for k in dict.fromkeys(ks):
+    for k in ks:
         if runs and k == runs[-1][-1] + 1:
             runs[-1].append(k)
         else:

@@ -6,7 +6,7 @@ import numpy as np
 from dash import html
 
 from alto_core import figures
-from alto_core.errors import AmbiguousInput, InputError
+from alto_core.errors import AmbiguousInput, InputError, NoCounts
 from alto_core.tables.table import CountTable, Match, Reading
 from alto_core.tables.wording import counted, listed
 from alto_core.workspace.storage.record import Draft
@@ -53,7 +53,9 @@ def layout(table: CountTable, draft: Draft) -> list[ui.Node]:
 
 def problem(error: InputError, draft: Draft) -> list[ui.Node]:
     if not isinstance(error, AmbiguousInput):
-        return [_files(draft, {}), ui.notice(str(error), "error" if draft.files else "question")]
+        notice = ui.notice(str(error), "error" if draft.files else "question")
+        is_guess = isinstance(error, NoCounts) and error.is_guess
+        return [_files(draft, {}), notice, _overrule() if is_guess else None]
     answers = [
         _change(words[0].upper() + words[1:], "button", **{error.option: value})
         for value, words in error.choices.items()
@@ -62,6 +64,11 @@ def problem(error: InputError, draft: Draft) -> list[ui.Node]:
         [html.Strong(error.question), html.Div(answers, className="buttons")], "question"
     )
     return [_files(draft, {}), question, ui.table([], error.preview)]
+
+
+def _overrule() -> ui.Node:
+    sides = [_change(f"Samples are in {side}", samples_in=side) for side in ("rows", "columns")]
+    return html.Div([html.Span("Are these counts after all?"), *sides], className="corrections")
 
 
 def totals(table: CountTable, prepared: CountTable) -> list[ui.Node]:

@@ -54,7 +54,7 @@ def _draw(scene: Scene) -> Drawing:
     except InputError as error:
         if scene.analysis.plan.imported or not (scene.editable and scene.analysis.subject):
             raise
-        way_out = "To halve the samples instead, say under Groups that each is its own subject."
+        way_out = "To halve the samples instead, choose “Samples are independent” under Groups."
         raise InputError(f"{error} {way_out}") from None
     if not (is_ready or asked):
         return Drawing(content=_invitation(scene))

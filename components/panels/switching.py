@@ -19,10 +19,7 @@ def _draw(scene: Scene) -> Drawing:
     if scores.empty:
         raise InputError("Pairs need two topics and an earlier model. Choose a larger K.")
     scores = scores.sort_values("score", ascending=False, kind="stable")
-    labels = [
-        html.Span(caption, title=caption, style={"borderColor": color})
-        for caption, color in zip(captions(scene.topics), scene.topics["color"], strict=True)
-    ]
+    labels = list(map(ui.swatched, captions(scene.topics), scene.topics["color"]))
 
     # The score follows samples, so it also pairs unlike topics that live together.
     def overlap(one: int, other: int) -> str:

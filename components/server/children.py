@@ -5,6 +5,7 @@ import pickle
 import signal
 import socket
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,7 +14,7 @@ from typing import Any
 import multiprocess
 from multiprocess import resource_tracker
 
-from alto_core.errors import InputError
+from alto_core.errors import InputError, ReaderDied
 from alto_core.tables.wording import listed
 from alto_core.workspace.jobs.worker import explain
 from alto_core.workspace.units import Pending
@@ -41,14 +42,16 @@ def read_apart(read: Callable[..., Any], paths: list[Path], *args: Any) -> Any:
     """`read(paths, *args)`, in a process of its own: a file can crash or hang a native parser."""
     ours, theirs = socket.socketpair()
     ours.settimeout(_READ_SECONDS)
-    with ours, theirs:
-        process = start(_answer, read, theirs, niceness=READER_NICENESS)
+    # The folder is ours, since a reader that is killed would leave unpacked files behind.
+    with ours, theirs, tempfile.TemporaryDirectory(prefix="alto-") as scratch:
+        process = start(_answer, read, theirs, scratch, niceness=READER_NICENESS)
         theirs.close()
         try:
             _send(ours, (paths, *args))
             answer = _receive(ours)
         except TimeoutError:
             process.kill()
+            process.join()
             cause = f"took more than {_READ_SECONDS // 60} minutes"
         except (EOFError, ConnectionError, pickle.UnpicklingError):
             cause = "crashed, or ran out of memory"
@@ -56,9 +59,9 @@ def read_apart(read: Callable[..., Any], paths: list[Path], *args: Any) -> Any:
             if isinstance(answer, Exception):
                 raise answer
             return answer
-    raise InputError(
+    raise ReaderDied(
         f"Reading {listed([path.name for path in paths])} {cause}. A file may be damaged, or too "
-        "large for this server. Export it again, in another format or with fewer features."
+        "large for this server. Remove it, and bring it in another format or with fewer features."
     )
 
 
@@ -91,7 +94,8 @@ def _ctrl_c_held_back() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _answer(read: Callable[..., Any], parent: socket.socket) -> None:
+def _answer(read: Callable[..., Any], parent: socket.socket, scratch: str) -> None:
+    tempfile.tempdir = scratch
     with parent:
         try:
             answer = read(*_receive(parent))

@@ -53,6 +53,17 @@ def test_a_second_tab_follows_a_new_range_and_then_a_deletion(page, new_page, se
     expect(other.locator("main")).to_contain_text("Nothing to show here")
 
 
+def test_counts_that_pass_for_metadata_can_be_read_all_the_same(page, server):
+    page.goto(server.url)
+    drop(
+        page,
+        birds="sample,site,sex,season,observer,diet,wren,robin\nx,a,F,w,p,d,1,5\ny,b,M,s,q,e,2,0\n",
+    )
+    expect(page.locator("#summary")).to_contain_text("looks like metadata")
+    page.get_by_role("button", name="Samples are in rows").click()
+    expect(page.locator("#totals")).to_contain_text("2 samples × 2")
+
+
 def test_a_stale_link_says_so(page, server):
     page.goto(f"{server.url}a/{'0' * 32}?model=K3")
     expect(page.locator("main")).to_contain_text("Nothing to show here")

@@ -1,13 +1,16 @@
 """Uploads are parsed in a process of their own, which may die."""
 
+import io
 import os
 import signal
+import tempfile
 import time
 from pathlib import Path
 
 import pytest
 
 from alto_core.errors import AmbiguousInput, InputError
+from alto_core.workspace.storage import drafts
 from components.factory import create_app
 from components.server import children
 from components.server.settings import Settings
@@ -81,3 +84,34 @@ def test_each_kind_of_upload_says_so_if_its_reader_dies(app, store, study, add_a
         answer = call(client, app, output, id, {"dropped": 1}).text
     assert name in answer
     assert "crashed, or ran out of memory" in answer
+
+
+def test_a_reader_that_dies_leaves_no_files_behind(tmp_path):
+    def unpack_and_die(_, note):
+        note.write_text(tempfile.mkdtemp())
+        die()
+
+    with pytest.raises(InputError, match="crashed"):
+        children.read_apart(unpack_and_die, PATHS, tmp_path / "note")
+    assert not Path((tmp_path / "note").read_text()).exists()
+
+
+def test_a_reader_that_dies_once_costs_no_file(store):
+    id, read = store.create("local").id, store.read_uploads
+
+    def drop(name, content):
+        drafts.receive(store, id, name, len(content), 0, io.BytesIO(content))
+
+    def die_once(_, paths, *more):
+        store.read_uploads = read
+        return children.read_apart(die, paths)
+
+    drop("counts.csv", COUNTS)
+    drop("meta.csv", b"sample,site\nS1,gut\nS2,skin\n")
+    drafts.read_draft(store, id)
+    drop("tax.csv", b"id,Family,Genus\nOTU1,F,A\nOTU2,F,B\nOTU3,F,C\n")
+    store.read_uploads = die_once
+    with pytest.raises(InputError, match="crashed"):
+        drafts.read_draft(store, id)
+    table = store.table(drafts.read_draft(store, id))
+    assert (list(table.metadata), list(table.labels)) == (["site"], ["A", "B", "C"])

@@ -77,7 +77,7 @@ def test_help_and_import_load_nothing_heavy():
 @pytest.mark.parametrize("files_at_hand", [True, False])
 def test_the_replay_command_makes_the_same_analysis(counts, files_at_hand):
     options = [
-        "--k=2,4-5",
+        "--k=2,2,4-5",
         "--top=20",
         "--keep=<b>Arm</b>==1+1",
         "--gamma-prior=0.5",

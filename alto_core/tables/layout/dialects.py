@@ -38,10 +38,13 @@ _DIALECTS = (
         ("taxlevel", "rankid", "taxon"),
         refusal="This summary counts each read at every rank. Bring the .shared file.",
     ),
-    Dialect(
-        "DADA2 statistics",
-        ("input", "filtered"),
-        refusal="These are the reads left after each step of DADA2. Bring its table of sequences.",
+    *(
+        Dialect(
+            "DADA2 statistics",
+            ("input", "filtered", step),
+            refusal="These are the reads left after each step of DADA2. Bring its sequence table.",
+        )
+        for step in ("denoised", "denoisedf", "merged")
     ),
     Dialect("featureCounts table", ("geneid", "chr", "start", "end", "strand", "length")),
     Dialect("Bracken report", ("taxonomy_lvl", "new_est_reads"), counts="(new_est_reads)"),

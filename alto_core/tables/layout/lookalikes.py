@@ -69,9 +69,9 @@ def refuse_descriptions(grid: Grid, counts: np.ndarray, side: np.ndarray, lean: 
         lean == "rows" or describes_samples(pd.DataFrame(columns=[*others, *facts])) > 0
     )
     is_mostly_facts = (
-        len(others) + len(facts) > 2 * (len(numeric) - len(facts)) or len(numeric) == 1
+        len(others) + len(facts) >= 2 * (len(numeric) - len(facts)) or len(numeric) == 1
     )
-    if is_about_samples and (is_mostly_facts or "LinkerPrimerSequence" in others):
+    if is_about_samples and is_mostly_facts:
         raise NoCounts(f"This looks like metadata ({listed([*others, *numeric], 3)}).")
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from .. import limits
 from ..formats.cells import Cells
-from ..numbers import DECIMAL_COMMA, DOTTED
+from ..numbers import DECIMAL_COMMA, DOTTED, GROUPED
 from .header import Header, find_header, reach, too_long
 from .vocabulary import is_id_name
 
@@ -36,10 +36,8 @@ def to_frame(cells: Cells) -> pd.DataFrame:
     types = next((row for row in rows if row[0].startswith("#q2:types")), [])
     rows = [row for row in rows if not row[0].startswith("#q2:")]
     frame = pd.DataFrame(rows, columns=header.names, dtype=object)
-    if cells.separator == ";" and any(
-        re.fullmatch(DECIMAL_COMMA, c) for r in rows[:200] for c in r
-    ):
-        _drop_grouping(frame)
+    if _has_decimal_commas({cell for row in rows[:200] for cell in row[1:]}, cells.separator):
+        _to_points(frame)
     is_used = (frame.columns != "") | (frame != "").any().to_numpy()
     for j, kind in enumerate(types):
         if kind.lower() == "categorical":
@@ -47,9 +45,21 @@ def to_frame(cells: Cells) -> pd.DataFrame:
     return frame.loc[:, is_used]
 
 
-def _drop_grouping(frame: pd.DataFrame) -> None:
-    """In a file with decimal commas, 1.200 among whole numbers is twelve hundred."""
+def _has_decimal_commas(cells: set[str], separator: str) -> bool:
+    """Decided once for a file, since 1,200 and 1.200 can each be read both ways."""
+    commas, points, grouped, dotted = (
+        set(filter(re.compile(form).fullmatch, cells))
+        for form in (DECIMAL_COMMA, r"[+-]?\d*\.\d+", GROUPED, DOTTED)
+    )
+    if separator == "," or points - dotted:
+        return False
+    return bool(commas - grouped) or (separator == ";" and bool(commas) and not dotted)
+
+
+def _to_points(frame: pd.DataFrame) -> None:
+    """Write 1.200,5 as 1200.5, in each column that has numbers and no other point or comma."""
     for j, (name, column) in enumerate(frame.items()):
-        if j and not is_id_name(name) and column.str.fullmatch(rf"{DOTTED}|[^.]*").all():
-            is_dotted = column.str.fullmatch(DOTTED)
-            frame.isetitem(j, column.mask(is_dotted, column.str.replace(".", "")))
+        is_number = column.str.fullmatch(f"{DOTTED}|{DECIMAL_COMMA}")
+        if j and not is_id_name(name) and not column[~is_number].str.contains("[.,]").any():
+            plain = column.str.replace(".", "").str.replace(",", ".")
+            frame.isetitem(j, column.mask(is_number, plain))

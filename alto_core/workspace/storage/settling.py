@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from functools import reduce
 from pathlib import Path
 
-from ...errors import AmbiguousInput, InputError
+from ...errors import AmbiguousInput, InputError, ReaderDied
 from ...tables.annotations.join import with_metadata, with_taxonomy
 from ...tables.formats.sources import read_frame
 from ...tables.read import read_counts
@@ -31,6 +31,8 @@ def settle(store: Store, folder: Path, draft: Draft) -> tuple[Draft, CountTable 
             return InputError("Add a count table to begin.")
         try:
             return store.read_uploads(_read, paths, store, candidate)
+        except ReaderDied:
+            raise  # A second try without some file might work by luck, and cost the user that file.
         except InputError as error:
             return error
 

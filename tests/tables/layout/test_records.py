@@ -24,3 +24,18 @@ def test_points_separate_thousands_only_beside_decimal_commas(ph, expected, read
     metadata = write(f"id;ph;cells\n1.100;{ph};1.200\ny;7;31\n", "m.csv")
     table = read_text("sample,a\n1.100,1\ny,2\n", metadata)
     assert table.metadata.loc["1.100"].tolist() == [4.5, expected]
+
+
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        ("1.234;12,345", [1.234, 12345]),
+        ("1,234;20,5", [1.234, 20.5]),
+        ("1,234;20.5", [1234, 20.5]),
+        ("1,234;20", [1.234, 20]),
+        ("1.234;20", [1.234, 20]),
+    ],
+)
+def test_a_files_numbers_follow_one_convention(row, expected, read_text, write):
+    table = read_text("sample,a\nx,1\ny,2\n", write(f"id;od;cells\nx;{row}\ny;2;3\n", "m.csv"))
+    assert table.metadata.loc["x"].tolist() == expected
