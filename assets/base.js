@@ -23,8 +23,11 @@ window.alto = {
     throw Object.assign(error, { status: response.status });
   },
 
+  // An error stays until it is closed, and a "note" goes by itself.
   toast(message, kind = "") {
     alto.send("message", { text: message, kind, at: Date.now() });
+    clearTimeout(alto.toastTimer);
+    if (kind) alto.toastTimer = setTimeout(() => document.querySelector("#toast.note") && alto.toast(""), 10_000);
   },
 
   // Handle an event on any element that matches, now or later.

@@ -35,7 +35,7 @@
     }
   }
 
-  // The chosen model and topic in the flow: see `emphasis` in figures/sankey.py.
+  // The chosen model and topic in the flow: see `emphasis` in figures/flow_emphasis.py.
   const emphasis = () => document.querySelector("[data-emphasis]")?.dataset.emphasis;
   let emphasised;
 
@@ -53,7 +53,10 @@
       const look = { fill: fillcolor ?? "none", stroke: line.color ?? "none", "stroke-width": line.width };
       add(layer === "below" ? below : above, "rect", { ...box, ...look, rx: layer ? 6 : 1 });
     }
-    for (const { x, y, text } of annotations) add(above, "text", { x: toX(x) - 3, y: toY(y) }).textContent = text;
+    for (const { x, y, name, xanchor, bgcolor } of annotations) {
+      const [dx, anchor] = xanchor === "left" ? [3, "start"] : [-3, "end"];
+      add(above, "text", { x: toX(x) + dx, y: toY(y), "text-anchor": anchor, stroke: bgcolor ?? "none" }).textContent = name;
+    }
     const dim = (mark, path, isLabel) => (mark.style.opacity = [null, path].includes(lit) ? 1 : dimmed[+isLabel]);
     for (const ribbons of chart.querySelectorAll(".shapelayer path[data-index]")) {
       dim(ribbons, Number(chart.layout.shapes[ribbons.dataset.index].name), false);

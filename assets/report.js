@@ -4,6 +4,7 @@
   const bytes = new Blob([Uint8Array.from(atob(packed), (letter) => letter.charCodeAt(0))]);
   const pool = await new Response(bytes.stream().pipeThrough(new DecompressionStream("gzip"))).json();
   const chooser = document.getElementById("model");
+  const phone = matchMedia("(width < 600px)");
   const unpack = (parts) =>
     Object.fromEntries(Object.entries(parts).map(([name, at]) => [name, structuredClone(pool[at])]));
 
@@ -16,7 +17,7 @@
     chooser.value = name;
     document.getElementById("methods").textContent = views[name].methods;
     for (const card of document.querySelectorAll("[data-part]")) {
-      const drawn = views[name].cards[card.dataset.part];
+      const drawn = (phone.matches && views[name].phone[card.dataset.part]) || views[name].cards[card.dataset.part];
       // The server escaped users' text when it wrote this markup.
       card.querySelector(".hint").innerHTML = drawn.hint;
       card.querySelector(".content").innerHTML = drawn.content;
@@ -32,6 +33,7 @@
   }
 
   chooser.addEventListener("change", () => show(chooser.value));
+  phone.addEventListener("change", () => show(chooser.value));
   addEventListener("click", (event) => follow(event.target.closest("[data-view]")?.dataset.view));
   show(model);
 })();

@@ -13,15 +13,16 @@ from alto_core.errors import InputError
 from alto_core.figures.style import full_names
 from alto_core.tables.prepare import Preparation
 from alto_core.tables.table import CountTable
+from alto_core.workspace import methods
 from alto_core.workspace.analysis import Analysis
 from alto_core.workspace.archive import write_analysis
 from alto_core.workspace.export import csv_bytes, file_stem, write_tables
-from alto_core.workspace.methods import methods_paragraph
 from alto_core.workspace.plan import ReadOptions
 from alto_core.workspace.replay import replay_command
 from alto_core.workspace.storage.store import Store
 
 from . import ui
+from .panels import map_options
 from .report import report
 from .screen.cards import Query, open_scene
 from .screen.scene import Scene
@@ -68,10 +69,10 @@ def dialogs() -> list[ui.Node]:
             className="buttons",
         ),
     ]
-    methods = [html.Div(id="methods-text", className="stack"), ui.inbox("ask-methods")]
+    words = [html.Div(id="methods-text", className="stack"), ui.inbox("ask-methods")]
     return [
         ui.dialog("save-chart", "Save this chart", chart),
-        ui.dialog("methods", "Methods", methods),
+        ui.dialog("methods", "Methods", words),
     ]
 
 
@@ -92,17 +93,19 @@ def register(app: Dash, store: Store, api: Blueprint) -> None:
     )
     def write_methods(action: dict[str, Query], handle: str) -> ui.Node:
         scene = scene_for(handle, action["query"])
-        # The tests run by themselves, so they count as done only for someone who has seen them.
-        tests = scene.view.tab == "groups" or scene.analysis.plan.subject is not None
+        analysis, model = scene.analysis, scene.model
+        mapped = model if map_options.model_name(scene) else None
+        more = {
+            "sample map": methods.map_paragraph(map_options.settings(scene), mapped),
+            "tests under Groups": methods.associations_paragraph(analysis, model.name),
+            "topics' stability": methods.stability_paragraph(analysis),
+        }
         return [
             ui.copyable(
-                f"For K = {scene.model.n_topics}, the model on screen",
-                methods_paragraph(scene.analysis, scene.model.name, tests=tests),
+                f"For K = {model.n_topics}, the model on screen",
+                methods.methods_paragraph(analysis, model.name),
             ),
-            html.Small(
-                "Open this from the Groups tab to include its tests.",
-                hidden=tests or not scene.columns,
-            ),
+            *(ui.copyable(f"If you report the {it}", more[it]) for it in more if more[it]),
             ui.copyable("Command that replays it", replay_command(scene.analysis.plan), "code"),
         ]
 

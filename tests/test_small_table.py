@@ -16,7 +16,11 @@ def table():
 
 @pytest.fixture(scope="module")
 def models(table):
-    return alto.fit_models(table)
+    return alto.fit_models(table, range(1, 13))
+
+
+def test_the_default_range_stops_short_of_a_topic_a_sample(table):
+    assert alto.fit_models(table)[-1].n_topics == 8
 
 
 def test_the_true_k_is_suggested_and_is_more_stable_than_the_largest(table, models):

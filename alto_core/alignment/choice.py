@@ -108,8 +108,9 @@ def _judge(
         if not (steadiness[steadiness.index > k] < _DISSOLVED).any():
             last = f"K = {ks[-1]}, the largest fitted"
             return higher(f"topics still hold together near {last}, so there may be more")
-        reason = f"The topics at K = {k} hold together, and larger models add unstable ones"
-        return k, "likely", f"{reason}{undecided}{_gap(k, ks)}.", others(k)
+        reason = f"For its size, K = {k} has the topics that hold together best in larger models"
+        caveat = "This is weak evidence, and another range of K may move it."
+        return k, "likely", f"{reason}{undecided}{_gap(k, ks)}. {caveat}", others(k)
     if len(weakest) < 2:
         why = "there are too few models to tell which topics recur"
         return higher(why) if len(ks) == ks[-1] else wider(why)

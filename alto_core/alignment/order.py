@@ -131,9 +131,12 @@ def _path_changes(orders: Arrays, paths: Arrays) -> int:
 
 
 def _heavy_end_up(orders: Arrays, masses: Arrays) -> Arrays:
-    """The orders or their mirror image, which crosses as much: whichever is top-heavy."""
-    tilt = sum(
-        mass[order] @ (np.arange(len(order)) - (len(order) - 1) / 2) / len(order)
-        for order, mass in zip(orders, masses, strict=True)
-    )
+    """The orders or their mirror image, which crosses as much.
+
+    The first split's heavy side goes on top. It is the same whatever the weights, so flows by two
+    methods stand the same way up.
+    """
+    splits = (mass[order] for order, mass in zip(orders, masses, strict=True) if len(order) > 1)
+    first = next(splits, np.ones(1))
+    tilt = first @ (np.arange(len(first)) - (len(first) - 1) / 2)
     return [order[::-1] for order in orders] if tilt > 0 else orders

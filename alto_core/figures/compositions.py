@@ -126,6 +126,9 @@ def composition_bars(features: pd.DataFrame, key: pd.DataFrame) -> go.Figure:
     parts = [
         (features["feature"].iloc[v], shares[:, v], feature_color(i)) for i, v in enumerate(order)
     ]
+    # Where these features are a small part of every topic, the rest would be all there is to see.
+    most = shares.sum(axis=1).max()
+    end = 1 if most > 0.5 else 1.05 * most
     if (rest := 1 - shares.sum(axis=1)).max() > 1e-9:
         parts.append(("All others", rest.clip(0), WASH))
     titles, links = _titles(topics), _links(topics)
@@ -153,7 +156,7 @@ def composition_bars(features: pd.DataFrame, key: pd.DataFrame) -> go.Figure:
         traces,
         height=min(_ROW_HEIGHT + 140 // len(topics), 40) * len(topics) + 150,
         margin={"l": 8, "r": 18, "t": 8, "b": 8},
-        xaxis={"range": [0, 1], "tickformat": ".0%", "side": "top", "fixedrange": True},
+        xaxis={"range": [0, end], "tickformat": "~%", "side": "top", "fixedrange": True},
         yaxis={**_rows(labels), "showgrid": False},
         legend={**legend, "yanchor": "bottom", "traceorder": "normal", "itemclick": False},
         barmode="stack",

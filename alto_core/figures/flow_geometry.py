@@ -25,6 +25,12 @@ def place_topics(key: pd.DataFrame) -> pd.DataFrame:
     return nodes
 
 
+def widths(nodes: pd.DataFrame) -> tuple[float, float]:
+    """Of a block, and of the room beside the first and last columns."""
+    gaps = max(int(nodes["x"].max()), 1)
+    return NODE_WIDTH * min(1, gaps / 12), 0.024 * gaps
+
+
 def place_ribbons(alignment: Alignment, nodes: pd.DataFrame) -> pd.DataFrame:
     """A row for each weight between neighbouring models.
 

@@ -1,4 +1,4 @@
-"""The marks that any flow is made of: ribbons, blocks, column heads and the chosen column."""
+"""The marks that any flow is made of: ribbons, blocks and column heads."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ import pandas as pd
 from ..alignment.align import Alignment
 from .flow_geometry import outlines
 from .palette import translucent
-from .style import ACCENT, INK, MUTED, Trace, text
+from .style import MUTED, Trace, text
 
 CLEAR = "rgba(0,0,0,0)"
 
@@ -78,28 +78,3 @@ def headers(alignment: Alignment, links: list[str], crowded: bool) -> Trace:
         ],
         "customdata": links,
     }
-
-
-def marks(column: pd.DataFrame, chosen: pd.DataFrame, width: float, edge: float) -> list[Trace]:
-    """A band behind the chosen model, and a frame around the chosen topic."""
-    half = min(0.45, width / 2 + 0.7 * edge)
-    band = {
-        "y0": -0.1,
-        "y1": 1.025,
-        "layer": "below",
-        "fillcolor": translucent(ACCENT, 0.1),
-    }
-    return [
-        {"type": "rect", "x0": x - half, "x1": x + half, "line": {"width": 0}, **band}
-        for x in column["x"].iloc[:1]
-    ] + [
-        {
-            "type": "rect",
-            "x0": topic.x - width / 2,
-            "x1": topic.x + width / 2,
-            "y0": topic.top,
-            "y1": topic.top + topic.height,
-            "line": {"color": INK, "width": 2},
-        }
-        for topic in chosen.itertuples()
-    ]

@@ -13,6 +13,18 @@ _HUES = """
 HUES = tuple(_HUES.split())
 # Slates and sands, dark and light in turn: too dull to be taken for a topic's hue.
 _FEATURES = ("#323c4a", "#d8c9a8", "#6c7a8c", "#a39172", "#b7c1ce", "#5f5342", "#ebe3d0")
+# For metadata, after Paul Tol's muted scheme: a group must not seem to be the topic of its colour.
+LEVELS = (
+    "#332288",
+    "#cc6677",
+    "#999933",
+    "#44aa99",
+    "#882255",
+    "#ddcc77",
+    "#117733",
+    "#aa4499",
+    "#88ccee",
+)
 MISSING = "#c5cbd6"
 # Lightness falls steadily, so the order survives any colour blindness and a black-and-white print.
 RAMP = ("#f3d98b", "#9ccf9b", "#45aeb0", "#2f74b0", "#2b2f7a")
@@ -20,6 +32,10 @@ RAMP = ("#f3d98b", "#9ccf9b", "#45aeb0", "#2f74b0", "#2b2f7a")
 
 def hue(index: int) -> str:
     return shade(HUES[index % len(HUES)], index // len(HUES))
+
+
+def level_color(index: int) -> str:
+    return shade(LEVELS[index % len(LEVELS)], index // len(LEVELS))
 
 
 def feature_color(index: int) -> str:

@@ -4,6 +4,7 @@ It is drawn from bars and shapes. `go.Sankey` sizes topics from the ribbons show
 columns, and gives the faintest weight a whole pixel.
 """
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,9 @@ import plotly.graph_objects as go
 from ..alignment.align import Alignment
 from ..errors import InputError
 from .bars import words_at
-from .flow_geometry import NODE_WIDTH, place_ribbons, place_topics, spread
-from .flow_marks import blocks, headers, marks, ribbon_shapes
+from .flow_emphasis import DIMMED, DIMMED_LABEL, emphasis
+from .flow_geometry import place_ribbons, place_topics, spread, widths
+from .flow_marks import blocks, headers, ribbon_shapes
 from .key import captions, topic_key
 from .palette import MISSING, color_scale, on_ramp, translucent
 from .style import (
@@ -35,7 +37,6 @@ MIN_WEIGHT = 0.002
 _LABEL_HEIGHT = 14
 _LABEL_LENGTH = 38
 _TARGET_SPACING = 0.05
-_DIMMED, _DIMMED_LABEL = 0.22, 0.5
 
 
 def flow(
@@ -47,19 +48,20 @@ def flow(
     model: str | None = None,
     topic: int | None = None,
     names: bool = True,
+    named: Collection[str] = (),
 ) -> go.Figure:
     """Draw an alignment, hiding ribbons that carry under `min_weight` of the whole.
 
     `color_by` is "path", "coherence", "refinement", or a named Series with a number for each row
     of `alignment.topics`. `model` marks a column, and `topic` lights the path of its topic k.
-    Without the last column's `names`, it fits a phone.
+    Its topics that are `named`, as in "K7/3", show their names. Without `names`, it fits a phone.
     """
     nodes = place_topics(topic_key(alignment) if key is None else key)
     scale = _recolor(nodes, color_by)
     ribbons = place_ribbons(alignment, nodes)
     ribbons = ribbons[ribbons["weight"] >= max(min_weight, 1e-6)]
     n = len(alignment.models)
-    width, edge = _widths(nodes)
+    width, edge = widths(nodes)
     last = nodes[nodes["x"] == n - 1]
     height = max(330, _LABEL_HEIGHT * len(last) + 50)
     letters = name_limit(_LABEL_LENGTH)
@@ -67,10 +69,10 @@ def flow(
     room = CHARACTER * np.clip(max(map(len, captions(last))), 15, letters) + 8
     spacing = _LABEL_HEIGHT / (height - 40)
     links = [link(model=m.name, topic="", versus="") for m in alignment.models]
-    chosen = emphasis(nodes, model, topic, dims=not scale, names=names)
+    chosen = emphasis(nodes, model, topic, dims=not scale, names=names, named=named)
     is_lit = (nodes["path"] == chosen["lit"]) | (chosen["lit"] is None)
     shapes = [
-        {**shape, "opacity": 1 if chosen["lit"] in (None, int(shape["name"])) else _DIMMED}
+        {**shape, "opacity": 1 if chosen["lit"] in (None, int(shape["name"])) else DIMMED}
         for shape in ribbon_shapes(ribbons, nodes, width)
     ]
     traces = [
@@ -102,41 +104,6 @@ def flow(
         showlegend=False,
         dragmode=False,
     )
-
-
-def emphasis(
-    nodes: pd.DataFrame, model: str | None, topic: int | None, *, dims: bool, names: bool
-) -> Trace:
-    """How a chosen model and topic show among the `place_topics` nodes.
-
-    That is the band, frame and topic numbers, as Plotly shapes and annotations, and the path that
-    stays `lit` while other marks and labels are `dimmed`. Dimming would hide any other colouring.
-    """
-    width, edge = _widths(nodes)
-    column = nodes[nodes["m"] == model]
-    chosen = column[column["k"] == topic]
-    numbered = column[column["x"] < nodes["x"].max()] if names else column
-    heights = spread((numbered["top"] + numbered["height"] / 2).to_numpy(), 0.03)
-    look = {
-        "xanchor": "right",
-        "showarrow": False,
-        "font": {"size": 10, "weight": 600},
-    }
-    return {
-        "shapes": marks(column, chosen, width, edge),
-        "annotations": [
-            {**look, "x": x - width / 2, "y": y, "text": str(k)}
-            for x, y, k in zip(numbered["x"], heights, numbered["k"], strict=True)
-        ],
-        "lit": int(chosen["path"].iloc[0]) if dims and len(chosen) else None,
-        "dimmed": (_DIMMED, _DIMMED_LABEL),
-    }
-
-
-def _widths(nodes: pd.DataFrame) -> tuple[float, float]:
-    """Of a block, and of the room beside the first and last columns."""
-    gaps = max(int(nodes["x"].max()), 1)
-    return NODE_WIDTH * min(1, gaps / 12), 0.024 * gaps
 
 
 def _recolor(nodes: pd.DataFrame, color_by: str | pd.Series) -> list[Trace]:
@@ -222,7 +189,7 @@ def _topics(
 
     topics = list(nodes.itertuples())
     trace = blocks(topics, width, [hover(topic) for topic in topics])
-    trace["marker"]["opacity"] = np.where(is_lit, 1, _DIMMED).tolist()
+    trace["marker"]["opacity"] = np.where(is_lit, 1, DIMMED).tolist()
     links = [link(model=topic.m, topic=topic.k, versus="") for topic in topics]
     return {**trace, "customdata": links, "meta": nodes["path"].tolist()}
 
@@ -247,7 +214,7 @@ def _labels(
         "line": {"color": MISSING, "width": 1},
         "hoverinfo": "skip",
     }
-    inks = np.where(is_lit, INK, translucent(INK, _DIMMED_LABEL)).tolist()
+    inks = np.where(is_lit, INK, translucent(INK, DIMMED_LABEL)).tolist()
     words = words_at(
         np.full(len(last), x[2]), heights, [f" {it}" for it in labels], "right", color=inks
     )

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from ..maps.layout import Layout
 from .arrows import loading_arrows
-from .palette import HUES, MISSING, color_scale, hue, on_ramp
+from .palette import HUES, MISSING, color_scale, level_color, on_ramp
 from .style import INK, LEGEND_ROW, Trace, color_bar, figure, link, name_limit, text
 
 MAX_POINTS = 20_000
@@ -184,7 +184,9 @@ def _categories(
     codes, names = values.cat.codes.to_numpy(), values.cat.categories
     sizes = np.bincount(codes[codes >= 0], minlength=len(names))
     kept = np.sort(np.argsort(-sizes, kind="stable")[: len(colors or HUES)])
-    groups = [(codes == c, names[c], colors[c] if colors else hue(i)) for i, c in enumerate(kept)]
+    groups = [
+        (codes == c, names[c], colors[c] if colors else level_color(i)) for i, c in enumerate(kept)
+    ]
     rest = (codes >= 0) & ~np.isin(codes, kept)
     groups.insert(0, (rest, f"{len(names) - len(kept):,} others", MISSING))
     return [group for group in groups if group[0].any()]

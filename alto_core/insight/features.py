@@ -24,6 +24,8 @@ Topic = tuple[TopicModel, int]
 
 # One feature names a topic alone when the next sets it apart less than this much as well.
 _SECOND_NAME = 0.3
+# Low enough to lift marker genes above ribosomal ones.
+MARKER_RELEVANCE = 0.2
 # Grouping and naming taxa takes longer than a click may.
 _TAXA: WeakKeyDictionary[CountTable, dict[str, tuple[sparse.csr_array, pd.Index]]] = (
     WeakKeyDictionary()
@@ -52,9 +54,12 @@ def top_features(
     n, relevance = number(n, "n", int, 1), number(relevance, "relevance", float, 0, 1)
     topics = topics_of([model])
     shares, overall, names = _compositions(topics, table, rank)
-    scale = overall ** (1 - relevance)
-    scores = np.divide(shares, scale, out=np.zeros_like(shares), where=scale > 0)
-    return _rows(topics, leading(scores, n), shares, overall, names)
+    return _rows(topics, leading(_relevance(shares, overall, relevance), n), shares, overall, names)
+
+
+def _relevance(shares: np.ndarray, overall: np.ndarray, weight: float) -> np.ndarray:
+    scale = overall ** (1 - weight)
+    return np.divide(shares, scale, out=np.zeros_like(shares), where=scale > 0)
 
 
 def topic_differences(
@@ -152,12 +157,17 @@ def _rows(
     )
 
 
-def automatic_names(model: TopicModel) -> list[str]:
+def automatic_names(model: TopicModel, *, markers: bool = False) -> list[str]:
     """A name for each topic: the one or two features that most set it apart from the table.
 
     Where topics would share a name, the second feature is what tells them from each other.
+    `markers` favours rarer features, for studies whose topics `share_their_leaders`.
     """
-    scores = model.beta if model.n_topics == 1 else rel_entr(model.beta, overall_shares(model))
+    scores, overall = model.beta, overall_shares(model)
+    if model.n_topics > 1:
+        scores = (
+            _relevance(scores, overall, MARKER_RELEVANCE) if markers else rel_entr(scores, overall)
+        )
     names = [
         [v for v in best if v == best[0] or row[v] > _SECOND_NAME * row[best[0]]]
         for row, best in zip(scores, leading(scores, 2), strict=True)

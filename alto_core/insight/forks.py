@@ -22,6 +22,8 @@ _PRESENT = 0.1
 _LEVEL, _MIN_EXPLAINED = 0.01, 0.1
 # A technical column that explains this share of what the best one does may be the real cause.
 _RIVAL = 0.5
+# A column that explains this much is named even if it cannot pass a test.
+_STRIKING = 0.5
 _FEATURES = 12
 
 
@@ -32,7 +34,8 @@ class Fork:
     `features` is the children's `topic_differences`. `samples` has a row for each sample that
     holds them: sample, row (of the table), held (their joint share of it), lean (the second
     child's part of that) and k (the child that it has more of). `columns` has a row for each
-    column that could be tested, the best first: column, kind ("metadata", "batch" or "depth"),
+    column that could be tested or is striking, the best first:
+    column, kind ("metadata", "batch" or "depth"),
     explained (share of the variance of lean), p (adjusted for the number of columns) and found.
     `technical` names the column that makes the split suspect, if any.
     """
@@ -133,10 +136,11 @@ def _rank_columns(
         if kind == "depth":
             values = np.log10(values)
         effects = column_effects(lean[:, None], values, subjects=subjects)
-        if len(effects) and np.isfinite(p := effects["p"].iloc[0]):
-            tested.append((name, kind, explained(lean[:, None], values), p))
+        part, p = explained(lean[:, None], values), effects["p"].iloc[0] if len(effects) else np.nan
+        if np.isfinite(p) or part >= _STRIKING:
+            tested.append((name, kind, part, p))
     columns = pd.DataFrame(tested, columns=["column", "kind", "explained", "p"])
-    columns["p"] = np.minimum(columns["p"].astype(float) * len(columns), 1)
+    columns["p"] = np.minimum(columns["p"].astype(float) * columns["p"].count(), 1)
     columns["found"] = (columns["p"] <= _LEVEL) & (columns["explained"] >= _MIN_EXPLAINED)
     return columns.sort_values(["found", "explained"], ascending=False, ignore_index=True)
 
@@ -145,6 +149,11 @@ def _verdict(columns: pd.DataFrame) -> tuple[str, str | None]:
     if columns.empty:
         return "There is too little metadata, or too few samples, to test this split.", None
     found = list(columns[columns["found"]].itertuples())
+    if not found and (top := columns.iloc[0])["explained"] >= _STRIKING:
+        return (
+            f"This split goes with {top['column']}, which explains {top['explained']:.0%} of which "
+            "way samples go, but there are too few independent samples to rule out chance."
+        ), None
     if not found:
         tested = {"depth": DEPTH, "batch": "the metadata", "metadata": "the metadata"}
         what = " or ".join(sorted({tested[kind] for kind in columns["kind"]}, reverse=True))

@@ -16,7 +16,8 @@ _SUBJECTS = (
 )
 _ID = "(id|identifier|no|num|number|code|name)"
 _TIME = (
-    r"\b(time|timepoint|tp|visit|date|age|gw|ga|gest\w*|hours?|days?|weeks?|wk|months?|years?)\b"
+    r"\b(time|timepoint|tp|visit|date|age|gw|ga|gest\w*|dpi"
+    r"|hours?|days?|weeks?|wk|months?|years?)\b"
 )
 _BATCH = r"\b(run|batch|plate|lane|flow ?cell|sequencer|extraction|barcode|primer|kit|library)\b"
 _TECHNICAL = rf"{_BATCH}|\b(well|depth|reads)\b"
@@ -156,6 +157,12 @@ def time_columns(metadata: pd.DataFrame, subject: str) -> list[str]:
             -steps[name].mean(),
         ),
     )
+
+
+def seems_a_time(column: pd.Series) -> bool:
+    """By its name or type, or because its numbers repeat as visits do and weights do not."""
+    repeats = 2 * column.nunique() <= column.count()
+    return _says(column.name, _TIME) or column.dtype.kind == "M" or repeats
 
 
 def course_split(metadata: pd.DataFrame, subject: str, time: str, names: list[str]) -> str | None:

@@ -56,7 +56,9 @@ def largest_k(table: CountTable) -> int:
 
 
 def default_ks(table: CountTable) -> range:
-    return range(1, min(DEFAULT_MAX_K, largest_k(table)) + 1)
+    """Well short of one topic for each sample, which would say nothing."""
+    useful = max(4, 2 * int(np.count_nonzero(table.depths)) // 3)
+    return range(1, min(DEFAULT_MAX_K, useful, largest_k(table)) + 1)
 
 
 def check_ks(table: CountTable, ks: Any) -> list[int]:

@@ -1,15 +1,20 @@
 """An analysis in words for a paper."""
 
+from contextlib import suppress
 from importlib.metadata import version
 
 from ..errors import InputError
 from ..insight.association import FALSE_DISCOVERY_RATE
+from ..maps.settings import METHODS, TRANSFORMS, MapSettings
 from ..models.heldout import FOLDS
+from ..models.model import TopicModel
+from ..models.refits import REFITS
 from ..tables.prepare import Preparation
 from ..tables.wording import counted, joined
 from .analysis import Analysis
 from .export import association_table
 from .plan import Plan, k_range
+from .tasks import stability
 from .tasks.heldout import choice_so_far
 
 _ALIGNMENT = (
@@ -56,11 +61,8 @@ _LEVELS = (
 )
 
 
-def methods_paragraph(analysis: Analysis, model: str | None = None, *, tests: bool = False) -> str:
-    """A methods paragraph and its references. `model` names the model that the paper reports.
-
-    With `tests`, a second paragraph describes that model's `associations`, if any could be tested.
-    """
+def methods_paragraph(analysis: Analysis, model: str | None = None) -> str:
+    """A methods paragraph and its references. `model` names the model that the paper reports."""
     plan, table = analysis.plan, analysis.table
     done = "fitted and aligned" if len(plan.ks) > 1 else "fitted"
     sentences = [
@@ -76,11 +78,33 @@ def methods_paragraph(analysis: Analysis, model: str | None = None, *, tests: bo
         weights = _WEIGHTS[plan.method].format(regularization=plan.regularization)
         sentences.append(f"Topics were aligned across models (Fukuyama et al., 2023) by {weights}.")
         references += [_ALIGNMENT, *[_POT] * (plan.method != "product")]
-    paragraphs = [" ".join([*sentences, *_choice(analysis, model)])]
-    if tests and model and (words := _tests(analysis, model)):
-        paragraphs.append(words)
-        references.append(_FDR)
-    return "\n\n".join([*paragraphs, *sorted(references)])
+    return "\n\n".join([" ".join([*sentences, *_choice(analysis, model)]), *sorted(references)])
+
+
+def map_paragraph(settings: MapSettings, model: TopicModel | None) -> str:
+    """How the samples were mapped: by their counts, or their memberships in `model`."""
+    fields = settings.relevant()
+    what = f"topic memberships at K = {model.n_topics}" if model else "counts"
+    words = f"Samples were mapped by {METHODS[fields.pop('method')]} of their {what}"
+    if transform := fields.pop("transform", None):
+        words += f", after the {TRANSFORMS[transform]} transform"
+    if fields.pop("scale", False):
+        words += ", with features scaled to unit variance"
+    rest = ", ".join(f"{name} = {value}" for name, value in fields.items() if value is not None)
+    return f"{words} ({rest})."
+
+
+def stability_paragraph(analysis: Analysis) -> str:
+    """How stability was measured, or "" if it was not."""
+    with suppress(InputError):
+        if stability.is_ready(analysis):
+            halved = f"subjects ({analysis.subject})" if analysis.subject else "samples"
+            return (
+                f"Every model was refitted to {REFITS} random halves of the {halved}. A topic's "
+                "stability is the share of refits in which its one-to-one match was less than half "
+                "as far from it, in Hellinger distance, as the nearest larger topic of its model."
+            )
+    return ""
 
 
 def _preparation(plan: Preparation, noun: str, imported: bool) -> list[str]:
@@ -118,10 +142,8 @@ def _choice(analysis: Analysis, model: str | None) -> list[str]:
         found = f"Perplexity suggested K = {choice.k}, beyond which it improved little."
     elif choice.k is not None:
         found = "Perplexity singled out no K. " * bool(held)
-        found += (
-            f"Refinement suggested K = {choice.k}, whose topics held together best at larger K."
-        )
-    ending = f"{report}{' [say why you chose it]' * (k != choice.k)}."
+        found += f"The lowest refinement, less a cost for each topic, peaked at K = {choice.k}."
+    ending = f"{report}{', chosen by the analyst' * (k != choice.k)}."
     return [f"{how}.", found, *[ending] * bool(k)]
 
 
@@ -130,12 +152,13 @@ def _n_subjects(analysis: Analysis) -> int:
     return frame[name].nunique() if frame is not None and name else 0
 
 
-def _tests(analysis: Analysis, model: str) -> str:
+def associations_paragraph(analysis: Analysis, model: str) -> str:
+    """How the model's `associations` were tested, with the reference, or "" if none were."""
     try:
-        found = association_table(analysis, model).dropna(subset="p")
+        described = association_table(analysis, model)
     except InputError:
         return ""
-    if found.empty:
+    if (found := described.dropna(subset="p")).empty:
         return ""
     sentences = [
         f"At K = {analysis.model(model).n_topics}, each topic's share of a sample was regressed "
@@ -149,12 +172,16 @@ def _tests(analysis: Analysis, model: str) -> str:
         sentences.append(_DESIGNS[str(design)].format(joined(sorted(set(rows["column"])))))
     levels = found["contrast"].str.endswith(" vs the rest").any()
     sentences += [
-        "Each slope was given the larger p-value of a classical and a robust t-test.",
+        "Each slope was given the larger p-value of two t-tests, one with classical errors and one "
+        "with robust errors (HC2, or CR2 if clustered) and Bell–McCaffrey degrees of freedom.",
         *[_LEVELS] * bool(levels),
         f"The false-discovery rate over the {counted(len(found), 'test')} was controlled at "
         f"{FALSE_DISCOVERY_RATE:.0%} (Benjamini and Hochberg, 1995).",
     ]
-    return " ".join(sentences)
+    if untested := sorted(set(described["column"]) - set(found["column"])):
+        units = "subjects" if analysis.subject else "samples"
+        sentences.append(f"Too few {units} differed in {joined(untested)} for a test.")
+    return f"{' '.join(sentences)}\n\n{_FDR}"
 
 
 def _imported(plan: Plan) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 from dash import Dash, Input, get_relative_path, html
 
+from alto_core.tables.wording import listed
 from alto_core.workspace.plan import MAX_NAME, k_range
 from alto_core.workspace.storage import runs
 from alto_core.workspace.storage.record import Record
@@ -16,11 +17,13 @@ from ..server import access, sign_in
 
 
 def layout(store: Store) -> ui.Node:
-    rows = [_row(r) for r in store.records(access.owner()) if r.shelf or r.draft.files]
+    records = [r for r in store.records(access.owner()) if r.shelf or r.draft.files]
+    rows = [_row(r) for r in sorted(records, key=lambda record: not record.shelf)]
     if not rows:
         return None
-    listed = html.Ul(rows, className="card rows")
-    return html.Section([html.H2("Your analyses"), listed, ui.inbox("manage")])
+    items = html.Ul(rows, className="card rows")
+    head = html.Div([html.H2("Your analyses"), html.Small(len(rows))], className="section-head")
+    return html.Section([head, items, ui.inbox("manage")])
 
 
 def account() -> list[ui.Node]:
@@ -67,7 +70,7 @@ def _rename(store: Store, record: Record, name: str) -> None:
 
 def _row(record: Record) -> ui.Node:
     plan = record.plan
-    facts = ["Not run yet"]
+    facts = [listed(record.draft.files, 2), "Not run yet"]
     if record.shape:
         facts = [f"{record.shape[0]:,} × {record.shape[1]:,}"]
         facts += [f"K = {k_range(plan.ks)}"] if plan.ks else []

@@ -25,7 +25,7 @@ class _Form(msgspec.Struct):
     switched: int
 
 
-def cards(opener: Opener, last: ui.Node = None) -> list[ui.Node]:
+def cards(opener: Opener, last: ui.Node = None, note: str = "") -> list[ui.Node]:
     """A section of real studies and one of simulations, which ends with `last`."""
     real: list[ui.Node] = []
     simulated: list[ui.Node] = []
@@ -38,7 +38,7 @@ def cards(opener: Opener, last: ui.Node = None) -> list[ui.Node]:
         ]
         (real if example.sources else simulated).append(opener(content, key, "card example"))
     return [
-        _section("Real studies", "Published data, with their metadata", real),
+        _section("Real studies", f"Published data{note}", real),
         _section("Simulations", "The truth is known, and they need no network", [*simulated, last]),
     ]
 
@@ -47,7 +47,11 @@ def layout() -> ui.Node:
     wait = [html.Span("Opening… A real study is downloaded the first time."), html.Progress()]
     body = [
         html.Div(id="example-error"),
-        *cards(lambda content, key, style: ui.action(content, "open-example", key, style), _form()),
+        *cards(
+            lambda content, key, style: ui.action(content, "open-example", key, style),
+            _form(),
+            ", downloaded on first use",
+        ),
         html.Div(wait, className="card waiting", role="status"),
         ui.inbox("open-example"),
         ui.inbox("open-simulation"),

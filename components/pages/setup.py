@@ -55,6 +55,7 @@ def register(app: Dash, store: Store) -> None:
         _change(
             store, access.record(store, handle, write=True), (action or {}).get("payload") or {}
         )
+        set_props("run-error", {"children": None})
         try:
             source = drafts.read_draft(store, handle)
             found = summary.layout(store.table(source), store.record(handle).draft)

@@ -20,7 +20,7 @@ from ..screen.scene import Scene
 TAB = "choose-k"
 _HINTS = {
     "coherence": "Each dot is a topic; the line is the weakest, which drops at too large a K.",
-    "refinement": "Each dot is a topic; the line is the weakest, which peaks at a good K.",
+    "refinement": "Each dot is a topic; the line is the weakest, and rises while topics are real.",
 }
 
 

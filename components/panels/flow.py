@@ -9,8 +9,9 @@ from msgspec import Meta
 from plotly.io.json import to_json_plotly
 
 from alto_core import figures
+from alto_core.figures.flow_emphasis import emphasis
 from alto_core.figures.flow_geometry import place_topics
-from alto_core.figures.sankey import MIN_WEIGHT, emphasis
+from alto_core.figures.sankey import MIN_WEIGHT
 
 from .. import ui
 from ..screen.cards import SELECTION, Card, Drawing
@@ -34,11 +35,14 @@ def _controls(scene: Scene) -> list[ui.Node]:
         levels, level = flow_colors.levels(scene, menu[choice])
         if levels:
             level_menu = ui.select("is", "flow_level", {name: name for name in levels}, level)
-    nodes = scene.analysis.remember(
-        ("places", scene.method), lambda: place_topics(scene.alignment.topics)
-    )
+    nodes = place_topics(scene.key)
     chosen = emphasis(
-        nodes, scene.model.name, scene.topic, dims=choice == "path", names=not scene.on_phone
+        nodes,
+        scene.model.name,
+        scene.topic,
+        dims=choice == "path",
+        names=not scene.on_phone,
+        named=scene.analysis.plan.topic_names,
     )
     ribbons = ui.select("Ribbons", "min_weight", _THRESHOLDS, scene.options(Options).min_weight)
     example = "Feature or taxon" if scene.analysis.table.ranks else "Feature"
@@ -67,6 +71,7 @@ def _draw(scene: Scene) -> Drawing:
         model=None if scene.is_live else scene.model.name,
         topic=scene.topic,
         names=not scene.on_phone,
+        named=scene.analysis.plan.topic_names,
     )
     values = [] if isinstance(coloring.by, str) else [coloring.by]
     return Drawing(

@@ -108,7 +108,7 @@ def _sample_controls(scene: Scene) -> list[ui.Node]:
     if not _chosen(scene) or (fork := _fork(scene)).columns.empty:
         return []
     menu = {
-        c.column: f"{c.column} ({c.explained:.0%}{'' if c.found else ', no clear link'})"
+        c.column: f"{c.column} ({c.explained:.0%}{'' if c.found else ', unproven'})"
         for c in fork.columns.itertuples()
     }
     return [ui.select("By", "fork_by", menu, _against(scene, fork))]

@@ -119,7 +119,10 @@ def _draw_associations(scene: Scene) -> Drawing:
         notes += [f"{few}."] * bool(found["low"].head(_ROWS).isna().any())
     if len(found) > _ROWS:
         notes.append(f"Showing the first {_ROWS}; the exported table has all.")
-    content = [line, _association_rows(scene, found.head(_ROWS)), html.Small(" ".join(notes))]
+    # A large difference that cannot be tested says more than a test that failed.
+    leads = (found["q"] <= FALSE_DISCOVERY_RATE) | (found["p"].isna() & (found["explained"] > 0.5))
+    listed = pd.concat([found[leads], found[~leads]])
+    content = [line, _association_rows(scene, listed.head(_ROWS)), html.Small(" ".join(notes))]
     return Drawing(hint, table=lambda: found, content=content)
 
 

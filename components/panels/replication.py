@@ -109,7 +109,7 @@ def _controls(scene: Scene) -> list[ui.Node]:
         levels = {name: f"{name} vs the rest" for name in _levels(scene)[column]}
         parts.append(ui.select("Level", "replicate_level", levels, level))
     if len(ks := _fitted_ks(scene)) > 1:
-        sizes = {"": "Suggested K"} | {k: f"K = {k}" for k in ks}
+        sizes = {"": "Each side's own K"} | {k: f"K = {k}" for k in ks}
         parts.append(ui.select("At", "replicate_k", sizes, scene.options(Options).replicate_k))
     return parts
 
@@ -128,6 +128,8 @@ def _draw(scene: Scene) -> Drawing:
     side.check_refit(analysis)
     if column is None and side.ROLE not in analysis.attached:
         words = "Fit a second study alone, and see which of these topics it gives too."
+        if _HALVES not in _choices(scene):
+            words += f" This one is too small to compare its halves, which need {_LEAST_HALF} each."
         return Drawing(words, content=SECOND.invitation(scene))
     asked = side.units(analysis, column, level)[1][0].name
     if options.replicate_run != asked and not _fitted_ks(scene):
@@ -151,7 +153,7 @@ def _draw(scene: Scene) -> Drawing:
     content = [_list(result, colors), html.Small(_notes(scene, result))]
     finding, least = result.summary, min(one.n_samples for one in result.sides)
     if (most := least // SAMPLES_PER_TOPIC) < scene.model.n_topics:
-        finding += f" A side of {least} samples can show only {most} topics."
+        finding += f" A side of {least} samples can show no more than {most} topics."
     hint = [html.Strong(finding, className="finding"), _HINT]
     return Drawing(hint, figure, lambda: result.paths, content)
 

@@ -42,7 +42,7 @@ def _draw(scene: Scene) -> Drawing:
         )
         for pair in scores.head(_SHOWN).itertuples()
     ]
-    hint = "Variants of one parent score high, and are alike. Click to compare."
+    hint = "By switching score. True variants are also alike. Click to compare."
     return Drawing(hint, table=lambda: scores, content=html.Div(pairs, className="topic-pairs"))
 
 

@@ -31,8 +31,10 @@ def _times(scene: Scene) -> tuple[dict[str, str], str]:
     times = scene.analysis.remember(
         ("times", subject), lambda: metadata.time_columns(frame, subject)
     )
-    asked = scene.options(Options).course_time
-    return {name: name for name in times}, asked if asked in times else next(iter(times), "")
+    asked, choices = scene.options(Options).course_time, {name: name for name in times}
+    if times and not metadata.seems_a_time(frame[times[0]]):
+        choices = {"": "None", **choices}
+    return choices, asked if asked in times else next(iter(choices), "")
 
 
 def _splits(scene: Scene) -> tuple[dict[str, str], str]:
@@ -50,20 +52,17 @@ def _splits(scene: Scene) -> tuple[dict[str, str], str]:
 
 
 def _controls(scene: Scene) -> list[ui.Node]:
-    if not _times(scene)[0]:
-        return []
+    times, time = _times(scene)
     return [
-        ui.select("Time", "course_time", *_times(scene)),
-        ui.select("Split by", "course_split", *_splits(scene)),
+        ui.select("Time", "course_time", times, time) if times else None,
+        ui.select("Split by", "course_split", *_splits(scene)) if time else None,
     ]
 
 
 def _draw(scene: Scene) -> Drawing:
     who, name, frame = subjects.labels(scene), _times(scene)[1], scene.analysis.table.metadata
     if who is None or frame is None or not name:
-        raise InputError(
-            "To follow subjects, the metadata needs a column of them and one of times."
-        )
+        raise InputError("To follow subjects, choose the column that says when each was sampled.")
     time = scene.analysis.remember(("time", name), lambda: metadata.time_variable(frame[name]))
     choices, choice = _splits(scene)
     split = None if choice == _NO_SPLIT else scene.variable(choices[choice])

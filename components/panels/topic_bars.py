@@ -6,7 +6,13 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from alto_core import figures
-from alto_core.insight.features import Topic, share_their_leaders, top_features, topic_differences
+from alto_core.insight.features import (
+    MARKER_RELEVANCE,
+    Topic,
+    share_their_leaders,
+    top_features,
+    topic_differences,
+)
 
 from .. import ui
 from ..screen.cards import SELECTION, Card, Drawing
@@ -21,7 +27,7 @@ _ONE_TOPIC = 15
 @dataclass(frozen=True)
 class Options:
     bars_by: Literal["", "abundant", "distinctive"] = ""
-    relevance: Annotated[float, Meta(ge=0, le=1)] = 0.5
+    relevance: Annotated[float, Meta(ge=0, le=1)] | None = None
     rank: str = ""
 
 
@@ -31,11 +37,19 @@ def chosen_rank(scene: Scene) -> str | None:
     return rank if rank in scene.analysis.table.ranks else None
 
 
+def _are_alike(scene: Scene) -> bool:
+    """Judged by the last model, so that the defaults are the same at every K."""
+    return scene.analysis.remember("alike", lambda: share_their_leaders(scene.analysis.models[-1]))
+
+
 def _order(scene: Scene) -> str:
-    """Unless the user has said, the same at every K: whichever tells this study's topics apart."""
-    analysis = scene.analysis
-    are_alike = analysis.remember("alike", lambda: share_their_leaders(analysis.models[-1]))
-    return scene.options(Options).bars_by or ("distinctive" if are_alike else "abundant")
+    return scene.options(Options).bars_by or ("distinctive" if _are_alike(scene) else "abundant")
+
+
+def _relevance(scene: Scene) -> float:
+    if (asked := scene.options(Options).relevance) is not None:
+        return asked
+    return MARKER_RELEVANCE if _are_alike(scene) else 0.5
 
 
 def _pair(scene: Scene) -> tuple[Topic, Topic] | None:
@@ -56,9 +70,9 @@ def _brief_controls(scene: Scene) -> list[ui.Node]:
 def _full_controls(scene: Scene) -> list[ui.Node]:
     if signatures.apply(scene):
         return _brief_controls(scene)
-    options, table = scene.options(Options), scene.analysis.table
-    label = f"Relevance {options.relevance:.2f}"
-    slider = ui.entry(label, "relevance", options.relevance, "range", min=0, max=1, step=0.05)
+    relevance, table = _relevance(scene), scene.analysis.table
+    label = f"Relevance {relevance:.2f}"
+    slider = ui.entry(label, "relevance", relevance, "range", min=0, max=1, step=0.05)
     ranks = {"": "None"} | {rank: rank for rank in table.ranks}
     return [
         *_brief_controls(scene),
@@ -67,7 +81,7 @@ def _full_controls(scene: Scene) -> list[ui.Node]:
     ]
 
 
-def _bars(scene: Scene, width: int, each: int, relevance: float, rank: str | None) -> Drawing:
+def _bars(scene: Scene, width: int, each: int, rank: str | None) -> Drawing:
     if signatures.apply(scene):
         return signatures.profiles(scene, _pair(scene), width)
     table = scene.analysis.table
@@ -76,8 +90,7 @@ def _bars(scene: Scene, width: int, each: int, relevance: float, rank: str | Non
         gaps = topic_differences(*pair, _ONE_TOPIC - 1, table=table, rank=rank)
         hint = f"The {noun} whose shares differ most between the two topics, on one scale."
         return Drawing(hint, figures.topic_pair(gaps, scene.key, width=width), lambda: gaps)
-    if _order(scene) == "abundant":
-        relevance = 1
+    relevance = 1 if _order(scene) == "abundant" else _relevance(scene)
     n = _ONE_TOPIC if scene.topic else each
     features = top_features(scene.model, n, relevance=relevance, table=table, rank=rank)
     if scene.topic:
@@ -89,14 +102,14 @@ def _bars(scene: Scene, width: int, each: int, relevance: float, rank: str | Non
 
 
 def _brief(scene: Scene) -> Drawing:
-    each = 4 if scene.model.n_topics > 6 else 6
-    return _bars(scene, scene.pixels(1 / 2), each, Options.relevance, None)
+    # What fills the card at three panels a row. More than three rows scroll.
+    each = {1: _ONE_TOPIC, 2: 6, 3: 3}.get(-(-scene.model.n_topics // 3), 4)
+    return _bars(scene, scene.pixels(1 / 2), each, None)
 
 
 def _full(scene: Scene) -> Drawing:
     each = 6 if scene.model.n_topics > 4 else _ONE_TOPIC
-    relevance = scene.options(Options).relevance
-    drawing = _bars(scene, scene.pixels(2 / 3), each, relevance, chosen_rank(scene))
+    drawing = _bars(scene, scene.pixels(2 / 3), each, chosen_rank(scene))
     if not scene.editable or _pair(scene):
         return drawing
     how = "Rename it with “Name and colour”, above." if scene.topic else "Click a topic to name it."

@@ -44,7 +44,7 @@ class Scene:
 
     @property
     def on_phone(self) -> bool:
-        return self.is_live and self.view.width < 600
+        return not self.chart_width and self.view.width < 600
 
     @property
     def method(self) -> str:

@@ -14,6 +14,7 @@ def test_a_topic_is_renamed_by_keyboard_and_keeps_its_name(page, analysis_url):
     page.get_by_label("Use this name along").press("Space")
     name.press("Enter")
     expect(page.locator("#flow")).to_contain_text("<i>Mine</i>")
+    expect(page.locator("#flow .emphasis text").first).to_have_text("1 · <i>Mine</i>")
     expect(opener).to_be_focused()
     expect(page.locator("[name=name_path]")).not_to_be_checked()
     page.get_by_role("button", name="Transport").click()

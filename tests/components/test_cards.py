@@ -39,7 +39,7 @@ def analysis(request, study, tmp_path_factory):
         "only-K1": (study, (1,)),
         "two-by-two": (as_table(np.array([[5, 1], [2, 9]])), (1, 2)),
     }[request.param]
-    return Analysis.create(table, Plan(ks=ks))
+    return Analysis.create(table, Plan(ks=ks, topic_names={"K1/1": "<b>x</b>", "K3/2": "=1+1"}))
 
 
 @pytest.mark.parametrize("view", VIEWS)

@@ -93,7 +93,7 @@ def test_the_replay_command_makes_the_same_analysis(counts, files_at_hand):
     paragraph = methods_paragraph(again, "K4")
     for words in (
         "was =1+1, left out Taxon 1 and kept the 20 most",
-        "K = 2, 4–5",
+        "K = 2, 2, 4–5",
         "priors of 0.5",
     ):
         assert words in paragraph

@@ -10,11 +10,17 @@ import numpy as np
 import pytest
 
 import alto_core as alto
+from alto_core.maps.settings import MapSettings
 from alto_core.tables.prepare import Preparation
 from alto_core.workspace.analysis import Analysis
 from alto_core.workspace.archive import open_analysis
 from alto_core.workspace.export import result_tables
-from alto_core.workspace.methods import methods_paragraph
+from alto_core.workspace.methods import (
+    associations_paragraph,
+    map_paragraph,
+    methods_paragraph,
+    stability_paragraph,
+)
 from alto_core.workspace.plan import Plan
 from alto_core.workspace.storage import sharing
 from alto_core.workspace.tasks import heldout, stability
@@ -101,28 +107,46 @@ def test_the_report_says_what_was_not_ready_and_falls_back_to_pca(waiting, clien
 def test_a_report_without_metadata_has_no_groups(study, client):
     bare = Analysis.create(replace(study, metadata=None), Plan(ks=(2,)))
     assert "<h2>Associations" not in report(Scene(bare, {}))
-    assert "false-discovery" not in methods_paragraph(bare, "K2", tests=True)
+    assert associations_paragraph(bare, "K2") == ""
 
 
 def test_the_methods_say_how_k_was_chosen_and_which_is_reported(analysis):
     assert "perplexity" not in methods_paragraph(analysis, "K3")
     heldout.choice(analysis)
     words = methods_paragraph(analysis, "K4")
-    for part in ("same Subject held out together", "suggested K = 3", "reported for K = 4 [say"):
+    for part in (
+        "same Subject held out together",
+        "suggested K = 3",
+        "reported for K = 4, chosen by",
+    ):
         assert part in words
     assert "reported for K = 3." in methods_paragraph(analysis, "K3")
 
 
 def test_the_methods_describe_tests_only_when_asked_and_only_those_that_ran(analysis):
     assert not any(word in methods_paragraph(analysis, "K4") for word in ("regress", "Benjamini"))
-    words = methods_paragraph(analysis, "K4", tests=True)
+    words = associations_paragraph(analysis, "K4")
     assert "15 subjects were identified by Subject" in words
     assert "Week, the regression had an intercept for each subject" in words
     assert "independent." not in words
     alone = replace(analysis, plan=replace(analysis.plan, subject=""))
-    assert "subject" not in methods_paragraph(alone, "K4", tests=True)
+    assert "subject" not in associations_paragraph(alone, "K4")
     three = replace(analysis, plan=replace(analysis.plan, subject="<b>Arm</b>"))
-    assert "Subject" not in methods_paragraph(three, "K4", tests=True)
+    tested, untested = associations_paragraph(three, "K4").split("Too few subjects")
+    assert "Subject" not in tested
+    assert untested.startswith(" differed in Subject for a test.")
+
+
+def test_the_map_and_stability_are_described_as_they_were_made(study):
+    analysis = Analysis.create(study, Plan(ks=(2, 3)))
+    assert map_paragraph(MapSettings("umap", transform="clr", neighbors=4), None).startswith(
+        "Samples were mapped by UMAP of their counts, after the CLR transform "
+        "(seed = 0, neighbors = 4,"
+    )
+    assert "memberships at K = 3" in map_paragraph(MapSettings(), analysis.model("K3"))
+    assert stability_paragraph(analysis) == ""
+    stability.stability(analysis)
+    assert "10 random halves of the subjects (Subject)" in stability_paragraph(analysis)
 
 
 def test_a_k_that_was_not_suggested_is_not_passed_off_as_chosen(study):
@@ -130,7 +154,7 @@ def test_a_k_that_was_not_suggested_is_not_passed_off_as_chosen(study):
     assert "Best so far, by how well" in str(CARDS["k-verdict"].draw(scene).content)
     words = methods_paragraph(scene.analysis, scene.model.name)
     assert "singled out no K" in words
-    assert "[say why you chose it]" in words
+    assert "chosen by the analyst" in words
 
 
 @pytest.mark.parametrize("card", ["structure", "sample-map", "group-shares", "time-courses"])

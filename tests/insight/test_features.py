@@ -153,3 +153,10 @@ def test_topics_that_lead_with_the_same_features_are_noticed(common, expected):
     own = np.kron(np.eye(4), np.full(5, (1 - common) / 5))
     beta = np.hstack([np.full((4, 5), common / 5), own])
     assert share_their_leaders(alto.TopicModel("K4", np.eye(4), beta)) is expected
+
+
+@pytest.mark.slow
+def test_blood_cells_are_named_after_their_markers(shared):
+    table = alto.read_counts(shared / "tables/single-cell-other/pbmc-facs.RData")
+    key = alto.figures.topic_key(alto.align_topics(alto.fit_models(table, [6])))
+    assert {"CD3D", "CD74", "GNLY", "S100A9"} <= {name.split(",")[0] for name in key["name"]}

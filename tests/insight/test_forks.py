@@ -76,3 +76,15 @@ def test_a_topic_that_does_not_split_is_refused_with_those_that_do(study):
     alignment = alto.align_topics(alto.fit_models(study, [1, 2]))
     with pytest.raises(alto.InputError, match="Forks: K1 topic 1"):
         alto.explain_fork(study, alignment, "K2", 1)
+
+
+def test_a_split_that_follows_a_column_of_too_few_subjects_is_not_called_unexplained():
+    treated = np.arange(12) >= 6
+    rates = np.where(treated[:, None], [5, 5, 100, 100], [100, 100, 5, 5])
+    table = alto.as_table(np.random.default_rng(0).poisson(rates))
+    facts = {"Treatment": np.where(treated, "drug", "none"), "Cage": np.repeat(list("abcd"), 3)}
+    table = replace(table, metadata=pd.DataFrame(facts, table.samples))
+    fork = alto.explain_fork(table, alto.align_topics(alto.fit_models(table, [1, 2])), "K1", 1)
+    assert "goes with Treatment" in fork.sentence
+    assert "too few independent samples" in fork.sentence
+    assert not fork.columns["found"].any()

@@ -87,3 +87,10 @@ def test_a_description_that_repeats_once_is_no_subject():
     words = [f"Site {i}" for i in (*range(25), 0)]
     metadata = pd.DataFrame({"Description": words, "Kind": [word[-1] for word in words]})
     assert likely_subject(metadata) is None
+
+
+def test_a_measurement_is_no_time_axis():
+    frame = pd.DataFrame(
+        {"Cage": list("aabb"), "Weight": [24.9, 25.5, 26.8, 24], "Round": [1, 2] * 2}
+    )
+    assert [metadata.seems_a_time(frame[name]) for name in ("Weight", "Round")] == [False, True]

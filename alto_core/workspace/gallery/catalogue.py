@@ -256,7 +256,7 @@ _ALL = (
         (
             _step("Despite the noise, K = 5 finds the five communities, blurred.", model="K5"),
             _step(
-                "Mean coherence at K = 5 is under 0.3. Without noise, it is nearly 0.4.",
+                "Point at K5’s topics: coherence averages under 0.3, and nearly 0.4 with no noise.",
                 model="K5",
                 flow_color="coherence",
             ),
