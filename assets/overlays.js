@@ -53,8 +53,9 @@
       const look = { fill: fillcolor ?? "none", stroke: line.color ?? "none", "stroke-width": line.width };
       add(layer === "below" ? below : above, "rect", { ...box, ...look, rx: layer ? 6 : 1 });
     }
-    for (const { x, y, name, xanchor, bgcolor } of annotations) {
+    for (const { x, y, text, xanchor, bgcolor } of annotations) {
       const [dx, anchor] = xanchor === "left" ? [3, "start"] : [-3, "end"];
+      const name = new DOMParser().parseFromString(text, "text/html").body.textContent;
       add(above, "text", { x: toX(x) + dx, y: toY(y), "text-anchor": anchor, stroke: bgcolor ?? "none" }).textContent = name;
     }
     const dim = (mark, path, isLabel) => (mark.style.opacity = [null, path].includes(lit) ? 1 : dimmed[+isLabel]);

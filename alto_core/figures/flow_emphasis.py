@@ -1,6 +1,5 @@
 """How the chosen model and topic show in the flow."""
 
-import html
 from collections.abc import Collection
 
 import pandas as pd
@@ -43,7 +42,6 @@ def emphasis(
                 "y": y,
                 "xanchor": "left" if side > 0 else "right",
                 "text": words,
-                "name": html.unescape(words),
                 "showarrow": False,
                 "font": {"size": 10, "weight": 600},
                 **({"bgcolor": "rgba(255,255,255,0.85)", "borderpad": 0} if is_named else {}),

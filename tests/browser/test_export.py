@@ -53,7 +53,8 @@ def test_the_methods_paragraph_follows_the_view(page, analysis_url):
         "--method=exact",
     ):
         expect(page.get_by_role("dialog")).to_contain_text(words)
-    expect(page.get_by_role("dialog")).not_to_contain_text("regressed")
+    expect(page.locator("#methods .copy").first).not_to_contain_text("regressed")
+    expect(page.get_by_role("dialog")).to_contain_text("At K = 4, each topic's share")
 
 
 def test_the_report_works_offline_and_keeps_names_as_text(
