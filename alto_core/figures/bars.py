@@ -156,7 +156,7 @@ def topic_pair(features: pd.DataFrame, key: pd.DataFrame, *, width: int = 680) -
                 "marker": {"color": topic.color, "opacity": [1, 0], "size": 10, "symbol": "square"},
             },
         ]
-    return _sheet(traces, [-edge, edge], y.max())
+    return _sheet(traces, [-edge, edge], float(y.max()))
 
 
 def keyed(features: pd.DataFrame, key: pd.DataFrame) -> pd.DataFrame:

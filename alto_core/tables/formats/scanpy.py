@@ -22,7 +22,7 @@ def from_h5ad(file: Any, part: str | None) -> Block:
 
     def frame(key: str) -> pd.DataFrame:
         with warnings.catch_warnings(action="ignore"):  # Older layouts read well, but warn.
-            value = read_elem(small(file[key]))
+            value: Any = read_elem(small(file[key]))
         if isinstance(value, pd.DataFrame):
             return value
         # Before anndata 0.7: a record array, with each category's names kept apart.

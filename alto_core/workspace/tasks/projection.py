@@ -22,7 +22,9 @@ _INSTANT_CELLS = 20_000
 def read_new(paths: list[Path], analysis: Analysis, **options: Any) -> CountTable:
     """A table of new samples, the way up in which its features are the analysis's."""
     known = analysis.table.features.union(list(analysis.table.recipe.taxa), sort=False)
-    return read_facing(paths, lambda table: (find_ids(table.features, known) >= 0).sum(), **options)
+    return read_facing(
+        paths, lambda table: int((find_ids(table.features, known) >= 0).sum()), **options
+    )
 
 
 def check_new(table: CountTable, analysis: Analysis) -> None:
