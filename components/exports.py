@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import IO
 
@@ -20,6 +21,7 @@ from alto_core.workspace.export import csv_bytes, file_stem, write_tables
 from alto_core.workspace.plan import ReadOptions
 from alto_core.workspace.replay import replay_command
 from alto_core.workspace.storage.store import Store
+from alto_core.workspace.units import Pending
 
 from . import ui
 from .panels import map_options
@@ -94,9 +96,8 @@ def register(app: Dash, store: Store, api: Blueprint) -> None:
     def write_methods(action: dict[str, Query], handle: str) -> ui.Node:
         scene = scene_for(handle, action["query"])
         analysis, model = scene.analysis, scene.model
-        mapped = model if map_options.model_name(scene) else None
         more = {
-            "sample map": methods.map_paragraph(map_options.settings(scene), mapped),
+            "sample map": _map_paragraph(scene),
             "tests under Groups": methods.associations_paragraph(analysis, model.name),
             "topics' stability": methods.stability_paragraph(analysis),
         }
@@ -158,6 +159,14 @@ def register(app: Dash, store: Store, api: Blueprint) -> None:
         if figure is None:
             raise InputError("This card has no chart yet.")
         return Response(to_json_plotly(figure), mimetype="application/json")
+
+
+def _map_paragraph(scene: Scene) -> str:
+    """About the map on screen, or "" until it has been drawn."""
+    with suppress(Pending, InputError):
+        model = scene.model if map_options.model_name(scene) else None
+        return methods.map_paragraph(map_options.settings(scene), map_options.layout(scene), model)
+    return ""
 
 
 def _for_visitor(analysis: Analysis) -> Analysis:

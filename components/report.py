@@ -17,7 +17,7 @@ from plotly.offline import get_plotlyjs
 
 from alto_core.errors import InputError
 from alto_core.figures.style import CONFIG
-from alto_core.workspace.methods import associations_paragraph, methods_paragraph
+from alto_core.workspace.methods import ASK_WHY, associations_paragraph, methods_paragraph
 from alto_core.workspace.replay import replay_command
 from alto_core.workspace.units import Pending
 
@@ -59,12 +59,13 @@ def report(scene: Scene) -> str:
         chosen |= dict.fromkeys(("topic", "versus", "samples", "sample"), "")
         at_model = replace(scene, query={**scene.query, **chosen}, handle="", editable=False)
         cards = {card.id: _draw(card, at_model, pool) for card in REPORT}
+        methods = methods_paragraph(analysis, model.name).replace(ASK_WHY, "")
         tests = associations_paragraph(analysis, model.name)
         on_phone = replace(at_model, query={**at_model.query, "width": "390"})
         views[model.name] = {
             "cards": cards,
             "phone": {c.id: _draw(c, on_phone, pool) for c in REPORT if "width" in c.needs},
-            "methods": f"{methods_paragraph(analysis, model.name)}\n\n{tests}".strip(),
+            "methods": f"{methods}\n\n{tests}".strip(),
         }
     data = {"views": views, "pool": pool.packed(), "config": CONFIG, "model": scene.model.name}
     # A card that applies at no K, such as Groups without metadata, is left out.

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from ..alignment.align import Alignment
-from ..insight.features import automatic_names, share_their_leaders
+from ..insight.features import automatic_names
 from .palette import hue, shade
 
 
@@ -26,8 +26,7 @@ def topic_key(
     key = alignment.topics.copy()
     hues = {path: hue(i) for i, path in enumerate((hues_from or alignment).topics["path"].unique())}
     steps = key.groupby(["m", "path"])["prop"].rank(method="first", ascending=False) - 1
-    markers = share_their_leaders(alignment.models[-1])
-    key["name"] = [name for m in alignment.models for name in automatic_names(m, markers=markers)]
+    key["name"] = [name for model in alignment.models for name in automatic_names(model)]
     key["color"] = [shade(hues[p], int(step)) for p, step in zip(key["path"], steps, strict=True)]
     ids = [f"{m}/{k}" for m, k in zip(key["m"], key["k"], strict=True)]
     for column, given in (("name", names or {}), ("color", colors or {})):

@@ -16,7 +16,7 @@ from scipy.special import rel_entr
 
 from ..errors import InputError, number
 from ..models.model import TopicModel, check_model
-from ..tables.labels import feature_labels
+from ..tables.labels import feature_labels, feature_noun
 from ..tables.prepare import group_by_rank
 from ..tables.table import CountTable, as_table
 
@@ -157,14 +157,17 @@ def _rows(
     )
 
 
-def automatic_names(model: TopicModel, *, markers: bool = False) -> list[str]:
+def automatic_names(model: TopicModel) -> list[str]:
     """A name for each topic: the one or two features that most set it apart from the table.
 
     Where topics would share a name, the second feature is what tells them from each other.
-    `markers` favours rarer features, for studies whose topics `share_their_leaders`.
+    Topics of genes are named after markers, since the same few genes are abundant in all.
     """
     scores, overall = model.beta, overall_shares(model)
     if model.n_topics > 1:
+        markers = (
+            model.features is not None and feature_noun(model.features, model.taxonomy) == "genes"
+        )
         scores = (
             _relevance(scores, overall, MARKER_RELEVANCE) if markers else rel_entr(scores, overall)
         )
@@ -180,13 +183,6 @@ def automatic_names(model: TopicModel, *, markers: bool = False) -> list[str]:
             if lead.max() > 0:
                 names[k] = [first, lead.argmax()]
     return [", ".join(str(model.feature_names[v]) for v in name) for name in names]
-
-
-def share_their_leaders(model: TopicModel) -> bool:
-    """Whether topics mostly lead with what is abundant everywhere, as with housekeeping genes."""
-    best = leading(model.beta, 5)
-    lifts = np.take_along_axis(model.beta, best, axis=1) / overall_shares(model)[best].clip(1e-300)
-    return model.n_topics > 3 and bool(np.median(lifts) < 2)
 
 
 def leading(scores: np.ndarray, n: int) -> np.ndarray:

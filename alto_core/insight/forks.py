@@ -22,7 +22,7 @@ _PRESENT = 0.1
 _LEVEL, _MIN_EXPLAINED = 0.01, 0.1
 # A technical column that explains this share of what the best one does may be the real cause.
 _RIVAL = 0.5
-# A column that explains this much is named even if it cannot pass a test.
+# A column that explains this much is named even if it cannot be tested.
 _STRIKING = 0.5
 _FEATURES = 12
 
@@ -149,10 +149,12 @@ def _verdict(columns: pd.DataFrame) -> tuple[str, str | None]:
     if columns.empty:
         return "There is too little metadata, or too few samples, to test this split.", None
     found = list(columns[columns["found"]].itertuples())
-    if not found and (top := columns.iloc[0])["explained"] >= _STRIKING:
+    if not found and columns["p"].isna().any():
+        top = columns[columns["p"].isna()].iloc[0]
+        name = f"the batch-like column {top['column']}" if top["kind"] == "batch" else top["column"]
         return (
-            f"This split goes with {top['column']}, which explains {top['explained']:.0%} of which "
-            "way samples go, but there are too few independent samples to rule out chance."
+            f"There are too few subjects to test this split. It lines up with {name} "
+            f"({top['explained']:.0%} of which way samples go), as it could by chance."
         ), None
     if not found:
         tested = {"depth": DEPTH, "batch": "the metadata", "metadata": "the metadata"}

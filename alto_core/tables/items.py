@@ -150,6 +150,7 @@ def _likeness(names: list[str], rows: list[list[str]]) -> tuple[int, int]:
             text += 1
     # A long list of IDs, names and numbers is one sample's counts; a short one is metadata.
     is_one_sample = len(numeric) == 1 == text and len(rows) > 19
+    is_one_sample = is_one_sample and "sample" not in "".join(names[:1]).lower()
     if dialect is PLAIN and len(numeric) <= text and not is_one_sample:
         return 0, len(numeric)
     star = bool(rows) and names[0] == "N_unmapped"

@@ -5,6 +5,7 @@ from importlib.metadata import version
 
 from ..errors import InputError
 from ..insight.association import FALSE_DISCOVERY_RATE
+from ..maps.layout import Layout
 from ..maps.settings import METHODS, TRANSFORMS, MapSettings
 from ..models.heldout import FOLDS
 from ..models.model import TopicModel
@@ -17,6 +18,8 @@ from .plan import Plan, k_range
 from .tasks import stability
 from .tasks.heldout import choice_so_far
 
+# For the author of a paper, where the reported K is not the suggested one.
+ASK_WHY = " [say why you chose it]"
 _ALIGNMENT = (
     "Fukuyama J, Sankaran K, Symul L (2023). Multiscale analysis of count data through topic "
     "alignment. Biostatistics 24(4), 1045–1065."
@@ -81,9 +84,11 @@ def methods_paragraph(analysis: Analysis, model: str | None = None) -> str:
     return "\n\n".join([" ".join([*sentences, *_choice(analysis, model)]), *sorted(references)])
 
 
-def map_paragraph(settings: MapSettings, model: TopicModel | None) -> str:
+def map_paragraph(settings: MapSettings, layout: Layout, model: TopicModel | None) -> str:
     """How the samples were mapped: by their counts, or their memberships in `model`."""
     fields = settings.relevant()
+    if "components" in fields:
+        fields["components"] = len(layout.axes)
     what = f"topic memberships at K = {model.n_topics}" if model else "counts"
     words = f"Samples were mapped by {METHODS[fields.pop('method')]} of their {what}"
     if transform := fields.pop("transform", None):
@@ -91,7 +96,8 @@ def map_paragraph(settings: MapSettings, model: TopicModel | None) -> str:
     if fields.pop("scale", False):
         words += ", with features scaled to unit variance"
     rest = ", ".join(f"{name} = {value}" for name, value in fields.items() if value is not None)
-    return f"{words} ({rest})."
+    # The notes say which settings had to shrink.
+    return " ".join([f"{words} ({rest}).", *layout.notes])
 
 
 def stability_paragraph(analysis: Analysis) -> str:
@@ -143,7 +149,7 @@ def _choice(analysis: Analysis, model: str | None) -> list[str]:
     elif choice.k is not None:
         found = "Perplexity singled out no K. " * bool(held)
         found += f"The lowest refinement, less a cost for each topic, peaked at K = {choice.k}."
-    ending = f"{report}{', chosen by the analyst' * (k != choice.k)}."
+    ending = f"{report}{ASK_WHY * (k != choice.k)}."
     return [f"{how}.", found, *[ending] * bool(k)]
 
 

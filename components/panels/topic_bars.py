@@ -9,7 +9,6 @@ from alto_core import figures
 from alto_core.insight.features import (
     MARKER_RELEVANCE,
     Topic,
-    share_their_leaders,
     top_features,
     topic_differences,
 )
@@ -37,19 +36,19 @@ def chosen_rank(scene: Scene) -> str | None:
     return rank if rank in scene.analysis.table.ranks else None
 
 
-def _are_alike(scene: Scene) -> bool:
-    """Judged by the last model, so that the defaults are the same at every K."""
-    return scene.analysis.remember("alike", lambda: share_their_leaders(scene.analysis.models[-1]))
+def _has_genes(scene: Scene) -> bool:
+    """The same few genes are abundant in every topic, so theirs open on markers."""
+    return scene.analysis.table.feature_noun == "genes"
 
 
 def _order(scene: Scene) -> str:
-    return scene.options(Options).bars_by or ("distinctive" if _are_alike(scene) else "abundant")
+    return scene.options(Options).bars_by or ("distinctive" if _has_genes(scene) else "abundant")
 
 
 def _relevance(scene: Scene) -> float:
     if (asked := scene.options(Options).relevance) is not None:
         return asked
-    return MARKER_RELEVANCE if _are_alike(scene) else 0.5
+    return MARKER_RELEVANCE if _has_genes(scene) else 0.5
 
 
 def _pair(scene: Scene) -> tuple[Topic, Topic] | None:

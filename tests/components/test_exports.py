@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import alto_core as alto
+from alto_core.maps.embedding import embed
 from alto_core.maps.settings import MapSettings
 from alto_core.tables.prepare import Preparation
 from alto_core.workspace.analysis import Analysis
@@ -117,7 +118,7 @@ def test_the_methods_say_how_k_was_chosen_and_which_is_reported(analysis):
     for part in (
         "same Subject held out together",
         "suggested K = 3",
-        "reported for K = 4, chosen by",
+        "reported for K = 4 [say",
     ):
         assert part in words
     assert "reported for K = 3." in methods_paragraph(analysis, "K3")
@@ -139,11 +140,12 @@ def test_the_methods_describe_tests_only_when_asked_and_only_those_that_ran(anal
 
 def test_the_map_and_stability_are_described_as_they_were_made(study):
     analysis = Analysis.create(study, Plan(ks=(2, 3)))
-    assert map_paragraph(MapSettings("umap", transform="clr", neighbors=4), None).startswith(
-        "Samples were mapped by UMAP of their counts, after the CLR transform "
-        "(seed = 0, neighbors = 4,"
-    )
-    assert "memberships at K = 3" in map_paragraph(MapSettings(), analysis.model("K3"))
+    model, settings = analysis.model("K3"), MapSettings("tsne", transform="clr")
+    words = map_paragraph(settings, embed(study, "tsne", transform="clr"), None)
+    assert words.startswith("Samples were mapped by t-SNE of their counts, after the CLR transform")
+    assert "19.7" in words  # The perplexity that 60 samples allow.
+    words = map_paragraph(MapSettings(), embed(model), model)
+    assert "memberships at K = 3, after the Hellinger transform (components = 3)." in words
     assert stability_paragraph(analysis) == ""
     stability.stability(analysis)
     assert "10 random halves of the subjects (Subject)" in stability_paragraph(analysis)
@@ -154,7 +156,8 @@ def test_a_k_that_was_not_suggested_is_not_passed_off_as_chosen(study):
     assert "Best so far, by how well" in str(CARDS["k-verdict"].draw(scene).content)
     words = methods_paragraph(scene.analysis, scene.model.name)
     assert "singled out no K" in words
-    assert "chosen by the analyst" in words
+    assert "[say why you chose it]" in words
+    assert "say why" not in report(scene)
 
 
 @pytest.mark.parametrize("card", ["structure", "sample-map", "group-shares", "time-courses"])

@@ -12,7 +12,6 @@ from alto_core.insight.features import (
     automatic_names,
     feature_grid,
     find_names,
-    share_their_leaders,
     top_features,
     topic_differences,
     topics_of,
@@ -148,11 +147,12 @@ def test_variants_are_named_by_what_tells_them_apart():
     assert automatic_names(model) == ["a, c", "a, d", "e"]
 
 
-@pytest.mark.parametrize(("common", "expected"), [(0.8, True), (0.05, False)])
-def test_topics_that_lead_with_the_same_features_are_noticed(common, expected):
-    own = np.kron(np.eye(4), np.full(5, (1 - common) / 5))
-    beta = np.hstack([np.full((4, 5), common / 5), own])
-    assert share_their_leaders(alto.TopicModel("K4", np.eye(4), beta)) is expected
+@pytest.mark.parametrize(("prefix", "leader"), [("ENSG0000000000", 2), ("Taxon ", 0)])
+def test_only_genes_are_named_after_rare_markers(prefix, leader):
+    beta = np.array([[0.42, 0.44, 0.14, 0], [0.15, 0.71, 0, 0.14]])
+    features = pd.Index([f"{prefix}{v}" for v in range(4)])
+    name = automatic_names(alto.TopicModel("K2", np.eye(2), beta, features=features))[0]
+    assert name.startswith(features[leader])
 
 
 @pytest.mark.slow

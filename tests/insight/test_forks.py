@@ -85,6 +85,6 @@ def test_a_split_that_follows_a_column_of_too_few_subjects_is_not_called_unexpla
     facts = {"Treatment": np.where(treated, "drug", "none"), "Cage": np.repeat(list("abcd"), 3)}
     table = replace(table, metadata=pd.DataFrame(facts, table.samples))
     fork = alto.explain_fork(table, alto.align_topics(alto.fit_models(table, [1, 2])), "K1", 1)
-    assert "goes with Treatment" in fork.sentence
-    assert "too few independent samples" in fork.sentence
+    assert "lines up with Treatment" in fork.sentence
+    assert "too few subjects" in fork.sentence
     assert not fork.columns["found"].any()

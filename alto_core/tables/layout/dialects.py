@@ -44,7 +44,7 @@ _DIALECTS = (
             ("input", "filtered", step),
             refusal="These are the reads left after each step of DADA2. Bring its sequence table.",
         )
-        for step in ("denoised", "denoisedf", "merged")
+        for step in ("denoised", "denoisedf", "merged", "nonchim", "non-chimeric")
     ),
     Dialect("featureCounts table", ("geneid", "chr", "start", "end", "strand", "length")),
     Dialect("Bracken report", ("taxonomy_lvl", "new_est_reads"), counts="(new_est_reads)"),

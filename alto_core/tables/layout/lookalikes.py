@@ -71,7 +71,8 @@ def refuse_descriptions(grid: Grid, counts: np.ndarray, side: np.ndarray, lean: 
     is_mostly_facts = (
         len(others) + len(facts) >= 2 * (len(numeric) - len(facts)) or len(numeric) == 1
     )
-    if is_about_samples and is_mostly_facts:
+    is_qiime_map = "LinkerPrimerSequence" in others and len(numeric) < 30
+    if is_about_samples and (is_mostly_facts or is_qiime_map):
         raise NoCounts(f"This looks like metadata ({listed([*others, *numeric], 3)}).")
 
 

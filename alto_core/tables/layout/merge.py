@@ -28,6 +28,15 @@ def side_by_side(files: Sequence[str], blocks: Sequence[Block]) -> Block:
     if len(union) == len(codes):
         raise InputError("The files have no feature in common. Bring one count table.")
     samples = np.repeat(np.arange(len(blocks)), [len(ids) for ids in features])
+    in_common = np.bincount(samples, np.bincount(codes)[codes] > 1)
+    # A short list may miss the others by chance.
+    if strangers := [
+        f for f, n, own in zip(files, in_common, features, strict=True) if not n and len(own) > 19
+    ]:
+        raise InputError(
+            f"{strangers[0]} has no feature in common with the other files. If it is metadata, "
+            "call its first column 'sample'."
+        )
     counts = np.concatenate([block.values.toarray()[:, 0] for block in blocks])
     names = as_ids("" if block.columns is None else block.columns[0] for block in blocks)
     about = [block.row_data for block in blocks if block.row_data is not None]

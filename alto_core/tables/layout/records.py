@@ -36,30 +36,35 @@ def to_frame(cells: Cells) -> pd.DataFrame:
     types = next((row for row in rows if row[0].startswith("#q2:types")), [])
     rows = [row for row in rows if not row[0].startswith("#q2:")]
     frame = pd.DataFrame(rows, columns=header.names, dtype=object)
-    if _has_decimal_commas({cell for row in rows[:200] for cell in row[1:]}, cells.separator):
-        _to_points(frame)
     is_used = (frame.columns != "") | (frame != "").any().to_numpy()
     for j, kind in enumerate(types):
         if kind.lower() == "categorical":
             frame.isetitem(j, frame.iloc[:, j].astype("category"))
+    if cells.separator == ";":
+        _to_points(frame)
     return frame.loc[:, is_used]
 
 
-def _has_decimal_commas(cells: set[str], separator: str) -> bool:
+def _has_decimal_commas(cells: set[str]) -> bool:
     """Decided once for a file, since 1,200 and 1.200 can each be read both ways."""
-    commas, points, grouped, dotted = (
+    commas, points, grouped = (
         set(filter(re.compile(form).fullmatch, cells))
-        for form in (DECIMAL_COMMA, r"[+-]?\d*\.\d+", GROUPED, DOTTED)
+        for form in (DECIMAL_COMMA, r"[+-]?\d*\.\d+", GROUPED)
     )
-    if separator == "," or points - dotted:
-        return False
-    return bool(commas - grouped) or (separator == ";" and bool(commas) and not dotted)
+    return bool(commas - grouped or (commas and not points))
 
 
 def _to_points(frame: pd.DataFrame) -> None:
     """Write 1.200,5 as 1200.5, in each column that has numbers and no other point or comma."""
-    for j, (name, column) in enumerate(frame.items()):
+    columns = {
+        j: column
+        for j, (name, column) in enumerate(frame.items())
+        if j and not is_id_name(name) and column.dtype != "category"
+    }
+    if not _has_decimal_commas({cell for column in columns.values() for cell in column[:200]}):
+        return
+    for j, column in columns.items():
         is_number = column.str.fullmatch(f"{DOTTED}|{DECIMAL_COMMA}")
-        if j and not is_id_name(name) and not column[~is_number].str.contains("[.,]").any():
+        if not column[~is_number].str.contains("[.,]").any():
             plain = column.str.replace(".", "").str.replace(",", ".")
             frame.isetitem(j, column.mask(is_number, plain))

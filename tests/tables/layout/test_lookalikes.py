@@ -17,6 +17,8 @@ def test_a_kraken_report_is_refused_with_the_way_on(read_text):
         ("sample,age,bmi,sex\nx,31,22.5,F\ny,45,27,M\n", "looks like metadata"),
         ("sample,site,crp\nx,gut,31\ny,skin,4\n", "looks like metadata"),
         ("SampleID,Subject,GW,Trim,Outcome,Cohort,Run\nx,p,7,1,a,b,c\n", "looks like metadata"),
+        ("#SampleID,LinkerPrimerSequence,a,b\nx,GTGC,1,2\ny,GTGC,3,4\n", "looks like metadata"),
+        (",input,filtered,nonchim\nx,90,80,70\ny,60,50,40\n", "DADA2"),
         (",SampleID,Group\n1,7,a\n2,9,b\n", "looks like metadata"),
         ("Feature ID,Taxon,Confidence\na,k__K; g__A,0.9\nb,k__K,0.8\n", "looks like a taxonomy"),
         ("OTU,Size,Taxonomy\nOtu1,90,Bact(100);Firm(99);\n", "looks like a taxonomy"),
@@ -38,7 +40,7 @@ def test_a_table_of_something_else_is_called_what_it_is(content, cause, read_tex
         ("gene,A,B,log2FoldChange,lfcSE,stat,padj\ng,1,2,-1.5,0.2,-7.5,0.1\n", {}, [[1], [2]]),
         ("gene,name,biotype,chrom,sample_a\ng,ACTB,coding,X,7\n", {}, [[7]]),
         ("sample,site,sex,diet,plot,day,OTU1,OTU2\nx,a,F,b,c,d,1,2\n", {}, [[1, 2]]),
-        ("#SampleID,LinkerPrimerSequence,a,b\nx,GTGC,1,2\n", {}, [[1, 2]]),
+        ("#SampleID,LinkerPrimerSequence,OTU1,OTU2\nx,GTGC,1,2\n", {}, [[1, 2]]),
         ("OTU,Input,Filtered,Effluent\nOTU1,1,2,3\n", {}, [[1], [2], [3]]),
         ("sample,site,sex,oak,ash\nx,a,F,1,2\n", {}, [[1, 2]]),
         ("sample,site,crp\nx,gut,31\n", {"samples_in": "rows"}, [[31]]),
@@ -58,3 +60,13 @@ def test_files_of_one_sample_each_are_counts_whatever_describes_their_rows(write
     rows = "".join(f"bc{i},{'ab'[i % 2]},{i}\n" for i in range(30))
     files = [write("barcode,group,count\n" + rows, f"{name}.csv") for name in "AB"]
     assert cells(read_counts(files)) == [list(range(30))] * 2
+
+
+def test_metadata_beside_files_of_one_sample_is_never_a_sample(write):
+    genes = "gene,count\n" + "".join(f"g{i},{i}\n" for i in range(30))
+    files = [write(genes, f"S{i}.csv") for i in range(24)]
+    rows = "".join(f"S{i},{'ab'[i % 2]},{i}\n" for i in range(24))
+    table = read_counts([*files, write("SampleID,group,CRP\n" + rows, "about.csv")])
+    assert (table.counts.shape, list(table.metadata)) == ((24, 30), ["group", "CRP"])
+    with pytest.raises(InputError, match=r"about\.csv has no feature in common"):
+        read_counts([*files, write("who,group,CRP\n" + rows, "about.csv")])

@@ -39,3 +39,16 @@ def test_points_separate_thousands_only_beside_decimal_commas(ph, expected, read
 def test_a_files_numbers_follow_one_convention(row, expected, read_text, write):
     table = read_text("sample,a\nx,1\ny,2\n", write(f"id;od;cells\nx;{row}\ny;2;3\n", "m.csv"))
     assert table.metadata.loc["x"].tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("id\tvisits\tn\nx\t1,2\t1.250\ny\t1\t2.125\n", 1.25),
+        ("id\tlanes\tn\nx\t1,2\t12,500\ny\t1\t950\n", 12500),
+        ("id;ph;kit;n\nx;7,1;2.1;1.200\ny;7;2.1;950\n", 1200),
+    ],
+)
+def test_a_list_or_a_version_does_not_change_other_columns(content, expected, read_text, write):
+    table = read_text("sample,a\nx,1\ny,2\n", write(content, "m.txt"))
+    assert table.metadata.loc["x", "n"] == expected
