@@ -37,6 +37,8 @@ def update(figure: go.Figure, shown: Checksums | None = None) -> tuple[Any, Any]
     if shown == sums:
         return no_update, sums
     patch = Patch()
+    # Dash copies a lasso's outline into the figure, where it would select again at every redraw.
+    del patch["layout"]["selections"]
     for i, (part, new, old) in enumerate(zip(parts, sums, shown, strict=True)):
         target = patch["data"][i - 1] if i else patch["layout"]
         for name in old.keys() - new.keys():

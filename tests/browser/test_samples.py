@@ -68,6 +68,8 @@ def test_selections_and_clicks_reach_the_other_cards(page, analysis_url):
         page.wait_for_url(re.compile("sample="))
         sample = parse_qs(urlsplit(page.url).query)["sample"][0]
         expect(page.locator("#sample-fit-hint")).to_contain_text(f"{sample}:")
+    # The map has been drawn again several times since the selection was cleared.
+    assert "samples" not in parse_qs(urlsplit(page.url).query)
 
 
 def test_a_zoom_survives_recolouring_and_the_options_stay_open(page, analysis_url):

@@ -23,7 +23,7 @@ def applied(shown, change):
         for parent in parents:
             place = place[parent]
         if step["operation"] == "Delete":
-            del place[last]
+            place.pop(last, None)
         else:
             place[last] = step["params"]["value"]
     return result
@@ -32,6 +32,8 @@ def applied(shown, change):
 @given(figures, figures)
 def test_a_patch_turns_one_figure_into_the_other(before, after):
     shown, checksums = update(before)
+    if update(after)[1] != checksums:
+        shown["layout"]["selections"] = ["a lasso's outline"]
     assert applied(shown, update(after, checksums)[0]) == after.to_dict()
     assert update(before, checksums) == (no_update, checksums)
 
