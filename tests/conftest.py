@@ -1,4 +1,6 @@
 import os
+import shutil
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from alto_core.workspace.plan import Plan
 from alto_core.workspace.storage import runs
 from alto_core.workspace.storage.record import Draft
 from alto_core.workspace.storage.store import Store
+from tests.stored import FIXTURES, WHOLE
 
 settings.register_profile("alto", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("alto")
@@ -49,6 +52,15 @@ def study():
 @pytest.fixture
 def store(tmp_path):
     return Store(tmp_path / "data")
+
+
+@pytest.fixture
+def old_store(tmp_path, monkeypatch):
+    """A lab's data folder from Alto 0.1.0, a day later: cookies and unrun drafts do not last."""
+    shutil.unpack_archive(FIXTURES / "hosted.zip", tmp_path / "hosted")
+    clock, shift = time.time, WHOLE["made"] + 24 * 3600 - time.time()
+    monkeypatch.setattr(time, "time", lambda: clock() + shift)
+    return Store(tmp_path / "hosted")
 
 
 @pytest.fixture(scope="session")

@@ -1,16 +1,22 @@
 """What was stored in format 1 must open in every later Alto. Never write these fixtures again."""
 
+import hashlib
 import shutil
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
 import alto_core as alto
+from alto_core.workspace.archive import save_analysis
+from alto_core.workspace.jobs.worker import drain
+from alto_core.workspace.selections import recall_samples
+from alto_core.workspace.storage import drafts
 from alto_core.workspace.storage.sharing import shared_record
 from alto_core.workspace.storage.store import Store
+from alto_core.workspace.storage.sweep import sweep
+from tests.stored import ANALYSES, FIXTURES, WHOLE, assert_plan, assert_whole, models_of, table_of
 
-FIXTURES = Path(__file__).parent / "format-1"
+FILES = {"full": FIXTURES / "trial.alto", "imported": FIXTURES / "imported.alto"}
 
 
 @pytest.mark.parametrize("kind", ["file", "data folder"])
@@ -31,3 +37,59 @@ def test_format_1_opens_whole(kind, tmp_path):
     assert [model.name for model in analysis.models] == ["K1", "K2", "K3"]
     assert analysis.key().loc[1, ["name", "color"]].tolist() == ["Mine", "#123456"]
     assert analysis.attached["new"].counts.shape == (12, 20)
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_file_opens_whole_and_stays_whole_when_saved_again(name, tmp_path):
+    analysis = replace(alto.open_analysis(FILES[name]), deferred=True)
+    assert_whole(analysis, analysis.source, ANALYSES[name])
+    save_analysis(analysis, tmp_path / "again.alto")
+    again = replace(alto.open_analysis(tmp_path / "again.alto"), deferred=True)
+    assert_whole(again, again.source, ANALYSES[name])
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_file_dropped_on_the_dashboard_is_whole(name, store):
+    id = store.create("local").id
+    with FILES[name].open("rb") as file:
+        drafts.receive(store, id, "old.alto", FILES[name].stat().st_size, 0, file)
+    record = store.record(id)
+    assert_whole(store.open(record), store.table(record.source), ANALYSES[name])
+
+
+@pytest.mark.parametrize("name", ["full", "imported", "nmf"])
+def test_a_hosted_analysis_is_whole_after_the_server_has_tidied_up(name, old_store):
+    sweep(old_store)
+    record = old_store.record(ANALYSES[name]["id"])
+    assert_whole(old_store.open(record), old_store.table(record.source), ANALYSES[name])
+
+
+def test_uploads_are_kept_as_they_came(old_store):
+    sweep(old_store)
+    for expected in ANALYSES.values():
+        folder = old_store.folder(expected["id"]) / "files"
+        for name, checksum in expected["uploads"].items():
+            assert hashlib.sha256((folder / name).read_bytes()).hexdigest().startswith(checksum)
+
+
+def test_a_lasso_keeps_its_samples(old_store):
+    hosted = old_store.open(old_store.record(ANALYSES["full"]["id"]))
+    for analysis in (hosted, alto.open_analysis(FILES["full"])):
+        assert recall_samples(analysis, WHOLE["lasso"]["id"]).tolist() == WHOLE["lasso"]["rows"]
+
+
+def test_a_draft_is_as_it_was_left(old_store):
+    expected = ANALYSES["draft"]
+    source = drafts.read_draft(old_store, expected["id"])
+    assert table_of(old_store.table(source)) == expected["source"]
+    assert_plan(old_store.record(expected["id"]).plan, expected)
+
+
+def test_a_queued_run_finishes_and_keeps_the_models_that_it_had(old_store):
+    expected = ANALYSES["stopped"]
+    assert old_store.queue.jobs(expected["id"])
+    drain(old_store, "fit")
+    assert not old_store.queue.jobs()
+    models = models_of(old_store.open(old_store.record(expected["id"])))
+    assert list(models) == ["K2", "K3", "K4", "K5"]
+    assert {name: models[name] for name in ("K4", "K5")} == expected["models"]
