@@ -19,7 +19,7 @@ from alto_core.workspace.analysis import Analysis
 from alto_core.workspace.archive import write_analysis
 from alto_core.workspace.export import csv_bytes, file_stem, write_tables
 from alto_core.workspace.plan import ReadOptions
-from alto_core.workspace.replay import replay_command
+from alto_core.workspace.replay import replay_caveat, replay_command
 from alto_core.workspace.storage.store import Store
 from alto_core.workspace.units import Pending
 
@@ -108,6 +108,7 @@ def register(app: Dash, store: Store, api: Blueprint) -> None:
             ),
             *(ui.copyable(f"If you report the {it}", more[it]) for it in more if more[it]),
             ui.copyable("Command that replays it", replay_command(scene.analysis.plan), "code"),
+            ui.notice(caveat, "warning") if (caveat := replay_caveat(analysis)) else None,
         ]
 
     @api.get("/analyses/<handle>/analysis.alto")

@@ -25,6 +25,7 @@ def create_app(settings: Settings | None = None) -> Dash:
     settings = settings or Settings.load()
     folder, memory_limit = Path(settings.data_dir).expanduser(), (settings.memory_gb or 0) * 2**30
     store = Store(folder, memory_limit, children.read_apart)
+    store.upgrade()
     manager = background.manager_for(settings, store)
     app = Dash(
         __name__,

@@ -18,7 +18,7 @@ from plotly.offline import get_plotlyjs
 from alto_core.errors import InputError
 from alto_core.figures.style import CONFIG
 from alto_core.workspace.methods import ASK_WHY, associations_paragraph, methods_paragraph
-from alto_core.workspace.replay import replay_command
+from alto_core.workspace.replay import replay_caveat, replay_command
 from alto_core.workspace.units import Pending
 
 from .panels import map_options
@@ -41,7 +41,8 @@ _PAGE = """<!DOCTYPE html>
 <div class="study"><h1>{title}</h1><span>{size} · {method} weights</span></div>
 <label class="control"><span>Model</span><select id="model">{models}</select></label></header>
 <main><div id="tab">{cards}<section class="card span-6 stack"><h2>Methods</h2>
-<p class="copy" id="methods"></p><p class="copy code">{command}</p></section></div></main>
+<p class="copy" id="methods"></p><p class="copy code">{command}</p>
+<small>{caveat}</small></section></div></main>
 <script type="application/json" id="data">{data}</script>
 <script>{plotly}</script><script>{script}</script></body></html>"""
 _CARD = """<section class="card span-{span}" data-part="{id}">
@@ -83,6 +84,7 @@ def report(scene: Scene) -> str:
         models="".join(f'<option value="{escape(m)}">{escape(m)}</option>' for m in views),
         cards="".join(_CARD.format(span=c.span, id=c.id, title=c.title) for c in shown),
         command=escape(replay_command(analysis.plan)),
+        caveat=escape(replay_caveat(analysis)),
         data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
         plotly=get_plotlyjs(),
         script=_asset("report.js"),

@@ -64,7 +64,7 @@ def _screen(store: Store, path: str, query: dict[str, str]) -> ui.Node:
     handle = match[1]
     record = access.record(store, handle)
     if match[2] or record.shelf is None:
-        return setup.layout(access.record(store, handle, write=True))
+        return setup.layout(store, access.record(store, handle, write=True))
     opened = store.open(record)
     if any(unit.name not in opened.results for unit in opened.model_units):
         if handle != record.id:

@@ -17,6 +17,7 @@ from ..models.ensemble import check_ks, check_table, draws, model_name
 from ..models.model import TopicModel
 from ..models.parallel import Checkpoint, map_on_cores
 from ..models.subjects import subject_codes
+from ..models.version import FIRST_SOLVER, SOLVER_VERSION, solver_params
 from ..tables.prepare import prepare
 from ..tables.table import CountTable
 from .files import digest
@@ -83,6 +84,38 @@ class Analysis:
             )
 
         return self.remember("models", load)
+
+    @property
+    def earlier_fits(self) -> dict[str, tuple[int, int]]:
+        """The solver and K of each stored model that today's solver did not fit, by unit name.
+
+        Models that the plan's range leaves out are included. None of them can be fitted again.
+        """
+
+        def find() -> dict[str, tuple[int, int]]:
+            found = {}
+            for name in [name for name in self.results if name.startswith("model-")]:
+                arrays = self.results[name]
+                if (solver := int(arrays.get("solver", FIRST_SOLVER))) != SOLVER_VERSION:
+                    found[name] = solver, len(arrays["beta"])
+            return found
+
+        return self.remember("earlier fits", find)
+
+    @property
+    def solvers(self) -> dict[str, int]:
+        """The version of the solver that fitted, or will fit, each model. Empty if imported."""
+        earlier = {name: solver for name, (solver, _) in self.earlier_fits.items()}
+        units = [] if self.plan.imported else self.model_units
+        return {unit.label: earlier.get(unit.name, SOLVER_VERSION) for unit in units}
+
+    def model_params(self, name: str | None) -> dict[str, Any]:
+        """The params of a unit that is computed from one model.
+
+        A file keeps such results after their model has left the range. If that K is fitted again
+        by another solver, they must not be taken for the new model's.
+        """
+        return {"model": name, **solver_params(self.solvers.get(name or "", FIRST_SOLVER))}
 
     @property
     def subject(self) -> str:

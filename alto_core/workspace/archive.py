@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from ..errors import InputError
+from ..models.version import EARLIER_SOLVERS
 from ..tables.limits import MAX_UNPACKED_BYTES
 from ..tables.table import CountTable
 from .analysis import Analysis
@@ -16,7 +17,7 @@ from .files import Members, atomic, pack_table, read_members, unpack_table, writ
 from .plan import Plan
 from .units import Arrays, Pending
 
-FORMAT = 1
+FORMAT = 2
 _RESULT = re.compile(r"results/([a-z]+-[0-9a-f]{16})/(\w+)\.npy")
 # Analyses of one table share their results. Those of these kinds may be another analysis's models,
 # or come from a table that was attached to it.
@@ -78,6 +79,8 @@ def _assemble(members: Members, plan: Plan) -> Analysis:
         shapes = set()
     if shapes != {table.counts.shape}:
         raise ValueError("The models are missing, or belong to another table.")
+    if any(solver not in EARLIER_SOLVERS for solver, _ in trial.earlier_fits.values()):
+        raise ValueError("A model names no known solver.")
     attached = {role: _table(members, f"attached/{role}/") for role in plan.attached}
     return Analysis(table, plan, source, results, attached=attached)
 

@@ -10,11 +10,14 @@ from ..maps.settings import METHODS, TRANSFORMS, MapSettings
 from ..models.heldout import FOLDS
 from ..models.model import TopicModel
 from ..models.refits import REFITS
+from ..models.settings import FitSettings
+from ..models.version import EARLIER_SOLVERS, FIRST_SOLVER, SOLVER_VERSION
 from ..tables.prepare import Preparation
 from ..tables.wording import counted, joined
 from .analysis import Analysis
 from .export import association_table
 from .plan import Plan, k_range
+from .solvers import fitted_earlier, ks_by_solver
 from .tasks import stability
 from .tasks.heldout import choice_so_far
 
@@ -68,13 +71,14 @@ def methods_paragraph(analysis: Analysis, model: str | None = None) -> str:
     """A methods paragraph and its references. `model` names the model that the paper reports."""
     plan, table = analysis.plan, analysis.table
     done = "fitted and aligned" if len(plan.ks) > 1 else "fitted"
+    if plan.imported or fitted_earlier(analysis):
+        done = "analysed"
     sentences = [
-        f"Topic models were {'analysed' if plan.imported else done} with Alto "
-        f"{version('alto-dashboard')}.",
+        f"Topic models were {done} with Alto {version('alto-dashboard')}.",
         *_preparation(plan.preparation, table.feature_noun, bool(plan.imported)),
         f"The table analysed had {len(table.samples):,} samples and {len(table.features):,} "
         f"{table.feature_noun}.",
-        _imported(plan) if plan.imported else _fit(plan),
+        _imported(plan) if plan.imported else _fit(analysis),
     ]
     references = [] if plan.imported else [_NMF if plan.fit.model == "nmf" else _LDA]
     if len(plan.ks) > 1:
@@ -197,8 +201,8 @@ def _imported(plan: Plan) -> str:
     )
 
 
-def _fit(plan: Plan) -> str:
-    fit, ks = plan.fit, k_range(plan.ks)
+def _fit(analysis: Analysis) -> str:
+    fit, ks = analysis.plan.fit, k_range(analysis.plan.ks)
     if fit.model == "nmf":
         how = (
             f"Non-negative matrix factorisation (Lee and Seung, 1999) was fitted with K = {ks} "
@@ -212,5 +216,26 @@ def _fit(plan: Plan) -> str:
             f"{fit.gamma_prior:g} on sample memberships and {fit.beta_prior:g} on topic "
             "compositions."
         )
+    sentences, groups = [how], ks_by_solver(analysis)
+    for solver, own in groups.items():
+        if solver in EARLIER_SOLVERS:
+            sentences.append(f"{EARLIER_SOLVERS[solver]} was used for K = {k_range(own)}.")
+        elif len(groups) > 1:
+            sentences.append(f"A later, revised solver was used for K = {k_range(own)}.")
+        sentences.append(_SEARCHES[solver](fit))
+    return " ".join(sentences)
+
+
+def _first_search(fit: FitSettings) -> str:
+    """Describes stored models, so it stays as it is when the solver changes."""
     starts = f"the best of {fit.starts} random starts" if fit.starts > 1 else "a random start"
-    return f"{how} Each model was fitted independently, from {starts} (seed {fit.seed})."
+    return f"Each model was fitted independently, from {starts} (seed {fit.seed})."
+
+
+def _todays_search(fit: FitSettings) -> str:
+    starts = f"the best of {fit.starts} random starts" if fit.starts > 1 else "a random start"
+    return f"Each model was fitted independently, from {starts} (seed {fit.seed})."
+
+
+# How each solver looks for the best fit.
+_SEARCHES = {FIRST_SOLVER: _first_search, SOLVER_VERSION: _todays_search}

@@ -4,19 +4,22 @@ import shlex
 from dataclasses import fields
 from typing import Any
 
+from .analysis import Analysis
 from .export import file_stem
 from .plan import Plan, k_range
+from .solvers import fitted_earlier
 
 
 def replay_command(plan: Plan) -> str:
-    """The shell command that gets the same models. A table with no file comes from the .alto."""
+    """The shell command that fits the models again. A table with no file comes from the .alto."""
     stem = file_stem(plan.name)
     files = _paths(plan.files) or [f"{stem}.alto"]
-    chosen: list[Any] = [plan.reading, plan.preparation]
+    chosen: list[Any] = [plan.reading, plan.preparation] if plan.files else [plan.preparation]
     if plan.imported:
         words = ["alto", "import", *files, "--models", *_paths(plan.model_files)]
     else:
         words = ["alto", "fit", *files, f"--k={k_range(plan.ks, '-', ',')}"]
+        words += ["--refit"] * (not plan.files)
         chosen.append(plan.fit)
     for settings in chosen:
         for field in fields(settings):
@@ -24,6 +27,17 @@ def replay_command(plan: Plan) -> str:
             if value != getattr(type(settings)(), field.name) or field.name == "seed":
                 words += [f"--{field.name.replace('_', '-')}={one}" for one in _each(value)]
     return shlex.join([*words, f"--method={plan.method}", f"--out={stem}-replay.alto"])
+
+
+def replay_caveat(analysis: Analysis) -> str:
+    """Why the command does not give this analysis's models, or "" if it does."""
+    if not (earlier := fitted_earlier(analysis)):
+        return ""
+    return (
+        f"{earlier}. This command gives the fits of today's solver, which can differ from those. "
+        "The originals are in this analysis's .alto file. To fit them again, install that release "
+        "and give it the same table, settings and seed."
+    )
 
 
 def _paths(names: tuple[str, ...]) -> list[str]:

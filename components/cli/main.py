@@ -12,6 +12,7 @@ from alto_core.models.settings import DEFAULT_MAX_K, LOSSES, MAX_K, MODELS, UNUS
 
 from .importing import import_
 from .project import project
+from .saved import check_overwrite, describe_reuse, with_saved_settings
 from .simulate import simulate
 from .tables import (
     FILE,
@@ -119,29 +120,48 @@ def inspect(**options: Any) -> None:
 @click.option("--beta-prior", default=FitSettings.beta_prior, help="LDA's prior on topics.")
 @click.option("--starts", default=FitSettings.starts, help="Random starts that race for each K.")
 @click.option("--seed", default=FitSettings.seed)
-def fit(ks: str | None, out: Path, name: str | None, method: str, **options: Any) -> None:
-    """Fit a model for each K to the table in FILES, and save the analysis."""
+@click.option("--refit", is_flag=True, help="Take only the table from a .alto, and fit every K.")
+def fit(out: Path, name: str | None, refit: bool, **options: Any) -> None:
+    """Fit a model for each K to the table in FILES, and save the analysis.
+
+    A .alto file supplies every option that you leave out. Its models and their names are kept,
+    unless you change the filters or the fit settings.
+    """
     from dataclasses import replace
 
     from tqdm import tqdm
 
     from alto_core.workspace.analysis import Analysis
-    from alto_core.workspace.archive import save_analysis
+    from alto_core.workspace.archive import open_analysis, save_analysis
+    from alto_core.workspace.reuse import carry_over
 
+    first, typed = options["files"][0], options
+    saved = open_analysis(first) if first.suffix.lower() == ".alto" else None
+    if saved and not refit:
+        options = with_saved_settings(options, saved)
     for unused in UNUSED[model := options["model"]]:
-        if options[unused] != getattr(FitSettings, unused):
+        if typed[unused] != getattr(FitSettings, unused):
             flag = f"--{unused.replace('_', '-')}"
             raise InputError(f"{flag} does not apply to {model.upper()}. Drop it, or set --model.")
-    numbers = _parse_ks(ks) if ks else ()
+    numbers = _parse_ks(options["ks"]) if options["ks"] else ()
     checked_ending(out, ".alto")
-    table, plan = read(options)
+    table, plan = read(options, saved)
     plan = replace(
-        plan, name=name or plan.name, ks=numbers, method=method, fit=taken(FitSettings, options)
+        plan,
+        name=name or plan.name,
+        ks=numbers,
+        method=options["method"],
+        fit=taken(FitSettings, options),
     )
     analysis = Analysis.create(table, plan)
+    if saved:
+        analysis = analysis if refit else carry_over(saved, analysis)
+        check_overwrite(saved, analysis, first, out)
+        describe_reuse(saved, analysis)
     describe("Fitting", analysis.table, analysis.table.notes)
-    with tqdm(total=len(analysis.plan.ks), unit="model") as bar:
-        analysis.need(analysis.model_units, lambda _: bar.update())
+    missing = [unit for unit in analysis.model_units if unit.name not in analysis.results]
+    with tqdm(total=len(missing), unit="model") as bar:
+        analysis.need(missing, lambda _: bar.update())
     save_analysis(analysis, out)
     click.echo(f"Saved {out}. Drop it on the dashboard (alto serve) to browse it.")
 

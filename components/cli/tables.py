@@ -78,8 +78,11 @@ def checked_ending(out: Path, ending: str) -> Path:
     return out
 
 
-def read(options: dict[str, Any]) -> tuple[Any, Any]:
-    """The table that the options name, and the plan for reading and preparing it."""
+def read(options: dict[str, Any], saved: Any = None) -> tuple[Any, Any]:
+    """The table that the options name, and the plan for reading and preparing it.
+
+    `saved` is the analysis in the first file, if the caller has opened it already.
+    """
     from dataclasses import asdict, replace
 
     from alto_core.tables.prepare import Preparation
@@ -98,7 +101,7 @@ def read(options: dict[str, Any]) -> tuple[Any, Any]:
         taken(Preparation, options | {"keep": keep}),
     )
     if (first := options["files"][0]).suffix.lower() == ".alto":
-        saved = open_analysis(first)
+        saved = saved or open_analysis(first)
         if reading != ReadOptions():
             raise InputError(f"{first.name} has been read already, so it takes no reading options.")
         companions = filter(None, [*options["files"][1:], options["metadata"], options["taxonomy"]])

@@ -2,6 +2,7 @@
 
 from dash import Dash, Input, State, html
 
+from alto_core.workspace.solvers import fitted_earlier
 from alto_core.workspace.storage import runs
 from alto_core.workspace.storage.record import Record
 from alto_core.workspace.storage.store import Store
@@ -44,6 +45,8 @@ def layout(store: Store, record: Record, handle: str) -> ui.Node:
             chips,
             html.Div(buttons, className="buttons", **ui.attributes(data_stopped=record.updated)),
         ]
+    if earlier := fitted_earlier(analysis):
+        body.insert(1, html.P(f"{earlier}. Today's solver fits the rest."))
     card = html.Section([*body, ui.inbox("run-control")], className="card centered")
     title = html.Div(html.Strong(record.plan.name), className="study")
     return ui.screen(record.plan.name, [title], card, handle)

@@ -1,13 +1,15 @@
 """The set-up screen: what was read on one side, and what to fit on the other."""
 
+from dataclasses import replace
 from typing import Any
 
-from dash import Dash, Input, Output, State, dcc, html, no_update, set_props
+from dash import Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
 
 from alto_core.errors import InputError
 from alto_core.models.ensemble import NotCounts, check_table, default_ks
 from alto_core.models.settings import DEFAULT_MAX_K, FitSettings
 from alto_core.tables.prepare import prepare
+from alto_core.workspace.solvers import fitted_earlier
 from alto_core.workspace.storage import drafts, runs
 from alto_core.workspace.storage.record import Record
 from alto_core.workspace.storage.store import Store
@@ -22,7 +24,12 @@ from . import setup_summary as summary
 _COPIED = "This run is a new analysis. The earlier one is on the home page, just as you left it."
 
 
-def layout(record: Record) -> ui.Node:
+def layout(store: Store, record: Record) -> ui.Node:
+    plan = record.plan
+    if plan.imported or not record.shelf:
+        # Nobody chose these settings: they are the defaults of the Alto that stored them.
+        plan = replace(plan, fit=FitSettings())
+    earlier = fitted_earlier(store.open(record), outside_plan=True) if record.shelf else ""
     reading = [
         html.H2("Your table"),
         html.Div(html.Div("Reading…", className="busy"), id="summary"),
@@ -32,7 +39,8 @@ def layout(record: Record) -> ui.Node:
     body = [
         html.Section(reading, className="card"),
         html.Section(
-            [imported.run_notice(record.plan), *form.layout(record.plan)], className="card form"
+            [imported.run_notice(plan), _solver_notice(earlier), *form.layout(plan)],
+            className="card form",
         ),
         ui.inbox("draft-change"),
         dcc.Store("source"),
@@ -103,16 +111,17 @@ def register(app: Dash, store: Store) -> None:
 
     @app.callback(
         Output("run-error", "children"),
-        inputs={"_clicks": Input("run", "n_clicks")},
+        inputs={"_clicks": (Input("run", "n_clicks"), Input("refit", "n_clicks"))},
         state={"values": form.fields(State, form.ALL), "handle": State("handle", "data")},
-        running=[(Output("run", "disabled"), True, False)],
+        running=[(Output(id, "disabled"), True, False) for id in ("run", "refit")],
         prevent_initial_call=True,
     )
-    def run(_clicks: int, values: dict[str, Any], handle: str) -> ui.Node:
+    def run(_clicks: object, values: dict[str, Any], handle: str) -> ui.Node:
         try:
             source = drafts.read_draft(store, access.record(store, handle, write=True).id)
             record = store.record(handle)
-            record = runs.run(store, record, source, form.plan(drafts.draft_plan(record), values))
+            plan = form.plan(drafts.draft_plan(record), values)
+            record = runs.run(store, record, source, plan, refit=ctx.triggered_id == "refit")
         except NotCounts:
             set_props("totals", {"children": setup_model.ways_out("error")})
             return None
@@ -123,6 +132,18 @@ def register(app: Dash, store: Store) -> None:
 
     form.register(app, store)
     imported.register(app, store)
+
+
+def _solver_notice(earlier: str) -> ui.Node:
+    """Hidden, not left out, where it does not apply: the Run callback needs its button."""
+    words = earlier and (
+        f"{earlier}, and today's solver can give different topics. Run keeps those models and "
+        "their names, and fits any new K with today's solver. Other filters or model settings "
+        "are run in a copy."
+    )
+    button = html.Button("Refit every K in a copy", id="refit", className="button")
+    notice = ui.notice([words, html.Div(button, className="buttons")], "question")
+    return html.Div(notice, hidden=not earlier)
 
 
 def _change(store: Store, record: Record, change: dict[str, Any]) -> None:

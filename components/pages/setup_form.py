@@ -145,11 +145,12 @@ def plan(old: Plan, values: dict[str, Any]) -> Plan:
     if not (isinstance(low, int) and isinstance(high, int) and 1 <= low <= high):
         raise InputError("Give the K range as two whole numbers from 1 up, the smallest first.")
     # One K past the limit is enough to be refused for it.
-    ks = tuple(range(low, high + 1)[: MAX_K + 1])
+    span = range(low, high + 1)[: MAX_K + 1]
+    ks = tuple(k for k in span for _ in range(old.ks.count(k) or 1))
     return replace(
         old,
         name=(values["name"] or "").strip()[:MAX_NAME] or old.name,
-        # Two fields cannot show gaps and repeats, so those stay while the ends do.
+        # Two fields cannot show gaps and repeats. Repeats stay, and gaps do while the ends do.
         ks=old.ks if old.ks and (old.ks[0], old.ks[-1]) == (low, high) else ks,
         method=values["weights"],
         preparation=preparation(values),

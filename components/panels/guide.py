@@ -3,6 +3,7 @@
 from dash import html
 
 from alto_core.workspace.gallery.examples import EXAMPLES
+from alto_core.workspace.solvers import fitted_earlier
 from alto_core.workspace.storage.store import Store
 
 from .. import ui
@@ -24,7 +25,8 @@ def _draw(_store: Store, scene: Scene) -> ui.Node:
     tour: list[ui.Node] = [html.Strong("What to look at"), html.Ol([html.Li(s) for s in steps])]
     close = ui.view_button("×", "close", guide="off")
     setattr(close, "aria-label", "Hide this guide")
-    parts = [*(tour if example.describes(plan) else []), html.Small(example.credit), close]
+    is_true = example.describes(plan) and not fitted_earlier(scene.analysis)
+    parts = [*(tour if is_true else []), html.Small(example.credit), close]
     return html.Aside(parts, className="guide")
 
 

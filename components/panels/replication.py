@@ -195,7 +195,8 @@ def _notes(scene: Scene, result: Replication) -> str:
     )
     if shared:
         notes.append(f"Both sides hold {shared}, so they may not be independent.")
-    return " ".join(notes)
+    notes.append(side.solver_note(scene.analysis, *_chosen(scene)))
+    return " ".join(filter(None, notes))
 
 
 REPLICATION = Card(

@@ -149,7 +149,7 @@ def test_a_downloaded_analysis_opens_again(page, server, analysis_url, study, tm
         page.get_by_role("button", name="Analysis file").click()
     download.value.save_as(saved := tmp_path / "study.alto")
     with zipfile.ZipFile(saved) as archive:
-        assert json.loads(archive.read("alto.json"))["format"] == 1
+        assert json.loads(archive.read("alto.json"))["format"] == 2
     expected = alto.fit_models(open_analysis(saved).table, 4)[0]
     assert np.array_equal(open_analysis(saved).model("K4").gamma, expected.gamma)
     page.get_by_role("link", name="Alto", exact=True).click()

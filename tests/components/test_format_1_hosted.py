@@ -1,9 +1,14 @@
 """A lab upgrades its server from Alto 0.1.0, and its members come back."""
 
+from dataclasses import replace
+
 import pytest
 
 from alto_core.workspace.archive import open_analysis
+from alto_core.workspace.gallery.examples import EXAMPLES
 from alto_core.workspace.jobs.worker import drain
+from alto_core.workspace.storage import runs
+from alto_core.workspace.storage.record import FORMAT
 from alto_core.workspace.units import LANES
 from components.factory import create_app
 from components.server.settings import Settings
@@ -103,3 +108,21 @@ def test_every_card_draws_and_no_model_changes(app, old_store, name):
         assert expected["plan"]["name"] in page(client, f"a/{id}", tab=tab, **view)
     record = old_store.record(id)
     assert_whole(old_store.open(record), old_store.table(record.source), expected)
+
+
+def test_starting_the_server_raises_the_format_and_changes_nothing_else(old_store):
+    before = old_store.records()
+    assert {record.format for record in before} == {1}
+    create_app(Settings(data_dir=str(old_store.root)))
+    assert old_store.records() == [replace(record, format=FORMAT) for record in before]
+
+
+def test_a_guide_to_todays_fits_is_not_shown_over_old_ones(app, old_store, monkeypatch):
+    key, example = next(iter(EXAMPLES.items()))
+    monkeypatch.setattr(type(example), "describes", lambda *_: True)
+    old = old_store.change_plan(ANALYSES["full"]["id"], lambda plan: replace(plan, example=key))
+    old_store.queue.cancel("")
+    new = runs.run(old_store, old, old.source, old.plan, refit=True)
+    drain(old_store, "fit")
+    pages = [page(member(app, "first"), f"a/{record.id}") for record in (old, new)]
+    assert ["What to look at" in one for one in pages] == [False, True]

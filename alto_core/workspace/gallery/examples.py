@@ -54,7 +54,8 @@ def _open(store: Store, owner: str, plan: Plan, table: Callable[[], CountTable])
     # Not the store's lock, which a download would hold for too long.
     with FileLock(store.root / "run" / f"example-{digest(plan.example)}.lock"):
         for record in store.records(owner):
-            if record.plan == plan and not record.draft.files:
+            is_untouched = record.plan == plan and not record.draft.files
+            if is_untouched and not store.open(record).earlier_fits:
                 runs.resume(store, record)
                 return record
         source = store.put_table(table())

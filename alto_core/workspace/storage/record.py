@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from ..plan import Plan, ReadOptions
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)

@@ -5,39 +5,41 @@ import shutil
 from dataclasses import replace
 from itertools import count
 
-from ...tables.table import CountTable
+from ...models.settings import FitSettings
+from ...models.version import FIRST_DEFAULT_STARTS, SOLVER_VERSION
 from ..analysis import Analysis
 from ..files import counts_digest, digest
 from ..memory import check_memory
 from ..plan import Plan, table_name
+from ..reuse import keeps_models, same_counts
 from .record import Draft, Record
 from .store import Store
 
-# Part of every shelf's name: raise it with any change to the numbers that a fit gives.
-_SOLVER_VERSION = 1
 
-
-def run(store: Store, record: Record, source: str, plan: Plan) -> Record:
+def run(store: Store, record: Record, source: str, plan: Plan, *, refit: bool = False) -> Record:
     """Make `plan` the analysis of the stored table `source`, and queue the models that it lacks.
 
     Returns the record that runs. That is a copy where running in place would lose or expose
-    something: for another study's table, or where named, imported or shared models would go.
+    something: for another study's table, or where models would go that are named, shared,
+    imported or an earlier solver's. `refit` asks for a copy that today's solver fits in full.
     """
     before, table = record.plan, store.table(source)
-    same_study = record.source is None or _same_counts(store.table(record.source), table)
+    same_study = record.source is None or same_counts(store.table(record.source), table)
     if before.imported and same_study and source != record.source:
         return _annotate(store, record, source, plan)
+    if refit and plan.fit.starts == before.fit.starts == FIRST_DEFAULT_STARTS:
+        plan = replace(plan, fit=replace(plan.fit, starts=FitSettings().starts))
     analysis = Analysis.create(table, plan)
     check_memory(analysis, store.memory_limit)
     store.queue.check_room(record)
     plan, shelf = analysis.plan, record.shelf
-    same_table = record.table and _same_counts(store.table(record.table), analysis.table)
-    if not (same_study and same_table and before.fit == plan.fit and not before.imported):
+    opened = store.open(record) if shelf else None
+    if refit or not (opened and same_study and keeps_models(opened, analysis)):
         # An owner's fits are reused for that owner alone: an instant result would tell anyone
         # else that this table has been here before.
-        shelf = digest(record.owner, counts_digest(analysis.table), plan.fit, _SOLVER_VERSION)
+        shelf = digest(record.owner, counts_digest(analysis.table), plan.fit, SOLVER_VERSION)
         is_kept = before.imported or before.topic_names or before.topic_colors or record.share
-        if record.shelf and (is_kept or not same_study):
+        if opened and (refit or is_kept or opened.earlier_fits or not same_study):
             record, plan = _branch(store, record, plan, same_study)
     key, shape = store.put_table(analysis.table), analysis.table.counts.shape
     record = store.update(
@@ -47,14 +49,6 @@ def run(store: Store, record: Record, source: str, plan: Plan) -> Record:
     store.queue.cancel(record.id)
     resume(store, record)
     return record
-
-
-def _same_counts(one: CountTable, other: CountTable) -> bool:
-    return one is other or (
-        one.samples.equals(other.samples)
-        and one.features.equals(other.features)
-        and counts_digest(one) == counts_digest(other)
-    )
 
 
 def _branch(store: Store, record: Record, plan: Plan, same_study: bool) -> tuple[Record, Plan]:

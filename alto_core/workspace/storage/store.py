@@ -121,12 +121,23 @@ class Store:
     def update(self, id: str, change: Callable[[Record], Record]) -> Record:
         with self.lock():
             old = self.record(id)
-            record = replace(change(old), updated=time.time())
+            record = replace(change(old), updated=time.time(), format=FORMAT)
             if old.shelf and old.shelf not in (record.shelf, *record.earlier):
                 record = replace(record, earlier=(*record.earlier, old.shelf))
             self._write(record)
             self.release(_uses(old) - _uses(record))
         return record
+
+    def upgrade(self) -> None:
+        """Raise every record to today's format, so that an older Alto refuses it.
+
+        Results are added without any change to a record, and an older Alto would misread them.
+        """
+        with self.lock():
+            for record in self.records():
+                if record.format < FORMAT:
+                    path = self.folder(record.id) / "record.json"
+                    write_json(path, replace(record, format=FORMAT))
 
     def change_plan(self, id: str, change: Callable[[Plan], Plan]) -> Record:
         return self.update(id, lambda record: replace(record, plan=change(record.plan)))

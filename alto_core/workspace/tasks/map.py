@@ -14,7 +14,7 @@ _INSTANT_CELLS = 500_000
 
 def layout(analysis: Analysis, settings: MapSettings, model: str | None = None) -> Layout:
     """A map of the counts, or of a named model's memberships."""
-    unit = Unit("map", {"model": model, "settings": settings.relevant()}, "Map")
+    unit = Unit("map", analysis.model_params(model) | {"settings": settings.relevant()}, "Map")
     cells = analysis.model(model).gamma.size if model else analysis.table.counts.nnz
 
     def make() -> Arrays:

@@ -15,7 +15,7 @@ _INSTANT_CELLS = 500_000
 
 def ranking(analysis: Analysis, model: str) -> pd.DataFrame:
     """`worst_fitted` under the named model."""
-    unit = Unit("misfit", {"model": model}, "Sample fit")
+    unit = Unit("misfit", analysis.model_params(model), "Sample fit")
 
     def make() -> Arrays:
         if analysis.table.counts.nnz <= _INSTANT_CELLS:

@@ -8,10 +8,12 @@ from ...insight.sides import Sides, halve_table, pair_tables, side_settings, spl
 from ...models.ensemble import Fitter, check_table, model_name
 from ...models.model import TopicModel
 from ...models.parallel import Checkpoint
+from ...models.version import EARLIER_SOLVERS, FIRST_SOLVER, SOLVER_VERSION, solver_params
 from ...tables.prepare import prepare
 from ...tables.table import CountTable
 from ..analysis import Analysis
 from ..files import counts_digest
+from ..solvers import fitted_earlier
 from ..units import Arrays, Unit
 
 ROLE = "second"
@@ -58,9 +60,38 @@ def sides(analysis: Analysis, column: str | None, level: str | None) -> Sides:
 
 def units(analysis: Analysis, column: str | None, level: str | None) -> list[list[Unit]]:
     """Each side's, by rising K. Against a second study, the first side's are the analysis's own."""
+    return _units(analysis, column, level, _solver(analysis, column, level))
+
+
+def solver_note(analysis: Analysis, column: str | None, level: str | None) -> str:
+    """Which solver fitted what, or "" if today's fitted both the sides and the analysis."""
+    if (solver := _solver(analysis, column, level)) != SOLVER_VERSION:
+        release = EARLIER_SOLVERS[solver]
+        if set(analysis.solvers.values()) == {solver} or column is not None:
+            return f"{release} fitted both sides."
+        return f"{release} fitted the second study, but not every model of this one."
+    if not (earlier := fitted_earlier(analysis)):
+        return ""
+    fitted = "the second study" if column is None else "both sides"
+    return f"{earlier} of this analysis, and today's solver fitted {fitted}."
+
+
+def _solver(analysis: Analysis, column: str | None, level: str | None) -> int:
+    """An earlier solver's comparison stands while it is complete. It is never added to."""
+    for solver in EARLIER_SOLVERS:
+        first, second = _units(analysis, column, level, solver)
+        if all(unit.name in analysis.results for unit in first + second if unit.kind == "side"):
+            return solver
+    return SOLVER_VERSION
+
+
+def _units(
+    analysis: Analysis, column: str | None, level: str | None, solver: int
+) -> list[list[Unit]]:
     both, found = sides(analysis, column, level), []
     for i, side in enumerate(both):
         params = {"column": column, "level": level, "side": i, "table": _content(analysis, both)[i]}
+        params |= solver_params(solver)
         own = {unit.label: unit for unit in analysis.model_units if column is None and i == 0}
         found.append(
             [
@@ -89,6 +120,8 @@ def replication(
 
 
 def compute(analysis: Analysis, params: dict[str, Any], checkpoint: Checkpoint) -> Arrays:
+    if params.get("solver", FIRST_SOLVER) != SOLVER_VERSION:
+        raise InputError("Alto was upgraded while these sides were waiting. Fit them again.")
     both, i = sides(analysis, params["column"], params["level"]), params["side"]
     if _content(analysis, both)[i] != params["table"]:
         raise InputError("The samples being compared have changed. Reload the page.")

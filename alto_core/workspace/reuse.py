@@ -1,0 +1,35 @@
+"""When an analysis that is run again keeps its models."""
+
+from dataclasses import replace
+
+from ..tables.table import CountTable
+from .analysis import Analysis
+from .files import counts_digest
+
+
+def same_counts(one: CountTable, other: CountTable) -> bool:
+    return one is other or (
+        one.samples.equals(other.samples)
+        and one.features.equals(other.features)
+        and counts_digest(one) == counts_digest(other)
+    )
+
+
+def keeps_models(before: Analysis, after: Analysis) -> bool:
+    """Whether the same counts are fitted under the same settings, whatever the Ks."""
+    return (
+        not before.plan.imported
+        and before.plan.fit == after.plan.fit
+        and same_counts(before.table, after.table)
+    )
+
+
+def carry_over(before: Analysis, after: Analysis) -> Analysis:
+    """`after`, with the results, topic names and attached tables of `before`, if they apply."""
+    if not keeps_models(before, after):
+        return after
+    kept = {
+        name: getattr(before.plan, name) for name in ("topic_names", "topic_colors", "attached")
+    }
+    plan, results = replace(after.plan, **kept), dict(before.results)
+    return Analysis(after.table, plan, after.source, results, attached=before.attached)
