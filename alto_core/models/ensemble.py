@@ -101,11 +101,14 @@ def check_table(table: CountTable, settings: FitSettings) -> None:
 
 
 class Fitter:
-    """A table made ready for the kernels once, from which threads fit single models."""
+    """A table made ready for the kernels once, from which threads fit single models.
 
-    def __init__(self, table: CountTable, settings: FitSettings) -> None:
+    `effort` scales what the search may spend on each, unless the settings fix the starts.
+    """
+
+    def __init__(self, table: CountTable, settings: FitSettings, effort: float = 1.0) -> None:
         check_table(table, settings)
-        self.table, self.settings = table, settings
+        self.table, self.settings, self._effort = table, settings, effort
         self._rows, self._columns = table.depths > 0, table.totals > 0
         counts = table.counts
         # One set of types means one compiled kernel. Nothing is copied that need not be.
@@ -120,13 +123,12 @@ class Fitter:
         )
 
     def fit(self, k: int, restart: int = 0, checkpoint: Checkpoint = carry_on) -> TopicModel:
-        from . import nmf, solver  # numba takes a third of a second to import.
+        from .solve import solve  # numba takes a third of a second to import.
 
-        solve = nmf.solve if self.settings.model == "nmf" else solver.solve
         # Alignment tells real topics from spurious ones because only the real ones recur. A start
         # shared between models would make both recur.
         rng = np.random.default_rng([self.settings.seed, k, restart])
-        shares, topics = solve(self.counts, k, self.settings, rng, checkpoint)
+        shares, topics = solve(self.counts, k, self.settings, rng, checkpoint, self._effort)
         order = np.argsort(-shares.sum(axis=0), kind="stable")
         gamma = np.tile(shares.mean(axis=0)[order], (len(self._rows), 1))
         gamma[self._rows] = shares[:, order]

@@ -8,6 +8,7 @@ from scipy import sparse
 from .parallel import Checkpoint, carry_on
 from .scale import rescaled
 from .settings import FitSettings
+from .solver import Solver, normalised
 
 # Keeps a feature that some topic lacks from having no probability in float32.
 _FLOOR = 1e-20
@@ -25,9 +26,8 @@ def infer_gamma(
     `settings` are the fields of `FitSettings`: pass those that `beta` was fitted with.
     Features that no topic has are ignored. A sample with no other counts gets equal shares.
     """
-    from .climb import Climb, Start  # numba takes a third of a second to import.
-    from .nmf import NO_PRIOR
-    from .squares import Descent
+    from .em import NO_PRIOR, EMSolver  # numba takes a third of a second to import.
+    from .hals import HALSSolver
 
     fit = FitSettings(**settings)
     known = beta.any(axis=0)
@@ -43,11 +43,11 @@ def infer_gamma(
     )
     topics = np.maximum(beta[:, known], _FLOOR)
     counts = sparse.csr_array(arrays, shape=counts.shape)
-    start: Start
+    solver: Solver
     if fit.loss == "squared":
-        start = Descent(counts, topics, checkpoint)
+        solver = HALSSolver(counts, topics, checkpoint=checkpoint)
     else:
         prior = NO_PRIOR if fit.model == "nmf" else fit.gamma_prior
-        start = Climb(counts, topics, prior, 0, checkpoint)
-    start.settle()
-    return np.where(np.diff(counts.indptr)[:, None] > 0, start.gamma, 1 / len(beta))
+        solver = EMSolver(counts, topics, gamma_prior=prior, beta_prior=0, checkpoint=checkpoint)
+    solver.settle()
+    return np.where(np.diff(counts.indptr)[:, None] > 0, normalised(solver.gamma), 1 / len(beta))

@@ -11,10 +11,11 @@ from numba import njit
 
 from .lanes import load, store, total, zeros
 
-_kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 # Keeps 0/0 out of the padding.
 _FLOOR = np.float32(1e-30)
 _SETTLED, _MAX_STEPS = 1e-4, 2000
+_MAX_MOMENTUM = 0.97
 
 
 @njit(inline="always")
@@ -32,13 +33,40 @@ def _log(bits: np.int32) -> np.float32:
     return np.float32(exponent) * np.float32(np.log(2)) + s * (np.float32(2) + z * series)
 
 
-@_kernel
-def log_sum(values: np.ndarray) -> float:
-    """Σ log(values) over a float32 vector."""
+@njit(inline="always")
+def _log_sum(values: np.ndarray) -> float:
     bits = values.view(np.int32)
     result = 0.0
     for j in range(len(bits)):
         result += float(_log(bits[j]))
+    return result
+
+
+@kernel
+def log_posterior(
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    counts: np.ndarray,
+    gamma: np.ndarray,
+    beta: np.ndarray,
+    gamma_prior: float,
+    beta_prior: float,
+    width: tuple[int, ...],
+) -> float:
+    """Σ x log(gamma · beta) + gamma_prior Σ log gamma + beta_prior Σ log beta.
+
+    The padding adds a constant to the priors' terms, which is the same in every fit of one K.
+    """
+    result = gamma_prior * _log_sum(gamma.ravel()) + beta_prior * _log_sum(beta.ravel())
+    fitted = np.empty(len(beta), np.float32)
+    fitted_bits = fitted.view(np.int32)
+    for i in range(len(indptr) - 1):
+        start, stop = np.uint64(indptr[i]), np.uint64(indptr[i + 1])
+        shares = load(gamma, i, width)
+        for j in range(start, stop):
+            fitted[j - start] = total(shares * load(beta, np.uint32(indices[j]), width))
+        for j in range(stop - start):
+            result += counts[start + j] * _log(fitted_bits[j])
     return result
 
 
@@ -49,52 +77,67 @@ def _overshoot(new: Any, old: Any, momentum: float) -> Any:
     return new * ((new * more + old * less) / (new * less + old * more + _FLOOR))
 
 
-@_kernel
-def update_samples(
+@kernel
+def run_em(
     indptr: np.ndarray,
     indices: np.ndarray,
     counts: np.ndarray,
     gamma: np.ndarray,
     gamma_ahead: np.ndarray,
+    beta: np.ndarray,
     beta_ahead: np.ndarray,
     gradient: np.ndarray,
-    fitted: np.ndarray,
-    prior: np.ndarray,
-    momentum: float,
+    gamma_prior: np.ndarray,
+    beta_prior: float,
+    passes: int,
+    streak: int,
+    move_topics: bool,
     width: tuple[int, ...],
-) -> float:
-    """One pass over a CSR matrix: the EM step for gamma, and what the step for beta needs.
+) -> tuple[int, float]:
+    """Make `passes` EM steps with momentum over a CSR matrix, in place.
 
-    The step starts from the `_ahead` point and returns its log-likelihood. It writes the result to
-    `gamma`, the result plus momentum to `gamma_ahead`, and adds the log-likelihood's derivative
-    by beta to `gradient`. `prior` is one row, zero in the padding. `fitted` is scratch space as
-    long as the longest row.
+    Each step starts from the `_ahead` point. It writes its result to `gamma` and `beta` (features
+    × topics), and the result plus momentum to the `_ahead` arrays. Momentum grows with `streak`,
+    the number of steps since it last pointed downhill. `gradient` is scratch space that is left at
+    zero. `gamma_prior` is one row, zero in the padding.
+
+    Returns the new streak, and the share of the average sample that changed topic.
     """
-    likelihood = 0.0
-    fitted_bits = fitted.view(np.int32)
-    for i in range(len(indptr) - 1):
-        start, stop = np.uint64(indptr[i]), np.uint64(indptr[i + 1])
-        shares = load(gamma_ahead, i, width)
-        pull = zeros(width)
-        for j in range(start, stop):
-            feature = np.uint32(indices[j])
-            column = load(beta_ahead, feature, width)
-            probability = total(shares * column)
-            fitted[j - start] = probability
-            ratio = counts[j] / probability
-            pull = pull + column * ratio
-            store(gradient, feature, load(gradient, feature, width) + shares * ratio)
-        for j in range(stop - start):
-            likelihood += counts[start + j] * _log(fitted_bits[j])
-        new = shares * pull + load(prior, 0, width)
-        new = new / total(new)
-        ahead = _overshoot(new, load(gamma, i, width), momentum)
-        store(gamma, i, new)
-        store(gamma_ahead, i, ahead / total(ahead))
-    return likelihood
+    before = gamma.ravel().copy()
+    for _ in range(passes):
+        momentum = min(streak / (streak + 3), _MAX_MOMENTUM)
+        uphill = zeros(width)
+        for i in range(len(indptr) - 1):
+            shares, old = load(gamma_ahead, i, width), load(gamma, i, width)
+            pull = zeros(width)
+            for j in range(np.uint64(indptr[i]), np.uint64(indptr[i + 1])):
+                feature = np.uint32(indices[j])
+                column = load(beta_ahead, feature, width)
+                ratio = counts[j] / total(shares * column)
+                pull = pull + column * ratio
+                store(gradient, feature, load(gradient, feature, width) + shares * ratio)
+            expected = shares * pull + load(gamma_prior, 0, width)
+            size = total(expected)
+            new = expected / size
+            uphill = uphill + (new - shares) * (new - old) * size / (shares + _FLOOR)
+            ahead = _overshoot(new, old, momentum)
+            store(gamma, i, new)
+            store(gamma_ahead, i, ahead / total(ahead))
+        if move_topics:
+            uphill = uphill + _update_topics(
+                beta, beta_ahead, gradient, beta_prior, momentum, width
+            )
+        else:
+            for v in range(len(gradient)):
+                store(gradient, v, zeros(width))
+        streak = streak + 1 if total(uphill) >= 0 else 0
+    after, moved = gamma.ravel(), 0.0
+    for j in range(len(after)):
+        moved += abs(after[j] - before[j])
+    return streak, moved / (2 * len(gamma))
 
 
-@_kernel
+@kernel
 def settle_samples(
     indptr: np.ndarray,
     indices: np.ndarray,
@@ -129,28 +172,29 @@ def settle_samples(
         store(gamma, i, shares)
 
 
-@_kernel
-def update_topics(
+@njit(inline="always")
+def _update_topics(
     beta: np.ndarray,
     beta_ahead: np.ndarray,
     gradient: np.ndarray,
     prior: float,
     momentum: float,
     width: tuple[int, ...],
-) -> None:
-    """The EM step for beta (features × topics), as in `update_samples`. Clears `gradient`."""
-    sums = zeros(width)
+) -> Any:
+    """The EM step for beta. Returns the objective's slope along the step, topic by topic."""
+    sizes = zeros(width)
     for v in range(len(beta)):
-        new = load(beta_ahead, v, width) * load(gradient, v, width) + prior
-        store(beta_ahead, v, new)
+        sizes = sizes + load(beta_ahead, v, width) * load(gradient, v, width) + prior
+    ahead_sums, uphill = zeros(width), zeros(width)
+    for v in range(len(beta)):
+        shares, old = load(beta_ahead, v, width), load(beta, v, width)
+        new = (shares * load(gradient, v, width) + prior) / sizes
+        uphill = uphill + (new - shares) * (new - old) / (shares + _FLOOR)
+        ahead = _overshoot(new, old, momentum)
         store(gradient, v, zeros(width))
-        sums = sums + new
-    ahead_sums = zeros(width)
-    for v in range(len(beta)):
-        new = load(beta_ahead, v, width) / sums
-        ahead = _overshoot(new, load(beta, v, width), momentum)
         store(beta, v, new)
         store(beta_ahead, v, ahead)
         ahead_sums = ahead_sums + ahead
     for v in range(len(beta)):
         store(beta_ahead, v, load(beta_ahead, v, width) / ahead_sums)
+    return uphill * sizes

@@ -6,6 +6,7 @@ from ..errors import InputError, number
 
 DEFAULT_MAX_K = 12
 MAX_K = 100
+MAX_STARTS = 256
 MODELS = ("lda", "nmf")
 LOSSES = ("poisson", "squared")
 # The settings that each model has no use for.
@@ -17,13 +18,13 @@ class FitSettings:
     """`gamma_prior` and `beta_prior` are LDA's Dirichlet priors on memberships and topics.
 
     `loss` is what NMF minimises. A setting that the model does not use is put back to its default.
-    `starts` random starts race for each model, and the best is run to convergence.
+    `starts` fixes the number of random starts for each model. By default the search decides.
     """
 
     model: str = "lda"
     gamma_prior: float = 0.1
     beta_prior: float = 0.01
-    starts: int = 8
+    starts: int | None = None
     seed: int = 0
     loss: str = "poisson"
 
@@ -37,7 +38,8 @@ class FitSettings:
         # The priors' lower bound keeps every probability within float32.
         self._check("gamma_prior", "The membership prior", float, 1e-6, 1000)
         self._check("beta_prior", "The topic prior", float, 1e-6, 1000)
-        self._check("starts", "The number of starts", int, 1, 64)
+        if self.starts is not None:
+            self._check("starts", "The number of starts", int, 1, MAX_STARTS)
         self._check("seed", "The seed", int, 0, 2**32 - 1)
 
     def _check(self, name: str, words: str, kind: type, low: float, high: float) -> None:

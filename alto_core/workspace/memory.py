@@ -28,9 +28,9 @@ def needed(analysis: Analysis) -> float:
     rows, largest = sum(counts.shape), max(ks, default=0)
     # The table in the worker and in the page, and the kernels' copy of its values.
     table = 2 * (counts.data.nbytes + counts.indices.nbytes) + 4 * counts.nnz
-    # A fit holds racing starts in float32, padded to its kernel's width, and its float64 result.
-    starts = analysis.plan.fit.starts * counts.shape[1]
-    fit = 12 * (largest + 16) * (rows + starts) + 32 * largest * rows
+    # A fit holds two solvers with topics to spare and the best few optima, all in float32, and its
+    # float64 result.
+    fit = 24 * (largest + 24) * rows + 80 * largest * rows
     # The models, a stacked copy of them for aligning, and matrices of all topics by all topics.
     models = 16 * rows * sum(ks) + 48 * sum(ks) ** 2
     return _PROGRAM_BYTES + table + min(cpu_count(), len(ks)) * fit + models

@@ -118,7 +118,9 @@ def inspect(**options: Any) -> None:
 )
 @click.option("--gamma-prior", default=FitSettings.gamma_prior, help="LDA's prior on memberships.")
 @click.option("--beta-prior", default=FitSettings.beta_prior, help="LDA's prior on topics.")
-@click.option("--starts", default=FitSettings.starts, help="Random starts that race for each K.")
+@click.option(
+    "--starts", type=int, help="Random starts for each K.  [default: as many as are needed]"
+)
 @click.option("--seed", default=FitSettings.seed)
 @click.option("--refit", is_flag=True, help="Take only the table from a .alto, and fit every K.")
 def fit(out: Path, name: str | None, refit: bool, **options: Any) -> None:

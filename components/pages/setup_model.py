@@ -30,7 +30,7 @@ def settings(fit: FitSettings) -> list[ui.Node]:
         html.Div(priors, id="lda-settings", hidden=fit.model != "lda"),
         html.Div(loss, id="nmf-settings", hidden=fit.model != "nmf"),
         ui.pair(
-            ui.field("Starts for each K", ui.number("starts", fit.starts)),
+            ui.field("Starts for each K", ui.number("starts", fit.starts, placeholder="As needed")),
             ui.field("Seed", ui.number("seed", fit.seed)),
         ),
         ui.inbox("way-out"),
