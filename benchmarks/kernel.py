@@ -7,12 +7,12 @@ import re
 import timeit
 
 import numpy as np
+from alto_core.models.climb import Climb
 from numba import njit
 from tables import large
 
 import alto_core as alto
 from alto_core.models import kernels
-from alto_core.models.climb import Climb
 from alto_core.models.ensemble import Fitter
 from alto_core.models.lanes import load, store
 from alto_core.models.settings import FitSettings

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ..alignment.align import Alignment, align_topics
-from ..alignment.choice import COMPARED, choose
+from ..alignment.choice import commonest_path_count
 from ..alignment.divergence import jensen_shannon
 from ..errors import InputError
 from ..models.ensemble import check_ks, fit_models
+from ..models.heldout import HeldOut, score_table
 from ..models.model import TopicModel
 from ..models.settings import FitSettings
 from ..tables.table import as_table
@@ -19,7 +20,7 @@ from ..tables.wording import counted, joined
 from .features import automatic_names
 from .metadata import subject_or_likely
 from .recurrence import Finding, distances, findings
-from .sides import Sides, halve_table, pair_tables, side_settings, split_table
+from .sides import Side, Sides, halve_table, pair_tables, side_settings, split_table
 
 VERDICTS = ("recurs", "partly", "one side", "not comparable")
 SUFFIXES = ("_a", "_b")
@@ -120,26 +121,46 @@ def replicate(
     if other is not None and by is not None:
         raise InputError("Give either a second table or a metadata column (by=...), not both.")
     table, fit = as_table(table), FitSettings(**settings)
+    subject = subject_or_likely(table.metadata, subject)
     if other is not None:
         sides = pair_tables(table, as_table(other), names)
     elif by is not None:
         sides = split_table(table, by, level)
     else:
-        sides = halve_table(table, subject_or_likely(table.metadata, subject))
+        sides = halve_table(table, subject)
     wanted = check_ks(table, ks)
     models = [
         fit_models(side.table, side.ks(wanted), threads=threads, **asdict(side_settings(fit, i)))
         for i, side in enumerate(sides)
     ]
-    return Comparison(sides, models).at(k)
+    scores = [
+        None
+        if k
+        else score_table(side.table, side_settings(fit, i), side_subject(side, subject), threads)
+        for i, side in enumerate(sides)
+    ]
+    return Comparison(sides, models, scores).at(k)
+
+
+def side_subject(side: Side, subject: str) -> str:
+    """The first table's subject column if this side has it, as the second of two may not."""
+    metadata = side.table.metadata
+    is_missing = subject and (metadata is None or subject not in metadata)
+    return subject_or_likely(metadata, None) if is_missing else subject
 
 
 class Comparison:
-    """What a replication needs of the sides' models, by rising K, at whichever K it is judged."""
+    """What a replication needs of the sides' models, by rising K, at whichever K it is judged.
 
-    def __init__(self, sides: Sides, models: Sequence[Sequence[TopicModel]]) -> None:
+    `scores` are each side's held-out scores, where it has any.
+    """
+
+    def __init__(
+        self, sides: Sides, models: Sequence[Sequence[TopicModel]], scores: Sequence[HeldOut | None]
+    ) -> None:
         self.sides, self.distances = sides, distances(sides, models)
-        self.alignments, self.suggested = zip(*map(_aligned, models), strict=True)
+        self.alignments = tuple(align_topics(own) for own in models)
+        self.suggested = tuple(map(_suggested, self.alignments, scores))
         self.topics = [
             one.topics.assign(
                 name=[name for model in one.models for name in automatic_names(model)],
@@ -149,13 +170,14 @@ class Comparison:
         ]
 
     def at(self, k: int | None = None) -> Replication:
-        """Judge each side at its fitted K nearest to `k`, or else at its suggested K."""
+        """Judge each side at its fitted K nearest to `k`, or else to its suggested K."""
         if k is not None and k < 2:
             raise InputError("One topic is only a table's average. Judge at K = 2 or more.")
-        ks = self.suggested
-        if k is not None:
-            sizes = (own["n_topics"][own["n_topics"] > 1] for own in self.topics)
-            ks = tuple(int(size[(size - k).abs().idxmin()]) for size in sizes)
+        sizes = (own["n_topics"][own["n_topics"] > 1] for own in self.topics)
+        ks = tuple(
+            int(size[(size - (k or suggested)).abs().idxmin()])
+            for size, suggested in zip(sizes, self.suggested, strict=True)
+        )
         judged = [(own["n_topics"] == n).to_numpy() for own, n in zip(self.topics, ks, strict=True)]
         paths = [own["path"].to_numpy() for own in self.topics]
         found = findings(self.distances, judged, paths)
@@ -193,13 +215,7 @@ class Comparison:
         return row
 
 
-def _aligned(models: Sequence[TopicModel]) -> tuple[Alignment, int]:
-    """One side's alignment, and the K to judge it at."""
-    alignments = [align_topics(models, method) for method in COMPARED]
-    choice = choose(alignments)
-    sizes = [model.n_topics for model in models if model.n_topics > 1]
-    ranked = [k for k in (choice.k, *choice.runners_up) if k in sizes]
-    first = ranked[0] if ranked else sizes[len(sizes) // 2]
-    # Too coarse a model blends shared topics with a side's own, so a steady finer one is preferred.
-    # The very next K is a runner-up only for want of any other.
-    return alignments[0], max(k for k in (first, *ranked) if k != first + 1)
+def _suggested(alignment: Alignment, scores: HeldOut | None) -> int:
+    return (
+        scores.span.first if scores and scores.span.first > 1 else commonest_path_count(alignment)
+    )

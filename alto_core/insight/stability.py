@@ -7,17 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..alignment.align import align_topics
-from ..alignment.choice import choose
 from ..alignment.matching import match_models
-from ..alignment.settings import REGULARIZATION
 from ..errors import InputError, number
-from ..models.ensemble import check_ks, model_name
-from ..models.heldout import scored_ks, summarize
+from ..models.ensemble import check_ks
+from ..models.gains import span
 from ..models.model import TopicModel
 from ..models.parallel import map_on_cores
-from ..models.refits import REFITS, Refit, Refitter
-from ..tables.table import CountTable, as_table
+from ..models.refits import REFITS, Refit, Refitter, refitted_ks
+from ..models.solver import normalised
+from ..tables.table import as_table
 from .metadata import subject_or_likely
 
 # A match must lie within this share of the way to the nearest larger topic of the same model.
@@ -58,7 +56,7 @@ def stability(
     """
     table, models = as_table(table), match_models(models)
     refits = number(refits, "refits", int, 1)
-    sizes = scored_ks(check_ks(table, [model.n_topics for model in models]))
+    sizes = refitted_ks(check_ks(table, [model.n_topics for model in models]))
     for model in models:
         if model.beta.shape[1] != len(table.features) or not (
             model.features is None or table.features.equals(pd.Index(model.features))
@@ -67,7 +65,7 @@ def stability(
     subject = subject_or_likely(table.metadata, subject)
     refitter = Refitter(table, replace(models[0].settings, **settings), subject)
     findings = map_on_cores(
-        lambda r, stop: examine(table, models, {k: refitter.fit(k, r, stop) for k in sizes}),
+        lambda r, stop: examine(models, {k: refitter.fit(k, r, stop) for k in sizes}),
         range(refits),
         threads=threads,
     )
@@ -93,24 +91,15 @@ def recurs(model: TopicModel, other: np.ndarray) -> np.ndarray:
     return np.maximum(across[linear_sum_assignment(across)], 1e-9) < _NEAR**2 * gap
 
 
-def examine(
-    table: CountTable,
-    models: Sequence[TopicModel],
-    refit: Mapping[int, Refit],
-    regularization: float = REGULARIZATION,
-) -> Findings:
-    """Compare `models` with one refit, which has a fit for each of their `scored_ks`."""
-    # Transport weights need only the topics' shares, so one average sample stands for all.
-    again = {
-        k: TopicModel(model_name(k), refit[k]["mass"][None], refit[k]["roots"].astype(float) ** 2)
-        for k in sorted({model.n_topics for model in models})
-    }
-    alignment = align_topics(again.values(), "transport", regularization=regularization)
-    choice = choose([alignment], summarize(table, [(k, 0) for k in refit], list(refit.values())))
+def examine(models: Sequence[TopicModel], refit: Mapping[int, Refit]) -> Findings:
+    """Compare `models` with one refit, which has a fit for each of their `refitted_ks`."""
+    again = {k: normalised(fit["roots"].astype(float) ** 2) for k, fit in refit.items()}
+    levels = np.array([f["log_likelihood"].sum() / max(f["size"].sum(), 1) for f in refit.values()])
+    k, _, is_clear = span(np.array(list(refit)), levels - levels[0])
     return {
-        "recurs": np.concatenate([recurs(m, again[m.n_topics].beta) for m in models]),
-        "k": np.array(choice.k or 0),
-        "verdict": np.array(choice.verdict),
+        "recurs": np.concatenate([recurs(m, again[m.n_topics]) for m in models]),
+        "k": np.array(k if k > 1 else 0),
+        "verdict": np.array("clear" if is_clear else "likely" if k > 1 else "no clear K"),
     }
 
 

@@ -10,10 +10,8 @@ from ..alignment.align import align_topics
 from ..alignment.choice import COMPARED, Choice, choose
 from ..alignment.matching import match_models
 from ..errors import InputError
-from ..models.ensemble import check_ks
-from ..models.heldout import Folds, summarize, trials
+from ..models.heldout import score_table
 from ..models.model import TopicModel
-from ..models.parallel import map_on_cores
 from ..tables.table import CountTable, as_table
 from .metadata import subject_or_likely
 
@@ -26,7 +24,7 @@ def suggest_k(
     threads: int | None = None,
     **settings: Any,
 ) -> Choice:
-    """Choose among the Ks of `models`, by their alignment and by held-out samples of `table`.
+    """Choose among the Ks of `models`, by how well each K predicts held-out samples of `table`.
 
     `subject` names the column that says whose sample it is: subjects are held out whole. By default
     the likely one is used; "" treats samples as independent. The held-out fits take the models' own
@@ -35,12 +33,9 @@ def suggest_k(
     table = as_table(table)
     ordered = sorted(match_models(models), key=lambda model: model.n_topics)
     _check_source(table, ordered[0])
-    pairs = trials(table, check_ks(table, [model.n_topics for model in ordered]))
     subject = subject_or_likely(table.metadata, subject)
-    folds = Folds(table, replace(ordered[0].settings, **settings), subject)
-    scores = map_on_cores(lambda pair, stop: folds.score(*pair, stop), pairs, threads=threads)
-    alignments = [align_topics(ordered, method) for method in COMPARED]
-    return choose(alignments, summarize(table, pairs, scores))
+    held_out = score_table(table, replace(ordered[0].settings, **settings), subject, threads)
+    return choose([align_topics(ordered, method) for method in COMPARED], held_out)
 
 
 def _check_source(table: CountTable, model: TopicModel) -> None:

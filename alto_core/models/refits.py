@@ -5,33 +5,37 @@ repeated sample would earn a topic of its own.
 """
 
 import threading
-from dataclasses import replace
+from collections.abc import Iterable
 
 import numpy as np
 from cachetools import LRUCache, cached
 
 from ..errors import InputError
 from ..tables.table import CountTable
-from .heldout import Folds
+from .folds import Folds
 from .parallel import Checkpoint, carry_on
 from .settings import FitSettings
-from .subjects import subject_codes
+from .subjects import count_subjects
 
 REFITS = 10
-MAX_SAMPLES = 10_000
 _MIN_SUBJECTS = 6
 _SCORED = 250
 
-# "roots" (K × V) are the square roots of beta, and "mass" (K) the topics' shares. The rest are the
-# `Scores` of samples from the other half.
+# "roots" (K × V) are the square roots of beta. The rest are the `Scores` of samples from the other
+# half.
 Refit = dict[str, np.ndarray]
+
+
+def refitted_ks(ks: Iterable[int]) -> list[int]:
+    """`ks`, and K = 1, against which each refit's gains in prediction are measured."""
+    return sorted({1, *ks})
 
 
 class Refitter:
     """Refits 0 and 1 take the halves of one deal, 2 and 3 of the next. Threads may fit at once."""
 
     def __init__(self, table: CountTable, settings: FitSettings, subject: str = "") -> None:
-        found = len(np.unique(subject_codes(table, subject)[table.depths > 0]))
+        found = count_subjects(table, subject)
         if found < _MIN_SUBJECTS:
             noun = f"subjects (by “{subject}”)" if subject else "samples"
             raise InputError(
@@ -41,14 +45,13 @@ class Refitter:
 
         @cached(LRUCache(2), condition=threading.Condition())
         def deal(number: int) -> Folds:
-            seed = int(np.random.default_rng([settings.seed, 0, number + 1]).integers(2**32))
-            return Folds(table, replace(settings, seed=seed), subject, folds=2, limit=MAX_SAMPLES)
+            return Folds(table, settings, subject, 2, number)
 
         self._deal = deal
 
     def fit(self, k: int, refit: int, checkpoint: Checkpoint = carry_on) -> Refit:
         halves, half = self._deal(refit // 2), refit % 2
-        mass, beta = halves.fit(k, half, checkpoint)
+        beta = halves.fit(k, half, checkpoint)
         scores = halves.judge(beta, half, checkpoint, limit=_SCORED)
         # Three digits of a root are far finer than the difference between any two fits.
-        return {"roots": np.sqrt(beta).astype(np.float16), "mass": mass, **scores}
+        return {"roots": np.sqrt(beta).astype(np.float16), **scores}

@@ -21,3 +21,8 @@ def subject_codes(table: CountTable, subject: str) -> np.ndarray:
         raise InputError(f"The metadata has no column {subject!r}.{known}")
     codes = pd.factorize(table.metadata[subject])[0]
     return np.where(codes < 0, len(own) + own, codes)
+
+
+def count_subjects(table: CountTable, subject: str) -> int:
+    """How many subjects have a sample with counts."""
+    return len(np.unique(subject_codes(table, subject)[table.depths > 0]))

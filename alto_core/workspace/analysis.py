@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Hashable, Mapping, MutableMapping
 from dataclasses import dataclass, field, replace
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -11,6 +12,7 @@ from cachetools import LRUCache, cached
 
 from ..alignment.align import Alignment, align_topics
 from ..alignment.settings import METHODS
+from ..errors import InputError
 from ..figures.key import topic_key
 from ..insight.metadata import likely_subject
 from ..models.ensemble import check_ks, check_table, draws, model_name
@@ -176,5 +178,7 @@ class Analysis:
         return [self.results[unit.name] for unit in units]
 
     def compute(self, unit: Unit, checkpoint: Checkpoint) -> None:
-        task = import_module(f".tasks.{unit.kind}", __package__)
+        if not find_spec(module := f"{__package__}.tasks.{unit.kind}"):
+            raise InputError("An earlier Alto asked for this result, which is no longer used.")
+        task = import_module(module)
         self.results[unit.name] = task.compute(self, unit.params, checkpoint)

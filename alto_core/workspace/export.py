@@ -17,7 +17,7 @@ from ..insight.association import associations
 from ..maps.settings import MapSettings
 from ..models.model import TopicModel
 from .analysis import Analysis
-from .tasks import heldout, stability
+from .tasks import crossvalidation, stability
 from .tasks.map import layout
 from .tasks.projection import ROLE, projection
 from .units import Pending
@@ -75,7 +75,7 @@ def _findings(analysis: Analysis, method: str | None) -> Iterator[tuple[str, pd.
         return pd.concat(parts, ignore_index=True) if parts else None
 
     def perplexity() -> pd.DataFrame | None:
-        held = heldout.choice(analysis).held_out
+        held = crossvalidation.held_out(analysis)
         return held.scores if held else None
 
     def places() -> pd.DataFrame:

@@ -7,7 +7,8 @@ from ..errors import InputError
 from ..insight.association import FALSE_DISCOVERY_RATE
 from ..maps.layout import Layout
 from ..maps.settings import METHODS, TRANSFORMS, MapSettings
-from ..models.heldout import FOLDS
+from ..models.crossvalidation import FOLDS
+from ..models.gains import BAR, LOW_BAR
 from ..models.model import TopicModel
 from ..models.refits import REFITS
 from ..models.settings import FitSettings
@@ -18,8 +19,7 @@ from .analysis import Analysis
 from .export import association_table
 from .plan import Plan, k_range
 from .solvers import fitted_earlier, ks_by_solver
-from .tasks import stability
-from .tasks.heldout import choice_so_far
+from .tasks import crossvalidation, stability
 
 # For the author of a paper, where the reported K is not the suggested one.
 ASK_WHY = " [say why you chose it]"
@@ -138,23 +138,29 @@ def _preparation(plan: Preparation, noun: str, imported: bool) -> list[str]:
 def _choice(analysis: Analysis, model: str | None) -> list[str]:
     k = analysis.model(model).n_topics if model else None
     report = f"Results are reported for K = {k}"
-    if len(set(analysis.plan.ks)) < 2:
-        return [f"{report}."] * bool(k)
-    choice = choice_so_far(analysis)
-    how = "To choose K, we compared the topics' refinement scores under transport weights"
-    if held := choice.held_out:
-        how += f" and the models' perplexity in {FOLDS}-fold cross-validation"
-        how += f" ({held.n_samples:,} samples scored)" * (held.n_samples < held.n_available)
-        if _n_subjects(analysis) >= FOLDS:
-            how += f", with samples of the same {analysis.subject} held out together"
-    found = "This singled out no K."
-    if choice.verdict == "clear":
-        found = f"Perplexity suggested K = {choice.k}, beyond which it improved little."
-    elif choice.k is not None:
-        found = "Perplexity singled out no K. " * bool(held)
-        found += f"The lowest refinement, less a cost for each topic, peaked at K = {choice.k}."
-    ending = f"{report}{ASK_WHY * (k != choice.k)}."
-    return [f"{how}.", found, *[ending] * bool(k)]
+    choice = crossvalidation.choice_if_ready(analysis)
+    if choice is None or (held := choice.held_out) is None:
+        return [f"{report}{ASK_WHY}."] if k else []
+    how = f"To choose K, we scored {'LDA fitted by Alto' if analysis.plan.imported else 'each K'}"
+    how += f" by {FOLDS}-fold cross-validation"
+    if held.deals > 1:
+        how += f", repeated {held.deals} times"
+    if held.n_samples < held.n_available:
+        how += f", on {held.n_samples:,} random samples"
+    if held.subject:
+        how += f", with samples of the same {held.subject} held out together"
+    rule = (
+        f"A topic was added if it raised the held-out log-likelihood, relative to one topic, by "
+        f"{BAR:.0%} or more, and Ks that passed a bar of {LOW_BAR:.0%} were considered as good."
+    )
+    if not (supported := choice.supported):
+        found = choice.reason.replace("There is no clear K:", "This singled out no K, since")
+    elif len(supported) > 1:
+        found = f"This supported K = {k_range(supported)}."
+    else:
+        found = f"This gave K = {supported[0]}."
+    ending = [f"{report}{'' if k == choice.k else ASK_WHY}."] if k else []
+    return [f"{how}.", rule, found, *ending]
 
 
 def _n_subjects(analysis: Analysis) -> int:
@@ -228,13 +234,18 @@ def _fit(analysis: Analysis) -> str:
 
 def _first_search(fit: FitSettings) -> str:
     """Describes stored models, so it stays as it is when the solver changes."""
-    starts = f"the best of {fit.starts} random starts" if fit.starts > 1 else "a random start"
+    starts = f"the best of {fit.starts} random starts" if fit.starts != 1 else "a random start"
     return f"Each model was fitted independently, from {starts} (seed {fit.seed})."
 
 
 def _todays_search(fit: FitSettings) -> str:
-    starts = f"the best of {fit.starts} random starts" if fit.starts > 1 else "a random start"
-    return f"Each model was fitted independently, from {starts} (seed {fit.seed})."
+    if fit.starts == 1:
+        return f"Each model was fitted independently, from a random start (seed {fit.seed})."
+    starts = f"{fit.starts} random starts" if fit.starts else "repeated random starts"
+    return (
+        f"Each model was fitted independently, as the best fit found from {starts} and from "
+        f"recombining their topics (seed {fit.seed})."
+    )
 
 
 # How each solver looks for the best fit.

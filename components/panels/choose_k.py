@@ -10,7 +10,7 @@ from alto_core import figures
 from alto_core.alignment.choice import Choice
 from alto_core.errors import InputError
 from alto_core.workspace.storage.store import Store
-from alto_core.workspace.tasks import heldout
+from alto_core.workspace.tasks import crossvalidation
 from alto_core.workspace.units import Pending
 
 from .. import ui
@@ -27,7 +27,7 @@ _HINTS = {
 def suggestion(store: Store, scene: Scene) -> ui.Node:
     """For the selection bar. Drawing it is what queues the held-out folds."""
     try:
-        choice = heldout.choice(scene.analysis)
+        choice = crossvalidation.choice(scene.analysis)
     except Pending as pending:
         wait = wait_for(store, scene, pending, "Checking K…")
         return html.Div(wait, className="inline-wait", **ui.attributes(data_guess=scene.model.name))
@@ -36,7 +36,7 @@ def suggestion(store: Store, scene: Scene) -> ui.Node:
 
 def model_choices(scene: Scene) -> dict[str, str]:
     """The model menu, with the suggested model marked."""
-    suggested = scene.model_of(scene.choice.k)
+    suggested = scene.model_of(scene.choice.k if scene.choice else None)
     return {m.name: m.name + " (suggested)" * (m is suggested) for m in scene.analysis.models}
 
 
@@ -51,7 +51,7 @@ def _verdict(scene: Scene) -> Drawing:
         pressed = k == scene.model.n_topics
         return ui.view_button(name, style, pressed, model=name, topic="", versus="")
 
-    choice = heldout.choice(scene.analysis)
+    choice = crossvalidation.choice(scene.analysis)
     parts = [button(choice.k, "button suggested")] if choice.k else []
     parts.append(html.P(choice.reason))
     if choice.runners_up:
@@ -72,17 +72,17 @@ def _verdict(scene: Scene) -> Drawing:
 def _marks(scene: Scene) -> dict[str, Any]:
     if len(set(scene.analysis.plan.ks)) < 2:
         raise InputError("This compares models. Fit a range of K in Set-up.")
-    return {"model": scene.model.name, "suggested": scene.choice.k}
+    return {"model": scene.model.name, "suggested": scene.choice.k if scene.choice else None}
 
 
 def _paths(scene: Scene) -> Drawing:
-    paths = scene.choice.paths
+    paths = crossvalidation.choice(scene.analysis).paths
     hint = "Paths level off once new topics only repeat old ones; the last model is no evidence."
     return Drawing(hint, figures.path_counts(paths, **_marks(scene)), lambda: paths)
 
 
 def _spread(score: str, scene: Scene) -> Drawing:
-    topics = scene.choice.topics
+    topics = crossvalidation.choice(scene.analysis).topics
     figure = figures.score_spread(topics, score, **_marks(scene))
     return Drawing(_HINTS[score], figure, lambda: topics[["method", "m", "n_topics", "k", score]])
 
@@ -93,7 +93,7 @@ def _perplexity(scene: Scene) -> Drawing:
             "These models were fitted elsewhere, so Alto cannot refit them with samples held out. "
             "The suggestion rests on their alignment alone."
         )
-    marks, choice = _marks(scene), heldout.choice(scene.analysis)
+    marks, choice = _marks(scene), crossvalidation.choice(scene.analysis)
     if (held := choice.held_out) is None:
         raise InputError("Too few samples have counts to hold some out. Go by the other charts.")
     scope = "unseen samples"

@@ -7,7 +7,8 @@ from dash import html
 from alto_core import figures
 from alto_core.errors import InputError
 from alto_core.insight.stability import Stability
-from alto_core.models.refits import MAX_SAMPLES, REFITS
+from alto_core.models.folds import samples_dealt
+from alto_core.models.refits import REFITS
 from alto_core.workspace.tasks import stability
 
 from .. import ui
@@ -23,8 +24,8 @@ class Options:
 def _halves(scene: Scene) -> str:
     subject = scene.analysis.subject
     whole = f"subjects ({subject})" if subject else "samples"
-    if len(scene.analysis.table.samples) > MAX_SAMPLES:
-        whole += f", at most {MAX_SAMPLES // 2:,} samples each"
+    if (dealt := samples_dealt(scene.analysis.table)) < len(scene.analysis.table.samples):
+        whole += f", at most {dealt // 2:,} samples each"
     return f"random halves of the {whole}"
 
 

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from alto_core.alignment.align import Alignment
-from alto_core.alignment.choice import Choice
+from alto_core.alignment.choice import Choice, commonest_path_count
 from alto_core.insight.metadata import usable_columns, variable
 from alto_core.models.model import TopicModel
 from alto_core.workspace.analysis import Analysis
 from alto_core.workspace.selections import recall_samples
-from alto_core.workspace.tasks.heldout import choice_so_far
+from alto_core.workspace.tasks.crossvalidation import choice_if_ready
 
 from .view import Options, View, parse
 
@@ -65,13 +65,15 @@ class Scene:
         named = [model for model in models if model.name == self.view.model]
         if named:
             return named[0]
-        best = self.choice.k or next(iter(self.choice.runners_up), None)
-        return self.model_of(best) or models[len(models) // 2]
+        if self.choice and (suggested := self.model_of(self.choice.k)):
+            return suggested
+        guess = max(commonest_path_count(self.analysis.alignment("product")), 2)
+        return min(models, key=lambda model: abs(model.n_topics - guess))
 
     @cached_property
-    def choice(self) -> Choice:
-        """The suggested K: provisional until the held-out scores exist."""
-        return choice_so_far(self.analysis)
+    def choice(self) -> Choice | None:
+        """The suggested K, once the held-out scores exist."""
+        return choice_if_ready(self.analysis)
 
     def model_of(self, k: int | None) -> TopicModel | None:
         return next((model for model in self.analysis.models if model.n_topics == k), None)

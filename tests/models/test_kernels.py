@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from alto_core.models.climb import Climb
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from alto_core.models.climb import Climb
 from alto_core.models.kernels import log_sum
 
 

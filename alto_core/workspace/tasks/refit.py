@@ -2,18 +2,19 @@
 
 from typing import Any
 
-from ...models.heldout import scored_ks
 from ...models.parallel import Checkpoint
-from ...models.refits import Refitter
+from ...models.refits import Refitter, refitted_ks
+from ...models.version import SOLVER_VERSION, solver_params
 from ..analysis import Analysis
 from ..units import Arrays, Unit
 
 
 def units(analysis: Analysis, refit: int, grouping: dict[str, str]) -> list[Unit]:
     """`grouping` is the analysis's, as it was when the work was asked for."""
+    shared = {"refit": refit, **grouping, **solver_params(SOLVER_VERSION)}
     return [
-        Unit("refit", {"k": k, "refit": refit, **grouping}, f"K{k}, refit {refit + 1}")
-        for k in scored_ks(analysis.plan.ks)
+        Unit("refit", {"k": k, **shared}, f"K{k}, refit {refit + 1}")
+        for k in refitted_ks(analysis.plan.ks)
     ]
 
 

@@ -3,9 +3,11 @@
 from typing import Any
 
 from ...errors import InputError
-from ...insight.replication import Comparison, Replication
+from ...insight.replication import Comparison, Replication, side_subject
 from ...insight.sides import Sides, halve_table, pair_tables, side_settings, split_table
+from ...models.crossvalidation import cross_validate
 from ...models.ensemble import Fitter, check_table, model_name
+from ...models.heldout import summarize
 from ...models.model import TopicModel
 from ...models.parallel import Checkpoint
 from ...models.version import EARLIER_SOLVERS, FIRST_SOLVER, SOLVER_VERSION, solver_params
@@ -15,6 +17,7 @@ from ..analysis import Analysis
 from ..files import counts_digest
 from ..solvers import fitted_earlier
 from ..units import Arrays, Unit
+from . import crossvalidation
 
 ROLE = "second"
 # In place of a column: random halves of the table.
@@ -102,20 +105,38 @@ def _units(
     return found
 
 
+def _scoring_units(analysis: Analysis, column: str | None, level: str | None) -> list[Unit]:
+    """Each side's held-out scores, which give its K. An earlier solver's comparison has none."""
+    if _solver(analysis, column, level) != SOLVER_VERSION:
+        return []
+    both, own = sides(analysis, column, level), crossvalidation.unit(analysis)
+    found = [
+        Unit(
+            "side",
+            {"column": column, "level": level, "side": i, "table": table, **own.params},
+            f"{side.name}, held-out scores",
+        )
+        for i, (side, table) in enumerate(zip(both, _content(analysis, both), strict=True))
+    ]
+    return [own, found[1]] if column is None else found
+
+
 def replication(
     analysis: Analysis, column: str | None, level: str | None = None, k: int | None = None
 ) -> Replication:
     both, wanted = sides(analysis, column, level), units(analysis, column, level)
 
     def compare() -> Comparison:
-        analysis.need([*wanted[0], *wanted[1]])
+        scoring = _scoring_units(analysis, column, level)
+        analysis.need([*scoring, *wanted[0], *wanted[1]])
         models = [
             [_model(side.table, arrays) for arrays in analysis.need(own)]
             for side, own in zip(both, wanted, strict=True)
         ]
-        return Comparison(both, models)
+        scores = list(map(summarize, (side.table for side in both), analysis.need(scoring)))
+        return Comparison(both, models, scores or [None, None])
 
-    key = "replication", both, analysis.plan.ks
+    key = "replication", both, analysis.plan.ks, analysis.subject
     return analysis.remember((*key, k), lambda: analysis.remember(key, compare).at(k))
 
 
@@ -126,6 +147,9 @@ def compute(analysis: Analysis, params: dict[str, Any], checkpoint: Checkpoint) 
     if _content(analysis, both)[i] != params["table"]:
         raise InputError("The samples being compared have changed. Reload the page.")
     settings = side_settings(analysis.plan.fit, i)
+    if "k" not in params:
+        subject = side_subject(both[i], params.get("subject", ""))
+        return cross_validate(both[i].table, settings, subject, checkpoint=checkpoint)
     fitter = analysis.remember(("fitter", both[i]), lambda: Fitter(both[i].table, settings))
     model = fitter.fit(params["k"], 0, checkpoint)
     return {"gamma": model.gamma, "beta": model.beta}

@@ -16,7 +16,7 @@ def units(analysis: Analysis) -> list[Unit]:
     if plan.imported:
         raise InputError("These models were fitted elsewhere, so Alto cannot refit them.")
     refit.refitter(analysis, analysis.subject)  # Refuses a table that is too small to halve.
-    shared = {"ks": plan.ks, "regularization": plan.regularization, "grouping": analysis.grouping}
+    shared = {"ks": plan.ks, "solvers": analysis.solvers, "grouping": analysis.grouping}
     return [Unit("stability", {"refit": r, **shared}, f"Refit {r + 1}") for r in range(REFITS)]
 
 
@@ -43,4 +43,4 @@ def compute(analysis: Analysis, params: dict[str, Any], checkpoint: Checkpoint) 
         if unit.name not in analysis.results:
             analysis.compute(unit, checkpoint)
         fits[unit.params["k"]] = analysis.results[unit.name]
-    return examine(analysis.table, analysis.models, fits, params["regularization"])
+    return examine(analysis.models, fits)

@@ -1,0 +1,150 @@
+"""Score K = 1, 2, ... on unseen samples, until more topics stop helping.
+
+The Ks that are scored depend on the table alone, never on the range that the user fits. So neither
+does the suggested K.
+"""
+
+from collections.abc import Callable, Iterable
+from itertools import product
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from ..tables.table import CountTable
+from .folds import Folds, Scores, samples_dealt
+from .gains import Span, largest_supported_k, span_up_to
+from .parallel import Checkpoint, carry_on, map_on_cores
+from .settings import FitSettings
+from .subjects import count_subjects
+
+Result = TypeVar("Result")
+# A K, a deal and a fold.
+Trial = tuple[int, int, int]
+
+FOLDS = 5
+# Scoring goes on until this many Ks in a row have added too little.
+_PATIENCE = 3
+# Small tables give noisy scores, and are dealt more often: until the deals hold this many non-zero
+# cells, counting each deal's fixed cost as so many more. That is at most seven times.
+_DEALT_CELLS, _CELLS_A_DEAL = 600_000, 80_000
+# Two halves of a table of noise give topics whose likeness is about 0.1. On real tables it is 0.4
+# to 0.95. It is measured at these Ks, in so many deals.
+_LEAST_LIKENESS, _LIKENESS_KS, _LIKENESS_DEALS = 0.25, (2, 6), 3
+# Only for showing progress, since how far the scoring goes is not known beforehand.
+_TYPICAL_KS = 12
+
+
+def cross_validate(
+    table: CountTable,
+    settings: FitSettings,
+    subject: str,
+    *,
+    threads: int | None = None,
+    checkpoint: Checkpoint = carry_on,
+) -> dict[str, np.ndarray]:
+    """The arrays that `heldout.summarize` reads.
+
+    "log_likelihood" (K × subjects) sums the scored counts of each subject over the deals, and
+    "size" counts them. With fewer subjects than folds, samples are dealt singly.
+    """
+    if np.count_nonzero(table.depths) < FOLDS:
+        return {"log_likelihood": np.zeros((1, 0)), "size": np.zeros(0)}
+    subject = subject if count_subjects(table, subject) >= FOLDS else ""
+    scan = _Scan(table, settings, subject, threads, checkpoint)
+    recurs = scan.likeness() >= _LEAST_LIKENESS
+    scan.score(min(2, scan.most_deals), go_on=recurs)
+    if recurs and not scan.is_settled():
+        scan.score(scan.most_deals, go_on=True)
+    deals = range(len(scan.deals))
+    owners = pd.factorize(scan.joined("subject", 1, deals))[0]
+    logs = [np.bincount(owners, scan.joined("log_likelihood", k, deals)) for k in scan.ks]
+    return {
+        "log_likelihood": np.array(logs),
+        "size": np.bincount(owners, scan.joined("size", 1, deals)),
+        "deals": np.array(len(deals)),
+        "subject": np.array(subject),
+        "recurs": np.array(recurs),
+    }
+
+
+class _Scan:
+    """The scores so far, of every K in `ks` in every one of `deals`."""
+
+    def __init__(
+        self,
+        table: CountTable,
+        settings: FitSettings,
+        subject: str,
+        threads: int | None,
+        checkpoint: Checkpoint,
+    ) -> None:
+        self._source, self._threads, self._checkpoint = (
+            (table, settings, subject),
+            threads,
+            checkpoint,
+        )
+        self._max_k = largest_supported_k(table)
+        fitted = samples_dealt(table) * (FOLDS - 1) // FOLDS
+        self._ceiling = min(self._max_k + _PATIENCE, fitted, int(np.count_nonzero(table.totals)))
+        self._scores: dict[Trial, Scores] = {}
+        self.most_deals = max(1, round(_DEALT_CELLS / (table.counts.nnz + _CELLS_A_DEAL)))
+        self.deals: list[Folds] = []
+        self.ks = range(1, min(2 * _PATIENCE, self._ceiling) + 1)
+
+    def score(self, n_deals: int, go_on: bool) -> None:
+        """Score so many deals. With `go_on`, raise K for as long as that helps."""
+        self.deals += [Folds(*self._source, FOLDS, d) for d in range(len(self.deals), n_deals)]
+        deals = range(n_deals)
+
+        def score_one(trial: Trial, stop: Checkpoint) -> None:
+            k, deal, fold = trial
+            self._scores[trial] = self.deals[deal].score(k, fold, stop)
+
+        while missing := set(product(self.ks, deals, range(FOLDS))) - set(self._scores):
+            self._on_cores(score_one, sorted(missing))
+            if go_on:
+                wanted = min(self._span(deals).last + _PATIENCE, self._ceiling)
+                self.ks = range(1, max(wanted, self.ks[-1]) + 1)
+
+    def is_settled(self) -> bool:
+        """Whether each deal alone gives the same clear answer, so that more would not change it."""
+        first, *others = {self._span([deal]) for deal in range(len(self.deals))}
+        return first.is_clear and not others
+
+    def joined(self, name: str, k: int, deals: Iterable[int]) -> np.ndarray:
+        folds = product(deals, range(FOLDS))
+        return np.concatenate([self._scores[k, deal, fold][name] for deal, fold in folds])
+
+    def likeness(self) -> float:
+        """How alike the topics of two halves are, in the way that they depart from the average.
+
+        More topics predict even noise a little better, so gains alone do not show that a table has
+        topics. This is the mean cosine between paired topics, at the K where it is highest.
+        """
+        from scipy.optimize import linear_sum_assignment
+
+        deals = [Folds(*self._source, 2, d) for d in range(min(self.most_deals, _LIKENESS_DEALS))]
+        ks = sorted({min(k, self._max_k) for k in _LIKENESS_KS})
+
+        def departures(trial: Trial, stop: Checkpoint) -> np.ndarray:
+            k, deal, half = trial
+            rows = np.sqrt(deals[deal].fit(k, half, stop)) - np.sqrt(deals[deal].pooled(half))
+            return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-6)
+
+        found = self._on_cores(departures, list(product(ks, range(len(deals)), (0, 1))))
+        pairs = [one @ other.T for one, other in zip(found[::2], found[1::2], strict=True)]
+        means = [cosines[linear_sum_assignment(-cosines)].mean() for cosines in pairs]
+        return float(np.reshape(means, (len(ks), -1)).mean(axis=1).max())
+
+    def _span(self, deals: range | list[int]) -> Span:
+        sums = np.array([self.joined("log_likelihood", k, deals).sum() for k in self.ks])
+        return span_up_to(self._max_k, sums / max(self.joined("size", 1, deals).sum(), 1))
+
+    def _on_cores(
+        self, work: Callable[[Trial, Checkpoint], Result], trials: list[Trial]
+    ) -> list[Result]:
+        def report(_: Result) -> None:
+            self._checkpoint(np.tanh(len(self._scores) / (_TYPICAL_KS * FOLDS * self.most_deals)))
+
+        return map_on_cores(work, trials, threads=self._threads, progress=report)

@@ -1,0 +1,115 @@
+"""Fit topics to some samples, and score them on the others.
+
+Half of each held-out sample's counts give its memberships, and the other half is scored. Holding
+out counts of the fitted samples instead would reward topics that learn one sample's noise.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ..tables.table import CountTable
+from .ensemble import MAX_TOTAL, Fitter
+from .inference import infer_gamma
+from .likelihood import fitted_probabilities
+from .parallel import Checkpoint, carry_on
+from .scale import NOMINAL_DEPTH
+from .settings import FitSettings
+from .subjects import subject_codes
+
+# Many such fits are averaged, so each gets this share of the search that a reported model gets.
+_EFFORT = 0.07
+# A larger table gives a random subset of its samples to each deal.
+_MAX_SAMPLES, _MAX_CELLS, _MIN_SAMPLES = 10_000, 3_000_000, 500
+# The pooled table's part in every prediction, so that no count is held impossible.
+_POOLED_SHARE = 1e-3
+
+# For each held-out sample: "log_likelihood", the sum over its scored half, that half's "size", and
+# the number of its "subject".
+Scores = dict[str, np.ndarray]
+
+
+def samples_dealt(table: CountTable) -> int:
+    n = int(np.count_nonzero(table.depths))
+    return min(n, _MAX_SAMPLES, max(_MIN_SAMPLES, int(n * _MAX_CELLS / table.counts.nnz)))
+
+
+class Folds:
+    """A table's samples dealt into folds, by the seed and `deal`. Threads may score at once.
+
+    Samples that agree in the column `subject` share a fold, so it needs `folds` subjects or more.
+    """
+
+    def __init__(
+        self, table: CountTable, settings: FitSettings, subject: str, folds: int, deal: int = 0
+    ) -> None:
+        rng = np.random.default_rng([settings.seed, 0, folds, deal])
+        self._settings = replace(settings, starts=None, seed=int(rng.integers(2**32)))
+        rows = rng.permutation(np.flatnonzero(table.depths))[: samples_dealt(table)]
+        counts = table.counts[rows]
+        values = counts.data.astype(np.float64)
+        if not table.is_counts or table.depths.sum() > MAX_TOTAL:
+            # Only whole counts can be halved. Floats are all whole once they are large enough.
+            values = values * (NOMINAL_DEPTH / table.depths[rows].mean())
+            values = np.floor(values + rng.random(len(values)))
+        half = rng.binomial(values.astype(np.int64), 0.5)
+        whole, self._shown, self._hidden = (
+            _with_values(counts, part) for part in (values, half, values - half)
+        )
+        self._owners = subject_codes(table, subject)[rows]
+        self._fold = pd.factorize(self._owners)[0] % folds
+        self._rests = [
+            CountTable(whole[kept], table.samples[rows[kept]], table.features)
+            for kept in (self._fold != fold for fold in range(folds))
+        ]
+
+    def pooled(self, fold: int) -> np.ndarray:
+        """The features' shares of the samples that are fitted when `fold` is held out."""
+        totals = self._rests[fold].totals
+        return totals / max(totals.sum(), 1)
+
+    def score(self, k: int, fold: int, checkpoint: Checkpoint = carry_on) -> Scores:
+        """Fit K topics without one fold, and score that fold."""
+        return self.judge(self.fit(k, fold, checkpoint), fold, checkpoint)
+
+    def fit(self, k: int, fold: int, checkpoint: Checkpoint) -> np.ndarray:
+        """The beta (K × V) fitted without one fold: flat if too little is left."""
+        rest = self._rests[fold]
+        if _is_too_small(rest):
+            return np.full((k, len(rest.features)), 1 / len(rest.features))
+        return Fitter(rest, self._settings, _EFFORT).fit(k, fold, checkpoint).beta
+
+    def judge(
+        self, beta: np.ndarray, fold: int, checkpoint: Checkpoint, limit: int | None = None
+    ) -> Scores:
+        """Score up to `limit` samples of a fold, on the features that the other folds have."""
+        held, rest = np.flatnonzero(self._fold == fold)[:limit], self._rests[fold]
+        owners = {"subject": self._owners[held]}
+        if _is_too_small(rest):
+            return {"log_likelihood": np.zeros(len(held)), "size": np.zeros(len(held)), **owners}
+        beta = (1 - _POOLED_SHARE) * beta + _POOLED_SHARE * self.pooled(fold)
+        # NMF's topics too are scored with a prior, or half a sample could rule a topic out.
+        gamma = infer_gamma(
+            self._shown[held], beta, gamma_prior=self._settings.gamma_prior, checkpoint=checkpoint
+        )
+        seen = rest.totals > 0
+        hidden = self._hidden[held][:, seen]
+        logs = hidden.data * np.log(fitted_probabilities(hidden, gamma, beta[:, seen]))
+        return {
+            "log_likelihood": _with_values(hidden, logs).sum(axis=1),
+            "size": hidden.sum(axis=1),
+            **owners,
+        }
+
+
+def _is_too_small(table: CountTable) -> bool:
+    return bool(min(np.count_nonzero(table.totals), np.count_nonzero(table.depths)) < 2)
+
+
+def _with_values(counts: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
+    cells = (values, counts.indices, counts.indptr)
+    result = sparse.csr_array(cells, shape=counts.shape, dtype=np.float64, copy=True)
+    result.eliminate_zeros()
+    return result

@@ -1,0 +1,55 @@
+"""The rule for K: a topic is worth having if it adds enough to what the others explain.
+
+What a model explains is its log-likelihood of unseen samples, less that of one topic.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..tables.table import CountTable
+
+# A further topic must add this share. It is surely wanted above the high bar, and surely not wanted
+# below the low one.
+LOW_BAR, BAR, HIGH_BAR = 0.02, 0.04, 0.06
+# No K above this is suggested, nor one that leaves fewer than three samples to a topic.
+MAX_SUGGESTED_K, _SAMPLES_PER_TOPIC = 30, 3
+# The solver works in float32. A model that explains less than this for each count explains nothing.
+_NOTHING = 1e-5
+
+
+class Span(NamedTuple):
+    """The rule's K at the usual bar and at the low one. Both are 1 if no model explains anything.
+
+    It `is_clear` if all three bars give the same K.
+    """
+
+    first: int
+    last: int
+    is_clear: bool
+
+
+def span(ks: np.ndarray, explained: np.ndarray) -> Span:
+    """The rule's answer, from what the models of sizes `ks` explain."""
+    if not (useful := explained > _NOTHING).any():
+        return Span(1, 1, False)
+    ks, logs = ks[useful], np.log(explained[useful])
+    # Charging each topic the bar lets a weak step pass if the next ones make up for it.
+    high, first, last = (
+        int(ks[np.argmax(logs - ks * np.log1p(bar))]) for bar in (HIGH_BAR, BAR, LOW_BAR)
+    )
+    return Span(first, last, high == last)
+
+
+def span_up_to(max_k: int, levels: np.ndarray) -> Span:
+    """The `span` among K = 1 to `max_k`. `levels` are log-likelihoods per count, from K = 1 on."""
+    ks, explained = np.arange(len(levels)) + 1, levels - levels[0]
+    found = span(ks[:max_k], explained[:max_k])
+    # A K that wins only because no larger one was allowed or scored is not clear.
+    has_levelled_off = found.last == span(ks, explained).last < len(ks)
+    return found._replace(is_clear=found.is_clear and has_levelled_off)
+
+
+def largest_supported_k(table: CountTable) -> int:
+    by_samples = -(-int(np.count_nonzero(table.depths)) // _SAMPLES_PER_TOPIC)
+    return min(by_samples, int(np.count_nonzero(table.totals)), MAX_SUGGESTED_K)
