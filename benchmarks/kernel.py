@@ -7,12 +7,12 @@ import re
 import timeit
 
 import numpy as np
-from alto_core.models.climb import Climb
 from numba import njit
 from tables import large
 
 import alto_core as alto
 from alto_core.models import kernels
+from alto_core.models.em import EMSolver
 from alto_core.models.ensemble import Fitter
 from alto_core.models.lanes import load, store
 from alto_core.models.settings import FitSettings
@@ -51,16 +51,16 @@ def main() -> None:
         counts = Fitter(table, FitSettings()).counts
         for k in (8, 16, 32):
             beta = np.random.default_rng(0).dirichlet(np.ones(counts.shape[1]), k)
-            climb = Climb(counts, beta, 0.1, 0.01, lambda: None)
-            ns = best(lambda climb=climb: climb.advance(1)) / counts.nnz * 1e9
+            em = EMSolver(counts, beta, gamma_prior=0.1, beta_prior=0.01, checkpoint=lambda: None)
+            ns = best(lambda em=em: em.advance(10)) / 10 / counts.nnz * 1e9
             # Each cell takes three multiply-adds a topic, and streams its index and its count.
             print(
                 f"{title}, K = {k}: {ns:.2f} ns a cell, {6 * k / ns / peak:.0%} of peak, "
                 f"{8 / ns / bandwidth:.0%} of memory bandwidth, {12 * k / ns:.0f} GB/s from cache"
             )
     # A cached kernel keeps no assembly, so this one is compiled afresh.
-    fresh = njit(fastmath=True, error_model="numpy")(kernels.update_samples.py_func)
-    fresh.compile(next(s for s in kernels.update_samples.signatures if len(s[-1]) == 16))
+    fresh = njit(fastmath=True, error_model="numpy")(kernels.run_em.py_func)
+    fresh.compile(next(s for s in kernels.run_em.signatures if len(s[-1]) == 16))
     assembly = fresh.inspect_asm(fresh.signatures[0])
     packed = re.findall(r"\bv?(?:fmadd\d+|mul|add|div)ps\b.*%([xyz]mm)", assembly)
     print("Packed float instructions at K = 16:", {r: packed.count(r) for r in sorted(set(packed))})

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -41,11 +40,7 @@ def solve(
     else:
         # Poisson NMF is searched under LDA's default priors, which its settings hold: a share that
         # EM has driven to nothing takes many passes to return.
-        priors: dict[str, Any] = {
-            "gamma_prior": settings.gamma_prior,
-            "beta_prior": settings.beta_prior,
-        }
-        begin = partial(EMSolver, **priors, checkpoint=checkpoint)
+        begin = _em(settings.gamma_prior, settings.beta_prior, checkpoint)
     small, columns = (sketch_by_size if squared else sketch)(counts, k, rng)
 
     def on_whole(optimum: Optimum) -> Solver:
@@ -65,11 +60,14 @@ def solve(
     tolerance /= max(1, effort * _FINAL_PRECISION)
     _finish(solver, tolerance)
     if settings.model == "nmf" and not squared:
-        priors = {"gamma_prior": NO_PRIOR, "beta_prior": NO_PRIOR}
-        solver = EMSolver(counts, solver.beta, solver.gamma, **priors, checkpoint=checkpoint)
+        solver = _em(NO_PRIOR, NO_PRIOR, checkpoint)(counts, solver.beta, solver.gamma)
         _finish(solver, tolerance)
     solver.settle()
     return normalised(solver.gamma), normalised(solver.beta)
+
+
+def _em(gamma_prior: float, beta_prior: float, checkpoint: Callable[[], None]) -> Begin:
+    return partial(EMSolver, gamma_prior=gamma_prior, beta_prior=beta_prior, checkpoint=checkpoint)
 
 
 def _from_sketch(

@@ -16,8 +16,7 @@ class Starts:
         self._counts, self._rng = counts, rng
         self.depths = counts.sum(axis=1).astype(np.float64)
         self.pooled = pooled_shares(counts)
-        shares = counts.data / np.repeat(self.depths, np.diff(counts.indptr))
-        self._roots = np.sqrt(shares, dtype=np.float32)
+        self._roots = np.sqrt(counts.data)
 
     def draw(self, k: int) -> np.ndarray:
         """K × V topics."""
@@ -43,7 +42,10 @@ def _pick(
     uniforms: np.ndarray,
     picks: np.ndarray,
 ) -> None:
-    """Fill each row of `picks` with a sample's roots, drawn by depth × distance from the others."""
+    """Fill each row of `picks` with the roots of a sample's shares. `roots` are of the counts.
+
+    A sample's odds are its depth times its distance from the nearest earlier pick.
+    """
     odds = depths.copy()
     for p in range(len(picks)):
         row, left = 0, uniforms[p] * odds.sum() - odds[0]
@@ -51,9 +53,9 @@ def _pick(
             row += 1
             left -= odds[row]
         for j in range(indptr[row], indptr[row + 1]):
-            picks[p, indices[j]] = roots[j]
+            picks[p, indices[j]] = roots[j] / np.sqrt(depths[row])
         for i in range(len(odds)):
             overlap = np.float32(0)
             for j in range(np.uint64(indptr[i]), np.uint64(indptr[i + 1])):
                 overlap += roots[j] * picks[p, np.uint32(indices[j])]
-            odds[i] = min(odds[i], depths[i] * max(1 - overlap, 1e-9))
+            odds[i] = min(odds[i], depths[i] * max(1 - overlap / np.sqrt(depths[i]), 1e-9))

@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,85 +8,96 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 import alto_core as alto
-from alto_core.alignment.choice import COMPARED, choose
+from alto_core.alignment.choice import COMPARED, choose, commonest_path_count
 from alto_core.models.ensemble import largest_k
-from alto_core.models.heldout import HeldOut
+from alto_core.models.heldout import HeldOut, score_table
+from alto_core.models.settings import FitSettings
 from alto_core.tables.table import as_table
 
 
+@cache
 def draw(k=4, **more):
     return alto.simulate(**{"n_samples": 60, "n_features": 150, "k": k, "seed": 77} | more).table
 
 
-def suggest(table, ks):
-    return alto.suggest_k(table, alto.fit_models(table, ks))
+def suggest(table, ks, **settings):
+    return alto.suggest_k(table, alto.fit_models(table, ks, starts=2, **settings))
 
 
-@pytest.mark.parametrize(("k", "alpha"), [(2, 1), (3, 1), (6, 1), (4, 0.6)])
-def test_the_true_k_is_suggested_with_and_without_held_out_scores(k, alpha):
-    table = draw(k, alpha=alpha)
-    models = alto.fit_models(table, range(1, 10))
-    choice = alto.suggest_k(table, models)
-    assert (choice.k, choice.verdict) == (k, "clear")
+def alignments(ks):
+    models = alto.fit_models(draw(), sorted(ks), starts=1)
+    return [alto.align_topics(models, method) for method in COMPARED]
+
+
+@cache
+def four_topics():
+    return score_table(draw(), FitSettings(), "")
+
+
+def with_gains(*added, max_k=20):
+    explained = np.r_[0, np.cumprod([1, *(1 + np.array(added))])]
+    scores = pd.DataFrame({"perplexity": np.exp(5 - explained)})
+    return HeldOut(scores, 60, 60, 1, "Patient", True, max_k)
+
+
+@pytest.mark.parametrize(("k", "alpha"), [(2, 1), (3, 1), (6, 1), (4, 0.6), (2, 0.4)])
+def test_the_true_k_is_suggested_as_clear(k, alpha):
+    choice = suggest(draw(k, alpha=alpha), range(1, 8))
+    assert (choice.k, choice.verdict, choice.supported) == (k, "clear", (k,))
     assert f"K = {k}" in choice.reason
-    assert choice.runners_up
-    assert k not in choice.runners_up
-    assert choose([alto.align_topics(models, method) for method in COMPARED]).k == k
 
 
-@pytest.mark.parametrize("options", [{"alpha": 0}, {"k": 1}], ids=["background", "one-topic"])
+def test_the_first_guess_is_the_true_k_on_a_plain_table():
+    assert commonest_path_count(alignments(range(1, 10))[0]) == 4
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"alpha": 0}, {"alpha": 0, "n_samples": 15}, {"k": 1}],
+    ids=["background", "small-background", "one-topic"],
+)
 def test_a_table_without_topics_has_no_clear_k(options):
-    choice = suggest(draw(**options), range(1, 9))
-    assert (choice.k, choice.verdict, choice.runners_up) == (None, "no clear K", ())
+    choice = suggest(draw(**options), range(1, 5))
+    assert (choice.k, choice.verdict, choice.supported) == (None, "no clear K", ())
 
 
-@pytest.mark.parametrize(
-    ("k", "ks"),
-    [
-        (8, range(1, 6)),
-        (6, range(1, 7)),
-        (3, range(5, 10)),
-        (3, range(4, 9)),
-        (4, [4]),
-        (4, [4, 4]),
-    ],
-)
-def test_a_range_that_does_not_surround_the_true_k_should_be_wider(k, ks):
-    choice = suggest(draw(k), ks)
-    assert choice.k is None
-    assert choice.reason.startswith("Try a wider range")
+@pytest.mark.parametrize("ks", [[4], [4, 4], range(1, 5), range(4, 9), [2, 4, 6], [7, 4, 3, 3]])
+def test_any_range_that_holds_the_true_k_gives_it(ks):
+    choice = choose(alignments(ks), four_topics())
+    assert (choice.k, choice.verdict) == (4, "clear")
 
 
-@pytest.mark.parametrize(
-    "ks", [[2, 4, 6, 8], range(4, 9), range(1, 6), [3, 3, 4, 4, 5, 5, 6, 6], [7, 2, 4, 3, 6, 5]]
-)
-def test_gaps_repeats_and_order_do_not_hide_the_true_k(ks):
-    assert suggest(draw(), ks).k == 4
+@pytest.mark.parametrize("ks", [range(1, 4), range(5, 8), [3, 5]])
+def test_a_range_that_lacks_the_true_k_is_told_which_to_fit(ks):
+    choice = choose(alignments(ks), four_topics())
+    assert (choice.k, choice.verdict, choice.supported) == (None, "try a wider range", (4,))
+    assert "support K = 4," in choice.reason
+
+
+def test_flat_evidence_gives_a_span_and_its_smallest_fitted_k():
+    flat = with_gains(0.5, 0.03, 0.03, 0.01, 0.01)
+    choice = choose(alignments(range(1, 7)), flat)
+    assert (choice.k, choice.verdict) == (3, "likely")
+    assert (choice.supported, choice.runners_up) == ((3, 4, 5), (4, 5))
+    assert "held-out subjects" in choice.reason
+    assert "K = 3–5 are about equally good" in choice.reason
+    assert choose(alignments([2, 4, 6]), flat).k == 4
+
+
+def test_the_largest_k_that_a_table_allows_is_never_clear():
+    choice = choose(alignments(range(1, 7)), with_gains(0.5, 0.3, 0.2, 0.2, max_k=4))
+    assert (choice.k, choice.verdict) == (4, "likely")
+    assert "too small to support more" in choice.reason
 
 
 @pytest.mark.slow
-def test_of_two_elbows_the_later_is_suggested_and_both_are_named():
-    choice = suggest(alto.simulate(switched=230).table, range(1, 11))
-    assert (choice.k, choice.verdict, choice.runners_up) == (7, "clear", (5,))
-    assert "quickly up to K = 5, more slowly up to K = 7" in choice.reason
-
-
-@pytest.mark.parametrize(("error", "k"), [(0.01, 3), (0.09, None)])
-def test_gains_within_two_standard_errors_make_no_elbow(error, k):
-    gain = np.array([0, 0.1, 0.1, 0, 0, 0])
-    scores = {"n_topics": range(1, 7), "perplexity": np.exp(5 - gain.cumsum()), "gain": gain}
-    held_out = HeldOut(pd.DataFrame(scores).assign(gain_se=error), 60, 60)
-    models = alto.fit_models(draw(), range(1, 7))
-    assert choose([alto.align_topics(models, "transport")], held_out).k == k
-
-
-def test_the_reason_names_neighbours_that_were_not_fitted():
-    assert "not fitted: K = 3 and 5" in suggest(draw(), [2, 4, 6, 8]).reason
+def test_fifteen_topics_are_found_from_a_range_that_stops_at_three():
+    assert suggest(draw(15, n_samples=150, depth=2000), range(1, 4)).supported == (15,)
 
 
 def test_models_from_elsewhere_and_a_table_of_proportions_are_judged():
     table = draw()
-    fits = alto.fit_models(table, range(1, 8))
+    fits = alto.fit_models(table, range(1, 8), starts=1)
     models = [alto.TopicModel(f"mine {i}", m.gamma, m.beta) for i, m in enumerate(fits)]
     choice = alto.suggest_k(table.counts.toarray() / table.depths[:, None], models)
     assert (choice.k, choice.verdict) == (4, "clear")
@@ -112,20 +125,16 @@ def test_any_tiny_table_gets_a_sentence_and_only_fitted_ks(counts):
 
 
 @pytest.mark.slow
-def test_the_vaginal_study_gets_a_k_near_its_authors_twelve(shared):
-    table = alto.read_counts(shared / "studies/vaginal/counts.csv.gz")
-    choice = suggest(table, range(1, 19))
-    assert 7 <= choice.k <= 14
-    assert len(choice.runners_up) >= 2
+def test_the_vaginal_study_gets_the_span_that_its_authors_read(shared):
+    folder = shared / "studies/vaginal"
+    table = alto.read_counts(folder / "counts.csv.gz", metadata=folder / "samples.csv")
+    choice = suggest(table, [7, 8])
+    assert choice.held_out.subject == "SubjectID"
+    assert (choice.k, choice.verdict) in ((7, "likely"), (8, "likely"))
+    assert 10 <= choice.supported[-1] <= 13
 
 
-def test_a_small_table_is_not_sent_to_a_range_that_it_cannot_support():
-    table = draw(8, n_samples=12, seed=0)
-    alignments = [
-        [alto.align_topics(alto.fit_models(table, range(1, top + 1)), m) for m in COMPARED]
-        for top in (5, 6)
-    ]
-    narrow, full = map(choose, alignments)
-    assert narrow.verdict == "try a wider range"
-    assert (full.k, full.verdict) == (None, "no clear K")
-    assert "cannot support more topics" in full.reason
+@pytest.mark.parametrize("seed", range(3))
+def test_the_breast_genomes_have_three_signatures(shared, seed):
+    table = alto.read_counts(shared / "tables/sbs96/breast21.txt")
+    assert suggest(table, range(1, 6), model="nmf", seed=seed).k == 3

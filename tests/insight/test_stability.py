@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 import alto_core as alto
 from alto_core.insight.stability import recurs
-from alto_core.models.heldout import Folds
+from alto_core.models.folds import Folds
 from alto_core.models.settings import FitSettings
 from alto_core.tables.table import as_table
 from alto_core.workspace.analysis import Analysis

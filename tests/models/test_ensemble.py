@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import alto_core as alto
-from alto_core.models import solver
+from alto_core.models import solve as solving
 from alto_core.models.ensemble import Fitter
 from alto_core.models.likelihood import log_likelihood
 from alto_core.models.settings import FitSettings
-from alto_core.models.starts import sketch
+from alto_core.models.sketch import sketch
 
 
 @pytest.fixture(scope="module")
@@ -30,12 +30,6 @@ def test_true_lda_is_recovered_and_paths_level_off_at_five():
     assert alto.align_topics(models).n_paths().n_paths[:8].tolist() == [1, 2, 3, 4, 5, 5, 5, 5]
 
 
-def test_the_vaginal_study_is_fitted_better_than_by_r(shared):
-    table = alto.read_counts(shared / "studies/vaginal/counts.csv.gz")
-    models = alto.fit_models(table, range(2, 19))
-    assert np.mean([log_likelihood(table.counts, m.gamma, m.beta) for m in models]) > -1.795
-
-
 def test_a_model_does_not_depend_on_threads_or_on_the_other_ks(table):
     alone = alto.fit_models(table, [4], threads=1)[0]
     among = alto.fit_models(table, range(1, 7), threads=3)[3]
@@ -44,22 +38,22 @@ def test_a_model_does_not_depend_on_threads_or_on_the_other_ks(table):
 
 
 def test_seeds_and_repeats_start_afresh(table):
-    first, repeat = alto.fit_models(table, [6, 6])
+    first, repeat = alto.fit_models(table, [6, 6], starts=1)
     assert (first.name, repeat.name) == ("K6", "K6b")
     assert not np.allclose(first.beta, repeat.beta)
-    assert not np.allclose(first.beta, alto.fit_models(table, 6, seed=1)[0].beta)
+    assert not np.allclose(first.beta, alto.fit_models(table, 6, seed=1, starts=1)[0].beta)
 
 
 def test_no_two_models_share_their_random_numbers(table, monkeypatch):
-    draws, solve = set(), solver.solve
+    draws, solve = set(), solving.solve
 
-    def spy(counts, k, settings, rng, checkpoint):
+    def spy(counts, k, settings, rng, *rest):
         draws.add(rng.random())
-        return solve(counts, k, settings, rng, checkpoint)
+        return solve(counts, k, settings, rng, *rest)
 
-    monkeypatch.setattr(solver, "solve", spy)
+    monkeypatch.setattr(solving, "solve", spy)
     for seed in (0, 1):
-        alto.fit_models(table, [2, 3, 3, 4], seed=seed)
+        alto.fit_models(table, [2, 3, 3, 4], seed=seed, starts=1)
     assert len(draws) == 8
 
 

@@ -1,59 +1,105 @@
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import stats
 
 import alto_core as alto
-from alto_core.models.heldout import FOLDS, Folds, summarize, trials
+from alto_core.models import folds
+from alto_core.models.gains import span
+from alto_core.models.heldout import score_table, summarize
 from alto_core.models.settings import FitSettings
 from alto_core.tables.table import as_table
 
 
-def held_out(table, ks):
-    folds, pairs = Folds(table, FitSettings()), trials(table, ks)
-    return summarize(table, pairs, [folds.score(*pair) for pair in pairs])
+def held_out(table, subject="", **more):
+    return score_table(table, FitSettings(), subject, **more)
 
 
 def test_perplexity_at_the_true_k_is_that_of_the_true_model():
     drawn = alto.simulate(n_samples=100, n_features=50, k=3, depth=4000, seed=2)
     shares = drawn.truth.gamma @ drawn.truth.beta
     entropies = stats.entropy(shares.mean(axis=0)), stats.entropy(shares, axis=1).mean()
-    scores = held_out(drawn.table, [1, 3]).scores
-    np.testing.assert_allclose(scores["perplexity"], np.exp(entropies), rtol=0.015)
+    scores = held_out(drawn.table).scores
+    np.testing.assert_allclose(scores["perplexity"][[0, 2]], np.exp(entropies), rtol=0.015)
 
 
 def test_a_samples_own_noise_cannot_be_predicted():
     counts = np.random.default_rng(0).multinomial(100, np.full(50, 0.02), 40)
-    assert held_out(as_table(counts), [1, 8]).scores["perplexity"].min() > 50
+    assert held_out(as_table(counts)).scores["perplexity"].min() > 50
 
 
 def test_the_error_of_a_gain_is_that_of_a_paired_mean(study):
-    logs = np.random.default_rng(0).normal(-300, 20, (2, 60))
-    scores = [
-        {"log_likelihood": part, "size": np.full(12, 100.0)}
-        for row in logs
-        for part in np.split(row, FOLDS)
-    ]
-    step = summarize(study, trials(study, [1, 2]), scores).scores.iloc[1]
-    gains = (logs[1] - logs[0]) / 100
-    assert (step["gain"], step["gain_se"]) == pytest.approx((gains.mean(), stats.sem(gains)))
+    logs = np.random.default_rng(0).normal([[-300], [-250], [-240]], 20, (3, 60))
+    arrays = {"log_likelihood": logs, "size": np.full(60, 100.0), "deals": 1}
+    scores = summarize(study, arrays | {"subject": "", "recurs": True}).scores
+    gains = np.diff(logs, axis=0) / 100
+    np.testing.assert_allclose(scores["gain"][1:], gains.mean(axis=1))
+    np.testing.assert_allclose(scores["gain_se"][1:], stats.sem(gains, axis=1))
+    assert scores["added"][2] == pytest.approx(gains[1].mean() / gains[0].mean())
 
 
-def test_copies_of_a_subjects_sample_do_not_shrink_the_error(study):
-    logs = np.random.default_rng(0).normal(-300, 20, (2, 15))
-    subject, size = np.repeat(np.arange(15), 4), np.full(60, 100.0)
-    scores = [{"log_likelihood": row[subject], "size": size, "subject": subject} for row in logs]
-    step = summarize(study, [(1, 0), (2, 0)], scores).scores.iloc[1]
-    assert step["gain_se"] == pytest.approx(stats.sem((logs[1] - logs[0]) / 100))
+def copied_subjects():
+    """Twelve people, each with a profile of their own and sampled five times."""
+    rng = np.random.default_rng(0)
+    profiles = np.repeat(rng.dirichlet(np.full(300, 0.5), 12), 5, axis=0)
+    table = as_table(rng.multinomial(2000, profiles))
+    return replace(table, metadata=pd.DataFrame({"Who": np.arange(60) // 5}, table.samples))
 
 
-def test_a_large_table_is_scored_on_a_quarter_of_its_samples():
-    counts = np.random.default_rng(0).poisson(20, (2400, 100))
-    result = held_out(as_table(counts), [1, 2])
-    assert (result.n_samples, result.n_available) == (600, 2400)
+@pytest.mark.slow
+def test_people_are_not_taken_for_topics_when_subjects_are_held_out_whole():
+    table = copied_subjects()
+    assert held_out(table).span.first == 12
+    whole = held_out(table, "Who")
+    assert (whole.subject, whole.span.first) == ("Who", 1)
 
 
-def test_the_k_below_the_range_and_one_topic_are_scored_too(study):
-    assert sorted({k for k, _ in trials(study, [4, 6, 6])}) == [1, 3, 4, 6]
+def test_with_fewer_subjects_than_folds_samples_are_dealt_singly(study):
+    found = held_out(study, "<b>Arm</b>")
+    assert (found.subject, found.span.first) == ("", 3)
+
+
+def test_the_scores_do_not_depend_on_threads(study):
+    one, other = (held_out(study, threads=threads).scores for threads in (1, 3))
+    pd.testing.assert_frame_equal(one, other, check_exact=True)
+
+
+def test_a_large_table_is_scored_on_some_of_its_samples(monkeypatch):
+    monkeypatch.setattr(folds, "_MAX_SAMPLES", 50)
+    result = held_out(alto.simulate(n_samples=200, n_features=30, k=2).table)
+    assert (result.n_samples, result.n_available, result.span.first) == (50, 200, 2)
+
+
+@pytest.mark.parametrize(
+    ("added", "expected"),
+    [
+        ([0.5, 0.2, 0.01, 0.0], (4, 4, True)),
+        ([0.5, 0.05, 0.01, 0.0], (4, 4, False)),
+        ([0.5, 0.03, 0.03, 0.01], (3, 5, False)),
+        ([0.5, 0.0, 0.2, 0.0], (5, 5, True)),
+        ([-0.1, -0.1, 0.0, 0.0], (2, 2, True)),
+    ],
+)
+def test_the_rule_on_known_gains(added, expected):
+    explained = np.cumprod([1, *(1 + np.array(added))])
+    assert span(np.arange(1, 7), np.r_[0, explained]) == expected
+
+
+@given(st.lists(st.floats(-0.2, 0.6), min_size=1, max_size=20), st.floats(1e-2, 1e3))
+def test_the_span_keeps_the_promise_of_its_sentence(added, scale):
+    logs = np.r_[0, np.log1p(added).cumsum()]
+    ks = np.arange(len(logs)) + 2
+    first, last, _ = span(ks, scale * np.exp(logs))
+    assert first <= last
+    for k, bar in ((first, 0.04), (last, 0.02)):
+        others = ks != k
+        pace = np.expm1((logs[others] - logs[k - 2]) / (ks[others] - k))
+        assert (pace[ks[others] < k] >= bar - 1e-9).all()
+        assert (pace[ks[others] > k] <= bar + 1e-9).all()
 
 
 def test_background_lowers_the_topics_share_and_keeps_the_topics():

@@ -10,7 +10,7 @@ from scipy import optimize, sparse, special
 from sklearn.decomposition import NMF
 
 import alto_core as alto
-from alto_core.models import starts
+from alto_core.models import sketch
 from alto_core.models.ensemble import Fitter
 from alto_core.models.inference import infer_gamma
 from alto_core.models.settings import LOSSES, FitSettings
@@ -70,8 +70,8 @@ class TestAgainstScikitLearn:
     def test_the_fit_is_no_worse(self, kind, k, loss):
         assert_no_worse_than_scikit_learn(table(kind), k, loss)
 
-    def test_the_fit_is_no_worse_when_starts_race_on_few_samples(self, loss, monkeypatch):
-        monkeypatch.setattr(starts, "_SKETCH_CELLS", 1000)
+    def test_the_fit_is_no_worse_when_the_search_sees_few_samples(self, loss, monkeypatch):
+        monkeypatch.setattr(sketch, "_SKETCH_CELLS", 1000)
         assert_no_worse_than_scikit_learn(table("uneven", n=1500), 4, loss)
 
     @pytest.mark.parametrize("k", [2, 5, 8])
