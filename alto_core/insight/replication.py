@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..alignment.align import Alignment, align_topics
-from ..alignment.choice import commonest_path_count
+from ..alignment.choice import commonest_path_count, supported_ks
 from ..alignment.divergence import jensen_shannon
 from ..errors import InputError
 from ..models.ensemble import check_ks, fit_models
@@ -116,7 +116,8 @@ def replicate(
     With neither, the sides are random halves of `table` that keep each `subject` whole: by
     default the likely column, and "" if samples are independent.
     Each side is fitted at those of `ks` that its size allows, and judged at `k` or by default at
-    its own suggested K. `names` are for two tables. `settings` are the fields of `FitSettings`.
+    the largest K that it supports. `names` are for two tables. `settings` are the fields of
+    `FitSettings`.
     """
     if other is not None and by is not None:
         raise InputError("Give either a second table or a metadata column (by=...), not both.")
@@ -156,7 +157,10 @@ class Comparison:
     """
 
     def __init__(
-        self, sides: Sides, models: Sequence[Sequence[TopicModel]], scores: Sequence[HeldOut | None]
+        self,
+        sides: Sides,
+        models: Sequence[Sequence[TopicModel]],
+        scores: Sequence[HeldOut | None] = (None, None),
     ) -> None:
         self.sides, self.distances = sides, distances(sides, models)
         self.alignments = tuple(align_topics(own) for own in models)
@@ -170,7 +174,7 @@ class Comparison:
         ]
 
     def at(self, k: int | None = None) -> Replication:
-        """Judge each side at its fitted K nearest to `k`, or else to its suggested K."""
+        """Judge each side at its fitted K nearest to `k`, or to the largest that it supports."""
         if k is not None and k < 2:
             raise InputError("One topic is only a table's average. Judge at K = 2 or more.")
         sizes = (own["n_topics"][own["n_topics"] > 1] for own in self.topics)
@@ -216,6 +220,5 @@ class Comparison:
 
 
 def _suggested(alignment: Alignment, scores: HeldOut | None) -> int:
-    return (
-        scores.span.first if scores and scores.span.first > 1 else commonest_path_count(alignment)
-    )
+    """The largest supported K: too coarse a model blends shared topics with a side's own."""
+    return max(supported_ks(scores), default=commonest_path_count(alignment))

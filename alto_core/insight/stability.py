@@ -10,7 +10,7 @@ import pandas as pd
 from ..alignment.matching import match_models
 from ..errors import InputError, number
 from ..models.ensemble import check_ks
-from ..models.gains import span
+from ..models.gains import explained_by, span
 from ..models.model import TopicModel
 from ..models.parallel import map_on_cores
 from ..models.refits import REFITS, Refit, Refitter, refitted_ks
@@ -94,8 +94,12 @@ def recurs(model: TopicModel, other: np.ndarray) -> np.ndarray:
 def examine(models: Sequence[TopicModel], refit: Mapping[int, Refit]) -> Findings:
     """Compare `models` with one refit, which has a fit for each of their `refitted_ks`."""
     again = {k: normalised(fit["roots"].astype(float) ** 2) for k, fit in refit.items()}
-    levels = np.array([f["log_likelihood"].sum() / max(f["size"].sum(), 1) for f in refit.values()])
-    k, _, is_clear = span(np.array(list(refit)), levels - levels[0])
+    ks, size = np.array(list(refit)), max(refit[1]["size"].sum(), 1)
+    levels, chances = (
+        np.array([fit[name].sum() for fit in refit.values()]) / size
+        for name in ("log_likelihood", "chance")
+    )
+    k, _, is_clear = span(ks, explained_by(ks, levels, chances))
     return {
         "recurs": np.concatenate([recurs(m, again[m.n_topics]) for m in models]),
         "k": np.array(k if k > 1 else 0),

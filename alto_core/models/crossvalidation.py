@@ -13,7 +13,7 @@ import pandas as pd
 
 from ..tables.table import CountTable
 from .folds import Folds, Scores, samples_dealt
-from .gains import Span, largest_supported_k, span_up_to
+from .gains import Span, explained_by, largest_supported_k, span_up_to
 from .parallel import Checkpoint, carry_on, map_on_cores
 from .settings import FitSettings
 from .subjects import count_subjects
@@ -45,8 +45,8 @@ def cross_validate(
 ) -> dict[str, np.ndarray]:
     """The arrays that `heldout.summarize` reads.
 
-    "log_likelihood" (K × subjects) sums the scored counts of each subject over the deals, and
-    "size" counts them. With fewer subjects than folds, samples are dealt singly.
+    "log_likelihood" and "chance" (K × subjects) and "size" are `Scores`, summed over each subject's
+    samples and over the deals. With fewer subjects than folds, samples are dealt singly.
     """
     if np.count_nonzero(table.depths) < FOLDS:
         return {"log_likelihood": np.zeros((1, 0)), "size": np.zeros(0)}
@@ -58,9 +58,11 @@ def cross_validate(
         scan.score(scan.most_deals, go_on=True)
     deals = range(len(scan.deals))
     owners = pd.factorize(scan.joined("subject", 1, deals))[0]
-    logs = [np.bincount(owners, scan.joined("log_likelihood", k, deals)) for k in scan.ks]
     return {
-        "log_likelihood": np.array(logs),
+        **{
+            name: np.array([np.bincount(owners, scan.joined(name, k, deals)) for k in scan.ks])
+            for name in ("log_likelihood", "chance")
+        },
         "size": np.bincount(owners, scan.joined("size", 1, deals)),
         "deals": np.array(len(deals)),
         "subject": np.array(subject),
@@ -138,8 +140,12 @@ class _Scan:
         return float(np.reshape(means, (len(ks), -1)).mean(axis=1).max())
 
     def _span(self, deals: range | list[int]) -> Span:
-        sums = np.array([self.joined("log_likelihood", k, deals).sum() for k in self.ks])
-        return span_up_to(self._max_k, sums / max(self.joined("size", 1, deals).sum(), 1))
+        size = max(self.joined("size", 1, deals).sum(), 1)
+        levels, chances = (
+            np.array([self.joined(name, k, deals).sum() for k in self.ks]) / size
+            for name in ("log_likelihood", "chance")
+        )
+        return span_up_to(self._max_k, explained_by(np.array(self.ks), levels, chances))
 
     def _on_cores(
         self, work: Callable[[Trial, Checkpoint], Result], trials: list[Trial]

@@ -25,9 +25,14 @@ _EFFORT = 0.07
 _MAX_SAMPLES, _MAX_CELLS, _MIN_SAMPLES = 10_000, 3_000_000, 500
 # The pooled table's part in every prediction, so that no count is held impossible.
 _POOLED_SHARE = 1e-3
+# The model's prediction counts as so many counts beside a sample's own. The best of these is used.
+_WEIGHTS = (30, 300, 3000)
+# Samples differ in ways of their own, so any further topic predicts a little of them. On simulated
+# noise that is about 1.5 times what is left to predict, over the number of features.
+_CHANCE = 2.0
 
-# For each held-out sample: "log_likelihood", the sum over its scored half, that half's "size", and
-# the number of its "subject".
+# For each held-out sample: "log_likelihood", the sum over its scored half, that half's "size", what
+# a topic would add to it by "chance", and the number of its "subject".
 Scores = dict[str, np.ndarray]
 
 
@@ -88,20 +93,37 @@ class Folds:
         held, rest = np.flatnonzero(self._fold == fold)[:limit], self._rests[fold]
         owners = {"subject": self._owners[held]}
         if _is_too_small(rest):
-            return {"log_likelihood": np.zeros(len(held)), "size": np.zeros(len(held)), **owners}
+            return dict.fromkeys(("log_likelihood", "chance", "size"), np.zeros(len(held))) | owners
         beta = (1 - _POOLED_SHARE) * beta + _POOLED_SHARE * self.pooled(fold)
         # NMF's topics too are scored with a prior, or half a sample could rule a topic out.
         gamma = infer_gamma(
             self._shown[held], beta, gamma_prior=self._settings.gamma_prior, checkpoint=checkpoint
         )
         seen = rest.totals > 0
-        hidden = self._hidden[held][:, seen]
-        logs = hidden.data * np.log(fitted_probabilities(hidden, gamma, beta[:, seen]))
+        shown, hidden = self._shown[held][:, seen], self._hidden[held][:, seen]
+        fitted = fitted_probabilities(hidden, gamma, beta[:, seen])
+        logs = _log_likelihoods(hidden, fitted)
+        left = np.maximum(_best_with_own_counts(shown, hidden, fitted) - logs, 0)
         return {
-            "log_likelihood": _with_values(hidden, logs).sum(axis=1),
+            "log_likelihood": logs,
+            "chance": _CHANCE * left / np.count_nonzero(seen),
             "size": hidden.sum(axis=1),
             **owners,
         }
+
+
+def _log_likelihoods(counts: sparse.csr_array, probabilities: np.ndarray) -> np.ndarray:
+    return _with_values(counts, counts.data * np.log(probabilities)).sum(axis=1)
+
+
+def _best_with_own_counts(
+    shown: sparse.csr_array, hidden: sparse.csr_array, fitted: np.ndarray
+) -> np.ndarray:
+    """How well each sample's hidden half is predicted once its shown half is mixed in."""
+    own = (shown.multiply(hidden.astype(bool)) + hidden).data - hidden.data
+    depths = np.repeat(shown.sum(axis=1), np.diff(hidden.indptr))
+    mixtures = ((own + weight * fitted) / (depths + weight) for weight in _WEIGHTS)
+    return np.max([_log_likelihoods(hidden, mixture) for mixture in mixtures], axis=0)
 
 
 def _is_too_small(table: CountTable) -> bool:
@@ -112,4 +134,5 @@ def _with_values(counts: sparse.csr_array, values: np.ndarray) -> sparse.csr_arr
     cells = (values, counts.indices, counts.indptr)
     result = sparse.csr_array(cells, shape=counts.shape, dtype=np.float64, copy=True)
     result.eliminate_zeros()
+    result.sort_indices()
     return result

@@ -1,6 +1,7 @@
 """The rule for K: a topic is worth having if it adds enough to what the others explain.
 
-What a model explains is its log-likelihood of unseen samples, less that of one topic.
+What a model explains is its log-likelihood of unseen samples, less that of one topic, and less what
+as many topics would add by chance.
 """
 
 from typing import NamedTuple
@@ -29,6 +30,11 @@ class Span(NamedTuple):
     is_clear: bool
 
 
+def explained_by(ks: np.ndarray, levels: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    """`ks` rise from 1. `levels` and `chances` are "log_likelihood" and "chance" per count."""
+    return levels - levels[0] - np.cumsum(chances * np.diff(ks, prepend=1))
+
+
 def span(ks: np.ndarray, explained: np.ndarray) -> Span:
     """The rule's answer, from what the models of sizes `ks` explain."""
     if not (useful := explained > _NOTHING).any():
@@ -41,9 +47,9 @@ def span(ks: np.ndarray, explained: np.ndarray) -> Span:
     return Span(first, last, high == last)
 
 
-def span_up_to(max_k: int, levels: np.ndarray) -> Span:
-    """The `span` among K = 1 to `max_k`. `levels` are log-likelihoods per count, from K = 1 on."""
-    ks, explained = np.arange(len(levels)) + 1, levels - levels[0]
+def span_up_to(max_k: int, explained: np.ndarray) -> Span:
+    """The `span` among K = 1 to `max_k`. `explained` is for K = 1, 2, ..."""
+    ks = np.arange(len(explained)) + 1
     found = span(ks[:max_k], explained[:max_k])
     # A K that wins only because no larger one was allowed or scored is not clear.
     has_levelled_off = found.last == span(ks, explained).last < len(ks)

@@ -9,16 +9,17 @@ import pandas as pd
 from ..tables.table import CountTable
 from .crossvalidation import cross_validate
 from .folds import samples_dealt
-from .gains import Span, largest_supported_k, span_up_to
+from .gains import Span, explained_by, largest_supported_k, span_up_to
 from .settings import FitSettings
 
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """`scores` has a row for each K from 1: n_topics, perplexity, gain, gain_se, added.
+    """`scores` has a row for each K from 1: n_topics, perplexity, gain, gain_se, explained, added.
 
     `gain` is the fall in log perplexity from the row before, and `gain_se` its standard error over
-    subjects. `added` is the gain as a share of all earlier gains. `n_samples` of the table's
+    subjects. `explained` sums the gains so far, less what as many topics would gain by chance, and
+    `added` is the share by which it rose. `n_samples` of the table's
     `n_available` samples with counts were dealt into folds, `deals` times, keeping together those
     of one `subject`, if that names a column. `recurs` says whether two halves of the table give
     similar topics at all. `max_k` is the largest K that the table can support.
@@ -34,7 +35,7 @@ class HeldOut:
 
     @property
     def span(self) -> Span:
-        found = span_up_to(self.max_k, -np.log(self.scores["perplexity"].to_numpy()))
+        found = span_up_to(self.max_k, self.scores["explained"].to_numpy())
         return found if self.recurs else Span(1, 1, False)
 
 
@@ -54,14 +55,17 @@ def summarize(table: CountTable, arrays: Mapping[str, np.ndarray]) -> HeldOut | 
     steps = np.diff(logs, axis=0, prepend=np.nan)
     gain, level = steps.sum(axis=1) / size.sum(), logs.sum(axis=1) / size.sum()
     residuals = steps - gain[:, None] * size
-    before = np.r_[np.nan, level[:-1] - level[0]]
+    ks = np.arange(len(logs)) + 1
+    explained = explained_by(ks, level, arrays["chance"].sum(axis=1) / size.sum())
+    before = np.r_[np.nan, explained[:-1]]
     frame = pd.DataFrame(
         {
-            "n_topics": np.arange(len(logs)) + 1,
+            "n_topics": ks,
             "perplexity": np.exp(-level),
             "gain": gain,
             "gain_se": np.sqrt((residuals**2).sum(axis=1) * n / (n - 1)) / size.sum(),
-            "added": gain / np.where(before > 0, before, np.nan),
+            "explained": explained,
+            "added": explained / np.where(before > 0, before, np.nan) - 1,
         }
     )
     return HeldOut(

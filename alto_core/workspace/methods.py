@@ -150,8 +150,8 @@ def _choice(analysis: Analysis, model: str | None) -> list[str]:
     if held.subject:
         how += f", with samples of the same {held.subject} held out together"
     rule = (
-        f"A topic was added if it raised the held-out log-likelihood, relative to one topic, by "
-        f"{BAR:.0%} or more, and Ks that passed a bar of {LOW_BAR:.0%} were considered as good."
+        f"A topic was added if it raised by {BAR:.0%} or more the held-out log-likelihood that was "
+        f"gained over one topic and over chance; Ks that passed {LOW_BAR:.0%} counted as good."
     )
     if not (supported := choice.supported):
         found = choice.reason.replace("There is no clear K:", "This singled out no K, since")

@@ -36,7 +36,7 @@ def four_topics():
 
 def with_gains(*added, max_k=20):
     explained = np.r_[0, np.cumprod([1, *(1 + np.array(added))])]
-    scores = pd.DataFrame({"perplexity": np.exp(5 - explained)})
+    scores = pd.DataFrame({"explained": explained})
     return HeldOut(scores, 60, 60, 1, "Patient", True, max_k)
 
 

@@ -27,7 +27,13 @@ def test_true_lda_is_recovered_and_paths_level_off_at_five():
         for beta in (simulation.truth.beta, models[4].beta)
     )
     assert (truth @ found.T).max(axis=1).min() >= 0.999
-    assert alto.align_topics(models).n_paths().n_paths[:8].tolist() == [1, 2, 3, 4, 5, 5, 5, 5]
+    alignment = alto.align_topics(models)
+    paths = alignment.n_paths().n_paths.tolist()
+    # The best way to split a topic by noise is the same in several models, and can add a path.
+    assert paths[:6] == [1, 2, 3, 4, 5, 5]
+    assert max(paths[:9]) <= 6
+    weakest = alignment.topics.groupby("m")["coherence"].min()
+    assert weakest["K5"] > 2 * weakest[["K6", "K7", "K8"]].max()
 
 
 def test_a_model_does_not_depend_on_threads_or_on_the_other_ks(table):

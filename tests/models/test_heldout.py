@@ -34,7 +34,7 @@ def test_a_samples_own_noise_cannot_be_predicted():
 
 def test_the_error_of_a_gain_is_that_of_a_paired_mean(study):
     logs = np.random.default_rng(0).normal([[-300], [-250], [-240]], 20, (3, 60))
-    arrays = {"log_likelihood": logs, "size": np.full(60, 100.0), "deals": 1}
+    arrays = {"log_likelihood": logs, "size": np.full(60, 100.0), "chance": 0 * logs, "deals": 1}
     scores = summarize(study, arrays | {"subject": "", "recurs": True}).scores
     gains = np.diff(logs, axis=0) / 100
     np.testing.assert_allclose(scores["gain"][1:], gains.mean(axis=1))
