@@ -13,7 +13,7 @@ import pandas as pd
 from ..block import Block
 from ..ids import as_ids
 from ..matrices import to_sparse
-from ..objects import from_layers
+from .anndata import from_layers
 from .hdf5 import small, sparse_group
 
 
