@@ -2,11 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Self
 
 
 class InputError(ValueError):
-    """Something wrong with a file or a setting. The message says what to change."""
+    """Something wrong with a file or a setting. The message says what to change.
+
+    `file` is the name of the file that the error is about, or None if it is about no one file.
+    """
+
+    file: str | None = None
+
+    def about(self, file: str) -> Self:
+        """This error, marked as being about `file` unless it already names one."""
+        self.file = self.file or file
+        return self
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Unpickling would call `__init__`, whose arguments differ between subclasses.

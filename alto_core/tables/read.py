@@ -1,7 +1,7 @@
 """From files to a CountTable."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from ..errors import AmbiguousInput, InputError
 from .annotations.companions import Sheets, find_companions, join_all
 from .annotations.join import Companion, load
 from .block import Block, Request, choose, to_table
-from .formats.files import Unpacker, blame, unpacking
+from .formats.files import Unpacker, blame, in_file, unpacking
 from .formats.kinds import not_a_table
 from .formats.sources import find_items
 from .ids import as_names
@@ -23,6 +23,8 @@ from .layout.trim import one_strand, trim
 from .table import CountTable, Reading
 from .wording import listed, quoted
 
+FILE_ROLES = ("counts", "metadata", "taxonomy", "ignored")
+
 
 def read_counts(
     source: str | Path | Sequence[str | Path],
@@ -33,13 +35,15 @@ def read_counts(
     part: str | None = None,
     as_metadata: Sequence[str] = (),
     as_features: Sequence[str] = (),
+    roles: Mapping[str, str] | None = None,
 ) -> CountTable:
     """Read a count table, with its metadata and taxonomy, as samples × features.
 
     `source` is a file, a 10x folder, or several files, whose roles are found from their content.
     `metadata` and `taxonomy` are files or DataFrames. `samples_in` is "rows" or "columns". `part`
     picks a sheet, layer, R object, mothur label or MetaPhlAn rank. `as_metadata` and `as_features`
-    name columns to move out of the counts or back in.
+    name columns to move out of the counts or back in. `roles` says what a file holds, by its name:
+    "counts", "metadata", "taxonomy" or "ignored".
 
     Raises AmbiguousInput where the files leave `samples_in` or `part` open, and InputError for
     anything else that the user can mend.
@@ -50,7 +54,7 @@ def read_counts(
     given = {"metadata": metadata, "taxonomy": taxonomy}
     companions = [Sheets(*load(s, role), role) for role, s in given.items() if s is not None]
     with unpacking(lenient=True) as unpacker:
-        items, helpers = find_items(paths, unpacker)
+        items, helpers = _find_items(paths, unpacker, roles or {})
         left_out = _left_out(unpacker, items)
         chosen, part = _choose(items, part)
         companions = [*find_companions(items, chosen), *companions]
@@ -67,9 +71,9 @@ def read_counts(
         if part and part.lower() != (block.part or "").lower().rpartition("/")[2]:
             choose(part, block.parts)
         table = to_table(replace(block, notes=(*block.notes, *left_out)))
-    roles = (*((item.file, "counts") for item in chosen), *helpers.items())
+    held = (*((item.file, "counts") for item in chosen), *helpers.items())
     reading = Reading(
-        block.format, roles, samples_in, can_flip, block.part, block.parts, block.moved
+        block.format, held, samples_in, can_flip, block.part, block.parts, block.moved
     )
     return join_all(replace(table, reading=reading), companions)
 
@@ -84,11 +88,37 @@ def _paths(source: Any) -> list[Path]:
     return [Path(path).expanduser() for path in dict.fromkeys(paths)]
 
 
+def _find_items(
+    paths: list[Path], unpacker: Unpacker, roles: Mapping[str, str]
+) -> tuple[list[Item], dict[str, str]]:
+    """The tables in the files, in the roles that the user gave; and the other files' roles."""
+    for name, role in roles.items():
+        if role not in FILE_ROLES:
+            raise InputError(f"The role of {name} must be one of {listed(FILE_ROLES)}.")
+    ignored = {name: role for name, role in roles.items() if role == "ignored"}
+    wanted = [path for path in paths if path.name not in ignored]
+    items, helpers = find_items(wanted, unpacker)
+    names = dict.fromkeys([*(path.name for path in paths), *(item.file for item in items)])
+    if unknown := [name for name in roles if name not in names]:
+        raise InputError(f"There is no file called {listed(unknown)}. Name one of {listed(names)}.")
+    has_counts = any(roles.get(item.file) == "counts" for item in items)
+    kept = []
+    for item in items:
+        role = roles.get(item.file)
+        if role in ("metadata", "taxonomy"):
+            kept.append(replace(item, role=role, block=None, strength=0))
+        elif role == "counts":
+            kept.append(item)
+        elif role is None:
+            kept.append(replace(item, block=None, strength=0) if has_counts else item)
+    return kept, helpers | ignored
+
+
 def _left_out(unpacker: Unpacker, items: list[Item]) -> list[str]:
     """Notes on the files that hold no table. Without counts beside them, they are the error."""
     for name, held in unpacker.left_out[:1]:
         if not any(item.strength and item.block for item in items):
-            raise InputError(f"{name}: {not_a_table(held)}")
+            raise in_file(name, not_a_table(held))
     return [f"Left out {quoted(name)}, which holds {held}." for name, held in unpacker.left_out]
 
 

@@ -20,6 +20,7 @@ class ReadOptions:
     part: str | None = None
     as_metadata: tuple[str, ...] = ()
     as_features: tuple[str, ...] = ()
+    roles: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

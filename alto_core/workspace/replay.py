@@ -25,7 +25,8 @@ def replay_command(plan: Plan) -> str:
         for field in fields(settings):
             value = getattr(settings, field.name)
             if value != getattr(type(settings)(), field.name) or field.name == "seed":
-                words += [f"--{field.name.replace('_', '-')}={one}" for one in _each(value)]
+                flag = "role" if field.name == "roles" else field.name.replace("_", "-")
+                words += [f"--{flag}={one}" for one in _each(value)]
     return shlex.join([*words, f"--method={plan.method}", f"--out={stem}-replay.alto"])
 
 
@@ -46,5 +47,5 @@ def _paths(names: tuple[str, ...]) -> list[str]:
 
 def _each(value: Any) -> list[Any]:
     if isinstance(value, dict):
-        return [f"{column}={one}" for column, values in value.items() for one in values]
-    return list(value) if isinstance(value, tuple) else [value]
+        return [f"{name}={one}" for name, values in value.items() for one in _each(values)]
+    return list(value) if isinstance(value, tuple | list) else [value]

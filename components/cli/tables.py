@@ -35,6 +35,13 @@ reading_options = _options(
     click.option(
         "--as-features", multiple=True, metavar="COLUMN", help="A column that is one after all."
     ),
+    click.option(
+        "--role",
+        "roles",
+        multiple=True,
+        metavar="NAME=ROLE",
+        help="What a file holds: counts, metadata, taxonomy or ignored.",
+    ),
 )
 saving_options = _options(
     click.option(
@@ -96,8 +103,13 @@ def read(options: dict[str, Any], saved: Any = None) -> tuple[Any, Any]:
         if not equals:
             raise InputError(f"--keep takes COLUMN=VALUE, not {column!r}.")
         keep.setdefault(column, []).append(value)
+    roles = {}
+    for name, equals, role in (pair.rpartition("=") for pair in options["roles"]):
+        if not equals:
+            raise InputError(f"--role takes NAME=ROLE, not {role!r}.")
+        roles[name] = role
     reading, preparation = (
-        taken(ReadOptions, options),
+        taken(ReadOptions, options | {"roles": roles}),
         taken(Preparation, options | {"keep": keep}),
     )
     if (first := options["files"][0]).suffix.lower() == ".alto":

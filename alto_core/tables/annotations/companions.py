@@ -69,6 +69,7 @@ def join_all(table: CountTable, companions: list[Sheets]) -> CountTable:
                 table = join(table, sheets.name, sheets.frames, role)
         except InputError as error:
             if not sheets.is_optional:
+                error.about(sheets.name)
                 raise
             table = replace(table, notes=(*table.notes, f"{error} It was not used."))
             continue

@@ -51,21 +51,27 @@ def blame(name: str) -> Iterator[None]:
     """Name the file in any error. Libraries meet damage with errors of every type."""
     try:
         yield
-    except (AmbiguousInput, NoCounts, KeyboardInterrupt, SystemExit):
+    except (NoCounts, KeyboardInterrupt, SystemExit):
         raise
     except InputError as error:
-        if str(error).startswith(f"{name}: "):
-            raise
-        raise InputError(f"{name}: {error}") from None
+        if not isinstance(error, AmbiguousInput) and not str(error).startswith(f"{name}: "):
+            error.args = (f"{name}: {error}",)
+        error.about(name)
+        raise
     except UnicodeError:
-        raise InputError(f"{name}: Its text cannot be decoded. Save it as UTF-8.") from None
+        raise in_file(name, "Its text cannot be decoded. Save it as UTF-8.") from None
     except MemoryError:
-        raise InputError(f"{name}: It does not fit in memory. Bring a smaller table.") from None
+        raise in_file(name, "It does not fit in memory. Bring a smaller table.") from None
     except BaseException as error:  # A panic in a Rust library is no Exception.
-        raise InputError(
-            f"{name}: The file is damaged, cut short, or laid out in a way that cannot be read. "
-            "Export or copy it again."
+        raise in_file(
+            name,
+            "The file is damaged, cut short, or laid out in a way that cannot be read. "
+            "Export or copy it again.",
         ) from error
+
+
+def in_file(name: str, message: str) -> InputError:
+    return InputError(f"{name}: {message}").about(name)
 
 
 class Unpacker:

@@ -11,6 +11,7 @@ from scipy import sparse
 from ...errors import InputError
 from ..annotations.matching import file_stem
 from ..block import Block
+from ..formats.files import in_file
 from ..ids import as_ids, distinct
 
 
@@ -19,7 +20,7 @@ def side_by_side(files: Sequence[str], blocks: Sequence[Block]) -> Block:
     features = []
     for file, block in zip(files, blocks, strict=True):
         if block.rows is None or block.values.shape[1] != 1:
-            raise InputError(f"{file}: To be merged, each file needs feature IDs and one sample.")
+            raise in_file(file, "To be merged, each file needs feature IDs and one sample.")
         features.append(distinct(block.rows))
     name, copies = Counter(files).most_common(1)[0]
     if copies > 1:
