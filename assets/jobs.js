@@ -57,6 +57,7 @@
     if (seen.handle === handle && !document.querySelector(".setup")) {
       if (seen.run !== status.run) next.add("reload");
       else if (seen.updated !== status.updated) next.add("refresh");
+      if (status.note && status.note !== seen.note) alto.toast(status.note, "note");
     }
     seen = { handle, ...status };
     if (next.has("reload")) alto.reload();

@@ -8,8 +8,6 @@
   let later;
   let shownPath = null;
   let revision = 0;
-  // The model on screen while the suggested K is still being checked.
-  let guess;
   const asked = new WeakMap();
 
   const path = () => location.pathname.slice(alto.prefix.length);
@@ -22,7 +20,6 @@
 
   alto.reload = () => {
     shownPath = path();
-    guess = undefined;
     alto.send("route", { path: shownPath, query: alto.query(), at: Date.now() });
   };
 
@@ -36,6 +33,7 @@
 
   // Draw every card again: something that they show has changed on the server.
   alto.refresh = () => {
+    pinModel("[data-opening]");
     revision += 1;
     askForStaleParts();
   };
@@ -52,9 +50,6 @@
   alto.changeView = (changes) => {
     const url = new URL(location);
     const patch = new URLSearchParams(changes);
-    // Once the user is at work on a model, the held-out scores must not swap it for another.
-    const isAtWork = patch.size && patch.get("tab") !== "choose-k";
-    if (guess && isAtWork && !url.searchParams.has("model")) url.searchParams.set("model", guess);
     for (const [field, value] of patch) {
       if (value === "") url.searchParams.delete(field);
       else url.searchParams.set(field, value);
@@ -115,17 +110,19 @@
     resizing = setTimeout(askForStaleParts, 200);
   });
 
-  function followGuess() {
-    const before = guess;
-    guess = document.querySelector("[data-guess]")?.dataset.guess;
-    const model = document.querySelector("#selection [data-field=model] select")?.value;
-    if (before && !guess && model && model !== before && !alto.query().model) {
-      alto.toast(`Moved from ${before} to ${model}, now that held-out samples have been scored.`, "note");
-    }
+  // Where the URL names no model the server picks one, and new scores would change its pick.
+  // So the model on screen goes into the URL while they are awaited, and before any redraw.
+  function pinModel(selector) {
+    const mark = document.querySelector(selector);
+    if (!mark || path().replace(/\/$/, "") !== `a/${alto.handle}`) return;
+    const url = new URL(location);
+    if (JSON.parse(mark.closest("[data-part]").dataset.drawn).model !== alto.query().model) return;
+    url.searchParams.set("model", mark.dataset.opening);
+    history.replaceState(null, "", url);
   }
 
   alto.onPageChange(() => {
-    followGuess();
+    pinModel("[data-opening][data-unsettled]");
     const title = document.querySelector("[data-title]")?.dataset.title;
     if (title) document.title = `${title} · Alto`;
     if (path() === shownPath) askForStaleParts();

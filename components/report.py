@@ -19,6 +19,7 @@ from alto_core.errors import InputError
 from alto_core.figures.style import CONFIG
 from alto_core.workspace.methods import ASK_WHY, associations_paragraph, methods_paragraph
 from alto_core.workspace.replay import replay_caveat, replay_command
+from alto_core.workspace.tasks import crossvalidation
 from alto_core.workspace.units import Pending
 
 from .panels import map_options
@@ -54,6 +55,9 @@ _CARD = """<section class="card span-{span}" data-part="{id}">
 def report(scene: Scene) -> str:
     """The report's cards at every K, with the options of `scene`, opening at its model."""
     analysis, pool = scene.analysis, _Pool()
+    # The flow, the methods text and the opening model use the scores only if they exist.
+    with suppress(Pending):
+        crossvalidation.held_out(analysis)
     views: dict[str, dict[str, Any]] = {}
     for model in analysis.models:
         chosen = {"model": model.name, "width": "1440"}

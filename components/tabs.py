@@ -30,7 +30,7 @@ class Tab(NamedTuple):
 
 TABS = {
     "overview": Tab("Overview", (TOPIC_BARS, SAMPLE_MAP)),
-    choose_k.TAB: Tab("Choose K", choose_k.CHOOSE_K[:3], (*choose_k.CHOOSE_K[3:], STABILITY)),
+    choose_k.TAB: Tab("Choose K", choose_k.HELD_OUT, (STABILITY, *choose_k.DIAGNOSTICS)),
     "topics": Tab("Topics", (*FORKS, TOPIC_FEATURES, SWITCHING), (DOT_PLOT, PATH_COMPOSITION)),
     "samples": Tab("Samples", (STRUCTURE,), (SAMPLE_MAP, SAMPLE_FIT, TOP_SAMPLES, WORST_FITTED)),
     "groups": Tab("Groups", (GROUP_SHARES, ASSOCIATIONS), (TIME_COURSES,)),
@@ -48,5 +48,7 @@ REPORT = (
     GROUP_SHARES,
     ASSOCIATIONS,
     TIME_COURSES,
-    *choose_k.CHOOSE_K,
+    *choose_k.HELD_OUT,
+    STABILITY,
+    *choose_k.DIAGNOSTICS,
 )

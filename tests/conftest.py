@@ -15,6 +15,7 @@ from alto_core.workspace.plan import Plan
 from alto_core.workspace.storage import runs
 from alto_core.workspace.storage.record import Draft
 from alto_core.workspace.storage.store import Store
+from alto_core.workspace.tasks import crossvalidation
 from tests.stored import FIXTURES, WHOLE
 
 settings.register_profile("alto", derandomize=True, deadline=None, max_examples=30, database=None)
@@ -65,12 +66,18 @@ def old_store(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def add_analysis():
-    """Put a table in a store and run it. Returns the record, fitted unless `fit` is false."""
+    """Put a table in a store and run it. Returns the record, fitted unless `fit` is false.
 
-    def add(store, table, ks=range(1, 6), *, owner="local", fit=True, **plan):
+    The held-out scores take longer than the models, so they are left out unless `scored`.
+    """
+
+    def add(store, table, ks=range(1, 6), *, owner="local", fit=True, scored=False, **plan):
         source = store.put_table(table)
         record = store.create(owner, draft=Draft(base=source, source=source))
         record = runs.run(store, record, source, Plan(**{"name": "Study", "ks": tuple(ks), **plan}))
+        if not scored:
+            scores = crossvalidation.unit(store.open(record))
+            store.queue.cancel(store.queue.job_id(record, [scores]))
         if fit:
             drain(store, "fit")
         return record

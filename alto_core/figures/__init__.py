@@ -4,7 +4,7 @@ from .bars import topic_bars, topic_pair
 from .compositions import composition_bars, dot_plot
 from .courses import subject_courses
 from .depths import depth_histogram
-from .evidence import path_counts, perplexity, score_spread
+from .evidence import path_counts, perplexity, score_spread, topic_gains
 from .facing import facing_flows
 from .forks import fork_samples
 from .key import topic_key
@@ -40,6 +40,7 @@ __all__ = [
     "subject_courses",
     "top_sample_bars",
     "topic_bars",
+    "topic_gains",
     "topic_key",
     "topic_pair",
 ]

@@ -3,18 +3,21 @@
 `model` names the model to highlight, and `suggested` is the K to mark.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from .palette import HUES, translucent
+from ..models.gains import BAR, LOW_BAR
+from .palette import HUES, SUPPORTED, translucent
 from .style import ACCENT, INK, MUTED, Trace, figure, link, text
 
 _COLORS = {"product": HUES[0], "transport": HUES[1], "exact": HUES[2]}
 _MAX_TICKS = 12
+# The first topics add up to 100% and more. Their bars are cut here, so that 2% and 4% can be read.
+_TOP_GAIN = 0.16
 _LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "itemclick": False}
 
 
@@ -77,6 +80,65 @@ def score_spread(
     return _against_k(traces, topics, notes, model, suggested, axis)
 
 
+def topic_gains(
+    scores: pd.DataFrame,
+    models: pd.DataFrame,
+    *,
+    model: str | None = None,
+    suggested: int | None = None,
+    supported: Sequence[int] = (),
+) -> go.Figure:
+    """What each topic adds to what the earlier ones explain, against the rule's two thresholds.
+
+    `scores` and `models` are as for `perplexity`. The `supported` Ks are shaded. A bar that is too
+    tall for the axis is cut, and carries its value.
+    """
+    steps = scores[scores["n_topics"] > 1]
+    ks = steps["n_topics"].tolist()
+    # Where the earlier topics explain nothing, as at K = 2, this one adds all that is explained.
+    added = steps["added"].fillna(steps["explained"].map(lambda it: np.inf if it > 0 else np.nan))
+    bars = {
+        "type": "bar",
+        "x": ks,
+        "y": added.clip(-BAR, _TOP_GAIN).to_numpy(),
+        "width": 0.72,
+        "marker": {"color": [ACCENT if it >= BAR else translucent(ACCENT, 0.5) for it in added]},
+        "text": [
+            "all" if it == np.inf else f"{it:.0%}" if it > _TOP_GAIN or it < -BAR else ""
+            for it in added
+        ],
+        "textposition": "inside",
+        "textfont": {"size": 10, "color": "white"},
+        "showlegend": False,
+        "hoverinfo": "skip",
+    }
+    notes = {1: "One topic is the baseline"} | {
+        k: f"Adds {it:.1%} to what the earlier topics explain"
+        if np.isfinite(it)
+        else "The earlier topics explain nothing beyond the average"
+        for k, it in zip(ks, added, strict=True)
+    }
+    axis = {
+        "title": {"text": "Gain from the Kth topic"},
+        "range": [min(0, 1.1 * added.clip(-BAR).min()), _TOP_GAIN],
+        "tickvals": [-BAR, 0, LOW_BAR, BAR, *np.linspace(2 * BAR, _TOP_GAIN, 3)],
+        "tickformat": ".0%",
+    }
+    drawn = _against_k([bars], models, notes, model, suggested, axis)
+    across = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "showlegend": True}
+    shapes: list[Trace] = [
+        {**across, "y0": y, "y1": y, "name": name, "line": {"color": INK, "width": 1, "dash": dash}}
+        for y, name, dash in ((BAR, f"{BAR:.0%}", "solid"), (LOW_BAR, f"{LOW_BAR:.0%}", "dot"))
+    ]
+    if supported:
+        band = {"x0": min(supported) - 0.5, "x1": max(supported) + 0.5, "y0": 0, "y1": 1}
+        look = {"fillcolor": translucent(SUPPORTED, 0.16), "line": {"width": 0}, "layer": "below"}
+        shapes.append(
+            {"type": "rect", "yref": "paper", "name": "Supported", "showlegend": True} | band | look
+        )
+    return drawn.update_layout(shapes=shapes, showlegend=True)
+
+
 def perplexity(
     scores: pd.DataFrame,
     models: pd.DataFrame,
@@ -105,7 +167,7 @@ def perplexity(
         )
     }
     axis = {"title": {"text": "Perplexity"}}
-    drawn = _against_k([line], models, notes, model, suggested, axis, int(scores["n_topics"].min()))
+    drawn = _against_k([line], models, notes, model, suggested, axis)
     drawn.layout.showlegend = False
     return drawn
 
@@ -145,12 +207,15 @@ def _against_k(
     model: str | None,
     suggested: int | None,
     axis: dict[str, Any],
-    start: int | None = None,
 ) -> go.Figure:
-    """`traces` over a column for each K, which takes the hover and the click at any height."""
+    """`traces` over a column for each K, which takes the hover and the click at any height.
+
+    The Ks are those of `models` and of `notes`. Only a fitted one can be clicked.
+    """
     sizes = dict(zip(models["m"], models["n_topics"].tolist(), strict=True))
     names = {k: name for name, k in reversed(sizes.items())}
-    ks = sorted(names)
+    ks = sorted({*names, *notes})
+    titles = {k: f"K = {k} (not fitted)" for k in ks} | names
     columns = {
         "type": "bar",
         "x": ks,
@@ -162,9 +227,9 @@ def _against_k(
         },
         "yaxis": "y2",
         "showlegend": False,
-        "customdata": [link(model=names[k], topic="", versus="") for k in ks],
+        "customdata": [link(model=names[k], topic="", versus="") if k in names else "" for k in ks],
         "hoverinfo": "text",
-        "hovertext": [f"<b>{text(names[k])}</b><br>{notes.get(k, 'No score')}" for k in ks],
+        "hovertext": [f"<b>{text(titles[k])}</b><br>{notes.get(k, 'No score')}" for k in ks],
     }
     step = -(-len(ks) // _MAX_TICKS)
     ticks = ks[ks.index(suggested) % step if suggested in ks else 0 :: step]
@@ -174,7 +239,7 @@ def _against_k(
         legend={**_LEGEND, "itemdoubleclick": False, "itemsizing": "trace"},
         xaxis={
             "title": {"text": "Number of topics, K" + " (▲ suggested)" * bool(suggested)},
-            "range": [(start or ks[0]) - 0.5, ks[-1] + 0.5],
+            "range": [ks[0] - 0.5, ks[-1] + 0.5],
             "tickvals": ticks,
             "ticktext": [mark if k == suggested else str(k) for k in ticks],
             "tickangle": 0,

@@ -1,5 +1,6 @@
 """The marks that any flow is made of: ribbons, blocks and column heads."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 
 from ..alignment.align import Alignment
 from .flow_geometry import outlines
-from .palette import translucent
+from .palette import SUPPORTED, translucent
 from .style import MUTED, Trace, text
 
 CLEAR = "rgba(0,0,0,0)"
@@ -78,3 +79,19 @@ def headers(alignment: Alignment, links: list[str], crowded: bool) -> Trace:
         ],
         "customdata": links,
     }
+
+
+def support_marks(alignment: Alignment, supported: Collection[int]) -> list[Trace]:
+    """A line under the heads of the models of these sizes, with a ▲ at the smallest."""
+    columns = [x for x, model in enumerate(alignment.models) if model.n_topics in supported]
+    if not columns:
+        return []
+    first = min(columns, key=lambda x: alignment.models[x].n_topics)
+    ends = [it for x in columns for it in (x - 0.5, x + 0.5, None)]
+    quiet = {"type": "scatter", "hoverinfo": "skip"}
+    line = {"mode": "lines", "line": {"color": SUPPORTED, "width": 1.5}}
+    mark = {"mode": "markers", "marker": {"color": SUPPORTED, "size": 9, "symbol": "triangle-up"}}
+    return [
+        {**quiet, **line, "name": "Supported", "x": ends, "y": [-0.014] * len(ends)},
+        {**quiet, **mark, "name": "Suggested", "x": [first], "y": [-0.02]},
+    ]

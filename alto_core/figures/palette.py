@@ -25,6 +25,8 @@ LEVELS = (
     "#aa4499",
     "#88ccee",
 )
+# Marks the Ks that the data support.
+SUPPORTED = "#2f855a"
 MISSING = "#c5cbd6"
 # Lightness falls steadily, so the order survives any colour blindness and a black-and-white print.
 RAMP = ("#f3d98b", "#9ccf9b", "#45aeb0", "#2f74b0", "#2b2f7a")

@@ -16,7 +16,7 @@ from ..errors import InputError
 from .bars import words_at
 from .flow_emphasis import DIMMED, DIMMED_LABEL, emphasis
 from .flow_geometry import place_ribbons, place_topics, spread, widths
-from .flow_marks import blocks, headers, ribbon_shapes
+from .flow_marks import blocks, headers, ribbon_shapes, support_marks
 from .key import captions, topic_key
 from .palette import MISSING, color_scale, on_ramp, translucent
 from .style import (
@@ -49,12 +49,14 @@ def flow(
     topic: int | None = None,
     names: bool = True,
     named: Collection[str] = (),
+    supported: Collection[int] = (),
 ) -> go.Figure:
     """Draw an alignment, hiding ribbons that carry under `min_weight` of the whole.
 
     `color_by` is "path", "coherence", "refinement", or a named Series with a number for each row
     of `alignment.topics`. `model` marks a column, and `topic` lights the path of its topic k.
     Its topics that are `named`, as in "K7/3", show their names. Without `names`, it fits a phone.
+    The `supported` Ks are underlined, and the smallest, which is the suggested one, gets a ▲.
     """
     nodes = place_topics(topic_key(alignment) if key is None else key)
     scale = _recolor(nodes, color_by)
@@ -81,6 +83,7 @@ def flow(
         *(_labels(last, labels, width, edge, spacing, is_lit[last.index]) if names else ()),
         headers(alignment, links, n > (24 if names else 8)),
         *scale,
+        *support_marks(alignment, supported),
     ]
     heading = {
         "x": n - 1 + width / 2 + edge,

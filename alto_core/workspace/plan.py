@@ -33,6 +33,8 @@ class Plan:
     `imported` names the model of each of `ks` if they were fitted elsewhere and read from
     `model_files`; `fit` then says nothing about them.
     `example` is the key of the example that the analysis began as, if any.
+    `open_range` says that the user set no K range, so Alto may extend it. If it has,
+    `extended_from` is the largest K before that.
     """
 
     name: str = "Untitled"
@@ -50,6 +52,8 @@ class Plan:
     imported: tuple[str, ...] = ()
     model_files: tuple[str, ...] = ()
     example: str = ""
+    open_range: bool = False
+    extended_from: int | None = None
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:

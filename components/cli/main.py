@@ -10,6 +10,7 @@ from alto_core.alignment.settings import METHODS
 from alto_core.errors import InputError
 from alto_core.models.settings import DEFAULT_MAX_K, LOSSES, MAX_K, MODELS, UNUSED, FitSettings
 
+from .fitting import fit_models, suggest
 from .importing import import_
 from .project import project
 from .saved import check_overwrite, describe_reuse, with_saved_settings
@@ -107,7 +108,10 @@ def inspect(**options: Any) -> None:
 @reading_options
 @preparing_options
 @click.option(
-    "--k", "ks", metavar="RANGE", help=f"Such as 1-18 or 2,4,8-10.  [default: 1-{DEFAULT_MAX_K}]"
+    "--k",
+    "ks",
+    metavar="RANGE",
+    help=f"Such as 1-18 or 2,4,8-10.  [default: 1-{DEFAULT_MAX_K}, or further if needed]",
 )
 @saving_options
 @click.option(
@@ -126,15 +130,16 @@ def inspect(**options: Any) -> None:
 def fit(out: Path, name: str | None, refit: bool, **options: Any) -> None:
     """Fit a model for each K to the table in FILES, and save the analysis.
 
+    Without --k, it also scores each K on held-out samples and suggests one.
+
     A .alto file supplies every option that you leave out. Its models and their names are kept,
     unless you change the filters or the fit settings.
     """
     from dataclasses import replace
 
-    from tqdm import tqdm
-
     from alto_core.workspace.analysis import Analysis
     from alto_core.workspace.archive import open_analysis, save_analysis
+    from alto_core.workspace.plan import Plan
     from alto_core.workspace.reuse import carry_over
 
     first, typed = options["files"][0], options
@@ -148,10 +153,14 @@ def fit(out: Path, name: str | None, refit: bool, **options: Any) -> None:
     numbers = _parse_ks(options["ks"]) if options["ks"] else ()
     checked_ending(out, ".alto")
     table, plan = read(options, saved)
+    # A range that comes from a saved file stays as that file has it: set, or open.
+    ranged = saved.plan if saved and numbers and not typed["ks"] else Plan(open_range=not numbers)
     plan = replace(
         plan,
         name=name or plan.name,
         ks=numbers,
+        open_range=ranged.open_range,
+        extended_from=ranged.extended_from,
         method=options["method"],
         fit=taken(FitSettings, options),
     )
@@ -161,9 +170,9 @@ def fit(out: Path, name: str | None, refit: bool, **options: Any) -> None:
         check_overwrite(saved, analysis, first, out)
         describe_reuse(saved, analysis)
     describe("Fitting", analysis.table, analysis.table.notes)
-    missing = [unit for unit in analysis.model_units if unit.name not in analysis.results]
-    with tqdm(total=len(missing), unit="model") as bar:
-        analysis.need(missing, lambda _: bar.update())
+    fit_models(analysis)
+    if not typed["ks"]:
+        analysis = suggest(analysis)
     save_analysis(analysis, out)
     click.echo(f"Saved {out}. Drop it on the dashboard (alto serve) to browse it.")
 

@@ -112,15 +112,19 @@ def register(app: Dash, store: Store) -> None:
     @app.callback(
         Output("run-error", "children"),
         inputs={"_clicks": (Input("run", "n_clicks"), Input("refit", "n_clicks"))},
-        state={"values": form.fields(State, form.ALL), "handle": State("handle", "data")},
+        state={
+            "values": form.fields(State, form.ALL),
+            "default_k": State("default-k", "data"),
+            "handle": State("handle", "data"),
+        },
         running=[(Output(id, "disabled"), True, False) for id in ("run", "refit")],
         prevent_initial_call=True,
     )
-    def run(_clicks: object, values: dict[str, Any], handle: str) -> ui.Node:
+    def run(_clicks: object, values: dict[str, Any], default_k: int | None, handle: str) -> ui.Node:
         try:
             source = drafts.read_draft(store, access.record(store, handle, write=True).id)
             record = store.record(handle)
-            plan = form.plan(drafts.draft_plan(record), values)
+            plan = form.plan(drafts.draft_plan(record), values, default_k)
             record = runs.run(store, record, source, plan, refit=ctx.triggered_id == "refit")
         except NotCounts:
             set_props("totals", {"children": setup_model.ways_out("error")})

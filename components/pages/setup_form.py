@@ -27,6 +27,7 @@ _METHODS = {
     "transport": ("Transport", "Links topics of like composition, as R alto does"),
     "exact": ("Exact", "Transport without smoothing: fewer, sharper links"),
 }
+_OPEN_RANGE = "If you leave this range as it is, Alto extends it when the data support more topics."
 _SUGGESTIONS = 40
 _MAX_LEVELS = 200
 # Parts a column's name from one of its values. No file puts this character in either.
@@ -47,6 +48,7 @@ def layout(plan: Plan) -> list[ui.Node]:
             ui.field("Smallest K", ui.number("k-min", low)),
             ui.field("Largest K", ui.number("k-max", high)),
         ),
+        html.Small(_OPEN_RANGE) if plan.open_range or not plan.ks else None,
         html.Fieldset(
             [html.Legend("Weight method"), dcc.RadioItems(methods, plan.method, id="weights")]
         ),
@@ -140,18 +142,22 @@ def preparation(values: dict[str, Any]) -> Preparation:
     )
 
 
-def plan(old: Plan, values: dict[str, Any]) -> Plan:
+def plan(old: Plan, values: dict[str, Any], default_k: int | None = None) -> Plan:
+    """`default_k` is the largest K that the form offered by itself, before any run."""
     low, high = values["k-min"], values["k-max"]
     if not (isinstance(low, int) and isinstance(high, int) and 1 <= low <= high):
         raise InputError("Give the K range as two whole numbers from 1 up, the smallest first.")
     # One K past the limit is enough to be refused for it.
     span = range(low, high + 1)[: MAX_K + 1]
     ks = tuple(k for k in span for _ in range(old.ks.count(k) or 1))
+    is_same = bool(old.ks) and (old.ks[0], old.ks[-1]) == (low, high)
     return replace(
         old,
         name=(values["name"] or "").strip()[:MAX_NAME] or old.name,
         # Two fields cannot show gaps and repeats. Repeats stay, and gaps do while the ends do.
-        ks=old.ks if old.ks and (old.ks[0], old.ks[-1]) == (low, high) else ks,
+        ks=old.ks if is_same else ks,
+        open_range=old.open_range if is_same else (low, high) == (1, default_k),
+        extended_from=old.extended_from if is_same else None,
         method=values["weights"],
         preparation=preparation(values),
         fit=setup_model.fit_settings(values),

@@ -4,11 +4,17 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import pandas as pd
 from dash import html
 
 from alto_core import figures
-from alto_core.alignment.choice import Choice
+from alto_core.alignment.choice import COMPARED, Choice, diagnostics
 from alto_core.errors import InputError
+from alto_core.models.crossvalidation import FOLDS
+from alto_core.models.gains import BAR, LOW_BAR
+from alto_core.models.heldout import HeldOut
+from alto_core.workspace.extension import extended, extension_note, may_extend
+from alto_core.workspace.plan import k_range
 from alto_core.workspace.storage.store import Store
 from alto_core.workspace.tasks import crossvalidation
 from alto_core.workspace.units import Pending
@@ -25,94 +31,153 @@ _HINTS = {
 
 
 def suggestion(store: Store, scene: Scene) -> ui.Node:
-    """For the selection bar. Drawing it is what queues the held-out folds."""
-    try:
-        choice = crossvalidation.choice(scene.analysis)
-    except Pending as pending:
-        wait = wait_for(store, scene, pending, "Checking K…")
-        return html.Div(wait, className="inline-wait", **ui.attributes(data_guess=scene.model.name))
-    return ui.view_button(_headline(choice), "quiet", tab=TAB)
+    """For the selection bar. Drawing it queues the scores or the extra models, if missing.
+
+    It also tells `assets/view.js` which model is shown where the URL names none, and whether that
+    default may still change.
+    """
+    analysis, choice, wait = scene.analysis, scene.choice, None
+    if choice is None:
+        wait = wait_for(store, scene, Pending([crossvalidation.unit(analysis)]), "Checking K…")
+    elif wider := extended(analysis, store.memory_limit):
+        extra = Pending(wider.model_units[len(analysis.plan.ks) :])
+        wait = wait_for(store, scene, extra, f"Fitting up to K{max(wider.plan.ks)}…")
+    opening = ui.attributes(
+        data_opening=None if scene.view.model == scene.model.name else scene.model.name,
+        data_unsettled="" if wait else None,
+    )
+    offer = _offer(scene, choice) if choice and (choice.k or not wait) else None
+    return html.Div([wait, offer], className="inline-wait", **opening)
 
 
 def model_choices(scene: Scene) -> dict[str, str]:
-    """The model menu, with the suggested model marked."""
-    suggested = scene.model_of(scene.choice.k if scene.choice else None)
-    return {m.name: m.name + " (suggested)" * (m is suggested) for m in scene.analysis.models}
+    """The model menu, with the suggested model and those as good marked."""
+    models, choice = scene.analysis.models, scene.choice
+    marks = {m.name: " (as good)" for m in models if choice and m.n_topics in choice.supported}
+    if choice and (suggested := scene.model_of(choice.k)):
+        marks[suggested.name] = " (suggested)"
+    return {m.name: m.name + marks.get(m.name, "") for m in models}
 
 
-def _headline(choice: Choice) -> str:
-    verdict = choice.verdict
-    return f"Suggested: K{choice.k}" if choice.k else verdict[0].upper() + verdict[1:]
+def _offer(scene: Scene, choice: Choice) -> ui.Node:
+    """Moves to the suggested model. Once that is on screen, it leads to the evidence."""
+    if not (model := scene.model_of(choice.k)):
+        words = f"Supported: K{k_range(choice.supported)}" if choice.supported else "No clear K"
+        return ui.view_button(words, "quiet", tab=TAB)
+    words = f"Suggested: K{choice.k}"
+    if model is scene.model:
+        return ui.view_button(words, "quiet", tab=TAB)
+    return ui.view_button(words, "quiet offer", model=model.name, topic="", versus="")
 
 
 def _verdict(scene: Scene) -> Drawing:
     def button(k: int, style: str) -> ui.Node:
-        name = f"K{k}"
+        model = scene.model_of(k)
+        assert model is not None
         pressed = k == scene.model.n_topics
-        return ui.view_button(name, style, pressed, model=name, topic="", versus="")
+        return ui.view_button(f"K{k}", style, pressed, model=model.name, topic="", versus="")
 
     choice = crossvalidation.choice(scene.analysis)
-    parts = [button(choice.k, "button suggested")] if choice.k else []
-    parts.append(html.P(choice.reason))
-    if choice.runners_up:
-        words = (
-            "Runners-up"
-            if choice.k
-            else "Best so far, by how well topics hold together at larger K"
+    is_beyond, reason = choice.supported and not choice.k, choice.reason
+    if is_beyond and may_extend(scene.analysis):
+        reason = (
+            f"The data support K = {k_range(choice.supported)}. "
+            "Alto extends the range by itself, as far as memory allows."
         )
-        others = [html.Small(words), *(button(k, "button") for k in choice.runners_up)]
+    parts = [button(choice.k, "button suggested")] if choice.k else []
+    parts.append(html.P(reason))
+    if choice.runners_up:
+        others = [html.Small("As good"), *(button(k, "button") for k in choice.runners_up)]
         parts.append(html.Div(others, className="buttons"))
-    elif not choice.k and len(scene.analysis.models) > 1:
-        parts.append(html.Small("The analysis opens at the middle model, which is no suggestion."))
-    if choice.verdict == "try a wider range" and scene.editable:
+    if is_beyond and scene.editable and not (may_extend(scene.analysis) or _imported(scene)):
         parts.append(ui.link("Change the range", f"a/{scene.handle}/setup", "button"))
+    if notes := " ".join(_notes(scene, choice)):
+        parts.append(html.Small(notes, className="notes"))
     return Drawing(content=html.Div(parts, className="verdict"))
 
 
+def _imported(scene: Scene) -> bool:
+    return bool(scene.analysis.plan.imported)
+
+
+def _notes(scene: Scene, choice: Choice) -> list[str]:
+    notes, subject = [], scene.analysis.subject
+    if choice.held_out and _imported(scene):
+        notes.append(
+            "Your models were fitted elsewhere, so Alto scored its own LDA fits of their table."
+        )
+    if choice.held_out and subject and not choice.held_out.subject:
+        notes.append(
+            f"Samples were held out singly, because “{subject}” has fewer than {FOLDS} subjects."
+        )
+    return [*notes, *filter(None, [extension_note(scene.analysis.plan)])]
+
+
 def _marks(scene: Scene) -> dict[str, Any]:
-    if len(set(scene.analysis.plan.ks)) < 2:
-        raise InputError("This compares models. Fit a range of K in Set-up.")
     return {"model": scene.model.name, "suggested": scene.choice.k if scene.choice else None}
 
 
+def _diagnostics(scene: Scene) -> tuple[pd.DataFrame, pd.DataFrame]:
+    analysis = scene.analysis
+    if len(set(analysis.plan.ks)) < 2:
+        raise InputError("This compares models. Fit a range of K in Set-up.")
+    return analysis.remember(
+        ("diagnostics", analysis.plan.regularization),
+        lambda: diagnostics([analysis.alignment(method) for method in COMPARED]),
+    )
+
+
 def _paths(scene: Scene) -> Drawing:
-    paths = crossvalidation.choice(scene.analysis).paths
-    hint = "Paths level off once new topics only repeat old ones; the last model is no evidence."
+    paths = _diagnostics(scene)[0]
+    hint = "Paths level off once topics only repeat. Ignore the last model."
     return Drawing(hint, figures.path_counts(paths, **_marks(scene)), lambda: paths)
 
 
 def _spread(score: str, scene: Scene) -> Drawing:
-    topics = crossvalidation.choice(scene.analysis).topics
+    topics = _diagnostics(scene)[1]
     figure = figures.score_spread(topics, score, **_marks(scene))
     return Drawing(_HINTS[score], figure, lambda: topics[["method", "m", "n_topics", "k", score]])
 
 
-def _perplexity(scene: Scene) -> Drawing:
-    if scene.analysis.plan.imported:
-        raise InputError(
-            "These models were fitted elsewhere, so Alto cannot refit them with samples held out. "
-            "The suggestion rests on their alignment alone."
-        )
-    marks, choice = _marks(scene), crossvalidation.choice(scene.analysis)
-    if (held := choice.held_out) is None:
+def _scored(scene: Scene) -> tuple[Choice, HeldOut]:
+    choice = crossvalidation.choice(scene.analysis)
+    if choice.held_out is None:
         raise InputError("Too few samples have counts to hold some out. Go by the other charts.")
+    return choice, choice.held_out
+
+
+def _gains(scene: Scene) -> Drawing:
+    choice, held = _scored(scene)
+    hint = (
+        f"Gains of {BAR:.0%} give the suggested K, and of {LOW_BAR:.0%} those as good. "
+        f"Tall bars are cut; scoring stopped at K = {len(held.scores)}."
+    )
+    marks = _marks(scene)
+    figure = figures.topic_gains(held.scores, choice.paths, supported=choice.supported, **marks)
+    return Drawing(hint, figure, lambda: held.scores)
+
+
+def _perplexity(scene: Scene) -> Drawing:
+    choice, held = _scored(scene)
     scope = "unseen samples"
     if held.n_samples < held.n_available:
         scope += f" ({held.n_samples:,} of {held.n_available:,}, at random)"
     hint = f"Lower predicts {scope} better; bars are 95% intervals of each step."
-    return Drawing(
-        hint, figures.perplexity(held.scores, choice.paths, **marks), lambda: held.scores
-    )
+    figure = figures.perplexity(held.scores, choice.paths, **_marks(scene))
+    return Drawing(hint, figure, lambda: held.scores)
 
 
 def _card(id: str, title: str, draw: Callable[[Scene], Drawing], span: int = 3) -> Card:
     return Card(id, title, ("model",), draw, span=span)
 
 
-CHOOSE_K = (
+HELD_OUT = (
     _card("k-verdict", "Suggested K", _verdict, span=6),
+    _card("k-gains", "What each topic adds", _gains),
     _card("k-perplexity", "Held-out perplexity", _perplexity),
-    _card("k-refinement", "Refinement", partial(_spread, "refinement")),
-    _card("k-paths", "Number of paths", _paths),
-    _card("k-coherence", "Coherence", partial(_spread, "coherence")),
+)
+DIAGNOSTICS = (
+    _card("k-paths", "Number of paths", _paths, span=2),
+    _card("k-coherence", "Coherence", partial(_spread, "coherence"), span=2),
+    _card("k-refinement", "Refinement", partial(_spread, "refinement"), span=2),
 )

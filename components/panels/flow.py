@@ -63,6 +63,7 @@ def _controls(scene: Scene) -> list[ui.Node]:
 
 def _draw(scene: Scene) -> Drawing:
     coloring = flow_colors.coloring(scene)
+    supported = scene.choice.supported if scene.choice and scene.choice.k else ()
     figure = figures.flow(
         scene.alignment,
         coloring.by,
@@ -72,10 +73,15 @@ def _draw(scene: Scene) -> Drawing:
         topic=scene.topic,
         names=not scene.on_phone,
         named=scene.analysis.plan.topic_names,
+        supported=supported,
     )
+    hint = coloring.hint
+    if supported and isinstance(hint, str) and not coloring.pending:
+        span = ", and the line spans those as good" * (len(supported) > 1)
+        hint = f"▲ is the suggested K{span}. {hint}"
     values = [] if isinstance(coloring.by, str) else [coloring.by]
     return Drawing(
-        coloring.hint,
+        hint,
         figure,
         lambda: pd.concat([scene.key, *values], axis=1),
         pending=coloring.pending,

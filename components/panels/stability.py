@@ -1,9 +1,5 @@
 """Which topics come back when the models are refitted."""
 
-from dataclasses import dataclass
-
-from dash import html
-
 from alto_core import figures
 from alto_core.errors import InputError
 from alto_core.insight.stability import Stability
@@ -11,14 +7,10 @@ from alto_core.models.folds import samples_dealt
 from alto_core.models.refits import REFITS
 from alto_core.workspace.tasks import stability
 
-from .. import ui
 from ..screen.cards import Card, Drawing
 from ..screen.scene import Scene
 
-
-@dataclass(frozen=True)
-class Options:
-    refit: bool = False
+_OWNERS_ONLY = "Stability has not been computed yet. That happens when the owner opens this tab."
 
 
 def _halves(scene: Scene) -> str:
@@ -27,17 +19,6 @@ def _halves(scene: Scene) -> str:
     if (dealt := samples_dealt(scene.analysis.table)) < len(scene.analysis.table.samples):
         whole += f", at most {dealt // 2:,} samples each"
     return f"random halves of the {whole}"
-
-
-def _invitation(scene: Scene) -> ui.Node:
-    words = (
-        f"Is a topic real? Refit every model to {REFITS} {_halves(scene)}, and see which topics "
-        "come back and which K each refit suggests."
-    )
-    start = html.Small("Only the owner of this analysis can start this.")
-    if scene.editable:
-        start = ui.view_button("Check stability", "button", refit="true")
-    return html.Div([html.P(words), start], className="verdict")
 
 
 def _votes(found: Stability) -> str:
@@ -49,7 +30,6 @@ def _votes(found: Stability) -> str:
 
 
 def _draw(scene: Scene) -> Drawing:
-    asked = scene.options(Options).refit or scene.query.get("flow_color") == "stability"
     try:
         is_ready = stability.is_ready(scene.analysis)
     except InputError as error:
@@ -57,16 +37,17 @@ def _draw(scene: Scene) -> Drawing:
             raise
         way_out = "To halve the samples instead, choose “Samples are independent” under Groups."
         raise InputError(f"{error} {way_out}") from None
-    if not (is_ready or asked):
-        return Drawing(content=_invitation(scene))
+    if not (is_ready or scene.editable):
+        raise InputError(_OWNERS_ONLY)
     found = stability.stability(scene.analysis)
     hint = (
-        f"Each tile is a topic, darker the more often it came back in {REFITS} refits to "
-        f"{_halves(scene)}. Bars count the K that each refit suggests: {_votes(found)}."
+        f"Each tile is a topic, refitted {REFITS} times to {_halves(scene)}. Pale topics are those "
+        "on which other seeds or other halves of the data disagree. "
+        f"Bars count the K that each refit suggests: {_votes(found)}."
     )
     figure = figures.stability_grid(found, scene.key, model=scene.model.name, width=scene.pixels(1))
     votes = found.topics["n_topics"].map(found.choices["k"].value_counts()).fillna(0).astype(int)
     return Drawing(hint, figure, lambda: found.topics.assign(refits_suggesting_this_size=votes))
 
 
-STABILITY = Card("stability", "Stability", ("model", "refit", "flow_color", "width"), _draw, span=6)
+STABILITY = Card("stability", "Stability", ("model", "width"), _draw, span=6)

@@ -8,6 +8,7 @@ from dash import Dash, Input, State, html
 from alto_core.errors import InputError
 from alto_core.insight import metadata
 from alto_core.tables.wording import counted
+from alto_core.workspace.storage import runs
 from alto_core.workspace.storage.store import Store
 
 from .. import ui
@@ -59,5 +60,5 @@ def register(app: Dash, store: Store) -> None:
         frame = store.open(record).table.metadata
         if name != "" and (frame is None or name not in list(frame)):
             raise InputError("The metadata no longer has that column. Reload the page.")
-        store.change_plan(record.id, lambda plan: replace(plan, subject=name))
+        runs.resume(store, store.change_plan(record.id, lambda plan: replace(plan, subject=name)))
         ui.go(refresh=True)

@@ -7,6 +7,7 @@ from flask import Blueprint, request
 from werkzeug.exceptions import HTTPException
 
 from alto_core.errors import InputError
+from alto_core.workspace.extension import extension_note
 from alto_core.workspace.files import digest
 from alto_core.workspace.jobs.worker import explain
 from alto_core.workspace.storage.drafts import receive
@@ -45,9 +46,13 @@ def register(app: Dash, store: Store) -> None:
         # A visitor's page may not set off the background callback, so that is done for it.
         while lanes and handle != record.id:
             app.server.extensions["alto"]["manager"].wake(lanes.pop())
+        # An extension adds to the run on screen: the page redraws its cards, and is not reloaded.
+        plan = record.plan
+        asked = [k for k in plan.ks if k <= (plan.extended_from or k)]
         return {
             "updated": record.updated,
-            "run": digest(record.shelf, record.table, record.plan.ks),
+            "run": digest(record.shelf, record.table, asked),
+            "note": extension_note(plan),
             "jobs": {job.id: store.queue.status(job) for job in jobs},
             "wake": lanes,
         }

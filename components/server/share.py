@@ -83,7 +83,7 @@ def queue_views(store: Store, record: Record, query: Query) -> list[str]:
 
 
 def _link(store: Store, record: Record, query: Query) -> list[ui.Node]:
-    # The suggested K may yet move, and the views are prepared for this one.
+    # The views are prepared for this model, so the link names it.
     query = {**query, "model": Scene(store.open(record), query).model.name}
     view = urlencode(
         {name: value for name, value in query.items() if name not in ("width", "revision")}

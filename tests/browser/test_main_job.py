@@ -113,7 +113,7 @@ def test_a_small_table_shrinks_the_range_and_refuses_a_larger_k(page, server):
 def test_an_ambiguous_table_gets_one_question_and_can_be_flipped(page, server):
     page.goto(server.url)
     drop(page, table=",kx,ky,kz\npa,9,2,3\npb,4,5,6\npc,1,1,7\npd,2,0,1\n")
-    page.locator(".question button").first.click()
+    page.locator("#summary .question button").first.click()
     before = page.locator(".facts dd").first.inner_text()
     page.get_by_role("button", name="Swap samples and features").click()
     expect(page.locator(".facts dd").first).to_have_text({"3": "4", "4": "3"}[before])

@@ -1,9 +1,8 @@
 from playwright.sync_api import expect
 
 
-def test_a_button_starts_the_refits_which_then_colour_the_flow(page, analysis_url):
+def test_opening_the_tab_starts_the_refits_which_then_colour_the_flow(page, analysis_url):
     page.goto(f"{analysis_url}?tab=choose-k")
-    page.get_by_role("button", name="Check stability").click()
     expect(page.locator("#stability-hint")).to_contain_text("K3 leads", timeout=90_000)
     page.select_option("[data-field=flow_color] select", "stability")
     expect(page.locator("#flow .colorbar")).to_contain_text("Stability")

@@ -24,7 +24,7 @@ from alto_core.workspace.methods import (
 )
 from alto_core.workspace.plan import Plan
 from alto_core.workspace.storage import sharing
-from alto_core.workspace.tasks import heldout, stability
+from alto_core.workspace.tasks import crossvalidation, stability
 from components.factory import create_app
 from components.report import report
 from components.screen.scene import Scene
@@ -60,7 +60,7 @@ def test_all_tables_hold_the_findings_and_start_no_refits(analysis):
     tests = tables["associations.csv"].query("m == 'K3'")
     np.testing.assert_array_equal(tests["q"], alto.associations(analysis.table, model)["q"])
     assert tables["switching.csv"].groupby("m").size().tolist() == [1, 3, 6, 10]
-    assert tables["perplexity.csv"]["n_topics"].tolist() == [1, 2, 3, 4, 5]
+    assert tables["perplexity.csv"]["n_topics"].tolist() == [1, 2, 3, 4, 5, 6]
     places = tables["map.csv"].set_index("sample").loc[analysis.table.samples]
     np.testing.assert_allclose(places, alto.embed(analysis.table).coordinates)
     assert not {"stability.csv", "not_ready.csv"} & set(tables)
@@ -99,7 +99,14 @@ def test_the_report_says_what_was_not_ready_and_falls_back_to_pca(waiting, clien
     assert "data" in cards["sample-map"]
     assert cards["sample-map"]["hint"].startswith("The chosen view was not computed yet")
     assert "not computed yet" in cards["k-perplexity"]["content"]
-    for card in ("k-perplexity", "associations", "time-courses", "dot-plot", "switching"):
+    for card in (
+        "k-gains",
+        "k-perplexity",
+        "associations",
+        "time-courses",
+        "dot-plot",
+        "switching",
+    ):
         assert f'data-part="{card}"><' in page.replace("\n", "")
     assert not [card for card in cards.values() if re.search("<button|Click", card["hint"])]
     assert "Choose a larger K" in cards_of(page, "K1")["switching"]["content"]
@@ -111,13 +118,20 @@ def test_a_report_without_metadata_has_no_groups(study, client):
     assert associations_paragraph(bare, "K2") == ""
 
 
+def models_of(analysis):
+    units = analysis.model_units
+    return dict(zip((unit.name for unit in units), analysis.need(units), strict=True))
+
+
 def test_the_methods_say_how_k_was_chosen_and_which_is_reported(analysis):
-    assert "perplexity" not in methods_paragraph(analysis, "K3")
-    heldout.choice(analysis)
+    assert "cross-validation" not in methods_paragraph(
+        replace(analysis, results=models_of(analysis)), "K3"
+    )
+    crossvalidation.choice(analysis)
     words = methods_paragraph(analysis, "K4")
     for part in (
         "same Subject held out together",
-        "suggested K = 3",
+        "This gave K = 3",
         "reported for K = 4 [say",
     ):
         assert part in words
@@ -152,11 +166,11 @@ def test_the_map_and_stability_are_described_as_they_were_made(study):
 
 
 def test_a_k_that_was_not_suggested_is_not_passed_off_as_chosen(study):
-    scene = Scene(Analysis.create(study, Plan(ks=(1, 2, 3))), {})
-    assert "Best so far, by how well" in str(CARDS["k-verdict"].draw(scene).content)
+    scene = Scene(Analysis.create(study, Plan(ks=(1, 2))), {})
+    assert "K = 3, which was not fitted" in str(CARDS["k-verdict"].draw(scene).content)
     words = methods_paragraph(scene.analysis, scene.model.name)
-    assert "singled out no K" in words
-    assert "[say why you chose it]" in words
+    assert "This gave K = 3." in words
+    assert "reported for K = 2 [say why you chose it]" in words
     assert "say why" not in report(scene)
 
 

@@ -12,6 +12,7 @@ import alto_core as alto
 from alto_core.insight.topic_values import feature_shares, match_features
 from alto_core.workspace.analysis import Analysis
 from alto_core.workspace.gallery.examples import EXAMPLES, open_example
+from alto_core.workspace.tasks import crossvalidation
 from components.factory import create_app
 from components.panels import map_options
 from components.panels.guide import GUIDE
@@ -50,12 +51,12 @@ def steps(store, request):
     return scenes
 
 
-def paths(scene):
-    return scene.alignment.n_paths()["n_paths"].tolist()
+def supported(scene):
+    return crossvalidation.choice(scene.analysis).supported
 
 
-def suggested(scene):
-    return alto.suggest_k(scene.analysis.table, scene.analysis.models).k
+def added(scene):
+    return crossvalidation.held_out(scene.analysis).scores.set_index("n_topics")["added"]
 
 
 def coherence(scene, name):
@@ -85,8 +86,9 @@ def test_five_communities(steps):
     first, second, third = steps("five-topics")
     assert len(set(nearest(alto.simulate().truth, first))) == 5
     assert all(coherence(second, f"K{k}").min() < coherence(second, "K5").min() for k in (6, 7, 8))
-    assert paths(third)[4:7] == [5, 5, 5]
-    assert suggested(third) == 5
+    assert added(third).loc[3:5].min() > 0.3
+    assert added(third)[6] < 0.001
+    assert supported(third) == (5,)
 
 
 def test_background_noise(steps):
@@ -94,8 +96,8 @@ def test_background_noise(steps):
     assert len(set(nearest(alto.simulate(alpha=0.2).truth, first, within=(0.8, 0.95)))) == 5
     assert coherence(second, "K5").mean() < 0.3
     assert 0.36 < coherence(steps("five-topics")[1], "K5").mean() < 0.4
-    assert suggested(third) == 5
-    assert paths(third).count(5) <= 2
+    assert added(third)[5] > 5 * added(third)[6]
+    assert supported(third)[0] == 5
 
 
 def test_strain_switching(steps):
@@ -103,7 +105,8 @@ def test_strain_switching(steps):
     drawn = alto.simulate(switched=230)
     assert len(set(nearest(drawn.truth, first))) == 5
     found = nearest(drawn.variants, second) + 1
-    assert len(set(found)) == suggested(second) == 7
+    assert len(set(found)) == 7
+    assert supported(second) == (5, 6, 7)
     top = third.alignment.switching_scores(third.model.name).nlargest(2, "score")
     assert sorted(top[["k1", "k2"]].values.tolist()) == sorted(map(sorted, (found[:2], found[2:4])))
 
@@ -118,6 +121,7 @@ def test_vaginal_microbiome(steps):
     topics = second.alignment.topics
     for path in topics.query("m == 'K12' and k <= 2")["path"]:
         assert set(topics["m"][topics["path"] == path]) >= {f"K{k}" for k in range(3, 19)}
+    assert supported(first) == (7, 8, 9, 10)
     assert leaders[third.topic - 1] == "Megasphaera 1"
     shares = group_means(third, third.query["group_by"])[third.topic - 1]
     assert shares["UAB"] - shares["Stanford"] == pytest.approx(0.1, abs=0.02)
@@ -132,13 +136,13 @@ def test_gut_microbiome_in_ms(steps):
     assert (settings.method, settings.transform) == ("umap", "clr")
     assert abs(silhouette_score(map_options.layout(first).coordinates, diagnosis)) < 0.1
     assert searched(second)[-1] > 10 * searched(second)[-2]
-    assert paths(third) == list(range(1, 11))
-    assert suggested(third) is None
+    assert supported(third) == tuple(range(11, 18))
 
 
 def test_breast_cancer_genomes(steps):
     first, second, third = steps("breast-cancer")
     table = first.analysis.table
+    assert supported(first) == (3,)
     apobec = first.model.beta[:, table.features.str.match(r"T\[C>[TG]")].sum(axis=1)
     assert (apobec > 0.5).sum() == 1
     assert second.model.gamma[table.samples.get_loc(second.query["sample"]), apobec.argmax()] > 0.9

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import alto_core as alto
@@ -30,6 +31,35 @@ def test_perplexity_is_drawn_with_its_interval_and_only_fitted_ks_can_be_clicked
     np.testing.assert_allclose(line.y, scores["perplexity"])
     reach = np.log1p(line.error_y.array / line.y)
     np.testing.assert_allclose(reach[1:], 1.96 * scores["gain_se"][1:])
-    assert [link.split("&")[0] for link in columns.customdata] == [
-        f"?model=K{k}" for k in (2, 3, 4, 6)
-    ]
+    links = dict(zip(columns.x, columns.customdata, strict=True))
+    assert list(links) == list(range(1, max(6, len(scores)) + 1))
+    assert {k: link.split("&")[0] for k, link in links.items() if link} == {
+        k: f"?model=K{k}" for k in (2, 3, 4, 6)
+    }
+
+
+@pytest.mark.parametrize("fitted", [(2, 3), (5, 9)])
+def test_gains_are_cut_to_show_the_thresholds_whatever_was_fitted(fitted):
+    added = [np.nan, np.nan, 0.85, 0.05, 0.03, -0.01]
+    scores = pd.DataFrame(
+        {"n_topics": range(1, 7), "explained": [0, 1, 1.85, 1.94, 2, 1.98], "added": added}
+    )
+    models = pd.DataFrame({"m": [f"K{k}" for k in fitted], "n_topics": fitted})
+    figure = alto.figures.topic_gains(scores, models, supported=(4, 5))
+    bars, columns = figure.data
+    top = figure.layout.yaxis.range[1]
+    assert top <= 0.2
+    np.testing.assert_allclose(bars.y, [top, top, 0.05, 0.03, -0.01])
+    assert bars.text == ("all", "85%", "", "", "")
+    high, low, band = figure.layout.shapes
+    assert (high.y0, low.y0, band.x0, band.x1) == (0.04, 0.02, 3.5, 5.5)
+    assert figure.layout.xaxis.range == (0.5, max(6, *fitted) + 0.5)
+    assert tuple(k for k, link in zip(columns.x, columns.customdata, strict=True) if link) == fitted
+
+
+def test_the_flow_marks_the_fitted_ks_among_the_supported_ones(study):
+    alignment = alto.align_topics(alto.fit_models(study, [2, 4, 5, 7], starts=1))
+    figure = alto.figures.flow(alignment, supported=(3, 4, 5, 6))
+    ends = [x for x in named(figure, "Supported").x if x is not None]
+    assert (min(ends), max(ends), named(figure, "Suggested").x) == (0.5, 2.5, (1,))
+    assert len(alto.figures.flow(alignment, supported=(9,)).data) == len(figure.data) - 2

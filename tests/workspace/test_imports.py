@@ -19,7 +19,7 @@ from alto_core.workspace.plan import Plan
 from alto_core.workspace.replay import replay_command
 from alto_core.workspace.storage import drafts, runs
 from alto_core.workspace.storage.record import Draft
-from alto_core.workspace.tasks import heldout
+from alto_core.workspace.tasks import crossvalidation
 from components.cli.main import main
 from components.factory import create_app
 from components.report import report
@@ -83,7 +83,7 @@ def test_what_the_models_lack_is_set_aside_with_a_note(tmp_path):
 
 
 @pytest.mark.slow
-def test_every_card_and_the_report_draw_without_fitting(table, export, tmp_path):
+def test_every_card_and_the_report_draw_without_replacing_the_models(table, export, tmp_path):
     create_app(Settings(data_dir=str(tmp_path / "data")))
     counts = table.counts.copy()
     counts.data[counts.indices == 3] = 0  # Other tools keep features that have no counts.
@@ -93,9 +93,9 @@ def test_every_card_and_the_report_draw_without_fitting(table, export, tmp_path)
         with suppress(alto.InputError):
             drawing = card.draw(Scene(analysis, {"model": "K3", "topic": "1"}))
             assert drawing.figure is not None or drawing.content is not None
-    assert "fitted elsewhere" in report(Scene(analysis, {}))
-    assert heldout.choice(analysis).held_out is None
-    assert not [name for name in analysis.results if name.startswith(("model-", "heldout-"))]
+    assert "Alto scored its own LDA fits" in report(Scene(analysis, {}))
+    assert crossvalidation.choice(analysis).held_out is not None
+    assert not [name for name in analysis.results if name.startswith(("model-", "refit-"))]
 
 
 def test_a_run_leaves_imported_models_where_they_are(store, table, fitted, export):

@@ -14,14 +14,17 @@ from alto_core.workspace.jobs.queue import DISK_FULL, Attempt
 from alto_core.workspace.jobs.worker import drain
 from alto_core.workspace.storage import drafts, runs
 from alto_core.workspace.storage.store import NotFound, Store
+from alto_core.workspace.tasks import model as model_task
 from alto_core.workspace.units import Pending
 
 
 @pytest.fixture
 def fitted(monkeypatch):
-    """The K of every fit that is made, on one thread."""
-    ks, fit = [], Fitter.fit
-    monkeypatch.setattr(Fitter, "fit", lambda self, k, *rest: ks.append(k) or fit(self, k, *rest))
+    """The K of every model that is fitted, on one thread."""
+    ks, fit = [], model_task.compute
+    monkeypatch.setattr(
+        model_task, "compute", lambda a, p, stop: ks.append(p["k"]) or fit(a, p, stop)
+    )
     monkeypatch.setattr("alto_core.workspace.jobs.worker.cpu_count", lambda: 1)
     return ks
 
@@ -148,9 +151,10 @@ def test_cancel_keeps_finished_models_and_resume_fits_the_rest(
     fit = Fitter.fit
 
     def cancel_at_four(self, k, *rest):
+        model = fit(self, k, *rest)
         if k == 4:
             store.queue.cancel(record.id)
-        return fit(self, k, *rest)
+        return model
 
     monkeypatch.setattr(Fitter, "fit", cancel_at_four)
     drain(store, "fit")

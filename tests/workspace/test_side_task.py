@@ -24,14 +24,15 @@ def test_an_analysis_replicates_as_the_function_does(study, model):
 
 
 def test_only_the_second_study_is_fitted_and_a_new_one_is_fitted_anew(store, study, add_analysis):
-    id = add_analysis(store, study).id
+    id = add_analysis(store, study, scored=True).id
     for seed, recur in ((3, 3), (4, 0)):
         table = alto.simulate(n_samples=60, n_features=40, k=3, depth=800, seed=seed).table
         record = attachments.attach(store, id, side.ROLE, table, "Other")
         with pytest.raises(Pending) as pending:
             side.replication(store.open(record), None)
         lacking = [u for u in pending.value.units if u.name not in store.open(record).results]
-        assert [unit.label for unit in lacking] == [f"Other, K{k}" for k in range(1, 6)]
+        expected = ["Other, held-out scores", *(f"Other, K{k}" for k in range(1, 6))]
+        assert [unit.label for unit in lacking] == expected
         store.queue.submit(record, pending.value.units)
         drain(store, "fit")
         paths = side.replication(store.open(record), None, k=3).paths

@@ -109,7 +109,7 @@ _ALL = (
         Plan(
             "Gut microbiome in MS",
             preparation=Preparation(exclude=("NA",)),
-            ks=tuple(range(1, 11)),
+            ks=tuple(range(1, 19)),
             subject="host_subject_id",
             example="ms-gut",
         ),
@@ -127,8 +127,8 @@ _ALL = (
                 **_MS_MAP,
             ),
             _step(
-                "Perplexity keeps falling and every added topic starts a path: no K is clear.",
-                model="K5",
+                "Gains fade slowly, with no sharp drop: K = 11 to 17 are about equally good.",
+                model="K11",
                 tab="choose-k",
             ),
         ),
@@ -228,7 +228,7 @@ _ALL = (
     Example(
         "Five communities",
         "Simulated",
-        "250 samples drawn from five known topics. The paths level off at five.",
+        "250 samples drawn from five known topics. Alto finds all five.",
         _SIMULATION_CREDIT,
         lambda: simulate().table,
         Plan("Five communities (simulated)", ks=SIMULATED_KS, example="five-topics"),
@@ -240,7 +240,7 @@ _ALL = (
                 flow_color="coherence",
             ),
             _step(
-                "Perplexity stops falling at K = 5; the paths, further down, level off at five.",
+                "Each topic up to the fifth adds over 30%, and a sixth adds nothing.",
                 model="K5",
                 tab="choose-k",
             ),
@@ -261,7 +261,7 @@ _ALL = (
                 flow_color="coherence",
             ),
             _step(
-                "Perplexity still bends at K = 5, but the paths, further down, hardly pause.",
+                "Gains still drop sharply after K = 5, which is the suggested K.",
                 model="K5",
                 tab="choose-k",
             ),
@@ -275,9 +275,12 @@ _ALL = (
         lambda: simulate(switched=230).table,
         Plan("Strain switching (simulated)", ks=SIMULATED_KS, example="strain-switching"),
         (
-            _step("K = 5 finds the five communities, and hides their variants.", model="K5"),
             _step(
-                "At K = 7, two communities have each split into their two variants.",
+                "K = 5, the suggested K, finds the five communities but not their variants.",
+                model="K5",
+            ),
+            _step(
+                "At K = 7, which is as good, two communities have each split into two variants.",
                 model="K7",
             ),
             _step("The two pairs of variants top the switching scores.", model="K7", tab="topics"),

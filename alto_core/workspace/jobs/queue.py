@@ -26,6 +26,7 @@ from ..units import Unit
 # How long a worker that was sent for has to arrive before another is.
 _WAKE_SECONDS = 4.0
 _MAX_JOBS, _MAX_JOBS_EACH = 200, 20
+_RANKS = {"model": -2, "crossvalidation": -1, "stability": 1}
 DISK_FULL = "The server's disk is full. Free some space, then try again."
 
 
@@ -100,12 +101,13 @@ class Queue:
     def in_turn(self, lane: str) -> list[Job]:
         """A lane's jobs, in the order in which they are served.
 
-        Owners take turns, unit by unit. Each one's models come before their other work.
+        Owners take turns, unit by unit. Each one's models come first, then the held-out scores.
+        Stability comes last: it is long, and starts without being asked for.
         """
         jobs = [job for job in self.jobs() if job.lane == lane]
         served: dict[str, int] = {}
         places, count = {}, Counter[str]()
-        for job in sorted(jobs, key=lambda job: job.units[0].kind != "model"):
+        for job in sorted(jobs, key=lambda job: _RANKS.get(job.units[0].kind, 0)):
             owner = job.record.owner
             count[owner] += 1
             places[job.id] = count[owner]

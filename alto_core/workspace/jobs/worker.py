@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 from joblib import cpu_count
 
 from ...errors import InputError
+from ..storage.runs import extend_range
 from ..storage.store import Store
 from ..units import Unit
 from .queue import DISK_FULL, Attempt, Job
@@ -57,7 +58,7 @@ def _claim(store: Store, jobs: list[Job]) -> tuple[Job, Unit, FileLock] | None:
     """Lease the next unit that nobody holds, and retire finished jobs on the way."""
     for job in jobs:
         if not (remaining := store.queue.remaining(job)):
-            store.queue.cancel(job.id)
+            _retire(store, job)
         # The largest K first, so that no core is left with a long fit at the end.
         for unit in reversed(remaining):
             with suppress(Timeout):
@@ -65,6 +66,17 @@ def _claim(store: Store, jobs: list[Job]) -> tuple[Job, Unit, FileLock] | None:
                 store.queue.note_turn(job)
                 return job, unit, lease
     return None
+
+
+def _retire(store: Store, job: Job) -> None:
+    """What follows from a job is done before it leaves the queue, so a killed worker loses none."""
+    try:
+        if job.units[0].kind in ("model", "crossvalidation"):
+            extend_range(store, job.record.id)
+    except Exception as error:
+        store.queue.fail(job, explain(error))
+    else:
+        store.queue.cancel(job.id)
 
 
 def _compute(store: Store, job: Job, unit: Unit, lease: FileLock) -> None:

@@ -2,16 +2,21 @@
 
 import secrets
 import shutil
+from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 
+from ...errors import InputError
 from ...models.settings import FitSettings
 from ...models.version import FIRST_DEFAULT_STARTS, SOLVER_VERSION
 from ..analysis import Analysis
+from ..extension import extended
 from ..files import counts_digest, digest
 from ..memory import check_memory
 from ..plan import Plan, table_name
 from ..reuse import keeps_models, same_counts
+from ..tasks import crossvalidation
+from ..units import Pending
 from .record import Draft, Record
 from .store import Store
 
@@ -38,6 +43,7 @@ def run(store: Store, record: Record, source: str, plan: Plan, *, refit: bool = 
         # An owner's fits are reused for that owner alone: an instant result would tell anyone
         # else that this table has been here before.
         shelf = digest(record.owner, counts_digest(analysis.table), plan.fit, SOLVER_VERSION)
+        plan = replace(plan, extended_from=None)
         is_kept = before.imported or before.topic_names or before.topic_colors or record.share
         if opened and (refit or is_kept or opened.earlier_fits or not same_study):
             record, plan = _branch(store, record, plan, same_study)
@@ -92,9 +98,39 @@ def duplicate(store: Store, record: Record) -> Record:
 
 
 def resume(store: Store, record: Record) -> None:
+    """Queue the models that an analysis lacks, and behind them the held-out scores."""
     analysis = store.open(record)
     if any(unit.name not in analysis.results for unit in analysis.model_units):
         store.queue.submit(record, analysis.model_units)
+    if (scores := crossvalidation.unit(analysis)).name not in analysis.results:
+        with suppress(InputError):  # If the queue is full, the analysis screen asks again.
+            store.queue.submit(record, [scores])
+    extend_range(store, record.id)
+
+
+def extend_range(store: Store, id: str) -> None:
+    """Take the next step in extending an open range: queue the new models, or else adopt them.
+
+    The plan changes last, so an analysis that can be browsed never lacks a model.
+    """
+    # The scores may be missing yet, the analysis deleted or the queue full.
+    with suppress(Pending, InputError):
+        if not (record := store.record(id)).plan.open_range:
+            return
+        analysis = store.open(record)
+        if any(unit.name not in analysis.results for unit in analysis.model_units):
+            return
+        if not (wider := extended(analysis, store.memory_limit)):
+            return
+        units = wider.model_units[len(record.plan.ks) :]
+        with store.lock():
+            now = store.record(id)
+            if (now.plan, now.table, now.shelf) != (record.plan, record.table, record.shelf):
+                return  # The analysis screen asks again, for the analysis as it now is.
+            if all(unit.name in wider.results for unit in units):
+                store.change_plan(id, lambda _: wider.plan)
+            elif not store.queue.failure(store.queue.job_id(record, units)):
+                store.queue.submit(record, units)
 
 
 def keep_finished(store: Store, record: Record) -> None:
@@ -102,7 +138,9 @@ def keep_finished(store: Store, record: Record) -> None:
     analysis = store.open(record)
     ks = tuple(unit.params["k"] for unit in analysis.model_units if unit.name in analysis.results)
     if ks:
-        store.change_plan(record.id, lambda plan: replace(plan, ks=ks))
+        store.change_plan(
+            record.id, lambda plan: replace(plan, ks=ks, open_range=False, extended_from=None)
+        )
 
 
 def adopt(store: Store, record: Record, analysis: Analysis) -> Record:

@@ -1,0 +1,78 @@
+"""What the Choose K cards, the report and `alto fit` say about K."""
+
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+import alto_core as alto
+from alto_core.workspace.analysis import Analysis
+from alto_core.workspace.archive import open_analysis, save_analysis
+from alto_core.workspace.plan import Plan
+from alto_core.workspace.tasks import crossvalidation
+from alto_core.workspace.units import Pending
+from components.factory import create_app
+from components.screen.scene import Scene
+from components.server.settings import Settings
+from components.tabs import CARDS
+from tests.components.test_cli import alto_says
+
+
+@pytest.fixture(autouse=True)
+def app(tmp_path):
+    create_app(Settings(data_dir=str(tmp_path / "data")))
+
+
+def verdict(study, **plan):
+    return str(CARDS["k-verdict"].draw(Scene(Analysis.create(study, Plan(**plan)), {})).content)
+
+
+def test_the_diagnostics_draw_before_the_scores_and_only_the_owner_starts_refits(study):
+    analysis = Analysis.create(study, Plan(ks=(2, 3, 4)))
+    analysis.need(analysis.model_units)
+    scene = Scene(replace(analysis, deferred=True), {})
+    for card in ("k-paths", "k-coherence", "k-refinement"):
+        assert CARDS[card].draw(scene).figure.data
+    for card in ("k-verdict", "k-gains", "k-perplexity", "stability"):
+        with pytest.raises(Pending):
+            CARDS[card].draw(scene)
+    with pytest.raises(alto.InputError, match="when the owner opens"):
+        CARDS["stability"].draw(replace(scene, editable=False))
+
+
+def test_the_verdict_says_when_there_are_too_few_subjects_to_hold_out(study):
+    assert "held out singly" in verdict(study, ks=(3,), subject="<b>Arm</b>")
+    assert "held out singly" not in verdict(study, ks=(3,))
+
+
+def test_only_a_user_who_set_the_range_is_told_to_widen_it(study):
+    assert "Try a wider range" in verdict(study, ks=(1, 2))
+    assert "wider range" not in verdict(study, ks=(1, 2), open_range=True)
+
+
+def test_the_report_scores_k_before_it_writes_anything(study, tmp_path):
+    save_analysis(Analysis.create(study, Plan(ks=(2, 3))), tmp_path / "a.alto")
+    alto_says("report", str(tmp_path / "a.alto"))
+    page = (tmp_path / "a.html").read_text(encoding="utf-8")
+    assert page.count("This gave K = 3") == page.count("is the suggested K") // 2 == 2
+    assert page.index("<h2>What each topic adds") < page.index("<h2>Held-out perplexity")
+
+
+def test_fit_scores_and_extends_only_without_k(study, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("alto_core.models.ensemble.DEFAULT_MAX_K", 2)
+    pd.DataFrame(study.counts.toarray(), study.samples, study.features).to_csv("counts.csv")
+    said = alto_says("fit", "counts.csv", "--out", "open.alto")
+    saved = open_analysis("open.alto")
+    assert saved.plan.ks == (1, 2, 3, 4)
+    assert "from 2 to 4" in said
+    assert f"Suggested: K = 3. {crossvalidation.choice_if_ready(saved).reason}" in said
+
+    alto_says("fit", "open.alto", "--out", "again.alto")
+    assert open_analysis("again.alto").plan == saved.plan
+    assert saved.plan.fit.starts is None
+
+    assert "Suggested" not in alto_says("fit", "counts.csv", "--k", "1-2", "--out", "set.alto")
+    assert crossvalidation.choice_if_ready(open_analysis("set.alto")) is None
+    assert "wider range" in alto_says("fit", "set.alto", "--out", "still.alto")
+    assert open_analysis("still.alto").plan.ks == (1, 2)
