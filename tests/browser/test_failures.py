@@ -125,7 +125,7 @@ def test_a_second_run_from_the_same_tab_replaces_the_first(store, queued, visit)
         page.fill("#k-max", "9")
         page.click("#run")
         expect(page.locator(".units li")).to_have_count(9)
-        assert [len(job.units) for job in store.queue.jobs()] == [9]
+        assert [len(job.units) for job in store.queue.jobs()] == [9, 1]  # And the scores.
     expect_flow(page, range(1, 10))
     assert kept <= fits.finished(store, record)
 
