@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -225,3 +227,18 @@ def test_equal_rows_of_a_bare_matrix_all_stay(tmp_path):
     gamma = np.tile([0.25, 0.25, 0.5], (12, 1))
     np.savetxt(tmp_path / "gamma.txt", gamma)
     check(alto.read_models(write(tmp_path, beta=B))[0], gamma, B)
+
+
+def test_sigprofiler_solutions_read_from_their_files_their_folder_or_a_zip(tmp_path):
+    files, root = [], tmp_path / "All_Solutions"
+    for k in (2, 3):
+        for frame, kind in zip(truth(k), ("NMF_Activities", "Signatures"), strict=True):
+            folder = root / f"SBS96_{k}_Signatures" / kind.removeprefix("NMF_")
+            folder.mkdir(parents=True)
+            files.append(folder / f"SBS96_S{k}_{kind}.txt")
+            for path in (files[-1], folder / f"SBS96_S{k}_{kind}_SEM_Error.txt"):
+                frame.set_axis([f"SBS96{c}" for c in "ABC"[:k]], axis=1).to_csv(path, sep="\t")
+            (folder / "plots.pdf").write_text("%PDF-1.4")
+    for source in (files, root, shutil.make_archive(tmp_path / "all", "zip", root)):
+        for model, k in zip(alto.read_models(source, TABLE), (2, 3), strict=True):
+            check(model, *truth(k))

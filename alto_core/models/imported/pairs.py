@@ -18,7 +18,10 @@ from .sheets import Sheet
 
 Pair = tuple[Sheet, Sheet]
 _WORD = "(?<![A-Za-z])(?:{})(?![A-Za-z])"
-_GAMMA = "(?i:gammas?|theta|memberships?|doc(?:ument)?.?topics?|exposures?|activities)"
+_GAMMA = (
+    "(?i:gammas?|theta|memberships?|doc(?:ument)?.?topics?|exposures?"
+    "|(?:NMF_)?activities(?:_refit)?)"
+)
 _BETA = "(?i:betas?|phi|components|signatures|(?:topic.?word|word.?topic)s?(?:.?weights|.?counts)?)"
 # Fields disagree on which of W and H describes the samples, so those two only pair files.
 _ANY = re.compile(_WORD.format(f"{_GAMMA}|{_BETA}|[LFWH]"))

@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ...tables.formats.files import blame, unpacking
+from ...tables.formats.files import blame, in_file, unpacking
+from ...tables.formats.kinds import not_a_table
 from ...tables.table import CountTable, as_table
 from ..ensemble import draws, model_name
 from ..model import TopicModel
 from .names import check_distinct, locate, topic_numbers, topic_title, unguarded
-from .pairs import Pair, find_pairs
+from .pairs import Pair, find_pairs, look_like_models
 from .scale import probabilities
 from .sheets import Sheet, read_sheets
 
@@ -25,6 +26,9 @@ _EXPORTED = re.compile(
     r"(topics|weights|paths|samples|associations|switching|perplexity|map|stability|not_ready"
     r"|new_.+)\.csv"
 )
+# The models among the statistics, errors and plots of SigProfilerExtractor's All_Solutions.
+_SOLUTION = re.compile(r".+_S\d+_(Signatures|NMF_Activities)\.txt")
+_STATISTICS = re.compile(r".+(_SEM_Error|_stats?|_Convergence_Information)\.(txt|csv)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,20 +59,37 @@ def recognize(files: Files, table: CountTable | None) -> list[Imported]:
 
 
 def _sheets(files: Files) -> list[Sheet]:
-    paths: list[Path] = []
-    for path in map(Path, [files] if isinstance(files, str | Path) else files):
-        paths += sorted(filter(Path.is_file, path.glob("[!.]*"))) if path.is_dir() else [path]
+    given = map(Path, [files] if isinstance(files, str | Path) else files)
+    paths = dict.fromkeys(inner for path in given for inner in _listing(path))
     sheets = []
-    with unpacking() as unpacker:
-        opened = [(path, file) for path in dict.fromkeys(paths) for file in unpacker.open(path)]
-        is_export = any(file.name.startswith("gamma_") for _, file in opened)
+    with unpacking(lenient=True) as unpacker:
+        opened = [(path, file) for path in paths for file in unpacker.open(path)]
+        left_out = _by_products([file.name for _, file in opened], unpacker.left_out)
         for path, file in opened:
-            if not (is_export and _EXPORTED.fullmatch(file.name)):
+            if file.name not in left_out:
                 with blame(file.name):
                     sheets += [replace(s, folder=str(path.parent)) for s in read_sheets(file)]
     if not sheets:
         raise InputError("There are no model files. Give a gamma and a beta table for each model.")
     return sheets
+
+
+def _listing(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    own = sorted(filter(Path.is_file, path.glob("[!.]*")))
+    nested = sorted(p for p in path.glob("**/*_S*_*.txt") if _SOLUTION.fullmatch(p.name))
+    return own if look_like_models([p.name for p in own]) else nested or own
+
+
+def _by_products(names: list[str], others: list[tuple[str, str]]) -> set[str]:
+    """The tables that a program wrote beside its models. `others` are files that hold no table."""
+    if any(map(_SOLUTION.fullmatch, names)):
+        return set(filter(_STATISTICS.fullmatch, names))
+    for name, held in others:
+        raise in_file(name, not_a_table(held))
+    is_export = any(name.startswith("gamma_") for name in names)
+    return set(filter(_EXPORTED.fullmatch, names)) if is_export else set()
 
 
 def _model(name: str, pair: Pair, table: CountTable | None) -> Imported:
