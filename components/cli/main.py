@@ -1,6 +1,8 @@
 """The `alto` command. Heavy imports wait until a command runs, so that `--help` is instant."""
 
+import io
 import re
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +30,12 @@ from .tables import (
 
 
 class _Commands(click.Group):
+    def main(self, *args: Any, **options: Any) -> Any:
+        # Redirected output on Windows is otherwise in a code page that lacks most characters.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+        return super().main(*args, **options)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

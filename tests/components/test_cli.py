@@ -103,3 +103,11 @@ def test_report_writes_a_page_beside_the_analysis(counts):
     alto_says("fit", counts, "--k=1-3", "--out=a.alto")
     alto_says("report", "a.alto")
     assert "Topic flow" in Path("a.html").read_text(encoding="utf-8")
+
+
+def test_output_is_utf_8_whatever_the_code_page(tmp_path):
+    (path := tmp_path / "a.csv").write_text("sample,OTU1,OTU2\nβ1,1,2\nβ2,3,4\n", encoding="utf-8")
+    result = CliRunner(charset="cp1252").invoke(
+        main, ["inspect", str(path)], catch_exceptions=False
+    )
+    assert "β1, β2".encode() in result.stdout_bytes
