@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from ..errors import InputError, number
+from ..tables.logarithms import LOGARITHMS
 from ..tables.table import CountTable, as_table
 from .model import TopicModel
 from .parallel import Checkpoint, carry_on, map_on_cores
@@ -93,6 +94,8 @@ def check_table(table: CountTable, settings: FitSettings) -> None:
     if table.depths.sum() > (limit := MAX_TOTAL if settings.model == "lda" else 1e150):
         raise InputError(f"The table sums to more than {limit:g}. Are its values counts?")
     if settings.model == "lda" and not table.is_counts:
+        if table.is_logged:
+            raise InputError(f"LDA needs whole counts. {LOGARITHMS}")
         raise NotCounts(
             f'{NotCounts.fact} Use NMF, which takes them as they are: model="nmf", or --model nmf. '
             "Or scale samples to a depth, such as the study's typical number of reads: "

@@ -9,6 +9,7 @@ import pandas as pd
 from ..errors import InputError
 from ..tables.foreign import find_ids, ids_clash, summed
 from ..tables.ids import numbered
+from ..tables.logarithms import LOGARITHMS
 from ..tables.matrices import sums
 from ..tables.prepare import group_by_rank, scale_to_depth
 from ..tables.table import CountTable, as_table
@@ -89,6 +90,8 @@ def place_samples(
     # As counts, proportions would be outweighed by LDA's prior.
     needs_counts = model.settings.model == "lda" and not usable.is_counts
     if depth := model.recipe.depth or (needs_counts and NOMINAL_DEPTH):
+        if table.is_logged:
+            raise InputError(f"The new samples cannot be placed. {LOGARITHMS}")
         usable = scale_to_depth(usable, depth)
     gamma = np.full((len(rows), model.n_topics), np.nan)
     gamma[rows] = infer_gamma(

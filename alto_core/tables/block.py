@@ -13,6 +13,7 @@ from . import ids, limits
 from .annotations.frames import tidy
 from .annotations.lineage import with_ranks
 from .layout.vocabulary import are_measurements
+from .logarithms import LOGARITHMS, are_logarithms, sparse_rows
 from .table import CountTable
 from .wording import MEASUREMENTS, counted, listed, quoted, remedy
 
@@ -114,8 +115,11 @@ def to_table(block: Block) -> CountTable:
         features = ids.distinct(features)
     if are_measurements(features):
         notes.append(MEASUREMENTS)
+    counts = _checked(counts, samples, features)
+    if LOGARITHMS not in notes and are_logarithms(sparse_rows(counts.data, counts.indptr)):
+        notes.append(LOGARITHMS)
     return CountTable(
-        _checked(counts, samples, features),
+        counts,
         samples,
         features,
         tidy(block.row_data, samples),

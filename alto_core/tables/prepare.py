@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from ..errors import InputError
+from .logarithms import LOGARITHMS
 from .table import CountTable, as_table
 from .wording import counted, listed
 
@@ -57,6 +58,8 @@ def prepare(table: Any, preparation: Preparation | None = None, **steps: Any) ->
     """Apply a `Preparation`, or one made of `steps`. The result's notes say what each step did."""
     plan = replace(preparation or Preparation(), **steps)
     table = as_table(table)
+    if plan.depth and table.is_logged:
+        raise InputError(f"The samples cannot be scaled to a depth. {LOGARITHMS}")
     width = len(table.features)
     for column, values in plan.keep.items():
         table = keep_samples(table, _has_value(table, column, values), f"by their {column}")

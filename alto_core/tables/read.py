@@ -15,7 +15,6 @@ from .formats.kinds import not_a_table
 from .formats.sources import find_items
 from .ids import as_names
 from .items import COMPANION_NAME, Item, pick
-from .layout.header import HEADER_PARTS
 from .layout.lookalikes import refuse_distances
 from .layout.merge import side_by_side
 from .layout.orientation import find_orientation
@@ -68,7 +67,7 @@ def read_counts(
         samples_in = samples_in or find_orientation(block, evidence)
         can_flip = block.samples_in is None
         block = trim(block, request, samples_in)
-        if part and part.lower() != (block.part or "").lower().rpartition("/")[2]:
+        if part and not f"/{block.part}".lower().endswith(f"/{part.lower()}"):
             choose(part, block.parts)
         table = to_table(replace(block, notes=(*block.notes, *left_out)))
     held = (*((item.file, "counts") for item in chosen), *helpers.items())
@@ -128,8 +127,8 @@ def _choose(items: list[Item], part: str | None) -> tuple[list[Item], str | None
         if part and item.block and item.name:
             if part == item.name or (item.name.endswith(f"${part}") and item.strength):
                 return [item], None
-            if part.startswith(f"{item.name}/"):
-                return [item], part.removeprefix(f"{item.name}/")
+            if part.startswith((f"{item.name}/", f"{item.name}$")):
+                return [item], part[len(item.name) + 1 :]
     return pick(items), part
 
 
@@ -147,7 +146,7 @@ def _read(items: list[Item], chosen: list[Item], request: Request) -> Block:
             with blame(item.file):
                 blocks.append(one_strand(item.block(request), request.part))
         except AmbiguousInput as ask:
-            if len(parts) < 2 or ask.choices != HEADER_PARTS:
+            if len(parts) < 2 or ask.option != "part":
                 raise
             choices = {f"{item.name}/{answer}": words for answer, words in ask.choices.items()}
             raise AmbiguousInput(ask.question, ask.option, choices, ask.preview) from None

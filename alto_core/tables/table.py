@@ -12,6 +12,7 @@ from scipy import sparse
 from .annotations.lineage import rank_columns
 from .ids import as_names
 from .labels import feature_labels, feature_noun
+from .logarithms import LOGARITHMS, are_logarithms, sparse_rows
 from .matrices import sums
 
 
@@ -113,6 +114,12 @@ class CountTable:
         """Whether every value is a whole number."""
         return all_whole(self.counts.data)
 
+    @cached_property
+    def is_logged(self) -> bool:
+        """Whether the values are logarithms, as they or their file show."""
+        rows = sparse_rows(self.counts.data, self.counts.indptr)
+        return LOGARITHMS in self.notes or are_logarithms(rows)
+
 
 def all_whole(values: np.ndarray) -> bool:
     pieces = np.array_split(values, len(values) // 2**18 + 1)
@@ -120,15 +127,20 @@ def all_whole(values: np.ndarray) -> bool:
 
 
 def as_table(
-    data: Any, *, as_metadata: Sequence[str] = (), as_features: Sequence[str] = ()
+    data: Any,
+    *,
+    part: str | None = None,
+    as_metadata: Sequence[str] = (),
+    as_features: Sequence[str] = (),
 ) -> CountTable:
     """Take a CountTable, array, sparse matrix, DataFrame or AnnData, with samples in rows.
 
     As from a file, totals, summaries and columns such as Age are set aside. `as_metadata` and
     `as_features` name columns of a DataFrame or AnnData to move out of the counts or back in.
+    `part` picks a layer or a feature type of an AnnData.
     """
     if isinstance(data, CountTable):
         return data
     from .objects import from_object  # It builds on this module.
 
-    return from_object(data, as_names(as_metadata), as_names(as_features))
+    return from_object(data, as_names(as_metadata), as_names(as_features), part)

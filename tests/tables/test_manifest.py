@@ -33,6 +33,7 @@ def check(table, case):
     assert table.reading.samples_in == case["samples_in"]
     assert table.samples[0] == (case["first_sample"] or "Sample 1")
     assert table.is_counts == (case["values"] == "counts")
+    assert not table.is_logged
     assert table.labels.is_unique
     for role in {"metadata", "taxonomy"} & set(case):
         expected = REPAIRED.get(case[role], case[f"{role}_exact_matches"])

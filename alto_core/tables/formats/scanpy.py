@@ -4,7 +4,7 @@ import html
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -12,54 +12,67 @@ import pandas as pd
 
 from ..block import Block
 from ..ids import as_ids
+from ..logarithms import ROW_LENGTH, spread
 from ..matrices import to_sparse
-from .anndata import from_layers
+from .anndata import cells_by_genes, layer, peek
+from .containers import Layer, read_container
 from .hdf5 import small, sparse_group
 
 
 def from_h5ad(file: Any, part: str | None) -> Block:
-    from anndata.io import read_elem
+    places = {"X": ("X", "var")}
+    places["raw.X"] = ("raw.X", "raw.var") if "raw.X" in file else ("raw/X", "raw/var")
+    places |= {name: (f"layers/{name}", "var") for name in file.get("layers", ())}
+    frame = cache(partial(_frame, file))
 
-    def frame(key: str) -> pd.DataFrame:
-        with warnings.catch_warnings(action="ignore"):  # Older layouts read well, but warn.
-            value: Any = read_elem(small(file[key]))
-        if isinstance(value, pd.DataFrame):
-            return value
-        # Before anndata 0.7: a record array, with each category's names kept apart.
-        old = pd.DataFrame(value).set_index(value.dtype.names[0])
-        for name in old:
-            if (levels := file.get(f"uns/{name}_categories")) is not None:
-                old[name] = np.append(as_ids(small(levels)[:]), "")[old[name]]
-        return old
+    def look(node: Any) -> list[np.ndarray]:
+        if hasattr(node, "keys"):
+            small(node["indptr"])
+        return peek(node)
 
-    def layer(key: str, var: str) -> tuple[Any, pd.DataFrame]:
-        node = file[key]
+    def read(node: Any, var: str) -> Block:
         if hasattr(node, "keys"):
             layout = node.attrs.get("encoding-type", node.attrs.get("h5sparse_format"))
             shape = node.attrs.get("shape", node.attrs.get("h5sparse_shape"))
             node = sparse_group(node, shape, as_ids([layout])[0][:3])
-        return node, frame(var)
+        return cells_by_genes(node, frame("obs"), frame(var))
 
-    places = {"X": ("X", "var")} | {k: (f"layers/{k}", "var") for k in file.get("layers", ())}
-    places["raw.X"] = ("raw.X", "raw.var") if "raw.X" in file else ("raw/X", "raw/var")
-    layers = {
-        name: partial(layer, key, var)
+    layers = [
+        layer(name, partial(look, file[key]), partial(read, file[key], var), file.get("uns", ()))
         for name, (key, var) in places.items()
         if key in file and getattr(file[key], "shape", True)
-    }
-    return from_layers(layers, frame("obs"), part)
+    ]
+    return read_container(layers, part)
+
+
+def _frame(file: Any, key: str) -> pd.DataFrame:
+    from anndata.io import read_elem
+
+    with warnings.catch_warnings(action="ignore"):  # Older layouts read well, but warn.
+        value: Any = read_elem(small(file[key]))
+    if isinstance(value, pd.DataFrame):
+        return value
+    # Before anndata 0.7: a record array, with each category's names kept apart.
+    old = pd.DataFrame(value).set_index(value.dtype.names[0])
+    for name in old:
+        if (levels := file.get(f"uns/{name}_categories")) is not None:
+            old[name] = np.append(as_ids(small(levels)[:]), "")[old[name]]
+    return old
 
 
 def from_loom(file: Any, part: str | None) -> Block:
     genes = _attributes(file["row_attrs"], ["Gene", "var_names", "Accession"])
     cells = _attributes(file["col_attrs"], ["CellID", "obs_names"])
 
-    def layer(node: Any) -> tuple[Any, pd.DataFrame]:
-        return to_sparse(node).T, genes
+    def look(node: Any) -> list[np.ndarray]:
+        return [node[:ROW_LENGTH, j] for j in spread(node.shape[1])]
+
+    def read(node: Any) -> Block:
+        return replace(cells_by_genes(to_sparse(node).T, cells, genes), format="Loom")
 
     nodes = {"X": file["matrix"], **file.get("layers", {})}
-    layers = {name: partial(layer, node) for name, node in nodes.items()}
-    return replace(from_layers(layers, cells, part), format="Loom")
+    layers = [Layer(name, partial(look, node), partial(read, node)) for name, node in nodes.items()]
+    return read_container(layers, part)
 
 
 def _attributes(group: Any, usual: Sequence[str]) -> pd.DataFrame:

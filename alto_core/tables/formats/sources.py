@@ -67,12 +67,19 @@ def _listing(path: Path) -> list[Path]:
 
 
 def _siblings(matrix: Path) -> list[Path]:
-    """The lists of genes and barcodes beside a matrix, whose names start as its name does."""
-    prefix = re.split(r"(count.)?matrix|\.mtx", matrix.name)[0]
-    near = sorted(p for p in matrix.parent.iterdir() if p.is_file() and p.name.startswith(prefix))
+    """The lists of genes and barcodes beside a matrix.
+
+    They are those whose names start most like the matrix's, or else the only ones in its folder.
+    """
+    names = {p: re.sub(r"[.-]", "_", p.name) for p in sorted(matrix.parent.iterdir())}
+    lists = [p for p in names if p.is_file() and ".mtx" not in p.name and p.name[0] != "."]
+    is_alone = sum(".mtx" in p.name for p in names) == 1
     found = []
     for kind in (ten_x.GENES_FILE, ten_x.CELLS_FILE):
-        found += [p for p in near if kind.match(p.name.removeprefix(prefix).lstrip("._-"))][:1]
+        starts = [(names[p][: word.start()], p) for p in lists for word in kind.finditer(names[p])]
+        alike = [(start, p) for start, p in starts if names[matrix].startswith(start)]
+        if alike or (is_alone and len(starts) == 1):
+            found.append(max(alike or starts, key=lambda pair: len(pair[0]))[1])
     return found
 
 

@@ -12,14 +12,15 @@ from scipy import sparse
 from ...errors import InputError
 from .. import limits
 from ..annotations.frames import beside
-from ..block import Block, choose, keep
+from ..block import Block, choose
 from ..ids import are_genes, as_ids, pattern
 from ..matrices import to_sparse
 from ..wording import listed, quoted
+from .feature_types import one_feature_type
 from .files import File, blame
 from .text import from_text
 
-GENES_FILE = pattern(r"features|(all_)?genes|peaks")
+GENES_FILE = pattern(r"features|(all_)?genes|peaks|motifs")
 CELLS_FILE = pattern(r"barcodes|cells|cell_metadata")
 _FEATURE_COLUMNS = ("Symbol", "Feature type", "Chromosome", "Start", "End")
 
@@ -49,8 +50,7 @@ def from_market(
         )
 
     def genes(file: File) -> int:
-        named = bool(GENES_FILE.search(file.name)) - bool(CELLS_FILE.search(file.name))
-        return named or int(are_genes(as_ids(lists[file][0])))
+        return _says_genes(file.name) or int(are_genes(as_ids(lists[file][0])))
 
     top, side = min(fits, key=lambda f: (len(lists[f[0]]) + len(lists[f[1]]), -genes(f[0])))
     is_flipped = genes(side) > genes(top)
@@ -67,6 +67,13 @@ def from_market(
         return replace(block, column_data=metadata, samples_in=samples_in)
 
     return top, side, read
+
+
+def _says_genes(name: str) -> int:
+    """1 for genes, -1 for cells, or 0. The last word counts, as in `cells_x_genes.barcodes.txt`."""
+    kinds = ((GENES_FILE, 1), (CELLS_FILE, -1))
+    words = [(word.start(), sign) for kind, sign in kinds for word in kind.finditer(name)]
+    return max(words, default=(0, 0))[1]
 
 
 def from_hdf5(file: Any, part: str | None) -> Block:
@@ -116,16 +123,28 @@ def _lines(file: File) -> pd.DataFrame:
     with blame(file.name):
         limits.check_bytes(file.path.stat().st_size, limits.MAX_DOCUMENT_BYTES, "The list")
         cells = from_text(file.path, separators="\t,")
-        return pd.DataFrame([r for batch in cells.batches for r in batch.to_pylist() if any(r)])
+        rows = (row for batch in cells.batches for row in batch.to_pylist())
+        return pd.DataFrame([row for row in rows if any(row) and not row[0].startswith("# ")])
 
 
 def _named(
     lines: pd.DataFrame, size: int, usual: Sequence[str]
 ) -> tuple[pd.Index, pd.DataFrame | None]:
     """A list's IDs and its other columns. One line too many is a header."""
+    if (peaks := _peaks(lines.iloc[-size:])) is not None:
+        return peaks, None
     more = [*usual, *[""] * lines.shape[1]][: lines.shape[1] - 1]
     rest = lines.iloc[-size:, 1:].set_axis(lines.iloc[0, 1:] if len(lines) > size else more, axis=1)
     return as_ids(lines.iloc[-size:, 0]), beside(rest)
+
+
+def _peaks(lines: pd.DataFrame) -> pd.Index | None:
+    """The lines of a BED file as `chr1:100-600`, which is how Cell Ranger names peaks elsewhere."""
+    if lines.shape[1] < 3 or not all(lines[j].str.fullmatch(r"\d+").all() for j in (1, 2)):
+        return None
+    if lines[0].is_unique and not lines[0].str.startswith("chr").all():
+        return None
+    return as_ids(lines[0] + ":" + lines[1] + "-" + lines[2])
 
 
 def _ten_x(
@@ -141,11 +160,4 @@ def _ten_x(
         ids = as_ids(about["Symbol"])
         notes = ("The gene IDs repeat, so the symbols are used as IDs.",)
     block = Block(values, ids, barcodes, name, "columns", row_data=about, notes=notes)
-    if about is None or "Feature type" not in about or about["Feature type"].nunique() < 2:
-        return block
-    # Antibody tags and peaks are counted on other scales than genes, and would swamp them.
-    kinds = sorted(about["Feature type"].unique(), key=lambda kind: kind != "Gene Expression")
-    kind = choose(part, kinds) or kinds[0]
-    note = f"Of the feature types {listed(kinds)}, only {quoted(kind)} was read."
-    block = keep(block, (about["Feature type"] == kind).to_numpy())
-    return replace(block, part=kind, parts=tuple(kinds), notes=(*notes, note))
+    return one_feature_type(block, part)

@@ -73,3 +73,37 @@ def test_10x_hdf5_gives_genes_without_antibody_tags(tmp_path):
     check(table)
     assert (list(table.labels), table.feature_noun) == (["A 1", "B", "A 2"], "genes")
     assert list(read_counts(tmp_path / "m.h5", part="Antibody Capture").depths) == [900, 800]
+
+
+@pytest.mark.parametrize("start", ["", "# id=sample\n# reference=GRCh38\n", "chrom\tstart\tend\n"])
+@pytest.mark.parametrize("prefix", ["chr", ""])
+def test_atac_peaks_are_named_by_their_place(start, prefix, write):
+    places = [(1, 100, 600), (1, 900, 1400), (2, 100, 600)]
+    write(start + "".join(f"{prefix}{c}\t{a}\t{b}\n" for c, a, b in places), "run/peaks.bed")
+    write("x\ny\n", "run/barcodes.tsv")
+    table = read_counts(write(market(COUNTS.T), "run/matrix.mtx").parent)
+    assert list(table.features) == [f"{prefix}{c}:{a}-{b}" for c, a, b in places]
+    np.testing.assert_array_equal(table.counts.toarray(), COUNTS)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "GSE1_counts.mtx GSE1_features.tsv GSE1_barcodes.tsv",
+        "GSE1_RNA_umi.mtx GSE1_genes.txt GSE1_RNA_cells.txt",
+        "GSM3_matrix.mtx GSM2_features.tsv GSM1_barcodes.tsv",
+        "cells_x_genes.mtx cells_x_genes.genes.txt cells_x_genes.barcodes.txt",
+    ],
+)
+def test_the_lists_beside_a_matrix_are_found_under_other_names(names, write):
+    contents = (market(COUNTS.T), "a\nb\nc\n", "x\ny\n")
+    files = [write(c, f"run/{name}") for c, name in zip(contents, names.split(), strict=True)]
+    check(read_counts(files[0].parent))
+
+
+def test_a_matrix_takes_its_own_samples_barcodes(write):
+    write("a\nb\nc\n", "features.tsv")
+    for sample, barcodes in (("GSM1", "p\nq\n"), ("GSM10", "x\ny\n")):
+        write(barcodes, f"{sample}_barcodes.tsv")
+        matrix = write(market(COUNTS.T), f"{sample}_counts.mtx")
+    check(read_counts(matrix))
