@@ -147,7 +147,11 @@ def _no_counts(layers: Sequence[Layer]) -> InputError:
 
 
 def _question(question: str, layers: Sequence[Layer]) -> AmbiguousInput:
-    choices = {layer.name: f"{layer.name}, which {layer.content}" for layer in layers}
+    choices = {
+        layer.name: f"the matrix {layer.name}"
+        + ("" if layer.content == WHOLE else f", which {layer.content}")
+        for layer in layers
+    }
     return AmbiguousInput(question, "part", choices)
 
 
