@@ -26,21 +26,21 @@ TUNED = {
     "Diet swap": ("phyloseq/dietswap.rda", None),
     "Breast genomes": ("sbs96/breast21.txt", None),
     "Mouse gut": ("mothur/mice.shared", None),
-    "Nose and throat": ("biom-json/urt-dense.biom", "long/urt-samples.csv"),
+    "URT": ("biom-json/urt-dense.biom", "long/urt-samples.csv"),
 }
 # These were looked at while setting how long the search goes on.
 SEEN = {
     "GlobalPatterns": ("phyloseq/GlobalPatterns.RData", None),
-    "Wetland soil": ("biom-tsv/wetland-otu-tax.txt", "biom-tsv/wetland-sample-info.csv"),
+    "Wetland": ("biom-tsv/wetland-otu-tax.txt", "biom-tsv/wetland-sample-info.csv"),
     "MS gut": ("ms-gut/count_matrix.rds", "ms-gut/metadata.txt"),
     "80 blood cells": ("10x-mtx/seurat-v2", None),
-    "Gut, 87 samples": ("qza/mp-table.qza", "qiime2-metadata/mp-metadata.txt"),
+    "MicrobiotaProcess example": ("qza/mp-table.qza", "qiime2-metadata/mp-metadata.txt"),
     "CHUV": ("dada2-text/chuv-write-table.txt", None),
 }
 UNSEEN = {
     "1,107 cells (10x)": ("10x-h5/scanpy-v3.h5", None),
-    "Marine plankton": ("xlsx/carbom.xlsx", None),
-    "Aero": ("dada2-text/aero-write-csv.csv", None),
+    "CARBOM": ("xlsx/carbom.xlsx", None),
+    "aeroDADA2": ("dada2-text/aero-write-csv.csv", None),
     "MiSeq SOP": ("dada2-rds/miseq-sop-seqtab.rds", None),
     "mia example": ("mothur/mia-example.shared", None),
     "Rhodnius gut": ("bracken/rhodnius-family.csv", None),
