@@ -76,18 +76,21 @@ def commonest_path_count(alignment: Alignment) -> int:
 
 def _reason(held_out: HeldOut) -> str:
     first, last, _ = held_out.span
-    words = (
-        f"Up to K = {first}, each added topic improved the prediction of held-out "
-        f"{'subjects' if held_out.subject else 'samples'} by at least {BAR:.0%} on average"
-    )
+    held = f"held-out {'subjects' if held_out.subject else 'samples'}"
+    words = f"K = 2 explained {held} better than a single topic"
+    if first > 2:
+        words = (
+            f"Up to K = {first}, each added topic raised the variation explained in {held} "
+            f"by at least {BAR:.0%} on average"
+        )
     if last > first:
-        words += f"; up to K = {last} by {100 * LOW_BAR:.0f}–{BAR:.0%}"
+        words += f"; topics up to K = {last} added {100 * LOW_BAR:.0f}–{BAR:.0%} each"
     if last == MAX_SUGGESTED_K:
         words += ", and no larger K was considered"
     elif last == held_out.max_k and not held_out.span.is_clear:
         words += ", and the table is too small to support more"
     else:
-        words += f", and further topics by less than {LOW_BAR:.0%}"
+        words += f", and further topics added less than {LOW_BAR:.0%}"
     return words + (f", so K = {first}–{last} are about equally good" if last > first else "")
 
 
@@ -96,7 +99,7 @@ def _why_none(held_out: HeldOut | None) -> str:
         return "too few samples have counts to hold some out"
     if not held_out.recurs:
         return "two halves of the table give unrelated topics"
-    return "no model predicts held-out samples better than their plain average"
+    return "no model predicts held-out samples better than a single topic"
 
 
 def _written(ks: Sequence[int]) -> str:

@@ -99,11 +99,13 @@ def examine(models: Sequence[TopicModel], refit: Mapping[int, Refit]) -> Finding
         np.array([fit[name].sum() for fit in refit.values()]) / size
         for name in ("log_likelihood", "chance")
     )
-    k, _, is_clear = span(ks, explained_by(ks, levels, chances))
+    k = span(ks, explained_by(ks, levels, chances)).first
+    # One half is too little evidence to call a K clear, and the largest may only be the last tried.
+    verdict = "no clear K" if k == 1 else "try a wider range" if k == ks[-1] else "likely"
     return {
         "recurs": np.concatenate([recurs(m, again[m.n_topics]) for m in models]),
-        "k": np.array(k if k > 1 else 0),
-        "verdict": np.array("clear" if is_clear else "likely" if k > 1 else "no clear K"),
+        "k": np.array(k if verdict == "likely" else 0),
+        "verdict": np.array(verdict),
     }
 
 

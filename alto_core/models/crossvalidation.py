@@ -4,7 +4,7 @@ The Ks that are scored depend on the table alone, never on the range that the us
 does the suggested K.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from itertools import product
 from typing import TypeVar
 
@@ -28,11 +28,15 @@ _PATIENCE = 3
 # Small tables give noisy scores, and are dealt more often: until the deals hold this many non-zero
 # cells, counting each deal's fixed cost as so many more. That is at most seven times.
 _DEALT_CELLS, _CELLS_A_DEAL = 600_000, 80_000
-# Two halves of a table of noise give topics whose likeness is about 0.1. On real tables it is 0.4
-# to 0.95. It is measured at these Ks, in so many deals.
-_LEAST_LIKENESS, _LIKENESS_KS, _LIKENESS_DEALS = 0.25, (2, 6), 3
+# A table has topics if up to four of them explain this share of all that can be predicted,
+_PLAIN_SHARE, _PLAIN_K = 0.4, 4
+# or if the topics of its two halves have this likeness. On noise that is under 0.15, and on most
+# real tables 0.4 to 0.9. It is measured at these Ks, in so many deals.
+_LEAST_LIKENESS, _LIKENESS_KS, _LIKENESS_DEALS, _SHUFFLES = 0.25, (2, 6), 4, 10
 # Only for showing progress, since how far the scoring goes is not known beforehand.
 _TYPICAL_KS = 12
+# For each count. Counting noise alone leaves less than this, and any share of it means nothing.
+_NOTHING_TO_PREDICT = 0.01
 
 
 def cross_validate(
@@ -52,10 +56,11 @@ def cross_validate(
         return {"log_likelihood": np.zeros((1, 0)), "size": np.zeros(0)}
     subject = subject if count_subjects(table, subject) >= FOLDS else ""
     scan = _Scan(table, settings, subject, threads, checkpoint)
-    recurs = scan.likeness() >= _LEAST_LIKENESS
-    scan.score(min(2, scan.most_deals), go_on=recurs)
-    if recurs and not scan.is_settled():
-        scan.score(scan.most_deals, go_on=True)
+    scan.score(min(2, scan.most_deals), go_on=False)
+    if recurs := scan.explained_share() >= _PLAIN_SHARE or scan.likeness() >= _LEAST_LIKENESS:
+        scan.score(len(scan.deals), go_on=True)
+        if not scan.is_settled():
+            scan.score(scan.most_deals, go_on=True)
     deals = range(len(scan.deals))
     owners = pd.factorize(scan.joined("subject", 1, deals))[0]
     return {
@@ -103,26 +108,38 @@ class _Scan:
             k, deal, fold = trial
             self._scores[trial] = self.deals[deal].score(k, fold, stop)
 
-        while missing := set(product(self.ks, deals, range(FOLDS))) - set(self._scores):
-            self._on_cores(score_one, sorted(missing))
-            if go_on:
-                wanted = min(self._span(deals).last + _PATIENCE, self._ceiling)
-                self.ks = range(1, max(wanted, self.ks[-1]) + 1)
+        while True:
+            trials = product(self.ks, deals, range(FOLDS))
+            self._on_cores(score_one, [trial for trial in trials if trial not in self._scores])
+            wanted = min(self._span(deals).last + _PATIENCE, self._ceiling)
+            if not go_on or wanted <= self.ks[-1]:
+                return
+            self.ks = range(1, wanted + 1)
 
     def is_settled(self) -> bool:
         """Whether each deal alone gives the same clear answer, so that more would not change it."""
         first, *others = {self._span([deal]) for deal in range(len(self.deals))}
         return first.is_clear and not others
 
-    def joined(self, name: str, k: int, deals: Iterable[int]) -> np.ndarray:
+    def joined(self, name: str, k: int, deals: Sequence[int]) -> np.ndarray:
         folds = product(deals, range(FOLDS))
         return np.concatenate([self._scores[k, deal, fold][name] for deal, fold in folds])
+
+    def explained_share(self) -> float:
+        """The most that a few topics explain, of all that can be predicted of a sample."""
+        deals = range(len(self.deals))
+        explained, left = (
+            self._explained(deals)[:_PLAIN_K],
+            self._per_count("left", deals)[:_PLAIN_K],
+        )
+        return float((explained / np.maximum(np.abs(explained) + left, _NOTHING_TO_PREDICT)).max())
 
     def likeness(self) -> float:
         """How alike the topics of two halves are, in the way that they depart from the average.
 
         More topics predict even noise a little better, so gains alone do not show that a table has
-        topics. This is the mean cosine between paired topics, at the K where it is highest.
+        topics. This is the mean cosine between paired topics, less what it is with the features
+        shuffled, at the K where that is highest.
         """
         from scipy.optimize import linear_sum_assignment
 
@@ -135,17 +152,27 @@ class _Scan:
             return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-6)
 
         found = self._on_cores(departures, list(product(ks, range(len(deals)), (0, 1))))
-        pairs = [one @ other.T for one, other in zip(found[::2], found[1::2], strict=True)]
-        means = [cosines[linear_sum_assignment(-cosines)].mean() for cosines in pairs]
+        rng, means = np.random.default_rng(0), []
+
+        def mean_cosine(one: np.ndarray, other: np.ndarray) -> float:
+            cosines = one @ other.T
+            return cosines[linear_sum_assignment(-cosines)].mean()
+
+        for one, other in zip(found[::2], found[1::2], strict=True):
+            shuffled = [mean_cosine(one, rng.permutation(other, axis=1)) for _ in range(_SHUFFLES)]
+            means.append(mean_cosine(one, other) - np.mean(shuffled))
         return float(np.reshape(means, (len(ks), -1)).mean(axis=1).max())
 
-    def _span(self, deals: range | list[int]) -> Span:
-        size = max(self.joined("size", 1, deals).sum(), 1)
-        levels, chances = (
-            np.array([self.joined(name, k, deals).sum() for k in self.ks]) / size
-            for name in ("log_likelihood", "chance")
-        )
-        return span_up_to(self._max_k, explained_by(np.array(self.ks), levels, chances))
+    def _span(self, deals: Sequence[int]) -> Span:
+        return span_up_to(self._max_k, self._explained(deals))
+
+    def _explained(self, deals: Sequence[int]) -> np.ndarray:
+        levels, chances = (self._per_count(name, deals) for name in ("log_likelihood", "chance"))
+        return explained_by(np.array(self.ks), levels, chances)
+
+    def _per_count(self, name: str, deals: Sequence[int]) -> np.ndarray:
+        sums = np.array([self.joined(name, k, deals).sum() for k in self.ks])
+        return sums / max(self.joined("size", 1, deals).sum(), 1)
 
     def _on_cores(
         self, work: Callable[[Trial, Checkpoint], Result], trials: list[Trial]

@@ -32,7 +32,7 @@ _WEIGHTS = (30, 300, 3000)
 _CHANCE = 2.0
 
 # For each held-out sample: "log_likelihood", the sum over its scored half, that half's "size", what
-# a topic would add to it by "chance", and the number of its "subject".
+# is "left" to predict, what a topic would add by "chance", and the number of its "subject".
 Scores = dict[str, np.ndarray]
 
 
@@ -93,7 +93,10 @@ class Folds:
         held, rest = np.flatnonzero(self._fold == fold)[:limit], self._rests[fold]
         owners = {"subject": self._owners[held]}
         if _is_too_small(rest):
-            return dict.fromkeys(("log_likelihood", "chance", "size"), np.zeros(len(held))) | owners
+            return (
+                dict.fromkeys(("log_likelihood", "left", "chance", "size"), np.zeros(len(held)))
+                | owners
+            )
         beta = (1 - _POOLED_SHARE) * beta + _POOLED_SHARE * self.pooled(fold)
         # NMF's topics too are scored with a prior, or half a sample could rule a topic out.
         gamma = infer_gamma(
@@ -106,6 +109,7 @@ class Folds:
         left = np.maximum(_best_with_own_counts(shown, hidden, fitted) - logs, 0)
         return {
             "log_likelihood": logs,
+            "left": left,
             "chance": _CHANCE * left / np.count_nonzero(seen),
             "size": hidden.sum(axis=1),
             **owners,

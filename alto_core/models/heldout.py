@@ -21,8 +21,8 @@ class HeldOut:
     subjects. `explained` sums the gains so far, less what as many topics would gain by chance, and
     `added` is the share by which it rose. `n_samples` of the table's
     `n_available` samples with counts were dealt into folds, `deals` times, keeping together those
-    of one `subject`, if that names a column. `recurs` says whether two halves of the table give
-    similar topics at all. `max_k` is the largest K that the table can support.
+    of one `subject`, if that names a column. `recurs` says whether the table has topics at
+    all. `max_k` is the largest K that the table can support.
     """
 
     scores: pd.DataFrame = field(repr=False)

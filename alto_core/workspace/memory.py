@@ -33,7 +33,9 @@ def needed(analysis: Analysis) -> float:
     fit = 24 * (largest + 24) * rows + 80 * largest * rows
     # The models, a stacked copy of them for aligning, and matrices of all topics by all topics.
     models = 16 * rows * sum(ks) + 48 * sum(ks) ** 2
-    return _PROGRAM_BYTES + table + min(cpu_count(), len(ks)) * fit + models
+    # Cross-validation holds each fold's part of a few million cells at most.
+    folds = 100 * min(counts.nnz, 3_000_000)
+    return _PROGRAM_BYTES + table + folds + min(cpu_count(), len(ks)) * fit + models
 
 
 def check_memory(analysis: Analysis, limit: float) -> None:

@@ -141,7 +141,8 @@ def _choice(analysis: Analysis, model: str | None) -> list[str]:
     choice = crossvalidation.choice_if_ready(analysis)
     if choice is None or (held := choice.held_out) is None:
         return [f"{report}{ASK_WHY}."] if k else []
-    how = f"To choose K, we scored {'LDA fitted by Alto' if analysis.plan.imported else 'each K'}"
+    scored = "each K as fitted by the revised solver" if fitted_earlier(analysis) else "each K"
+    how = f"To choose K, we scored {'LDA fitted by Alto' if analysis.plan.imported else scored}"
     how += f" by {FOLDS}-fold cross-validation"
     if held.deals > 1:
         how += f", repeated {held.deals} times"
@@ -150,8 +151,10 @@ def _choice(analysis: Analysis, model: str | None) -> list[str]:
     if held.subject:
         how += f", with samples of the same {held.subject} held out together"
     rule = (
-        f"A topic was added if it raised by {BAR:.0%} or more the held-out log-likelihood that was "
-        f"gained over one topic and over chance; Ks that passed {LOW_BAR:.0%} counted as good."
+        f"We took the K that maximised E(K) / {1 + BAR:g}^K, where E is the held-out "
+        "log-likelihood gained over one topic less the gain expected by chance, so that each topic "
+        f"had to add {BAR:.0%} on average. "
+        f"Larger Ks that passed at {LOW_BAR:.0%} were considered about as good."
     )
     if not (supported := choice.supported):
         found = choice.reason.replace("There is no clear K:", "This singled out no K, since")

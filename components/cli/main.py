@@ -177,6 +177,8 @@ def fit(out: Path, name: str | None, refit: bool, **options: Any) -> None:
         analysis = analysis if refit else carry_over(saved, analysis)
         check_overwrite(saved, analysis, first, out)
         describe_reuse(saved, analysis)
+    if not analysis.results:  # No model was kept, so this run has extended nothing yet.
+        analysis = replace(analysis, plan=replace(analysis.plan, extended_from=Plan.extended_from))
     describe("Fitting", analysis.table, analysis.table.notes)
     fit_models(analysis)
     if not typed["ks"]:

@@ -61,6 +61,22 @@ def test_a_table_without_topics_has_no_clear_k(options):
     assert (choice.k, choice.verdict, choice.supported) == (None, "no clear K", ())
 
 
+@pytest.mark.parametrize(("seed", "spread"), [(0, 0), (1, 1), (2, 1.5), (3, 1.5)])
+def test_noise_over_few_features_at_uneven_depths_has_no_clear_k(seed, spread):
+    rng = np.random.default_rng(seed)
+    depths = rng.lognormal(7, spread, 40).astype(int) + 1
+    counts = rng.multinomial(depths, rng.dirichlet(np.full(30, 0.3), 40))
+    assert suggest(counts, [2]).verdict == "no clear K"
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("groups", "size"), [(4, 2), (2, 3), (3, 4)])
+def test_a_few_samples_in_plain_groups_are_never_told_that_they_have_no_topics(groups, size, seed):
+    rates = np.kron(np.eye(groups), np.ones((size, 2))) * 100 + 1
+    choice = suggest(np.random.default_rng(seed).poisson(rates), range(1, 5), seed=seed)
+    assert choice.k == min(groups, 3)
+
+
 @pytest.mark.parametrize("ks", [[4], [4, 4], range(1, 5), range(4, 9), [2, 4, 6], [7, 4, 3, 3]])
 def test_any_range_that_holds_the_true_k_gives_it(ks):
     choice = choose(alignments(ks), four_topics())

@@ -14,6 +14,7 @@ from alto_core.workspace.storage import drafts
 from alto_core.workspace.storage.sharing import shared_record
 from alto_core.workspace.storage.store import Store
 from alto_core.workspace.storage.sweep import sweep
+from alto_core.workspace.tasks import stability
 from tests.stored import ANALYSES, FIXTURES, WHOLE, assert_plan, assert_whole, models_of, table_of
 
 FILES = {"full": FIXTURES / "trial.alto", "imported": FIXTURES / "imported.alto"}
@@ -37,6 +38,11 @@ def test_format_1_opens_whole(kind, tmp_path):
     assert [model.name for model in analysis.models] == ["K1", "K2", "K3"]
     assert analysis.key().loc[1, ["name", "color"]].tolist() == ["Mine", "#123456"]
     assert analysis.attached["new"].counts.shape == (12, 20)
+
+
+def test_a_stored_stability_check_is_shown_without_refitting():
+    analysis = replace(alto.open_analysis(FILES["full"]), deferred=True)
+    assert len(stability.stability(analysis).topics) == sum(analysis.plan.ks)
 
 
 @pytest.mark.parametrize("name", FILES)

@@ -6,6 +6,7 @@ from ...errors import InputError
 from ...insight.stability import Stability, examine, gather
 from ...models.parallel import Checkpoint
 from ...models.refits import REFITS
+from ...models.version import FIRST_SOLVER
 from ..analysis import Analysis
 from ..units import Arrays, Unit
 from . import refit
@@ -16,12 +17,24 @@ def units(analysis: Analysis) -> list[Unit]:
     if plan.imported:
         raise InputError("These models were fitted elsewhere, so Alto cannot refit them.")
     refit.refitter(analysis, analysis.subject)  # Refuses a table that is too small to halve.
-    shared = {"ks": plan.ks, "solvers": analysis.solvers, "grouping": analysis.grouping}
+    # Alto 0.1.0's check of its own models stands while it is complete.
+    earlier = _units(analysis, regularization=plan.regularization)
+    if set(analysis.solvers.values()) == {FIRST_SOLVER} and _exist(analysis, earlier):
+        return earlier
+    return _units(analysis, solvers=analysis.solvers)
+
+
+def _units(analysis: Analysis, **params: Any) -> list[Unit]:
+    shared = {"ks": analysis.plan.ks, "grouping": analysis.grouping, **params}
     return [Unit("stability", {"refit": r, **shared}, f"Refit {r + 1}") for r in range(REFITS)]
 
 
+def _exist(analysis: Analysis, wanted: list[Unit]) -> bool:
+    return all(unit.name in analysis.results for unit in wanted)
+
+
 def is_ready(analysis: Analysis) -> bool:
-    return all(unit.name in analysis.results for unit in units(analysis))
+    return _exist(analysis, units(analysis))
 
 
 def stability(analysis: Analysis) -> Stability:
