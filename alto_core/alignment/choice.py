@@ -57,7 +57,7 @@ def choose(alignments: Sequence[Alignment], held_out: HeldOut | None) -> Choice:
 
 
 def supported_ks(held_out: HeldOut | None) -> tuple[int, ...]:
-    first, last, _ = held_out.span if held_out else (1, 1, False)
+    first, last = held_out.span[:2] if held_out else (1, 1)
     return tuple(range(first, last + 1)) if first > 1 else ()
 
 
@@ -75,7 +75,7 @@ def commonest_path_count(alignment: Alignment) -> int:
 
 
 def _reason(held_out: HeldOut) -> str:
-    first, last, _ = held_out.span
+    first, last, _, is_capped = held_out.span
     held = f"held-out {'subjects' if held_out.subject else 'samples'}"
     words = f"K = 2 explained {held} better than a single topic"
     if first > 2:
@@ -85,9 +85,9 @@ def _reason(held_out: HeldOut) -> str:
         )
     if last > first:
         words += f"; topics up to K = {last} added {100 * LOW_BAR:.0f}–{BAR:.0%} each"
-    if last == MAX_SUGGESTED_K:
+    if is_capped and held_out.max_k == MAX_SUGGESTED_K:
         words += ", and no larger K was considered"
-    elif last == held_out.max_k and not held_out.span.is_clear:
+    elif is_capped:
         words += ", and the table is too small to support more"
     else:
         words += f", and further topics added less than {LOW_BAR:.0%}"

@@ -69,6 +69,7 @@ def cross_validate(
             for name in ("log_likelihood", "chance")
         },
         "size": np.bincount(owners, scan.joined("size", 1, deals)),
+        "folds": np.array(scan.folds),
         "deals": np.array(len(deals)),
         "subject": np.array(subject),
         "recurs": np.array(recurs),
@@ -92,7 +93,9 @@ class _Scan:
             checkpoint,
         )
         self._max_k = largest_supported_k(table)
-        fitted = samples_dealt(table) * (FOLDS - 1) // FOLDS
+        # Among so few, a fold of two could take away all that there is of a topic.
+        self.folds = n if (n := count_subjects(table, subject)) < 2 * FOLDS else FOLDS
+        fitted = samples_dealt(table) * (self.folds - 1) // self.folds
         self._ceiling = min(self._max_k + _PATIENCE, fitted, int(np.count_nonzero(table.totals)))
         self._scores: dict[Trial, Scores] = {}
         self.most_deals = max(1, round(_DEALT_CELLS / (table.counts.nnz + _CELLS_A_DEAL)))
@@ -101,7 +104,7 @@ class _Scan:
 
     def score(self, n_deals: int, go_on: bool) -> None:
         """Score so many deals. With `go_on`, raise K for as long as that helps."""
-        self.deals += [Folds(*self._source, FOLDS, d) for d in range(len(self.deals), n_deals)]
+        self.deals += [Folds(*self._source, self.folds, d) for d in range(len(self.deals), n_deals)]
         deals = range(n_deals)
 
         def score_one(trial: Trial, stop: Checkpoint) -> None:
@@ -109,7 +112,7 @@ class _Scan:
             self._scores[trial] = self.deals[deal].score(k, fold, stop)
 
         while True:
-            trials = product(self.ks, deals, range(FOLDS))
+            trials = product(self.ks, deals, range(self.folds))
             self._on_cores(score_one, [trial for trial in trials if trial not in self._scores])
             wanted = min(self._span(deals).last + _PATIENCE, self._ceiling)
             if not go_on or wanted <= self.ks[-1]:
@@ -122,7 +125,7 @@ class _Scan:
         return first.is_clear and not others
 
     def joined(self, name: str, k: int, deals: Sequence[int]) -> np.ndarray:
-        folds = product(deals, range(FOLDS))
+        folds = product(deals, range(self.folds))
         return np.concatenate([self._scores[k, deal, fold][name] for deal, fold in folds])
 
     def explained_share(self) -> float:
@@ -178,6 +181,8 @@ class _Scan:
         self, work: Callable[[Trial, Checkpoint], Result], trials: list[Trial]
     ) -> list[Result]:
         def report(_: Result) -> None:
-            self._checkpoint(np.tanh(len(self._scores) / (_TYPICAL_KS * FOLDS * self.most_deals)))
+            self._checkpoint(
+                np.tanh(len(self._scores) / (_TYPICAL_KS * self.folds * self.most_deals))
+            )
 
         return map_on_cores(work, trials, threads=self._threads, progress=report)

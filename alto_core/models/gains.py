@@ -22,12 +22,14 @@ _NOTHING = 1e-5
 class Span(NamedTuple):
     """The rule's K at the usual bar and at the low one. Both are 1 if no model explains anything.
 
-    It `is_clear` if all three bars give the same K.
+    It `is_clear` if all three bars give the same K. It `is_capped` if more topics would have
+    helped, but were not allowed.
     """
 
     first: int
     last: int
     is_clear: bool
+    is_capped: bool = False
 
 
 def explained_by(ks: np.ndarray, levels: np.ndarray, chances: np.ndarray) -> np.ndarray:
@@ -53,7 +55,7 @@ def span_up_to(max_k: int, explained: np.ndarray) -> Span:
     found = span(ks[:max_k], explained[:max_k])
     # A K that wins only because no larger one was allowed or scored is not clear.
     has_levelled_off = found.last == span(ks, explained).last < len(ks)
-    return found._replace(is_clear=found.is_clear and has_levelled_off)
+    return Span(found.first, found.last, found.is_clear and has_levelled_off, not has_levelled_off)
 
 
 def largest_supported_k(table: CountTable) -> int:

@@ -20,7 +20,7 @@ class HeldOut:
     `gain` is the fall in log perplexity from the row before, and `gain_se` its standard error over
     subjects. `explained` sums the gains so far, less what as many topics would gain by chance, and
     `added` is the share by which it rose. `n_samples` of the table's
-    `n_available` samples with counts were dealt into folds, `deals` times, keeping together those
+    `n_available` samples with counts were dealt into `folds`, `deals` times, keeping together those
     of one `subject`, if that names a column. `recurs` says whether the table has topics at
     all. `max_k` is the largest K that the table can support.
     """
@@ -28,6 +28,7 @@ class HeldOut:
     scores: pd.DataFrame = field(repr=False)
     n_samples: int
     n_available: int
+    folds: int
     deals: int
     subject: str
     recurs: bool
@@ -72,6 +73,7 @@ def summarize(table: CountTable, arrays: Mapping[str, np.ndarray]) -> HeldOut | 
         frame,
         samples_dealt(table),
         int(np.count_nonzero(table.depths)),
+        int(arrays["folds"]),
         int(arrays["deals"]),
         str(arrays["subject"]),
         bool(arrays["recurs"]),

@@ -7,7 +7,6 @@ from ..errors import InputError
 from ..insight.association import FALSE_DISCOVERY_RATE
 from ..maps.layout import Layout
 from ..maps.settings import METHODS, TRANSFORMS, MapSettings
-from ..models.crossvalidation import FOLDS
 from ..models.gains import BAR, LOW_BAR
 from ..models.model import TopicModel
 from ..models.refits import REFITS
@@ -143,7 +142,7 @@ def _choice(analysis: Analysis, model: str | None) -> list[str]:
         return [f"{report}{ASK_WHY}."] if k else []
     scored = "each K as fitted by the revised solver" if fitted_earlier(analysis) else "each K"
     how = f"To choose K, we scored {'LDA fitted by Alto' if analysis.plan.imported else scored}"
-    how += f" by {FOLDS}-fold cross-validation"
+    how += f" by {held.folds}-fold cross-validation"
     if held.deals > 1:
         how += f", repeated {held.deals} times"
     if held.n_samples < held.n_available:

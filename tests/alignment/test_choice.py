@@ -37,7 +37,7 @@ def four_topics():
 def with_gains(*added, max_k=20):
     explained = np.r_[0, np.cumprod([1, *(1 + np.array(added))])]
     scores = pd.DataFrame({"explained": explained})
-    return HeldOut(scores, 60, 60, 1, "Patient", True, max_k)
+    return HeldOut(scores, 60, 60, 5, 1, "Patient", True, max_k)
 
 
 @pytest.mark.parametrize(("k", "alpha"), [(2, 1), (3, 1), (6, 1), (4, 0.6), (2, 0.4)])
@@ -74,7 +74,11 @@ def test_noise_over_few_features_at_uneven_depths_has_no_clear_k(seed, spread):
 def test_a_few_samples_in_plain_groups_are_never_told_that_they_have_no_topics(groups, size, seed):
     rates = np.kron(np.eye(groups), np.ones((size, 2))) * 100 + 1
     choice = suggest(np.random.default_rng(seed).poisson(rates), range(1, 5), seed=seed)
-    assert choice.k == min(groups, 3)
+    if size > 2:
+        assert choice.k == groups
+    else:
+        assert choice.k in (2, 3)
+        assert "too small to support more" in choice.reason
 
 
 @pytest.mark.parametrize("ks", [[4], [4, 4], range(1, 5), range(4, 9), [2, 4, 6], [7, 4, 3, 3]])

@@ -5,9 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.optimize import linear_sum_assignment
 from scipy.spatial import distance
-from sklearn.metrics import roc_auc_score
 
 import alto_core as alto
 from alto_core.insight.stability import recurs
@@ -64,11 +62,14 @@ def test_true_topics_are_more_stable_than_surplus_ones(alpha):
     made = alto.simulate(n_samples=80, n_features=120, k=3, alpha=alpha, seed=77)
     models = alto.fit_models(made.table, range(1, 7))
     found = alto.stability(made.table, models)
-    true = []
     for model in models[3:]:
-        nearest = linear_sum_assignment(-np.sqrt(made.truth.beta) @ np.sqrt(model.beta).T)[1]
-        true += np.isin(np.arange(model.n_topics), nearest).tolist()
-    assert roc_auc_score(true, found.topics.query("n_topics > 3")["stability"]) >= 0.95
+        scores = found.topics.loc[found.topics["m"] == model.name, "stability"].to_numpy()
+        source = (np.sqrt(made.truth.beta) @ np.sqrt(model.beta).T).argmax(axis=0)
+        # A true topic is often cut into equal parts, of which either may stand for it.
+        for true in range(3):
+            *surplus, whole = np.sort(scores[source == true])
+            assert whole >= 0.8
+            assert max(surplus, default=0) <= 0.5
     assert found.choices["k"].mode().tolist() == [3]
 
 

@@ -34,7 +34,13 @@ def test_a_samples_own_noise_cannot_be_predicted():
 
 def test_the_error_of_a_gain_is_that_of_a_paired_mean(study):
     logs = np.random.default_rng(0).normal([[-300], [-250], [-240]], 20, (3, 60))
-    arrays = {"log_likelihood": logs, "size": np.full(60, 100.0), "chance": 0 * logs, "deals": 1}
+    arrays = {
+        "log_likelihood": logs,
+        "size": np.full(60, 100.0),
+        "chance": 0 * logs,
+        "folds": 5,
+        "deals": 1,
+    }
     scores = summarize(study, arrays | {"subject": "", "recurs": True}).scores
     gains = np.diff(logs, axis=0) / 100
     np.testing.assert_allclose(scores["gain"][1:], gains.mean(axis=1))
@@ -86,14 +92,14 @@ def test_a_large_table_is_scored_on_some_of_its_samples(monkeypatch):
 )
 def test_the_rule_on_known_gains(added, expected):
     explained = np.cumprod([1, *(1 + np.array(added))])
-    assert span(np.arange(1, 7), np.r_[0, explained]) == expected
+    assert span(np.arange(1, 7), np.r_[0, explained])[:3] == expected
 
 
 @given(st.lists(st.floats(-0.2, 0.6), min_size=1, max_size=20), st.floats(1e-2, 1e3))
 def test_the_span_keeps_the_promise_of_its_sentence(added, scale):
     logs = np.r_[0, np.log1p(added).cumsum()]
     ks = np.arange(len(logs)) + 2
-    first, last, _ = span(ks, scale * np.exp(logs))
+    first, last, *_ = span(ks, scale * np.exp(logs))
     assert first <= last
     for k, bar in ((first, 0.04), (last, 0.02)):
         others = ks != k

@@ -43,13 +43,12 @@ def shared_record(store: Store, token: str) -> Record:
 
 
 def visitors_may_start(analysis: Analysis, unit: Unit) -> bool:
-    """Whether a link's holders may have this computed. Such units are few, and of bounded cost.
+    """Whether a link's holders may have this computed. Such units are few, and fit no model.
 
-    They are the suggested K, the standard views, and views that the owner has at another K.
+    They are the standard views, and those that the owner has computed at another K.
     """
     standard = [MapSettings(method).relevant() for method in ("pca", "umap")]
-    is_standard_map = unit.kind == "map" and unit.params["settings"] in standard
-    if is_standard_map or unit.kind in ("misfit", "crossvalidation"):
+    if unit.kind == "misfit" or (unit.kind == "map" and unit.params["settings"] in standard):
         return True
     return bool(unit.params.get("model")) and any(
         replace(unit, params=unit.params | {"model": model.name}).name in analysis.results
