@@ -21,6 +21,8 @@ from .models.projection import project as project
 from .models.simulation import simulate as simulate
 from .tables.prepare import prepare as prepare
 from .tables.read import read_counts as read_counts
+from .tables.retype import column_types as column_types
+from .tables.retype import set_types as set_types
 from .tables.table import CountTable as CountTable
 from .tables.table import as_table as as_table
 from .workspace.archive import open_analysis as open_analysis

@@ -1,63 +1,35 @@
-"""What kind of thing each metadata column is."""
-
-import re
+"""Which metadata columns are worth testing, and which name the subject and the time."""
 
 import pandas as pd
 
-from ..tables.prepare import value_texts
+from ..tables.annotations.levels import visit_order
+from ..tables.annotations.names import SUBJECTS, TIME, is_id, is_named, says
+from ..tables.column_types import (
+    DISTINCT,
+    FEW_NUMBERS,
+    is_marked_identifier,
+    labels,
+    type_of,
+    variable,
+)
 
-# Numbers with no more distinct values than this are labels: batch 1, 2, 3.
-_FEW_NUMBERS = 6
-# Who was sampled, and failing that, who lives together.
-_SUBJECTS = (
-    "subject|subj|patient|participant|individual|person|donor|volunteer|infant|child|woman"
-    "|mouse|rat|animal|pid|ptid|usubjid",
-    "host|baby|mother|cage|litter|family|household|plot|tank",
-)
-_ID = "(id|identifier|no|num|number|code|name)"
-_TIME = (
-    r"\b(time|timepoint|tp|visit|date|age|gw|ga|gest\w*|dpi"
-    r"|hours?|days?|weeks?|wk|months?|years?)\b"
-)
 _BATCH = r"\b(run|batch|plate|lane|flow ?cell|sequencer|extraction|barcode|primer|kit|library)\b"
 _TECHNICAL = rf"{_BATCH}|\b(well|depth|reads)\b"
 _OF_INTEREST = r"\b(outcome|diagnosis|disease|treatment|condition|group|arm|status|diet|case)\b"
 _MAX_GROUPS = 12
-# Labels that are this often distinct are IDs or descriptions, even if a few happen to repeat.
-_DISTINCT = 0.9
 # Repeats at one time are a design, such as body sites, from this share of the samples up.
 _REPEATS = 0.1
 
 
-def variable(column: pd.Series) -> pd.Series:
-    """A metadata column as floats if it is a quantity, and otherwise as ordered categories."""
-    if column.dtype.kind in "iuf" and column.nunique() > _FEW_NUMBERS and not _is_id(column.name):
-        return column.astype(float)
-    return labels(column)
-
-
-def labels(column: pd.Series) -> pd.Series:
-    """A metadata column as categories of text, in natural order."""
-    codes, distinct = pd.factorize(column)
-    values = pd.Series(distinct)
-    texts = value_texts(values)
-    in_order = texts[values.sort_values(key=_natural).index].unique()
-    categories = pd.Categorical(texts, in_order).take(codes, allow_fill=True)
-    return pd.Series(categories, column.index, name=column.name)
-
-
 def usable_columns(metadata: pd.DataFrame | None) -> list[str]:
-    """The columns that say something about groups of samples: neither constant nor mere IDs."""
+    """The columns that say something about groups of samples: neither constant nor all distinct."""
     if metadata is None:
         return []
     return [
         name
         for name, column in metadata.items()
         if (distinct := column.nunique()) > 1
-        and (
-            distinct <= _DISTINCT * column.count()
-            or (column.dtype.kind in "iuf" and not _is_id(name))
-        )
+        and (distinct <= DISTINCT * column.count() or type_of(column) in ("number", "date"))
     ]
 
 
@@ -75,18 +47,18 @@ def likely_subject(metadata: pd.DataFrame | None) -> str | None:
     if metadata is None:
         return None
     ranked = subject_columns(metadata)
-    for nouns in _SUBJECTS:
-        if named := [name for name in ranked if _is_named(name, nouns)]:
+    for nouns in SUBJECTS:
+        if named := [name for name in ranked if is_named(name, nouns)]:
             return named[0]
-    if any(_is_named(name, _SUBJECTS[0]) for name in metadata):
+    if any(is_named(name, SUBJECTS[0]) for name in metadata):
         return None
     usable = usable_columns(metadata)
-    times = [name for name in usable if _says(name, _TIME)]
+    times = [name for name in usable if says(name, TIME)]
     for name in ranked:
-        is_label = metadata[name].dtype.kind not in "iuf" or _is_id(name)
+        is_label = type_of(metadata[name]) in ("category", "identifier")
         size = metadata[name].nunique()
-        is_many = max(_FEW_NUMBERS, len(metadata) ** 0.5 / 4) <= size <= _DISTINCT * len(metadata)
-        if is_label and is_many and not _says(name, f"{_TIME}|{_TECHNICAL}"):
+        is_many = max(FEW_NUMBERS, len(metadata) ** 0.5 / 4) <= size <= DISTINCT * len(metadata)
+        if is_label and is_many and not says(name, f"{TIME}|{_TECHNICAL}"):
             fixed = metadata[usable].groupby(metadata[name], observed=True).nunique().max() <= 1
             if any(metadata[other].nunique() < size for other in fixed.index[fixed]) or any(
                 metadata.duplicated([name, time]).mean() < 0.05
@@ -104,37 +76,39 @@ def subject_columns(metadata: pd.DataFrame) -> list[str]:
         name
         for name, size in sizes.items()
         if size < (column := metadata[name]).count()
-        and (size > 1 or _is_named(name, _SUBJECTS[0]))
-        and (column.dtype.kind != "f" or _is_id(name) or (column.dropna() % 1 == 0).all())
+        and column.dtype.kind != "M"
+        and (size > 1 or is_named(name, SUBJECTS[0]))
+        and (column.dtype.kind != "f" or is_id(name) or (column.dropna() % 1 == 0).all())
     ]
 
 
 def grouping_columns(metadata: pd.DataFrame | None, subject: str = "") -> list[str]:
-    """The usable columns but `subject`, best first: groups of interest lead, batches trail."""
+    """The usable columns but `subject` and identifiers. Groups of interest lead, batches trail."""
     if metadata is None:
         return []
 
     def rank(name: str) -> tuple[bool, ...]:
-        return *dullness(metadata[name]), _says(name, _TIME), metadata[name].dtype.kind in "iuf"
+        return *dullness(metadata[name]), says(name, TIME), metadata[name].dtype.kind in "iufM"
 
-    return sorted((name for name in usable_columns(metadata) if name != subject), key=rank)
+    names = [name for name in usable_columns(metadata) if name != subject]
+    return sorted((name for name in names if type_of(metadata[name]) != "identifier"), key=rank)
 
 
 def dullness(column: pd.Series) -> tuple[bool, bool, bool]:
     """A sort key that puts a study's own question first, by the column's name and size."""
     many = column.nunique() > _MAX_GROUPS
-    technical = _says(column.name, _TECHNICAL) or (many and _is_id(column.name))
-    return technical, many, not _says(column.name, _OF_INTEREST)
+    technical = says(column.name, _TECHNICAL) or (many and is_id(column.name))
+    return technical, many, not says(column.name, _OF_INTEREST)
 
 
 def is_cohort(name: str) -> bool:
     """Whether a column's name says that its levels were collected apart. A body site's are not."""
-    return _says(name, r"\b(cohort|study|cent(er|re)|country|data ?set|hospital)\b")
+    return says(name, r"\b(cohort|study|cent(er|re)|country|data ?set|hospital)\b")
 
 
 def is_batch(name: str) -> bool:
     """Whether a column's name says how samples were processed. "Depth" may be the sea's."""
-    return _says(name, _BATCH)
+    return says(name, _BATCH)
 
 
 def time_columns(metadata: pd.DataFrame, subject: str) -> list[str]:
@@ -143,15 +117,16 @@ def time_columns(metadata: pd.DataFrame, subject: str) -> list[str]:
         name
         for name, column in metadata.items()
         if name != subject
-        and not _is_id(name)
-        and (column.dtype.kind in "iufM" or _says(name, _TIME))
+        and not is_id(name)
+        and not is_marked_identifier(column)
+        and (column.dtype.kind in "iufM" or _is_called_time(column))
     ]
     steps = metadata[names].groupby(metadata[subject], observed=True).nunique()
     return sorted(
         (name for name in names if steps[name].max() > 1),
         key=lambda name: (
-            not _says(name, _TIME),
-            _says(name, _TECHNICAL),
+            not _is_called_time(metadata[name]),
+            says(name, _TECHNICAL),
             _is_calendar_part(metadata, name),
             metadata[name].dtype.kind not in "iuf",
             -steps[name].mean(),
@@ -159,10 +134,22 @@ def time_columns(metadata: pd.DataFrame, subject: str) -> list[str]:
     )
 
 
-def seems_a_time(column: pd.Series) -> bool:
-    """By its name or type, or because its numbers repeat as visits do and weights do not."""
-    repeats = 2 * column.nunique() <= column.count()
-    return _says(column.name, _TIME) or column.dtype.kind == "M" or repeats
+def likely_time(metadata: pd.DataFrame | None, subject: str) -> str:
+    """The column that seems to say when each of a subject's samples was taken, or ""."""
+    if metadata is None or not subject or not (names := time_columns(metadata, subject)):
+        return ""
+    best = metadata[names[0]]
+    # Visit numbers repeat, and weights do not.
+    return names[0] if _is_called_time(best) or 2 * best.nunique() <= best.count() else ""
+
+
+def _is_called_time(column: pd.Series) -> bool:
+    """Whether its name or its values say that a column is a time."""
+    if says(column.name, TIME) or column.dtype.kind == "M":
+        return True
+    return type_of(column) == "ordered" and bool(
+        visit_order(list(labels(column).cat.categories), column.name)
+    )
 
 
 def course_split(metadata: pd.DataFrame, subject: str, time: str, names: list[str]) -> str | None:
@@ -183,53 +170,18 @@ def course_split(metadata: pd.DataFrame, subject: str, time: str, names: list[st
 
 
 def time_variable(column: pd.Series) -> pd.Series:
-    """A time axis: numbers as floats, dates as days from the first, and labels as categories."""
-    if column.dtype.kind in "iuf":
-        return column.astype(float)
-    dates = pd.to_datetime(column, format="ISO8601", errors="coerce", utc=True)
-    if dates.count() < column.count():
-        return variable(column)
-    days = (dates - dates.min()) / pd.Timedelta(days=1)
-    return days.rename(f"{column.name} (days from {dates.min():%Y-%m-%d})")
+    """A time axis: a `variable`, on which even a few numbers keep their spacing."""
+    return column.astype(float) if column.dtype.kind in "iuf" else variable(column)
 
 
 def _is_calendar_part(metadata: pd.DataFrame, name: str) -> bool:
     """Whether a column is one piece of a date. "Day" is, beside a month; alone, it counts days."""
     part = r"^(collection |sampl\w+ )?({})( collected)?$"
-    values = pd.to_numeric(metadata[name].dropna(), errors="coerce")
-    if _says(name, part.format("day|hour")):
-        return values.max() <= 31 and any(_says(other, part.format("month")) for other in metadata)
-    if _says(name, part.format("month")):
+    values = pd.to_numeric(labels(metadata[name]).cat.categories.to_series(), errors="coerce")
+    if says(name, part.format("day|hour")):
+        return values.max() <= 31 and any(says(other, part.format("month")) for other in metadata)
+    if says(name, part.format("month")):
         return not (values.min() < 1 or values.max() > 12)
-    if _says(name, part.format("year")):
+    if says(name, part.format("year")):
         return values.min() > 1800
-    return _says(name, r"\bof (the )?(day|week|month|year)$")
-
-
-def _words(name: object) -> str:
-    """A name in words: "host subject id" for host_subjectID, and "gw coll" for GWcoll."""
-    return " ".join(re.findall(r"[A-Z]{2,}|[A-Z]?[a-z]+|[A-Z]", str(name))).lower()
-
-
-def _says(name: object, pattern: str) -> bool:
-    return bool(re.search(pattern, _words(name)))
-
-
-def _is_named(name: object, nouns: str) -> bool:
-    """Whether the name is such a noun and little else: "PatientID", but not "patient_age"."""
-    return _says(name, rf"^(host |study |anonymi[sz]ed )?({nouns}) ?{_ID}?$|\b({nouns}) ?id$")
-
-
-def _is_id(name: object) -> bool:
-    return _says(name, r"\bid$") or _is_named(name, "|".join(_SUBJECTS))
-
-
-def _natural(column: pd.Series) -> pd.Series:
-    """Sort keys under which "Day 2" comes before "day 10"."""
-    if column.dtype.kind in "iufb":
-        return column
-    keys = {
-        value: re.sub(r"\d+", lambda digits: digits[0].zfill(12), str(value).casefold())
-        for value in column.dropna().unique()
-    }
-    return column.astype(object).map(keys)
+    return says(name, r"\bof (the )?(day|week|month|year)$")

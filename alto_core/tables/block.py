@@ -10,7 +10,8 @@ from scipy import sparse
 
 from ..errors import InputError
 from . import ids, limits
-from .annotations.frames import tidy
+from .annotations.frames import tidy, type_metadata
+from .annotations.dates import gene_date_notes
 from .annotations.lineage import with_ranks
 from .layout.vocabulary import are_measurements
 from .logarithms import LOGARITHMS, are_logarithms, sparse_rows
@@ -118,13 +119,15 @@ def to_table(block: Block) -> CountTable:
     counts = _checked(counts, samples, features)
     if LOGARITHMS not in notes and are_logarithms(sparse_rows(counts.data, counts.indptr)):
         notes.append(LOGARITHMS)
+    typed = type_metadata(block.row_data, samples)
     return CountTable(
         counts,
         samples,
         features,
-        tidy(block.row_data, samples),
+        typed.metadata,
         with_ranks(tidy(block.column_data, features), features),
-        tuple(notes),
+        (*notes, *gene_date_notes(features), *typed.notes),
+        metadata_text=typed.text,
     )
 
 

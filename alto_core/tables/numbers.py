@@ -57,6 +57,23 @@ def all_numbers(words: list[str]) -> np.ndarray | None:
     return values if found.all() else None
 
 
+def numbers_or_nan(words: list[str], *, decimal_commas: bool = False) -> np.ndarray:
+    """Each word's value, or NaN. With `decimal_commas`, 1,234 is not over a thousand."""
+    telling = np.ones(len(words), bool)
+    found, values, _ = local_numbers(
+        pa.array(words, pa.string()), telling, semicolons=decimal_commas
+    )
+    numbers = np.full(len(words), np.nan)
+    numbers[found] = values
+    return numbers
+
+
+def has_decimal_commas(words: set[str]) -> bool:
+    """Whether some word, such as 1,5, can have nothing but a decimal comma."""
+    commas = filter(re.compile(DECIMAL_COMMA).fullmatch, words)
+    return not all(map(re.compile(GROUPED).fullmatch, commas))
+
+
 def matches(text: pa.Array, form: str) -> np.ndarray:
     return mask(pc.match_substring_regex(text, f"^(?:{form})$"))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from numbers import Real
 from typing import Any
 
@@ -11,6 +12,8 @@ from scipy import sparse
 
 from ..errors import InputError
 from .logarithms import LOGARITHMS
+from .column_types import labels, take_rows, value_text
+from .retype import written
 from .table import CountTable, as_table
 from .wording import counted, listed
 
@@ -100,15 +103,9 @@ def _exclude(table: CountTable, names: Sequence[str]) -> CountTable:
     return _with_recipe(keep_features(table, ~named, "by name"), left_out=tuple(gone))
 
 
-def value_texts(column: pd.Series) -> pd.Series:
-    """A metadata column as people write it: 7, not 7.0. Missing values stay missing."""
-    texts = {value: _texts([value])[0] for value in column.dropna().unique()}
-    return column.astype(object).map(texts)
-
-
 def _texts(values: Any) -> tuple[str, ...]:
-    values = [values] if isinstance(values, str | Real) else values
-    return tuple(f"{v:.15g}" if isinstance(v, float) else str(v) for v in values)
+    values = [values] if isinstance(values, str | Real | date) else values
+    return tuple(map(value_text, values))
 
 
 def _within(value: Any, low: float, high: float) -> bool:
@@ -118,11 +115,13 @@ def _within(value: Any, low: float, high: float) -> bool:
 def _has_value(table: CountTable, column: str, values: Sequence[str]) -> np.ndarray:
     if table.metadata is None or column not in table.metadata:
         raise InputError(f"Cannot keep samples by {column!r}: the metadata has no such column.")
-    texts = value_texts(table.metadata[column])
-    present = texts.dropna().unique()
-    if unknown := [value for value in values if value not in present]:
-        raise InputError(f"No sample has {column} {unknown[0]!r}. It holds {listed(present)}.")
-    return texts.isin(values).to_numpy()
+    # A value is named as the table shows it, or else as its file wrote it: "<0.5", "2/9/2021".
+    shown, cells = labels(table.metadata[column]), written(table, column)
+    others = [value for value in values if value not in shown.cat.categories]
+    if unknown := [value for value in others if value not in cells.cat.categories]:
+        present = listed(shown.dropna().unique())
+        raise InputError(f"No sample has {column} {unknown[0]!r}. It holds {present}.")
+    return (shown.isin(values) | cells.isin(others)).to_numpy()
 
 
 def _named(table: CountTable, names: Sequence[str]) -> np.ndarray:
@@ -188,7 +187,7 @@ def keep_samples(table: CountTable, kept: np.ndarray, why: str) -> CountTable:
     if kept.all():
         return table
     notes = _noted(table, kept, "sample", why, table.samples)
-    metadata = None if table.metadata is None else table.metadata[kept]
+    metadata = take_rows(table.metadata, kept)
     return replace(
         table,
         counts=table.counts[kept],

@@ -67,7 +67,8 @@ class CountTable:
 
     `counts` is canonical CSR (sorted, no stored zeros), finite and not negative. `samples` and
     `features` hold unique text IDs. `metadata` and `taxonomy` are indexed by them, in the same
-    order. `notes` lists what was set aside, merged or repaired, a sentence each.
+    order. `notes` lists what was set aside, merged or repaired, a sentence each. `metadata_text`
+    keeps, by sample ID, the cells of metadata columns as they were written, for `set_types`.
     """
 
     counts: sparse.csr_array
@@ -78,6 +79,7 @@ class CountTable:
     notes: tuple[str, ...] = ()
     reading: Reading | None = None
     recipe: Recipe = field(default_factory=Recipe)
+    metadata_text: pd.DataFrame | None = field(default=None, repr=False)
 
     @cached_property
     def depths(self) -> np.ndarray:

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ..tables.retype import guess_text_columns, written
 from ..tables.table import CountTable, Reading, Recipe
 
 # Names that end in .npy hold arrays, and the others bytes.
@@ -87,11 +88,17 @@ class _TableText(msgspec.Struct):
     notes: tuple[str, ...]
     reading: Reading | None
     recipe: Recipe = msgspec.field(default_factory=Recipe)
+    has_types: bool = False
 
 
 def pack_table(table: CountTable) -> Members:
     text = _TableText(
-        table.samples.tolist(), table.features.tolist(), table.notes, table.reading, table.recipe
+        table.samples.tolist(),
+        table.features.tolist(),
+        table.notes,
+        table.reading,
+        table.recipe,
+        has_types=True,
     )
     members: Members = {"table.json": msgspec.json.encode(text)}
     for part in ("data", "indices", "indptr"):
@@ -99,6 +106,13 @@ def pack_table(table: CountTable) -> Members:
     for part in ("metadata", "taxonomy"):
         if (frame := getattr(table, part)) is not None and frame.shape[1]:
             members[f"{part}.parquet"] = frame.to_parquet(index=False)
+    if table.metadata is not None and table.metadata_text is not None:
+        # Only these samples' cells: the text of samples that were filtered out must not travel.
+        cells = {
+            name: written(table, name) for name in table.metadata_text if name in table.metadata
+        }
+        if cells:
+            members["metadata_text.parquet"] = pd.DataFrame(cells).to_parquet(index=False)
     return members
 
 
@@ -113,7 +127,7 @@ def unpack_table(members: Members) -> CountTable:
             return None
         return pd.read_parquet(io.BytesIO(members[name])).set_axis(index)
 
-    return CountTable(
+    table = CountTable(
         counts,
         samples,
         features,
@@ -122,4 +136,6 @@ def unpack_table(members: Members) -> CountTable:
         notes=text.notes,
         reading=text.reading,
         recipe=text.recipe,
+        metadata_text=frame("metadata_text.parquet", samples),
     )
+    return table if text.has_types else guess_text_columns(table)

@@ -1,22 +1,27 @@
 """Metadata and taxonomy frames: one type a column, and NaN for what is missing."""
 
-import re
-from itertools import filterfalse
-from typing import Any
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from ..ids import as_text, distinct, pattern
-from ..numbers import all_numbers
+from ...errors import InputError
+from ..column_types import value_texts, with_type
+from ..ids import as_text, distinct
+from .levels import natural_order
+from .parsing import MISSING as MISSING
+from .parsing import Habits, UndecidedDates, about, guess, numbers_or_text, stray_notes, to_numbers
 
-MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "NULL", "null"])
-# INSDC's terms and a spreadsheet's errors. Among words they may be levels; among numbers, gaps.
-_GAP = pattern(
-    r"not (applicable|collected|provided)|missing(: .*)?|restricted access|#(DIV/0|VALUE|NUM|REF)!"
-)
-# Leading zeros, more digits than a float holds, or a well such as 1E5.
-_CODE = re.compile(r"0\d+|\d{16,}|\d+E\d{1,2}")
+
+@dataclass(frozen=True, eq=False)
+class Typed:
+    """Typed metadata, the `text` of the columns whose values do not show it, and notes on them."""
+
+    metadata: pd.DataFrame | None = None
+    text: pd.DataFrame | None = None
+    notes: tuple[str, ...] = ()
 
 
 def text_frame(frame: pd.DataFrame) -> pd.DataFrame:
@@ -28,20 +33,75 @@ def text_frame(frame: pd.DataFrame) -> pd.DataFrame:
         {i: [as_text(value) for value in values] for i, (_, values) in enumerate(columns)},
         dtype=object,
     )
-    factors = [i for i, (_, values) in enumerate(columns) if values.dtype == "category"]
-    return text.astype(dict.fromkeys(factors, "category")).set_axis(
-        [name for name, _ in columns], axis=1
-    )
+    for i, (_, values) in enumerate(columns):
+        if isinstance(factor := values.dtype, pd.CategoricalDtype):
+            levels = dict.fromkeys([*map(as_text, factor.categories), ""])
+            text[i] = pd.Categorical(text[i], list(levels), ordered=factor.ordered)
+    return text.set_axis([name for name, _ in columns], axis=1)
+
+
+def type_metadata(
+    frame: pd.DataFrame | None, index: pd.Index, declared: Mapping[str, str] | None = None
+) -> Typed:
+    """The frame's rows under `index`, with each column's type guessed and empty columns left out.
+
+    `declared` holds the types that QIIME 2's directive gives.
+    """
+    columns, declared = _columns(frame, index), declared or {}
+    texts = {
+        name: as_labels(column, keep_na=declared.get(name) == "categorical")
+        for name, column in columns.items()
+        if not _is_numeric(column)
+    }
+    habits, written, notes = Habits(list(texts.values())), {}, []
+    for name, text in texts.items():
+        # Clusters and subjects are often numbered. A file that calls them categories is believed.
+        is_factor = columns[name].dtype == "category" or declared.get(name) == "categorical"
+        try:
+            values = guess(text, habits, may_be_number=not is_factor)
+        except UndecidedDates as question:
+            values = value_texts(text).astype("string")
+            notes.append(str(question))
+        if declared.get(name) == "numeric":
+            with suppress(InputError):
+                values = with_type(to_numbers(text, habits), "number")
+        if kept := [level for level in text.cat.categories if level in MISSING]:
+            notes.append(f"{about(name)} {kept[0]} is a level, as in QIIME 2. Blank is missing.")
+        columns[name] = values
+        if values.dtype.kind in "iufM" and not value_texts(values).equals(value_texts(text)):
+            written[name] = text
+            notes += stray_notes(text, values)
+    return Typed(_frame(columns, index), _frame(written, index), tuple(notes))
 
 
 def tidy(frame: pd.DataFrame | None, index: pd.Index) -> pd.DataFrame | None:
-    """The frame's rows under `index`, typed, without empty columns; None if nothing is left."""
-    if frame is None:
-        return None
-    names = distinct(as_text(name) or f"Column {i + 1}" for i, name in enumerate(frame.columns))
-    columns = {name: _typed(frame.iloc[:, i]) for i, name in enumerate(names)}
-    kept = {name: values for name, values in columns.items() if not pd.isna(values).all()}
-    return pd.DataFrame(kept, index=index) if kept else None
+    """A taxonomy's rows under `index`, as numbers or text, without empty columns."""
+    columns = _columns(frame, index)
+    for name, column in columns.items():
+        if not _is_numeric(column):
+            text = as_labels(column, in_order=False)
+            columns[name] = (
+                value_texts(text) if column.dtype == "category" else numbers_or_text(text)
+            )
+    return _frame(columns, index)
+
+
+def as_labels(column: pd.Series, *, keep_na: bool = False, in_order: bool = True) -> pd.Series:
+    """Any cells as categories of text. A factor keeps its order, unless that is the alphabet's."""
+    factor = column.dtype if isinstance(column.dtype, pd.CategoricalDtype) else None
+    try:
+        codes, cells = pd.factorize(column, sort=factor is not None)
+    except TypeError:  # Cells that hold lists.
+        codes, cells = pd.factorize(column.map(as_text))
+    words = [as_text(cell) for cell in cells]
+    levels = [w for w in dict.fromkeys(words) if w and (keep_na or w not in MISSING)]
+    is_ordered = bool(factor is not None and factor.ordered)
+    is_own = factor is not None and levels not in (sorted(levels), sorted(levels, key=str.casefold))
+    if in_order and not (is_ordered or is_own):
+        levels = natural_order(levels)
+    places = pd.Index([*levels], dtype=object).get_indexer(pd.Index([*words, ""], dtype=object))
+    values = pd.Categorical.from_codes(places[codes], pd.Index(levels, dtype=object), is_ordered)
+    return pd.Series(values, column.index, name=column.name)
 
 
 def beside(*frames: pd.DataFrame | None) -> pd.DataFrame | None:
@@ -50,26 +110,17 @@ def beside(*frames: pd.DataFrame | None) -> pd.DataFrame | None:
     return pd.concat(present, axis=1) if present else None
 
 
-def _typed(column: pd.Series) -> np.ndarray:
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
-        return column.to_numpy()
-    try:
-        codes, levels = pd.factorize(column)
-    except TypeError:  # Cells that hold lists.
-        codes, levels = pd.factorize(column.map(as_text))
-    words = [as_text(level) for level in levels]
-    present = [word for word in words if word not in MISSING]
-    filled = list(filterfalse(_GAP.fullmatch, present))
-    # Clusters and subjects are often numbered. A file that calls them categories is believed.
-    is_text = column.dtype == "category" or not filled or any(map(_CODE.fullmatch, filled))
-    numbers = None if is_text else all_numbers(filled)
-    known: dict[str, Any] = (
-        {word: word for word in present}
-        if numbers is None
-        else dict(zip(filled, numbers, strict=True))
-    )
-    values = np.array(
-        [known.get(word, np.nan) for word in [*words, ""]], object if numbers is None else float
-    )[codes]
-    whole = numbers is not None and (np.abs(values) < 2**53).all() and (values % 1 == 0).all()
-    return values.astype(np.int64) if whole else values
+def _is_numeric(column: pd.Series) -> bool:
+    return isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf"
+
+
+def _columns(frame: pd.DataFrame | None, index: pd.Index) -> dict[str, pd.Series]:
+    if frame is None:
+        return {}
+    names = distinct(as_text(name) or f"Column {i + 1}" for i, name in enumerate(frame.columns))
+    return {name: frame.iloc[:, i].set_axis(index).rename(name) for i, name in enumerate(names)}
+
+
+def _frame(columns: dict[str, pd.Series], index: pd.Index) -> pd.DataFrame | None:
+    kept = {name: column for name, column in columns.items() if column.count()}
+    return pd.DataFrame(kept, index=index) if kept else None

@@ -14,9 +14,11 @@ from ..ids import numbered
 from ..layout.id_column import is_row_number
 from ..table import CountTable, Match, Reading
 from ..wording import counted, listed, quoted
-from .frames import text_frame, tidy
+from .directives import declared_types
+from .frames import Typed, text_frame, tidy, type_metadata
 from .lineage import rank_columns, with_ranks
 from .matching import pair, upright
+from .parsing import about
 
 Companion: TypeAlias = str | Path | pd.DataFrame
 
@@ -64,11 +66,27 @@ def join(table: CountTable, name: str, sheets: Sequence[pd.DataFrame], role: str
     changes: dict[str, Any] = {f"{role}_match": match}
     reading = replace(table.reading or Reading("Table"), **changes)
     notes += _describe(match, name, noun, found.repair)
-    added = tidy(frame.reset_index(drop=True).reindex(rows), ids)
-    if role == "taxonomy" and added is not None:
-        added = with_ranks(added, ids)
-    changes = {role: _merged(getattr(table, role), added)}
-    return replace(table, notes=(*table.notes, *notes), reading=reading, **changes)
+    table = replace(table, notes=(*table.notes, *notes), reading=reading)
+    frame = frame.reset_index(drop=True).reindex(rows)
+    if role == "metadata":
+        return _add_metadata(table, type_metadata(frame, ids, declared_types(frame)))
+    added = tidy(frame, ids)
+    ranked = None if added is None else with_ranks(added, ids)
+    return replace(table, taxonomy=_merged(table.taxonomy, ranked))
+
+
+def _add_metadata(table: CountTable, typed: Typed) -> CountTable:
+    """The new columns take the place of any with their names, and of their text and notes."""
+    names = [] if typed.metadata is None else list(typed.metadata)
+    text = table.metadata_text
+    text = None if text is None else text.drop(columns=names, errors="ignore")
+    notes = [note for note in table.notes if not note.startswith(tuple(map(about, names)))]
+    return replace(
+        table,
+        metadata=_merged(table.metadata, typed.metadata),
+        metadata_text=_merged(text, typed.text),
+        notes=(*notes, *typed.notes),
+    )
 
 
 def _replaced(table: CountTable, source: Companion, role: str) -> CountTable:

@@ -42,7 +42,7 @@ def find_header(head: list[list[str]]) -> Header:
     wide = [i for i in used if is_wide(i)] or list(used)
     first = next((i for i in wide if not head[i][0].startswith("#")), wide[0])
     # Of the comments above, the one that names the columns is as wide as the table.
-    marked = [i for i in wide if i < first and not head[i][0].startswith("#q2:")]
+    marked = [i for i in wide if i < first and not head[i][0].startswith(("#q2:", "#sk:"))]
     marked = [i for i in marked if used[i] >= used[first]]
     named = [i for i in marked if is_id_name(head[i][0].lstrip("# "))]
     if named or (marked and any(map(LOOSE_NUMBER.fullmatch, head[first][1:]))):

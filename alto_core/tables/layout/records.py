@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from .. import limits
+from ..annotations.directives import apply_directives, declared_types
 from ..formats.cells import Cells
 from ..numbers import DECIMAL_COMMA, DOTTED, GROUPED
 from .header import Header, find_header, reach, too_long
@@ -30,16 +31,11 @@ def records(cells: Cells, header: Header) -> Iterator[list[str]]:
 
 
 def to_frame(cells: Cells) -> pd.DataFrame:
-    """Every row under the header. Columns that QIIME 2's `#q2:types` calls categorical are so."""
+    """Every row under the header, read as any QIIME 2 directives say."""
     header = find_header(cells.head)
     rows = [row for row in records(cells, header) if row != header.names]
-    types = next((row for row in rows if row[0].startswith("#q2:types")), [])
-    rows = [row for row in rows if not row[0].startswith("#q2:")]
-    frame = pd.DataFrame(rows, columns=header.names, dtype=object)
+    frame = apply_directives(rows, header.names)
     is_used = (frame.columns != "") | (frame != "").any().to_numpy()
-    for j, kind in enumerate(types):
-        if kind.lower() == "categorical":
-            frame.isetitem(j, frame.iloc[:, j].astype("category"))
     if cells.separator == ";":
         _to_points(frame)
     return frame.loc[:, is_used]
@@ -55,16 +51,17 @@ def _has_decimal_commas(cells: set[str]) -> bool:
 
 
 def _to_points(frame: pd.DataFrame) -> None:
-    """Write 1.200,5 as 1200.5, in each column that has numbers and no other point or comma."""
+    """Write 1.200,5 as 1200.5, in each column that has numbers and few other points or commas."""
+    declared = declared_types(frame)
     columns = {
         j: column
         for j, (name, column) in enumerate(frame.items())
-        if j and not is_id_name(name) and column.dtype != "category"
+        if j and not is_id_name(name) and declared.get(name) != "categorical"
     }
     if not _has_decimal_commas({cell for column in columns.values() for cell in column[:200]}):
         return
     for j, column in columns.items():
         is_number = column.str.fullmatch(f"{DOTTED}|{DECIMAL_COMMA}")
-        if not column[~is_number].str.contains("[.,]").any():
+        if 4 * column[~is_number].str.contains("[.,]").sum() <= is_number.sum():
             plain = column.str.replace(".", "").str.replace(",", ".")
             frame.isetitem(j, column.mask(is_number, plain))

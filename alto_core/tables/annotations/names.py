@@ -1,0 +1,33 @@
+"""What a metadata column's name says about it."""
+
+import re
+
+# Who was sampled, and failing that, who lives together.
+SUBJECTS = (
+    "subject|subj|patient|participant|individual|person|donor|volunteer|infant|child|woman"
+    "|mouse|rat|animal|pid|ptid|usubjid",
+    "host|baby|mother|cage|litter|family|household|plot|tank",
+)
+TIME = (
+    r"\b(time|timepoint|tp|visit|date|age|gw|ga|gest\w*|dpi"
+    r"|hours?|days?|weeks?|wk|months?|years?)\b"
+)
+_ID = "(id|identifier|no|num|number|code|name)"
+
+
+def says(name: object, pattern: str) -> bool:
+    return bool(re.search(pattern, _words(name)))
+
+
+def is_named(name: object, nouns: str) -> bool:
+    """Whether the name is such a noun and little else: "PatientID", but not "patient_age"."""
+    return says(name, rf"^(host |study |anonymi[sz]ed )?({nouns}) ?{_ID}?$|\b({nouns}) ?id$")
+
+
+def is_id(name: object) -> bool:
+    return says(name, r"\bid$") or is_named(name, "|".join(SUBJECTS))
+
+
+def _words(name: object) -> str:
+    """A name in words: "host subject id" for host_subjectID, and "gw coll" for GWcoll."""
+    return " ".join(re.findall(r"[A-Z]{2,}|[A-Z]?[a-z]+|[A-Z]", str(name))).lower()

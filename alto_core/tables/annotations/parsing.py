@@ -1,0 +1,195 @@
+"""A metadata column's text as values: the guess of its type, and the parsing of each type."""
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ...errors import InputError
+from ..column_types import FEW_NUMBERS, labels, value_texts, with_type
+from ..ids import pattern
+from ..numbers import WRITTEN, has_decimal_commas, numbers_or_nan
+from ..wording import counted, listed, quoted
+from . import dates
+from .levels import natural_order, visit_order
+from .names import is_id
+
+MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "NULL", "null"])
+# INSDC's terms and a spreadsheet's errors. Among words they may be levels; among numbers, gaps.
+_GAP = pattern(
+    r"not (applicable|collected|provided)|missing(: .*)?|restricted access|#(DIV/0|VALUE|NUM|REF)!"
+)
+# Leading zeros, more digits than a float holds, or a well such as 1E5.
+_CODE = re.compile(r"0\d+|\d{16,}|\d+E\d{1,2}")
+# What a laboratory writes where it has no number, or no exact one.
+_NO_VALUE = pattern(
+    r"[<>≤≥~]=? ?([\d.,]+|l?lo[dq])|[\d.,]+ ?[?*]|n\.?[da]\.?|bdl|b?lo[dq]|[-–—?.]+|unknown"
+)
+# The share of a quantity's cells that may be any other text.
+_STRAY_SHARE = 0.2
+
+
+class UndecidedDates(InputError):
+    """Dates that can be read in more than one of `dates.ORDERS`."""
+
+    def __init__(self, name: object, example: str, orders: Sequence[str]) -> None:
+        ways = " or ".join(dates.ORDERS[order] for order in orders)
+        types = " or ".join(f"date-{order}" for order in orders)
+        self.question = f"{about(name)} are dates such as {quoted(example)} {ways}?"
+        self.orders = tuple(orders)
+        super().__init__(f"{self.question} Alto uses the column once you set its type to {types}.")
+
+
+@dataclass(frozen=True, eq=False)
+class Habits:
+    """How a file writes numbers and dates, from the text of its `columns`."""
+
+    columns: Sequence[pd.Series]
+
+    @cached_property
+    def decimal_commas(self) -> bool:
+        numeric = [
+            words
+            for words in map(_words, self.columns)
+            if 2 * sum(map(bool, map(WRITTEN.fullmatch, words[:200]))) > len(words[:200])
+        ]
+        return has_decimal_commas({word for words in numeric for word in words})
+
+    @cached_property
+    def date_orders(self) -> set[str]:
+        """The orders that every column of dates allows."""
+        orders = set(dates.ORDERS)
+        for column in filter(holds_dates, self.columns):
+            orders &= set(dates.readings(_words(column)))
+        return orders
+
+
+def about(name: object) -> str:
+    """How every note on a column begins."""
+    return f"In column {quoted(name)},"
+
+
+def guess(text: pd.Series, habits: Habits, *, may_be_number: bool = True) -> pd.Series:
+    """A column of `labels` as the type that it seems to have. May raise UndecidedDates."""
+    if may_be_number and _holds_numbers(text):
+        with suppress(InputError):
+            values = to_numbers(text, habits)
+            if _are_few(strays(text, values), values.count()):
+                return values
+    if holds_dates(text):
+        try:
+            values = to_dates(text, habits)
+        except UndecidedDates:
+            raise
+        except InputError:
+            pass
+        else:
+            if _are_few(strays(text, values), values.count()):
+                return values
+    levels = list(text.cat.categories)
+    if text.cat.ordered or levels != natural_order(levels):
+        return text
+    if visits := visit_order(levels, text.name):
+        return with_type(labels(text, visits), "ordered")
+    return value_texts(text)
+
+
+def numbers_or_text(text: pd.Series) -> pd.Series:
+    """Numbers if every cell is one, and otherwise text."""
+    words = _words(text)
+    if words and all(map(WRITTEN.fullmatch, words)) and not any(map(_CODE.fullmatch, words)):
+        with suppress(InputError):
+            if not strays(text, numbers := to_numbers(text, Habits([]))):
+                return numbers
+    return value_texts(text)
+
+
+def to_numbers(text: pd.Series, habits: Habits) -> pd.Series:
+    words = list(text.cat.categories)
+    has_commas = any("," in word for word in words)
+    numbers = numbers_or_nan(words, decimal_commas=has_commas and habits.decimal_commas)
+    if np.isnan(numbers).all():
+        raise InputError(f"{about(text.name)} no cell is a number. It holds {listed(words, 3)}.")
+    values = np.append(numbers, np.nan)[text.cat.codes]
+    is_whole = (np.abs(values) < 2**53).all() and (values % 1 == 0).all()
+    return pd.Series(values.astype(np.int64) if is_whole else values, text.index, name=text.name)
+
+
+def to_dates(text: pd.Series, habits: Habits, order: str = "") -> pd.Series:
+    """In the `order` given, or else the one that the column or its file allows."""
+    words = list(text.cat.categories)
+    found = {order: dates.parse(words, order)} if order else dates.readings(words)
+    if _differing(found.values()).any():
+        found = {key: found[key] for key in found if key in habits.date_orders} or found
+    if (differs := _differing(found.values())).any():
+        raise UndecidedDates(text.name, words[int(differs.argmax())], list(found))
+    values = next(iter(found.values()))
+    if not values.count():
+        raise InputError(f"{about(text.name)} no cell is a date. It holds {listed(words, 3)}.")
+    taken = values.array.take(text.cat.codes.to_numpy(), allow_fill=True)
+    return pd.Series(taken, text.index, name=text.name)
+
+
+def strays(text: pd.Series, values: pd.Series) -> list[str]:
+    """The cells that say something and yet have no value."""
+    lost = text[values.isna().to_numpy()].dropna()
+    return [word for word in lost if word not in MISSING and not _GAP.fullmatch(word)]
+
+
+def stray_notes(text: pd.Series, values: pd.Series) -> list[str]:
+    if not (cells := strays(text, values)):
+        return []
+    noun = "date" if values.dtype.kind == "M" else "number"
+    verb = "counts" if len(cells) == 1 else "count"
+    return [
+        f"{about(text.name)} {counted(len(cells), 'cell')} with no {noun} {verb} as missing: "
+        f"{listed(dict.fromkeys(cells), 10)}."
+    ]
+
+
+def _words(text: pd.Series) -> list[str]:
+    return [word for word in text.cat.categories if not _GAP.fullmatch(word)]
+
+
+def _split(text: pd.Series, is_value: Iterable[object]) -> tuple[pd.Series, list[str]]:
+    """The cells whose level `is_value`, and the stray ones."""
+    values = text.where(np.array([*map(bool, is_value), False])[text.cat.codes])
+    return values.dropna(), strays(text, values)
+
+
+def _are_few(stray: list[str], values: int) -> bool:
+    unexplained = sum(not _NO_VALUE.fullmatch(word) for word in stray)
+    allowed = max(values >= 3, _STRAY_SHARE * (values + len(stray)))
+    return len(stray) <= values and unexplained <= allowed
+
+
+def _holds_numbers(text: pd.Series) -> bool:
+    words = list(text.cat.categories)
+    numbers, stray = _split(text, map(WRITTEN.fullmatch, words))
+    if numbers.empty or any(map(_CODE.fullmatch, words)):
+        return False
+    if not stray:
+        return True
+    # Beside a few numbers that repeat, as in 1, 2, 3 and "control", a word is one more level.
+    distinct = numbers.nunique()
+    is_measured = distinct > FEW_NUMBERS or distinct > max(2, len(numbers) / 2)
+    return is_measured and not is_id(text.name) and _are_few(stray, len(numbers))
+
+
+def holds_dates(text: pd.Series) -> bool:
+    # 20210902 may be any number, so it is a date only if the user says so.
+    are_dates = [dates.looks_like_date(w) and not w.isdigit() for w in text.cat.categories]
+    if not any(are_dates) or is_id(text.name):
+        return False
+    values, stray = _split(text, are_dates)
+    return _are_few(stray, len(values))
+
+
+def _differing(readings: Iterable[pd.Series]) -> np.ndarray:
+    """Which words the readings disagree on."""
+    stamps = np.array([reading.to_numpy().view(np.int64) for reading in readings])
+    return (stamps != stamps[0]).any(axis=0)

@@ -1,0 +1,119 @@
+"""The type of a metadata column: number, date, category, ordered category or identifier.
+
+A column carries its type in its dtype, so the type follows it through filters and files. Dates are
+datetime64, categories are Categoricals, identifiers are "string" and numbers are "Float64". Plain
+numbers and plain text stay as they are wherever `type_of` gives them the right type.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .annotations.levels import natural_order
+from .annotations.names import is_id
+
+TYPES = ("number", "date", "category", "ordered", "identifier")
+# Numbers that repeat, with no more distinct values than this, are labels: batch 1, 2, 3.
+FEW_NUMBERS = 6
+# Labels that are this often distinct are IDs or descriptions, even if a few happen to repeat.
+DISTINCT = 0.9
+
+
+def type_of(column: pd.Series) -> str:
+    """Which of the `TYPES` a metadata column has."""
+    dtype = column.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        return "ordered" if dtype.ordered else "category"
+    if is_marked_identifier(column):
+        return "identifier"
+    if isinstance(dtype, pd.Float64Dtype):
+        return "number"
+    if dtype.kind == "M":
+        return "date"
+    distinct, filled = column.nunique(), column.count()
+    if dtype.kind in "iuf" and not is_id(column.name):
+        return "category" if distinct <= FEW_NUMBERS and distinct < filled else "number"
+    is_many = distinct > DISTINCT * filled or (distinct > FEW_NUMBERS and is_id(column.name))
+    return "identifier" if is_many else "category"
+
+
+def is_marked_identifier(column: pd.Series) -> bool:
+    """Whether its dtype says so. From pandas 3, plain text is a StringDtype too, but with NaN."""
+    return isinstance(column.dtype, pd.StringDtype) and column.dtype.na_value is pd.NA
+
+
+def with_type(column: pd.Series, kind: str) -> pd.Series:
+    """The same values in a dtype that has the type `kind`. Nothing is parsed."""
+    if type_of(column) == kind:
+        return column
+    if kind == "number":
+        return column.astype("Float64")
+    if kind == "identifier":
+        return value_texts(column).astype("string")
+    return labels(column).cat.as_ordered() if kind == "ordered" else labels(column)
+
+
+def take_rows(metadata: pd.DataFrame | None, rows: np.ndarray) -> pd.DataFrame | None:
+    """Some rows of the metadata. Ages stay numbers, however few of them are left."""
+    if metadata is None:
+        return None
+    part = metadata[rows].copy()
+    for name, column in metadata.items():
+        if column.dtype.kind in "iuf" and type_of(column) == "number":
+            part[name] = with_type(part[name], "number")
+    return part
+
+
+def is_quantity(column: pd.Series) -> bool:
+    """Whether a column from `variable` is a number or a date."""
+    return column.dtype.kind in "fM"
+
+
+def variable(column: pd.Series) -> pd.Series:
+    """A metadata column as it is tested and drawn: floats, dates, or categories of text."""
+    kind = type_of(column)
+    if kind == "date":
+        return column.dt.tz_localize(None)
+    return column.astype(float) if kind == "number" else labels(column)
+
+
+def to_days(column: pd.Series) -> pd.Series:
+    """Dates as days since 1970. Any other column is returned as it is."""
+    if column.dtype.kind != "M":
+        return column
+    return (column - pd.Timestamp(0)) / pd.Timedelta(days=1)
+
+
+def to_dates(days: Any) -> Any:
+    """The reverse of `to_days`, to the second."""
+    return pd.to_datetime(np.round(days * 86_400), unit="s")
+
+
+def labels(column: pd.Series, first: Sequence[str] = ()) -> pd.Series:
+    """A column as categories of text, in its own order or else the natural one.
+
+    Those of the levels `first` that it has are moved to the front.
+    """
+    codes, distinct = pd.factorize(column, sort=column.dtype == "category")
+    texts = [value_text(value) for value in distinct]
+    is_categorical = column.dtype == "category"
+    present = dict.fromkeys(texts if is_categorical else natural_order(texts))
+    order = list(dict.fromkeys(level for level in (*first, *present) if level in present))
+    values = pd.Categorical(texts, order, ordered=bool(is_categorical and column.cat.ordered))
+    return pd.Series(values.take(codes, allow_fill=True), column.index, name=column.name)
+
+
+def value_texts(column: pd.Series) -> pd.Series:
+    """A metadata column as people write it. Missing values stay missing."""
+    codes, distinct = pd.factorize(column)
+    texts = np.array([*map(value_text, distinct), np.nan], dtype=object)
+    return pd.Series(texts[codes], column.index, object, column.name)
+
+
+def value_text(value: object) -> str:
+    """Such as 7 for 7.0, and 2021-09-02 for midnight on that day."""
+    if isinstance(value, str):
+        return value
+    return f"{value:.15g}" if isinstance(value, float) else str(value).removesuffix(" 00:00:00")
