@@ -13,7 +13,7 @@ from scipy import signal, sparse, special, stats
 
 import alto_core as alto
 from alto_core.insight.effects import column_effects
-from alto_core.insight.metadata import variable
+from alto_core.tables.column_types import variable
 
 TOPICS = 10
 

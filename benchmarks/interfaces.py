@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 import alto_core as alto
-from alto_core.tables.prepare import value_texts
+from alto_core.tables.column_types import value_texts
 
 
 def timed(title: str, work) -> None:

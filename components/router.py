@@ -8,7 +8,7 @@ from dash import Dash, Input, Output, dcc, get_relative_path, html
 from alto_core.errors import InputError
 from alto_core.workspace.storage.store import Store
 
-from . import ui
+from . import column_editor, ui
 from .pages import analysis, home, progress, setup
 from .server import access, background, demo
 
@@ -24,6 +24,7 @@ def layout() -> html.Div:
             html.Div(ui.notice([html.Span(id="toast-text"), close]), id="toast", hidden=True),
             html.Div("Cannot reach the server. Trying again…", id="offline", role="status"),
             *stores,
+            *column_editor.stores(),
             *background.layout(),
         ]
     )
@@ -41,6 +42,7 @@ def register(app: Dash, store: Store) -> None:
         prevent_initial_call=True,
     )
 
+    column_editor.register(app, store)
     access.public_callback(app, "route")
 
     @app.callback(Output("page", "children"), Input("route", "data"), prevent_initial_call=True)

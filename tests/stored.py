@@ -8,6 +8,8 @@ import msgspec
 import numpy as np
 import pandas as pd
 
+from alto_core.tables.retype import written
+
 FIXTURES = Path(__file__).parent / "workspace" / "format-1"
 WHOLE = json.loads((FIXTURES / "whole.json").read_text(encoding="utf-8"))
 ANALYSES = WHOLE["analyses"]
@@ -31,11 +33,17 @@ def table_of(table):
             for name in ([] if frame is None else frame)
         }
 
+    # 0.1.0 stored dates, and numbers with stray cells, as text. That text must all be there still.
+    metadata = None if table.metadata is None else table.metadata.copy()
+    for name in [] if metadata is None else metadata:
+        has_text = table.metadata_text is not None and name in table.metadata_text
+        if has_text or metadata[name].dtype.kind == "M":
+            metadata[name] = written(table, name)
     return {
         "counts": checksum(table.counts.toarray()),
         "samples": "|".join(table.samples),
         "features": "|".join(table.features),
-        "metadata": columns(table.metadata),
+        "metadata": columns(metadata),
         "taxonomy": columns(table.taxonomy),
     }
 

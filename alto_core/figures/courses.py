@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from ..tables.column_types import is_quantity, to_dates, to_days, value_text
 from ..tables.wording import counted
 from .key import captions
 from .palette import blend
@@ -25,9 +26,9 @@ def subject_courses(
     width: int = 1368,
 ) -> go.Figure:
     """Draw `time_courses` as tiles, in the leading topic's colour or shaded by `topic`'s share."""
-    numeric = courses["time"].dtype.kind == "f"
+    numeric, are_dates = is_quantity(courses["time"]), courses["time"].dtype.kind == "M"
     codes, times = pd.factorize(courses["time"], sort=True)
-    steps = np.asarray(times, float) if numeric else np.arange(len(times))
+    steps = to_days(pd.Series(times)).to_numpy(float) if numeric else np.arange(len(times))
     gaps = np.diff(steps) if len(steps) > 1 else np.ones(1)
     half = 0.46 * max(gaps.min(), gaps.sum() / 100)
     n_rows = courses["row"].max() + 1
@@ -35,7 +36,7 @@ def subject_courses(
     names = dict(zip(topics["k"], (text(c, name_limit(40)) for c in captions(topics)), strict=True))
     links = {t.k: link(model=t.m, topic=t.k) for t in topics.itertuples()}
     subjects = {name: text(name) for name in courses["subject"].unique()}
-    when = [f"{t:.4g}" if numeric else text(t, 20) for t in times]
+    when = [f"{t:.4g}" if isinstance(t, float) else text(value_text(t), 20) for t in times]
     columns = zip(courses["subject"].tolist(), codes, courses["share"].tolist(), strict=True)
     hover = np.array([f"<b>{subjects[s]}</b> at {when[t]}<br>{v:.0%}" for s, t, v in columns])
     x, y, ks = steps[codes], courses["row"].to_numpy(), courses["k"].to_numpy()
@@ -55,7 +56,7 @@ def subject_courses(
                     "mode": "lines",
                     "xaxis": f"x{suffix}",
                     "yaxis": f"y{suffix}",
-                    "x": (x[at, None] + [-half, half, np.nan]).ravel().astype(np.float32),
+                    "x": _along((x[at, None] + [-half, half, np.nan]).ravel(), are_dates),
                     "y": np.repeat(y[at], 3).astype(np.float32),
                     "line": {"color": legend[c][1], "width": pitch - 1 - pitch // 12},
                     "name": legend[c][0],
@@ -73,7 +74,7 @@ def subject_courses(
         layout[f"xaxis{suffix}"] = {
             "domain": [start, min(start + (1 + gutter) / len(groups) - gutter, 1)],
             "anchor": f"y{suffix}",
-            "range": [steps[0] - 1.5 * half, steps[-1] + 1.5 * half],
+            "range": list(_along(steps[[0, -1]] + [-1.5 * half, 1.5 * half], are_dates)),
             # Narrow panels share one title, or theirs would run together.
             "title": {
                 "text": text(time, 40) * (width / len(groups) > 250 or p == len(groups) // 2)
@@ -122,6 +123,13 @@ def subject_courses(
         showlegend=True,
         **layout,
     )
+
+
+def _along(places: np.ndarray, are_dates: bool) -> Any:
+    """Places on the time axis. NaN breaks the line."""
+    if not are_dates:
+        return places.astype(np.float32)
+    return [None if pd.isna(date) else str(date) for date in to_dates(places)]
 
 
 def _classes(

@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from ..insight.forks import DEPTH, Fork
+from ..tables.column_types import is_quantity
 from .palette import translucent
 from .scatter import thinned
 from .style import RULE, Trace, figure, text
@@ -63,7 +64,7 @@ def _heights(held: pd.Series, against: pd.Series | None) -> tuple[np.ndarray, di
     if against is None:
         return held.to_numpy(), {"title": {"text": "Both topics' share"}, "tickformat": ".0%"}
     axis: dict[str, Any] = {"title": {"text": text(against.name, 36)}}
-    if against.dtype.kind == "f":
+    if is_quantity(against):
         scale = {"type": "log", "dtick": "D2"} if against.name == DEPTH else {}
         return against.to_numpy(), axis | scale
     levels = against.astype("category").cat.remove_unused_categories()

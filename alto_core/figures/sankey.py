@@ -18,6 +18,7 @@ from .flow_emphasis import DIMMED, DIMMED_LABEL, emphasis
 from .flow_geometry import place_ribbons, place_topics, spread, widths
 from .flow_marks import blocks, headers, ribbon_shapes, support_marks
 from .key import captions, topic_key
+from ..tables.column_types import to_days
 from .palette import MISSING, color_scale, on_ramp, translucent
 from .style import (
     CHARACTER,
@@ -25,6 +26,7 @@ from .style import (
     INK,
     Trace,
     color_bar,
+    date_ticks,
     figure,
     link,
     name_limit,
@@ -117,7 +119,7 @@ def _recolor(nodes: pd.DataFrame, color_by: str | pd.Series) -> list[Trace]:
         if color_by == "path":
             return []
         color_by = nodes[color_by].rename(color_by.capitalize())
-    nodes["value"] = values = color_by.to_numpy(float)
+    nodes["value"], values = color_by.to_numpy(), to_days(color_by).to_numpy(float)
     known = values[np.isfinite(values)]
     low, high = color_by.attrs.get("range") or (
         known.min(initial=np.inf),
@@ -127,7 +129,7 @@ def _recolor(nodes: pd.DataFrame, color_by: str | pd.Series) -> list[Trace]:
         low, high = (0, 1) if low > high else (low - 0.5, low + 0.5)
     # Few distinct colours mean few traces: ribbons of one colour are drawn together.
     nodes["color"] = [on_ramp(step) for step in np.round((values - low) / (high - low) * 12) / 12]
-    bar = color_bar(text(color_by.name, 36), x=0, xanchor="right", y=0.46)
+    bar = color_bar(text(color_by.name, 36), x=0, xanchor="right", y=0.46, **date_ticks(color_by))
     marker = {
         "color": [low],
         "cmin": low,
@@ -187,7 +189,9 @@ def _topics(
                 f"Refinement {topic.refinement:.2f}: how cleanly later topics descend from it"
             )
         if not isinstance(color_by, str):
-            lines.append(f"{text(color_by.name)}: {topic.value:.3g}")
+            is_date = isinstance(topic.value, pd.Timestamp)
+            value = "none" if pd.isna(topic.value) else format(topic.value, "%Y-%m-%d" if is_date else ".3g")
+            lines.append(f"{text(color_by.name)}: {value}")
         return "<br>".join(lines)
 
     topics = list(nodes.itertuples())

@@ -7,14 +7,17 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from ..maps.layout import Layout
+from ..tables.column_types import to_days, value_text
 from .arrows import loading_arrows
 from .palette import HUES, MISSING, color_scale, level_color, on_ramp
-from .style import INK, LEGEND_ROW, Trace, color_bar, figure, link, name_limit, text
+from .style import INK, LEGEND_ROW, Trace, color_bar, date_ticks, figure, link, name_limit, text
 
 MAX_POINTS = 20_000
 # Beyond this, SVG is slow enough to be worth WebGL's start.
 _MAX_SVG_POINTS = 5000
 _MAX_PLAIN_POINTS, _SHADES = 400, 16
+# Up to this many ordered levels run from light to dark.
+_MAX_RAMP_LEVELS = 16
 _OPACITY, _FADED = 0.8, 0.1
 # Arrows' labels are spaced for the smallest plot: this high, and beside the widest legend.
 _LEAST_HEIGHT = 240
@@ -74,10 +77,13 @@ def sample_map(
     letters = name_limit(26 if width > 560 else 18 if beside else 16)
     missing = shown.isna().to_numpy()
     traces = [dots(missing, "No value", "No value", color=MISSING)] if missing.any() else []
-    if numeric := color.dtype.kind in "iuf":
-        scale = {"colorscale": color_scale(), "colorbar": color_bar(title)}
-        values = shown[~missing].to_numpy(np.float32)
+    if numeric := color.dtype.kind in "iufM":
+        scale = {"colorscale": color_scale(), "colorbar": color_bar(title, **date_ticks(shown))}
+        values = to_days(shown[~missing]).to_numpy(np.float32)
         traces.append(dots(~missing, title, title + ": %{marker.color:.3g}", color=values, **scale))
+        if color.dtype.kind == "M":
+            traces[-1]["hovertext"] = list(map(value_text, shown[~missing]))
+            traces[-1]["hovertemplate"] = _from_hovertext(traces[-1])
     else:
         for which, name, fill in _categories(shown.astype("category"), colors):
             traces.append(dots(which, text(name, letters), text(name), color=fill))
@@ -120,7 +126,8 @@ def _painted(trace: Trace) -> list[Trace]:
         steps = np.rint((values - low) / (high - low or 1) * _SHADES).astype(int)
         fills = [on_ramp(step / _SHADES) for step in range(_SHADES + 1)]
         marker |= {"color": [low], "cmin": low, "cmax": high}
-        hovers = {"hovertext": np.array([f"{value:.3g}" for value in values.tolist()], object)}
+        words = trace.get("hovertext") or [f"{value:.3g}" for value in values.tolist()]
+        hovers = {"hovertext": np.array(words, object)}
     columns = {name: np.asarray(trace[name], object) for name in ("text", "customdata")} | hovers
     common = {"type": "scatter", "name": trace["name"], "legendgroup": trace["name"]}
     parts = [
@@ -149,11 +156,15 @@ def _painted(trace: Trace) -> list[Trace]:
                 "y": trace["y"][which],
                 "mode": "none",
                 "showlegend": False,
-                "hovertemplate": trace["hovertemplate"].replace("marker.color:.3g", "hovertext"),
+                "hovertemplate": _from_hovertext(trace),
                 "meta": {"dots": look},
             }
         )
     return parts
+
+
+def _from_hovertext(trace: Trace) -> str:
+    return trace["hovertemplate"].replace("marker.color:.3g", "hovertext")
 
 
 def _ring(place: np.ndarray, kind: str, size: float) -> Trace:
@@ -183,6 +194,8 @@ def _categories(
     """Each category's rows, name and colour. The rarest share a grey once the hues run out."""
     codes, names = values.cat.codes.to_numpy(), values.cat.categories
     sizes = np.bincount(codes[codes >= 0], minlength=len(names))
+    if values.cat.ordered and not colors and len(names) <= _MAX_RAMP_LEVELS:
+        colors = [on_ramp(step) for step in np.linspace(0, 1, len(names))]
     kept = np.sort(np.argsort(-sizes, kind="stable")[: len(colors or HUES)])
     groups = [
         (codes == c, names[c], colors[c] if colors else level_color(i)) for i, c in enumerate(kept)

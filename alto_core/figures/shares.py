@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from ..tables.column_types import is_quantity
 from .key import captions
 from .palette import translucent
 from .scatter import thinned
@@ -21,7 +22,7 @@ def group_composition(
     means: pd.DataFrame, topics: pd.DataFrame, *, column: str = "", width: int = 680
 ) -> go.Figure:
     """Draw `group_means` for all `topics`, one model's rows of the key: bars, or lines."""
-    numeric, narrow = means["group"].dtype.kind == "f", width < 480
+    numeric, narrow = is_quantity(means["group"]), width < 480
     traces: list[Trace] = []
     for topic, caption in zip(topics.itertuples(), captions(topics), strict=True):
         rows = means[means["k"] == topic.k]
@@ -81,7 +82,7 @@ def group_shares(
     """Draw topic `k` of `subject_shares` as dots, at most `MAX_DOTS`, under its `group_means`."""
     topic, means = topics[topics["k"] == k], means[means["k"] == k]
     color, dots = topic["color"].iloc[0], shares[k].iloc[thinned(len(shares), MAX_DOTS)]
-    numeric = means["group"].dtype.kind == "f"
+    numeric = is_quantity(means["group"])
     if numeric:
         places, at = means["group"].to_numpy(), dots.index.get_level_values("value").to_numpy()
     else:
@@ -117,14 +118,14 @@ def group_shares(
 
 
 def _layout(means: pd.DataFrame, column: str, title: str, width: int) -> dict[str, Any]:
-    """A number runs along x. Categories run down the side, where their names have room."""
+    """A number or a date runs along x. Categories run down the side, where their names have room."""
     share = {
         "title": {"text": title},
         "tickformat": ".0%",
         "autorangeoptions": {"include": 0},
         **_FIXED,
     }
-    if means["group"].dtype.kind == "f":
+    if is_quantity(means["group"]):
         number = {"title": {"text": text(column, 60)}, "showgrid": False, "showline": True}
         return {"xaxis": number | _FIXED, "yaxis": share, "height": None}
     groups, letters = (

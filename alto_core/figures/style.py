@@ -9,7 +9,10 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import quote_plus
 
+import pandas as pd
 import plotly.graph_objects as go
+
+from ..tables.column_types import short_text, to_days
 
 INK, MUTED, RULE, WASH, ACCENT = "#1b2330", "#5b6678", "#e3e7ee", "#f1f4f9", "#2b5fad"
 FONT = "Inter, Helvetica, Arial, sans-serif"
@@ -105,6 +108,14 @@ def percent(share: float) -> str:
 def link(**selection: object) -> str:
     """The `customdata` of a mark: what a click on it selects, as a query string."""
     return "?" + "&".join([f"{name}={_quoted(str(value))}" for name, value in selection.items()])
+
+
+def date_ticks(dates: pd.Series) -> dict[str, Any]:
+    """Ticks for a colour bar whose values are `to_days` of these dates."""
+    if dates.dtype.kind != "M" or not dates.count():
+        return {}
+    ticks = pd.Series(pd.date_range(dates.min(), dates.max(), periods=4))
+    return {"tickvals": to_days(ticks).tolist(), "ticktext": list(map(short_text, ticks))}
 
 
 def color_bar(title: str, **more: Any) -> dict[str, Any]:

@@ -7,10 +7,11 @@ import pandas as pd
 
 from ..errors import InputError
 from ..models.model import TopicModel, check_model
+from ..tables.column_types import variable
 from ..tables.table import as_table
 from ..tables.wording import listed
 from .effects import column_effects
-from .metadata import grouping_columns, subject_or_likely, variable
+from .metadata import grouping_columns, subject_or_likely
 
 FALSE_DISCOVERY_RATE = 0.05
 

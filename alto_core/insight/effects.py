@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
+from ..tables.column_types import is_quantity, to_days
+
 # Fewer subjects than this, in all or on one side of a comparison, give no estimate of spread.
 MIN_SUBJECTS = 3
 # Rarer levels are not tested themselves, but still count among "the rest".
@@ -95,7 +97,7 @@ def explained(responses: np.ndarray, column: pd.Series) -> float:
     It is the adjusted R², so a column gains nothing by having many levels.
     """
     known = _known(column)
-    y, column = pd.DataFrame(responses[known]), column[known]
+    y, column = pd.DataFrame(responses[known]), to_days(column[known])
     terms = 2 if column.dtype.kind == "f" else column.nunique()
     if column.nunique() < 2 or len(y) <= terms or not (total := y.var(ddof=0).sum()):
         return 0.0
@@ -121,12 +123,12 @@ def _has_two_sides(x: np.ndarray) -> np.ndarray:
 
 def _contrasts(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Predictors (samples × contrasts), and in words what a step of 1 in each is."""
-    if column.dtype.kind == "f":
-        values = column.to_numpy(float)
+    if is_quantity(column):
+        values, unit = to_days(column).to_numpy(float), "day" if column.dtype.kind == "M" else "unit"
         low, high = np.quantile(values, [0.05, 0.95])
         step = 10 ** np.floor(np.log10(high - low or np.ptp(values)))
         return ((values - low) / step)[:, None], [
-            "per unit" if step == 1 else f"per {step:,.12g} units"
+            f"per {unit}" if step == 1 else f"per {step:,.12g} {unit}s"
         ]
     levels = column.astype("category").cat.remove_unused_categories().cat
     codes, names = levels.codes.to_numpy(), levels.categories

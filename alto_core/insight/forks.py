@@ -13,7 +13,8 @@ from ..models.subjects import subject_codes
 from ..tables.table import CountTable, as_table
 from .effects import column_effects, explained
 from .features import topic_differences
-from .metadata import grouping_columns, is_batch, subject_or_likely, variable
+from ..tables.column_types import variable
+from .metadata import grouping_columns, is_batch, subject_or_likely
 
 DEPTH = "sequencing depth"
 # A sample takes a side if the two children make up this share of it, or more than on average.

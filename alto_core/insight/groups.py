@@ -6,7 +6,8 @@ from scipy import special
 
 from ..errors import InputError
 from .effects import explained
-from .metadata import dullness, variable
+from ..tables.column_types import is_quantity, to_dates, to_days, variable
+from .metadata import dullness
 
 MAX_GROUPS = 20
 MAX_PANELS = 4
@@ -27,16 +28,18 @@ def subject_shares(
 ) -> pd.DataFrame:
     """Each subject's mean shares in each group: a column for each k, indexed by group and subject.
 
-    `column` is a `variable`. A number is cut into bins of equal count, named by their means, and
+    `column` is a `variable`. A quantity is cut into bins of equal count, named by their means, and
     the index gains the subject's own mean `value`. Categories beyond the `MAX_GROUPS` commonest are
     pooled. Without `subjects`, samples stand in.
     """
     if subjects is None:
         subjects = pd.Series(pd.Categorical.from_codes(np.arange(len(column)), column.index))
-    if column.dtype.kind != "f":
+    if not is_quantity(column):
         return _means(gamma, group=_commonest(column, MAX_GROUPS), subject=subjects)
-    means = _means(np.column_stack([gamma, column]), group=_bins(column), subject=subjects)
-    return means.set_index(means.pop(means.columns[-1]).rename("value"), append=True)
+    numbers = to_days(column)
+    bins = _like(column, _bins(numbers))
+    means = _means(np.column_stack([gamma, numbers]), group=bins, subject=subjects)
+    return means.set_index(_like(column, means.pop(means.columns[-1])).rename("value"), append=True)
 
 
 def group_means(shares: pd.DataFrame) -> pd.DataFrame:
@@ -70,10 +73,12 @@ def time_courses(
     `row` puts like subjects together, in one order for all groups. A group keeps at most a random
     `MAX_SUBJECTS`.
     """
-    if time.dtype.kind == "f":
+    if is_quantity(time):
         time = time.where(np.isfinite(time))
         if time.nunique() > _TIME_STEPS:
             step = (time.max() - time.min()) / (_TIME_STEPS - 1)
+            if time.dtype.kind == "M" and step > pd.Timedelta(days=1):
+                step = step.ceil("D")
             time = time.min() + ((time - time.min()) / step).round() * step
     groups = pd.Series("", time.index) if split is None else _commonest(split, MAX_PANELS)
     pairs = pd.DataFrame({"group": groups, "subject": subjects}).where(time.notna(), axis=0)
@@ -105,6 +110,11 @@ def _means(gamma: np.ndarray, **keys: pd.Series) -> pd.DataFrame:
     if means.empty:
         raise InputError("No sample has a value in all of these columns. Choose another.")
     return means
+
+
+def _like(column: pd.Series, numbers: pd.Series) -> pd.Series:
+    """Numbers that came from `to_days(column)`, as dates again if it holds dates."""
+    return to_dates(numbers) if column.dtype.kind == "M" else numbers
 
 
 def _bins(column: pd.Series) -> pd.Series:

@@ -5,6 +5,7 @@ import pandas as pd
 
 from ..alignment.align import Alignment
 from ..models.model import TopicModel
+from ..tables.column_types import short_text
 
 _RANGES = 5
 
@@ -28,16 +29,16 @@ def sample_order(alignment: Alignment) -> np.ndarray:
 
 
 def sample_groups(variable: pd.Series, limit: int = 150) -> pd.Series:
-    """Categories for every sample. Numbers are cut into ranges that hold about as many each.
+    """Categories for every sample. Quantities are cut into ranges of about equal count.
 
     Beyond `limit` categories, the smallest are pooled. Missing values are a category, the last.
     """
-    if variable.dtype.kind in "iuf":
+    if variable.dtype.kind in "iufM":
         known = variable.where(np.isfinite(variable))
         fifth = np.ceil(known.rank(pct=True) * _RANGES - 1e-9)
         spans = known.groupby(fifth).agg(["min", "max"])
         labels = {
-            part: f"{low:g}" if low == high else f"{low:g} to {high:g}"
+            part: " to ".join(dict.fromkeys(map(short_text, (low, high))))
             for part, low, high in spans.itertuples()
         }
         variable = fifth.map(labels).astype(

@@ -13,7 +13,7 @@ from ..models.subjects import subject_codes
 from ..tables.foreign import common_features, summed
 from ..tables.table import CountTable
 from ..tables.wording import counted, listed, quoted
-from .metadata import labels
+from ..tables.column_types import labels, take_rows
 
 SAMPLES_PER_TOPIC = 5
 MIN_SAMPLES = 2 * SAMPLES_PER_TOPIC
@@ -107,7 +107,7 @@ def halve_table(table: CountTable, subject: str) -> Sides:
 
 
 def _part(table: CountTable, name: str, rows: np.ndarray) -> Side:
-    metadata = None if table.metadata is None else table.metadata[rows]
+    metadata = take_rows(table.metadata, rows)
     part = replace(table, counts=table.counts[rows], samples=table.samples[rows], metadata=metadata)
     # Namesakes are numbered by size, and must keep the numbers they have in the whole table.
     vars(part)["labels"] = table.labels

@@ -105,6 +105,23 @@ def labels(column: pd.Series, first: Sequence[str] = ()) -> pd.Series:
     return pd.Series(values.take(codes, allow_fill=True), column.index, name=column.name)
 
 
+def summary(column: pd.Series) -> str:
+    """A column's range or first levels, and how many of its values are missing."""
+    values, missing = variable(column), int(column.isna().sum())
+    if is_quantity(values):
+        words = f"{short_text(values.min())} to {short_text(values.max())}"
+    else:
+        levels = values.cat.categories
+        words = (" < " if values.cat.ordered else ", ").join(level[:30] for level in levels[:6])
+        words += f" and {len(levels) - 6:,} more" if len(levels) > 6 else ""
+    return f"{words}; {missing:,} missing" if missing else words
+
+
+def short_text(value: Any) -> str:
+    """A number to six digits, or a date without its time."""
+    return f"{value:%Y-%m-%d}" if isinstance(value, pd.Timestamp) else f"{value:g}"
+
+
 def value_texts(column: pd.Series) -> pd.Series:
     """A metadata column as people write it. Missing values stay missing."""
     codes, distinct = pd.factorize(column)

@@ -14,7 +14,7 @@ from ..alignment.align import Alignment, align_topics
 from ..alignment.settings import METHODS
 from ..errors import InputError
 from ..figures.key import topic_key
-from ..insight.metadata import likely_subject
+from ..insight.metadata import likely_subject, likely_time
 from ..models.ensemble import check_ks, check_table, draws, model_name
 from ..models.model import TopicModel
 from ..models.parallel import Checkpoint, map_on_cores
@@ -22,6 +22,7 @@ from ..models.subjects import subject_codes
 from ..models.version import FIRST_SOLVER, SOLVER_VERSION, solver_params
 from ..tables.prepare import prepare
 from ..tables.table import CountTable
+from .columns import fitting_choices, with_columns
 from .files import digest
 from .plan import Plan
 from .units import Arrays, Pending, Unit
@@ -59,7 +60,8 @@ class Analysis:
     @classmethod
     def create(cls, source: CountTable, plan: Plan) -> "Analysis":
         """Prepare the table and check that the plan can be run on it. Nothing is fitted yet."""
-        table = prepare(source, plan.preparation)
+        plan = fitting_choices(source, plan)
+        table = with_columns(prepare(source, plan.preparation), plan)
         check_table(table, plan.fit)
         ks = tuple(sorted(check_ks(table, plan.ks or None)))
         return cls(table, replace(plan, ks=ks, imported=(), model_files=()), source)
@@ -126,6 +128,14 @@ class Analysis:
         if said == "" or (frame is not None and said in frame):
             return said or ""
         return self.remember("subject", lambda: likely_subject(frame) or "")
+
+    @property
+    def time(self) -> str:
+        """The column that the user named as the time, or else the likely one. "" if none."""
+        said, frame, subject = self.plan.time, self.table.metadata, self.subject
+        if said == "" or (frame is not None and said in frame and said != subject):
+            return said or ""
+        return self.remember(("time of", subject), lambda: likely_time(frame, subject))
 
     @property
     def grouping(self) -> dict[str, str]:

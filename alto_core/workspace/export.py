@@ -16,6 +16,7 @@ from ..errors import InputError
 from ..insight.association import associations
 from ..maps.settings import MapSettings
 from ..models.model import TopicModel
+from ..tables.column_types import value_text
 from .analysis import Analysis
 from .tasks import crossvalidation, stability
 from .tasks.map import layout
@@ -148,7 +149,7 @@ def file_stem(name: str) -> str:
 
 
 def _as_text(column: pd.Series) -> pd.Series:
-    texts = {value: _inert(str(value)) for value in column.dropna().unique()}
+    texts = {value: _inert(value_text(value)) for value in column.dropna().unique()}
     return column.astype(object).map(texts).astype("string")
 
 

@@ -16,6 +16,7 @@ from ..models.settings import MAX_K, FitSettings
 from ..tables.prepare import Preparation, keep_features, keep_samples, prepare
 from ..tables.table import CountTable
 from .analysis import Analysis
+from .columns import fitting_choices, with_columns
 from .plan import MAX_NAME, Plan
 from .storage import uploads
 from .storage.drafts import draft_plan, read_draft
@@ -53,7 +54,7 @@ def import_models(
         example="",
         attached={},
     )
-    analysis = Analysis(table, plan, source)
+    analysis = Analysis(with_columns(table, plan), fitting_choices(source, plan), source)
     for unit, model in zip(analysis.model_units, models, strict=True):
         analysis.results[unit.name] = {"gamma": model.gamma[used], "beta": model.beta}
     return analysis, found

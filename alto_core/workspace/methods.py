@@ -13,6 +13,9 @@ from ..models.refits import REFITS
 from ..models.settings import FitSettings
 from ..models.version import EARLIER_SOLVERS, FIRST_SOLVER, SOLVER_VERSION
 from ..tables.prepare import Preparation
+from ..tables.annotations.parsing import strays
+from ..tables.column_types import type_of
+from ..tables.retype import written
 from ..tables.wording import counted, joined
 from .analysis import Analysis
 from .export import association_table
@@ -53,6 +56,11 @@ _WEIGHTS = {
     "Jensen–Shannon divergence, regularisation {regularization:g}; Flamary et al., 2021)",
     "exact": "exact optimal transport between topics (cost: Jensen–Shannon divergence; "
     "Flamary et al., 2021)",
+}
+_CODINGS = {
+    ("number",): "A linear trend was fitted for {}.",
+    ("date",): "A linear trend in days was fitted for {}.",
+    ("category", "ordered"): "The values of {} were treated as categories.",
 }
 _DESIGNS = {
     "independent samples": "For {}, samples were treated as independent.",
@@ -170,6 +178,23 @@ def _n_subjects(analysis: Analysis) -> int:
     return frame[name].nunique() if frame is not None and name else 0
 
 
+def _column_sentences(analysis: Analysis, names: list[str]) -> list[str]:
+    """How the tested columns were coded, where a reader could not tell from their names."""
+    table = analysis.table
+    assert table.metadata is not None
+    columns = {name: table.metadata[name] for name in names}
+    numbered = [n for n, c in columns.items() if n in analysis.plan.types or c.dtype.kind != "O"]
+    sentences = []
+    for kinds, words in _CODINGS.items():
+        if chosen := [name for name in numbered if type_of(columns[name]) in kinds]:
+            sentences.append(words.format(joined(chosen)))
+    for name, column in columns.items():
+        if lost := strays(written(table, name), column):
+            cells = counted(len(lost), "unreadable value")
+            sentences.append(f"Analyses of {name} left out {cells}, such as “{lost[0]}”.")
+    return sentences
+
+
 def associations_paragraph(analysis: Analysis, model: str) -> str:
     """How the model's `associations` were tested, with the reference, or "" if none were."""
     try:
@@ -186,6 +211,7 @@ def associations_paragraph(analysis: Analysis, model: str) -> str:
         sentences.append(
             f"The {_n_subjects(analysis):,} subjects were identified by {analysis.subject}."
         )
+    sentences += _column_sentences(analysis, sorted(set(found["column"])))
     for design, rows in found.groupby("design"):
         sentences.append(_DESIGNS[str(design)].format(joined(sorted(set(rows["column"])))))
     levels = found["contrast"].str.endswith(" vs the rest").any()

@@ -29,6 +29,7 @@ class Plan:
 
     `topic_names` and `topic_colors` are keyed like "K7/3". `subject` is the metadata column that
     says whose sample it is: "" where samples are independent, and None until the user has said.
+    `time` is likewise the column that says when. `types` and `orders` are those of `set_types`.
     `attached` gives the title of each table that the analysis is compared with.
     `imported` names the model of each of `ks` if they were fitted elsewhere and read from
     `model_files`; `fit` then says nothing about them.
@@ -52,6 +53,9 @@ class Plan:
     imported: tuple[str, ...] = ()
     model_files: tuple[str, ...] = ()
     example: str = ""
+    time: str | None = None
+    types: dict[str, str] = field(default_factory=dict)
+    orders: dict[str, tuple[str, ...]] = field(default_factory=dict)
     open_range: bool = False
     extended_from: int | None = None
 

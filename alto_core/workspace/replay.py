@@ -1,5 +1,7 @@
 """The shell command that makes an analysis again."""
 
+import csv
+import io
 import shlex
 from dataclasses import fields
 from typing import Any
@@ -27,7 +29,7 @@ def replay_command(plan: Plan) -> str:
             if value != getattr(type(settings)(), field.name) or field.name == "seed":
                 flag = "role" if field.name == "roles" else field.name.replace("_", "-")
                 words += [f"--{flag}={one}" for one in _each(value)]
-    return shlex.join([*words, f"--method={plan.method}", f"--out={stem}-replay.alto"])
+    return shlex.join([*words, *_column_options(plan), f"--method={plan.method}", f"--out={stem}-replay.alto"])
 
 
 def replay_caveat(analysis: Analysis) -> str:
@@ -39,6 +41,17 @@ def replay_caveat(analysis: Analysis) -> str:
         "The originals are in this analysis's .alto file. To fit them again, install that release "
         "and give it the same table, settings and seed."
     )
+
+
+def _column_options(plan: Plan) -> list[str]:
+    roles = {"subject": plan.subject, "time": plan.time}
+    words = [f"--{role}={name}" for role, name in roles.items() if name is not None]
+    words += [f"--type={name}={kind}" for name, kind in plan.types.items()]
+    for name, levels in plan.orders.items():
+        row = io.StringIO()
+        csv.writer(row).writerow(levels)
+        words.append(f"--order={name}={row.getvalue().rstrip()}")
+    return words
 
 
 def _paths(names: tuple[str, ...]) -> list[str]:

@@ -5,9 +5,11 @@ from typing import Any
 
 import click
 
+from .columns import describe_roles
 from .tables import (
     FILE,
     checked_ending,
+    column_options,
     describe,
     preparing_options,
     read,
@@ -29,6 +31,7 @@ class _ManyModels(click.Command):
 
 @click.command("import", cls=_ManyModels)
 @reading_options
+@column_options
 @preparing_options
 @click.option(
     "--models",
@@ -56,6 +59,7 @@ def import_(
     plan = replace(plan, name=name or plan.name, method=method, model_files=names)
     analysis, found = import_models(table, models, plan)
     describe("Matched", analysis.table, analysis.table.notes)
+    describe_roles(analysis)
     for one in found:
         changes = f" ({one.changes})" if one.changes else ""
         click.echo(f"{one.model.name}: {' and '.join(one.files)}{changes}")

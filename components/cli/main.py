@@ -13,6 +13,7 @@ from alto_core.errors import InputError
 from alto_core.models.settings import DEFAULT_MAX_K, LOSSES, MAX_K, MODELS, UNUSED, FitSettings
 
 from .fitting import fit_models, suggest
+from .columns import describe_columns, describe_roles
 from .importing import import_
 from .project import project
 from .saved import check_overwrite, describe_reuse, with_saved_settings
@@ -20,6 +21,7 @@ from .simulate import simulate
 from .tables import (
     FILE,
     checked_ending,
+    column_options,
     describe,
     preparing_options,
     read,
@@ -90,23 +92,30 @@ def worker(**settings: Any) -> None:
 
 @main.command()
 @reading_options
+@column_options
 @preparing_options
 def inspect(**options: Any) -> None:
     """Say how FILES are read, and what any filters leave."""
     from alto_core.tables.prepare import prepare
     from alto_core.tables.table import Reading
+    from alto_core.workspace.analysis import Analysis
+    from alto_core.workspace.columns import with_columns
 
     table, plan = read(options)
     reading = table.reading or Reading("Table")
     click.echo(f"{reading.format}, with samples in {reading.samples_in}")
     for name, role in reading.roles:
         click.echo(f"  {name}: {role}")
-    describe("Read", table, table.notes)
+    typed = with_columns(table, plan)
+    describe("Read", typed, typed.notes)
     click.echo(f"Samples: {', '.join(table.samples[:4])}{', …' * (len(table.samples) > 4)}")
     click.echo(f"Features: {', '.join(table.labels[:4])}{', …' * (len(table.features) > 4)}")
-    for title, frame in (("Metadata", table.metadata), ("Taxonomy", table.taxonomy)):
-        if frame is not None:
-            click.echo(f"{title}: {', '.join(frame.columns)}")
+    if table.metadata is not None:
+        click.echo(f"Metadata: {', '.join(table.metadata.columns)}")
+        describe_columns(typed)
+        describe_roles(Analysis(typed, plan))
+    if table.taxonomy is not None:
+        click.echo(f"Taxonomy: {', '.join(table.taxonomy.columns)}")
     prepared = prepare(table, plan.preparation)
     if prepared is not table:
         describe("Prepared", prepared, prepared.notes[len(table.notes) :])
@@ -114,6 +123,7 @@ def inspect(**options: Any) -> None:
 
 @main.command()
 @reading_options
+@column_options
 @preparing_options
 @click.option(
     "--k",
@@ -180,6 +190,7 @@ def fit(out: Path, name: str | None, refit: bool, **options: Any) -> None:
     if not analysis.results:  # No model was kept, so this run has extended nothing yet.
         analysis = replace(analysis, plan=replace(analysis.plan, extended_from=Plan.extended_from))
     describe("Fitting", analysis.table, analysis.table.notes)
+    describe_roles(analysis)
     fit_models(analysis)
     if not typed["ks"]:
         analysis = suggest(analysis)

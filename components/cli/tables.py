@@ -9,6 +9,8 @@ import click
 from alto_core.alignment.settings import METHODS
 from alto_core.errors import InputError
 
+from . import columns
+
 FILE = click.Path(exists=True, path_type=Path)
 
 
@@ -43,6 +45,7 @@ reading_options = _options(
         help="What a file holds: counts, metadata, taxonomy or ignored.",
     ),
 )
+column_options = _options(*columns.OPTIONS)
 saving_options = _options(
     click.option(
         "--out",
@@ -98,34 +101,31 @@ def read(options: dict[str, Any], saved: Any = None) -> tuple[Any, Any]:
     from alto_core.workspace.plan import Plan, ReadOptions, table_name
     from alto_core.workspace.storage.settling import with_companion
 
-    keep: dict[str, list[str]] = {}
-    for column, equals, value in (pair.partition("=") for pair in options["keep"]):
-        if not equals:
-            raise InputError(f"--keep takes COLUMN=VALUE, not {column!r}.")
-        keep.setdefault(column, []).append(value)
     roles = {}
     for name, equals, role in (pair.rpartition("=") for pair in options["roles"]):
         if not equals:
             raise InputError(f"--role takes NAME=ROLE, not {role!r}.")
         roles[name] = role
-    reading, preparation = (
-        taken(ReadOptions, options | {"roles": roles}),
-        taken(Preparation, options | {"keep": keep}),
-    )
+    reading = taken(ReadOptions, options | {"roles": roles})
     if (first := options["files"][0]).suffix.lower() == ".alto":
         saved = saved or open_analysis(first)
         if reading != ReadOptions():
             raise InputError(f"{first.name} has been read already, so it takes no reading options.")
         companions = filter(None, [*options["files"][1:], options["metadata"], options["taxonomy"]])
-        return reduce(with_companion, companions, saved.source or saved.table), replace(
-            saved.plan, preparation=preparation, topic_names={}, topic_colors={}, attached={}
+        table = reduce(with_companion, companions, saved.source or saved.table)
+        plan = replace(saved.plan, topic_names={}, topic_colors={}, attached={})
+    else:
+        table = read_counts(
+            options["files"], options["metadata"], options["taxonomy"], **asdict(reading)
         )
-    table = read_counts(
-        options["files"], options["metadata"], options["taxonomy"], **asdict(reading)
-    )
-    paths = [*options["files"], options["metadata"], options["taxonomy"]]
-    files = tuple(path.name for path in paths if path)
-    return table, Plan(table_name(table) or Plan.name, files, reading, preparation)
+        paths = [*options["files"], options["metadata"], options["taxonomy"]]
+        files = tuple(path.name for path in paths if path)
+        plan = Plan(table_name(table) or Plan.name, files, reading)
+    keep: dict[str, list[str]] = {}
+    for column, value in (columns.split_pair("--keep", pair, table) for pair in options["keep"]):
+        keep.setdefault(column, []).append(value)
+    plan = replace(plan, preparation=taken(Preparation, options | {"keep": keep}))
+    return table, columns.with_column_options(table, plan, options)
 
 
 def taken(settings: Any, options: dict[str, Any]) -> Any:

@@ -6,7 +6,7 @@ from alto_core.alignment.settings import METHODS
 from alto_core.figures.key import captions
 from alto_core.workspace.storage.store import Store
 
-from .. import exports, ui
+from .. import column_editor, exports, ui
 from ..panels import choose_k
 from ..panels.guide import GUIDE
 from ..screen.cards import SELECTION, Card, Query, Region, open_scene
@@ -19,6 +19,8 @@ def layout(store: Store, handle: str, query: Query) -> ui.Node:
     scene = open_scene(store, handle, query)
     table, name = scene.analysis.table, scene.analysis.plan.name
     owner_tools = [ui.link("Set-up", f"a/{handle}/setup", "button"), share.button()]
+    if table.metadata is not None:
+        owner_tools.insert(0, column_editor.button())
     bar = [
         html.Div([html.H1(name), html.Span(table.size)], className="study"),
         _METHOD.layout(store, scene),

@@ -8,20 +8,21 @@ from dash.exceptions import PreventUpdate
 
 from alto_core.errors import InputError
 from alto_core.insight.features import find_names
-from alto_core.insight.metadata import usable_columns, variable
+from alto_core.insight.metadata import usable_columns
+from alto_core.tables.column_types import labels
 from alto_core.insight.signatures import is_sbs96
 from alto_core.models.settings import DEFAULT_MAX_K, MAX_K, FitSettings
-from alto_core.tables.prepare import RANKINGS, Preparation, value_texts
+from alto_core.tables.prepare import RANKINGS, Preparation
 from alto_core.tables.table import CountTable
 from alto_core.workspace.plan import MAX_NAME, Plan
 from alto_core.workspace.storage.store import Store
 
 from .. import ui
 from ..server import access
-from . import setup_model
+from . import setup_columns, setup_model
 
 PREPARATION = ("keep", "exclude", "rank", "min-depth", "min-prevalence", "top", "top-by", "depth")
-ALL = (*PREPARATION, *setup_model.FIELDS, "name", "k-min", "k-max", "weights")
+ALL = (*PREPARATION, *setup_model.FIELDS, setup_columns.FIELD, "name", "k-min", "k-max", "weights")
 _METHODS = {
     "product": ("Product", "Links topics that occur in the same samples"),
     "transport": ("Transport", "Links topics of like composition, as R alto does"),
@@ -52,6 +53,7 @@ def layout(plan: Plan) -> list[ui.Node]:
         html.Fieldset(
             [html.Legend("Weight method"), dcc.RadioItems(methods, plan.method, id="weights")]
         ),
+        setup_columns.layout(plan),
         _fold("Filter and prepare", _filters(plan.preparation), plan.preparation != Preparation()),
         _fold(
             "Model settings",
@@ -73,6 +75,7 @@ def layout(plan: Plan) -> list[ui.Node]:
 
 def register(app: Dash, store: Store) -> None:
     setup_model.register(app)
+    setup_columns.register(app, lambda handle: draft_table(store, handle))
 
     @app.callback(
         Output("model", "value"),
@@ -152,7 +155,7 @@ def plan(old: Plan, values: dict[str, Any], default_k: int | None = None) -> Pla
     ks = tuple(k for k in span for _ in range(old.ks.count(k) or 1))
     is_same = bool(old.ks) and (old.ks[0], old.ks[-1]) == (low, high)
     return replace(
-        old,
+        setup_columns.with_choices(old, values[setup_columns.FIELD]),
         name=(values["name"] or "").strip()[:MAX_NAME] or old.name,
         # Two fields cannot show gaps and repeats. Repeats stay, and gaps do while the ends do.
         ks=old.ks if is_same else ks,
@@ -213,7 +216,7 @@ def _levels(table: CountTable) -> dict[str, Any]:
     if metadata is None:
         return {}
     columns = [name for name in usable_columns(metadata) if metadata[name].nunique() <= _MAX_LEVELS]
-    return {name: variable(value_texts(metadata[name])).cat.categories for name in columns}
+    return {name: labels(metadata[name]).cat.categories for name in columns}
 
 
 def _keep_options(levels: dict[str, Any]) -> list[Any]:

@@ -12,6 +12,7 @@ from alto_core.insight import topic_values
 from alto_core.tables.wording import counted
 from alto_core.workspace.tasks.stability import stability
 from alto_core.workspace.units import Pending
+from alto_core.tables.column_types import to_dates, to_days
 
 from .. import ui
 from ..screen.scene import COLUMN, Scene
@@ -72,7 +73,10 @@ def levels(scene: Scene, column: str) -> tuple[list[str], str]:
 def _column(scene: Scene, column: str) -> Coloring:
     models, values, level = scene.analysis.models, scene.variable(column), levels(scene, column)[1]
     if values.dtype != "category":
-        means = topic_values.weighted_means(models, values.to_numpy())
+        means = topic_values.weighted_means(models, to_days(values).to_numpy())
+        if values.dtype.kind == "M":
+            hint = f"Darker topics live in samples with a later {column}."
+            return Coloring(hint, pd.Series(to_dates(means), name=f"Mean {column}"))
         hint = f"Darker topics live in samples with a higher {column}."
         return Coloring(hint, pd.Series(means, name=f"Mean {column}"))
     shares = topic_values.level_shares(models, values, level)

@@ -13,6 +13,7 @@ from alto_core.figures.shares import MAX_DOTS
 from alto_core.insight import groups
 from alto_core.insight.association import FALSE_DISCOVERY_RATE
 from alto_core.insight.effects import MIN_SUBJECTS, explained
+from alto_core.tables.column_types import is_quantity
 from alto_core.tables.wording import counted
 from alto_core.workspace.export import association_table
 
@@ -66,7 +67,7 @@ def _draw_shares(scene: Scene) -> Drawing:
         scene.pixels(0.5),
     )
     shares = groups.subject_shares(scene.model.gamma, values, subjects=subjects.labels(scene))
-    means, numeric = groups.group_means(shares), values.dtype.kind == "f"
+    means, numeric = groups.group_means(shares), is_quantity(values)
     finding = _finding(scene, column, means["n"])
     where = "range" if numeric else "group"
     if not topic:
@@ -89,7 +90,7 @@ def _finding(scene: Scene, column: str, sizes: pd.Series) -> ui.Node:
     gamma, values, k = scene.model.gamma, scene.variable(column), scene.topic
     part = explained(gamma[:, k - 1 : k] if k else gamma, values)
     amount = "almost none" if part < 0.005 else "almost all" if part > 0.995 else f"{part:.0%}"
-    cause = f"A trend in {column}" if values.dtype.kind == "f" else column
+    cause = f"A trend in {column}" if is_quantity(values) else column
     words = f"{cause} accounts for {amount} of the variation in {f'topic {k}' if k else 'topics'}"
     if scene.model.n_topics == 1:
         words = "With one topic, every group is the same"

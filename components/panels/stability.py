@@ -35,7 +35,7 @@ def _draw(scene: Scene) -> Drawing:
     except InputError as error:
         if scene.analysis.plan.imported or not (scene.editable and scene.analysis.subject):
             raise
-        way_out = "To halve the samples instead, choose “Samples are independent” under Groups."
+        way_out = "To halve the samples instead, set the subject to None under Columns."
         raise InputError(f"{error} {way_out}") from None
     if not (is_ready or scene.editable):
         raise InputError(_OWNERS_ONLY)

@@ -7,11 +7,12 @@ from dash import Dash, Input, State, html
 
 from alto_core.errors import InputError
 from alto_core.insight import metadata
+from alto_core.tables import column_types
 from alto_core.tables.wording import counted
 from alto_core.workspace.storage import runs
 from alto_core.workspace.storage.store import Store
 
-from .. import ui
+from .. import column_editor, ui
 from ..screen.scene import Scene
 from ..server import access
 
@@ -23,7 +24,7 @@ def labels(scene: Scene) -> pd.Series | None:
     name, frame = scene.analysis.subject, scene.analysis.table.metadata
     if not name or frame is None:
         return None
-    return scene.analysis.remember(("subjects", name), lambda: metadata.labels(frame[name]))
+    return scene.analysis.remember(("subjects", name), lambda: column_types.labels(frame[name]))
 
 
 def other_columns(scene: Scene) -> list[str]:
@@ -45,11 +46,8 @@ def line(scene: Scene) -> ui.Node:
             words += f" Left out for having none: {counted(absent, 'sample')}."
     parts = [html.Span(words + " Is that right?" * asking)]
     if scene.editable:
-        names = scene.analysis.remember("subject columns", lambda: metadata.subject_columns(frame))
-        choices = {"": "Samples are independent"} | {n: f"Subjects are in “{n}”" for n in names}
-        items = [ui.action(text, INBOX, n, "") for n, text in choices.items() if n != subject]
-        parts += [ui.action("Yes", INBOX, subject, "quiet")] * asking
-        parts += [ui.menu("Change", items, "quiet")] * bool(items)
+        parts += [ui.action("Yes", INBOX, subject, "quiet")] if asking else []
+        parts.append(column_editor.button("Change", "quiet"))
     return html.Div(parts, className="subject-line" + " unsaid" * asking)
 
 

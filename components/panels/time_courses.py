@@ -6,6 +6,7 @@ from alto_core import figures
 from alto_core.errors import InputError
 from alto_core.figures.key import with_names
 from alto_core.insight import groups, metadata
+from alto_core.tables.column_types import is_quantity
 from alto_core.tables.wording import counted
 
 from .. import ui
@@ -19,31 +20,16 @@ _NO_SPLIT = "none"
 
 @dataclass(frozen=True)
 class Options:
-    course_time: str = ""
     course_split: str = ""
-
-
-def _times(scene: Scene) -> tuple[dict[str, str], str]:
-    """The choices, and the one in force."""
-    subject, frame = scene.analysis.subject, scene.analysis.table.metadata
-    if not subject or frame is None:
-        return {}, ""
-    times = scene.analysis.remember(
-        ("times", subject), lambda: metadata.time_columns(frame, subject)
-    )
-    asked, choices = scene.options(Options).course_time, {name: name for name in times}
-    if times and not metadata.seems_a_time(frame[times[0]]):
-        choices = {"": "None", **choices}
-    return choices, asked if asked in times else next(iter(choices), "")
 
 
 def _splits(scene: Scene) -> tuple[dict[str, str], str]:
     """The choices, and the one in force: at first, `course_split`'s."""
-    usable = [n for n in subjects.other_columns(scene) if scene.variable(n).dtype.kind != "f"]
+    usable = [n for n in subjects.other_columns(scene) if not is_quantity(scene.variable(n))]
     choices = {_NO_SPLIT: "Nothing"} | {COLUMN + name: name for name in usable}
     if (asked := scene.options(Options).course_split) in choices:
         return choices, asked
-    subject, frame, time = scene.analysis.subject, scene.analysis.table.metadata, _times(scene)[1]
+    subject, frame, time = scene.analysis.subject, scene.analysis.table.metadata, scene.analysis.time
     assert frame is not None
     first = scene.analysis.remember(
         ("split", subject, time), lambda: metadata.course_split(frame, subject, time, usable)
@@ -52,17 +38,15 @@ def _splits(scene: Scene) -> tuple[dict[str, str], str]:
 
 
 def _controls(scene: Scene) -> list[ui.Node]:
-    times, time = _times(scene)
-    return [
-        ui.select("Time", "course_time", times, time) if times else None,
-        ui.select("Split by", "course_split", *_splits(scene)) if time else None,
-    ]
+    if not (scene.analysis.subject and scene.analysis.time):
+        return []
+    return [ui.select("Split by", "course_split", *_splits(scene))]
 
 
 def _draw(scene: Scene) -> Drawing:
-    who, name, frame = subjects.labels(scene), _times(scene)[1], scene.analysis.table.metadata
+    who, name, frame = subjects.labels(scene), scene.analysis.time, scene.analysis.table.metadata
     if who is None or frame is None or not name:
-        raise InputError("To follow subjects, choose the column that says when each was sampled.")
+        raise InputError("To follow subjects over time, mark the subject and the time under Columns.")
     time = scene.analysis.remember(("time", name), lambda: metadata.time_variable(frame[name]))
     choices, choice = _splits(scene)
     split = None if choice == _NO_SPLIT else scene.variable(choices[choice])

@@ -6,7 +6,7 @@ from scipy import stats
 
 from alto_core import InputError, figures
 from alto_core.insight import groups
-from alto_core.insight.metadata import labels
+from alto_core.tables.column_types import labels
 
 FIRST = np.array([0.9, 0.7, 0.2, 0.4, 0.1, 0.6])
 GAMMA = np.column_stack([FIRST, 1 - FIRST])

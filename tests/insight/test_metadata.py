@@ -4,6 +4,7 @@ import pytest
 
 from alto_core.insight import metadata
 from alto_core.insight.metadata import likely_subject
+from alto_core.tables.column_types import variable
 
 WHO = np.repeat(np.arange(20), 4)
 NAMES = [f"P{i}" for i in WHO]
@@ -11,22 +12,22 @@ WEEK = np.tile([1, 2, 4, 8], 20)
 
 
 def test_many_numbers_are_a_quantity_and_few_are_labels():
-    assert metadata.variable(pd.Series(range(9))).dtype == float
-    few = metadata.variable(pd.Series([10.0, 2.0, None, 2.0]))
+    assert variable(pd.Series(range(9))).dtype == float
+    few = variable(pd.Series([10.0, 2.0, None, 2.0]))
     assert list(few.cat.categories) == ["2", "10"]
     assert list(few.cat.codes) == [1, 0, -1, 0]
 
 
 def test_labels_are_in_natural_order_and_keep_their_index():
-    found = metadata.variable(pd.Series(["day 10", "Day 2", None], list("abc"), name="t"))
+    found = variable(pd.Series(["day 10", "Day 2", None], list("abc"), name="t"))
     assert list(found.cat.categories) == ["Day 2", "day 10"]
     assert (found.name, found["a"]) == ("t", "day 10")
-    assert metadata.variable(pd.Series([None, None])).isna().all()
+    assert variable(pd.Series([None, None])).isna().all()
 
 
 def test_numbered_subjects_are_not_a_quantity():
-    assert metadata.variable(pd.Series(WHO, name="SubjectID")).dtype == "category"
-    assert metadata.variable(pd.Series(WHO, name="patient_age")).dtype == float
+    assert variable(pd.Series(WHO, name="SubjectID")).dtype == "category"
+    assert variable(pd.Series(WHO, name="patient_age")).dtype == float
 
 
 def test_constant_columns_and_sample_ids_are_not_usable():
@@ -93,4 +94,5 @@ def test_a_measurement_is_no_time_axis():
     frame = pd.DataFrame(
         {"Cage": list("aabb"), "Weight": [24.9, 25.5, 26.8, 24], "Round": [1, 2] * 2}
     )
-    assert [metadata.seems_a_time(frame[name]) for name in ("Weight", "Round")] == [False, True]
+    assert metadata.likely_time(frame[["Cage", "Weight"]], "Cage") == ""
+    assert metadata.likely_time(frame[["Cage", "Round"]], "Cage") == "Round"

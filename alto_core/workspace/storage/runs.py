@@ -11,6 +11,7 @@ from ...models.settings import FitSettings
 from ...models.version import FIRST_DEFAULT_STARTS, SOLVER_VERSION
 from ..analysis import Analysis
 from ..extension import extended
+from ..columns import choices
 from ..files import counts_digest, digest
 from ..memory import check_memory
 from ..plan import Plan, table_name
@@ -64,7 +65,9 @@ def _branch(store: Store, record: Record, plan: Plan, same_study: bool) -> tuple
     if not same_study:
         if name == record.plan.name and record.draft.source:
             name = table_name(store.table(record.draft.source)) or name
-        plan = replace(plan, subject=None, example="", attached={})
+        # That one study's samples are independent says nothing about another's.
+        subject = None if plan.subject == record.plan.subject == "" else plan.subject
+        plan = replace(plan, subject=subject, example="", attached={})
         copy = store.update(copy.id, lambda new: replace(new, attached={}))
         as_it_was = Draft(base=record.source, source=record.source)
         store.update(record.id, lambda old: replace(old, draft=as_it_was))
@@ -79,11 +82,11 @@ def _annotate(store: Store, record: Record, source: str, plan: Plan) -> Record:
     """Give imported models new metadata or a new taxonomy: there is nothing to fit again."""
     table, new = store.open(record).table, store.table(source)
     if new.metadata is not None:
-        table = replace(table, metadata=new.metadata.loc[table.samples])
+        table = replace(table, metadata=new.metadata.loc[table.samples], metadata_text=new.metadata_text)
     if new.taxonomy is not None and table.features.isin(new.features).all():
         table = replace(table, taxonomy=new.taxonomy.loc[table.features])
     key = store.put_table(table)
-    plan = replace(record.plan, name=plan.name, method=plan.method, files=plan.files)
+    plan = replace(record.plan, name=plan.name, method=plan.method, files=plan.files, **choices(plan))
     return store.update(record.id, lambda old: replace(old, plan=plan, source=source, table=key))
 
 

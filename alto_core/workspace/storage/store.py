@@ -20,6 +20,7 @@ from filelock import FileLock
 from ...errors import InputError
 from ...tables.table import CountTable
 from ..analysis import Analysis
+from ..columns import with_columns
 from ..files import (
     atomic,
     digest,
@@ -183,8 +184,11 @@ class Store:
         if record.table is None or record.shelf is None:
             raise InputError("This analysis has not been run yet.")
         attached = {role: self.table(key) for role, key in record.attached.items()}
-        opened = self._opened(record.table, record.shelf, record.plan.ks)
-        return replace(opened, plan=record.plan, attached=attached)
+        plan = record.plan
+        # What is remembered about an analysis depends on its columns' types, so they are in the key.
+        columns = Plan(ks=plan.ks, subject=plan.subject, types=plan.types, orders=plan.orders)
+        opened = self._opened(record.table, record.shelf, msgspec.json.encode(columns))
+        return replace(opened, plan=plan, attached=attached)
 
     def _all_records(self) -> list[Record | None]:
         """None stands for a record that cannot be read. It must not hide everyone else's."""
@@ -209,8 +213,9 @@ class Store:
             raise InputError(f"A setting has the wrong type: {error}") from None
         write_json(self.folder(record.id) / "record.json", record)
 
-    def _open(self, table: str, shelf: str, ks: tuple[int, ...]) -> Analysis:
-        return Analysis(self.table(table), Plan(ks=ks), results=self.shelf(shelf), deferred=True)
+    def _open(self, table: str, shelf: str, encoded_plan: bytes) -> Analysis:
+        plan = msgspec.json.decode(encoded_plan, type=Plan)
+        return Analysis(with_columns(self.table(table), plan), plan, results=self.shelf(shelf), deferred=True)
 
     def _read_table(self, key: str) -> CountTable:
         return unpack_table(read_members(self.root / "tables" / f"{key}.zip"))

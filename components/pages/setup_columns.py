@@ -1,0 +1,81 @@
+"""The metadata's columns on the set-up screen. The choices are a field of the form until Run."""
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from dash import Dash, Input, Output, State, dcc, html, set_props
+
+from alto_core.tables.retype import undecided_dates
+from alto_core.tables.table import CountTable
+from alto_core.tables.wording import counted, listed
+from alto_core.workspace.analysis import Analysis
+from alto_core.workspace.columns import choices, with_columns
+from alto_core.workspace.plan import Plan
+
+from .. import column_editor, ui
+
+FIELD = "column-choices"
+_INBOX = "setup-columns-ask"
+
+
+def layout(plan: Plan) -> ui.Node:
+    field = dcc.Input(id=FIELD, value=json.dumps(choices(plan)))
+    parts = [html.Div(field, hidden=True), ui.inbox(_INBOX), html.Div(id="columns-line")]
+    return html.Div(parts, className="columns-field")
+
+
+def with_choices(plan: Plan, value: str) -> Plan:
+    """The plan, with the choices that the form's `FIELD` holds."""
+    return replace(plan, **choices(column_editor.read_choices(json.loads(value))))
+
+
+def register(app: Dash, draft_table: Callable[[str], CountTable | None]) -> None:
+    @app.callback(
+        Output("columns-line", "children"),
+        Input("source", "data"),
+        Input(FIELD, "value"),
+        State("handle", "data"),
+        prevent_initial_call=True,
+    )
+    def describe(_source: str, value: str, handle: str) -> ui.Node:
+        table = draft_table(handle)
+        if table is None or table.metadata is None:
+            return None
+        plan = with_choices(Plan(), value)
+        return _line(Analysis(with_columns(table, plan), plan))
+
+    @app.callback(
+        Input(_INBOX, "data"),
+        State(FIELD, "value"),
+        State("handle", "data"),
+        prevent_initial_call=True,
+    )
+    def edit(question: dict[str, Any], value: str, handle: str) -> None:
+        def save(chosen: Plan) -> None:
+            set_props(FIELD, {"value": json.dumps(choices(chosen))})
+
+        column_editor.answer(question, draft_table(handle), with_choices(Plan(), value), save)
+
+
+def _line(analysis: Analysis) -> list[ui.Node]:
+    metadata, subject, time = analysis.table.metadata, analysis.subject, analysis.time
+    assert metadata is not None
+    words = "Every sample counts as a different subject."
+    if subject:
+        words = f"{counted(metadata[subject].nunique(), 'subject')}, by “{subject}”."
+    if time:
+        words += f" The time is “{time}”."
+    parts = [
+        html.Span([html.Strong(f"{counted(metadata.shape[1], 'metadata column')}. "), words]),
+        column_editor.button("Edit columns", "quiet", _INBOX),
+    ]
+    lines = [html.Div(parts, className="subject-line")]
+    if undecided := undecided_dates(analysis.table):
+        ask = (
+            f"Do the dates in {listed(undecided)} put the day or the month first? Say so under "
+            "Edit columns, now or after the run. Until then they are not used."
+        )
+        lines.append(ui.notice(ask, "warning"))
+    return lines
