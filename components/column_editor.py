@@ -71,9 +71,7 @@ def answer(
             reply = {"columns": [_preview(table, name, types[name]) for name in question["names"]]}
         else:
             chosen = read_choices(question["choices"])
-            # Levels that a filter took out of this table keep their place in the order.
-            present = fitting_choices(table, chosen).orders
-            check_columns(table, replace(chosen, orders=present))
+            check_columns(table, chosen)
             save(chosen)
             reply = {"saved": True}
     except InputError as error:
@@ -93,9 +91,7 @@ def _opening(table: CountTable, plan: Plan) -> dict[str, Any]:
     typed = with_columns(table, plan)
     assert typed.metadata is not None
     analysis, undecided = Analysis(typed, plan), undecided_dates(typed)
-    columns = [
-        _describe(typed, name) | _question(undecided.get(name)) for name in typed.metadata
-    ]
+    columns = [_describe(typed, name) | _question(undecided.get(name)) for name in typed.metadata]
     roles = {"subject": analysis.subject, "time": analysis.time}
     return {"columns": columns, "choices": choices(plan), "roles": roles}
 

@@ -181,7 +181,12 @@ def _for_visitor(analysis: Analysis) -> Analysis:
         # An attached table may be the whole of another analysis.
         attached={},
         plan=replace(
-            analysis.plan, files=(), reading=ReadOptions(), preparation=again, attached={}, orders={}
+            analysis.plan,
+            files=(),
+            reading=ReadOptions(),
+            preparation=again,
+            attached={},
+            orders={},
         ),
         # Its shelf may also hold what the owner computed for other analyses of this table.
         results=dict(zip((unit.name for unit in units), analysis.need(units), strict=True)),

@@ -13,12 +13,12 @@ import plotly.graph_objects as go
 
 from ..alignment.align import Alignment
 from ..errors import InputError
+from ..tables.column_types import to_days
 from .bars import words_at
 from .flow_emphasis import DIMMED, DIMMED_LABEL, emphasis
 from .flow_geometry import place_ribbons, place_topics, spread, widths
 from .flow_marks import blocks, headers, ribbon_shapes, support_marks
 from .key import captions, topic_key
-from ..tables.column_types import to_days
 from .palette import MISSING, color_scale, on_ramp, translucent
 from .style import (
     CHARACTER,
@@ -190,7 +190,11 @@ def _topics(
             )
         if not isinstance(color_by, str):
             is_date = isinstance(topic.value, pd.Timestamp)
-            value = "none" if pd.isna(topic.value) else format(topic.value, "%Y-%m-%d" if is_date else ".3g")
+            value = (
+                "none"
+                if pd.isna(topic.value)
+                else format(topic.value, "%Y-%m-%d" if is_date else ".3g")
+            )
             lines.append(f"{text(color_by.name)}: {value}")
         return "<br>".join(lines)
 

@@ -118,7 +118,7 @@ def group_shares(
 
 
 def _layout(means: pd.DataFrame, column: str, title: str, width: int) -> dict[str, Any]:
-    """A number or a date runs along x. Categories run down the side, where their names have room."""
+    """A quantity runs along x. Categories run down the side, where their names have room."""
     share = {
         "title": {"text": title},
         "tickformat": ".0%",

@@ -124,7 +124,10 @@ def _has_two_sides(x: np.ndarray) -> np.ndarray:
 def _contrasts(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Predictors (samples × contrasts), and in words what a step of 1 in each is."""
     if is_quantity(column):
-        values, unit = to_days(column).to_numpy(float), "day" if column.dtype.kind == "M" else "unit"
+        values, unit = (
+            to_days(column).to_numpy(float),
+            "day" if column.dtype.kind == "M" else "unit",
+        )
         low, high = np.quantile(values, [0.05, 0.95])
         step = 10 ** np.floor(np.log10(high - low or np.ptp(values)))
         return ((values - low) / step)[:, None], [

@@ -10,10 +10,10 @@ import pandas as pd
 from ..alignment.align import Alignment
 from ..errors import InputError
 from ..models.subjects import subject_codes
+from ..tables.column_types import variable
 from ..tables.table import CountTable, as_table
 from .effects import column_effects, explained
 from .features import topic_differences
-from ..tables.column_types import variable
 from .metadata import grouping_columns, is_batch, subject_or_likely
 
 DEPTH = "sequencing depth"

@@ -5,8 +5,8 @@ import pandas as pd
 from scipy import special
 
 from ..errors import InputError
-from .effects import explained
 from ..tables.column_types import is_quantity, to_dates, to_days, variable
+from .effects import explained
 from .metadata import dullness
 
 MAX_GROUPS = 20

@@ -10,10 +10,10 @@ from ..errors import InputError
 from ..models.ensemble import largest_k
 from ..models.settings import FitSettings
 from ..models.subjects import subject_codes
+from ..tables.column_types import labels, take_rows
 from ..tables.foreign import common_features, summed
 from ..tables.table import CountTable
 from ..tables.wording import counted, listed, quoted
-from ..tables.column_types import labels, take_rows
 
 SAMPLES_PER_TOPIC = 5
 MIN_SAMPLES = 2 * SAMPLES_PER_TOPIC

@@ -10,8 +10,8 @@ from scipy import sparse
 
 from ..errors import InputError
 from . import ids, limits
-from .annotations.frames import tidy, type_metadata
 from .annotations.dates import gene_date_notes
+from .annotations.frames import tidy, type_metadata
 from .annotations.lineage import with_ranks
 from .layout.vocabulary import are_measurements
 from .logarithms import LOGARITHMS, are_logarithms, sparse_rows

@@ -54,10 +54,10 @@ def with_columns(table: CountTable, plan: Plan) -> CountTable:
     """The table with the plan's column types and orders."""
     plan = fitting_choices(table, plan)
     table = set_types(table, plan.types, orders=plan.orders)
-    if plan.subject and table.metadata is not None:
-        # Among subjects 101 and 102, "103b" is one more, and not a missing number.
-        if strays(written(table, plan.subject), table.metadata[plan.subject]):
-            return set_types(table, {plan.subject: "identifier"})
+    name, metadata = plan.subject, table.metadata
+    # Among subjects 101 and 102, "103b" is one more, and not a missing number.
+    if name and metadata is not None and strays(written(table, name), metadata[name]):
+        return set_types(table, {name: "identifier"})
     return table
 
 

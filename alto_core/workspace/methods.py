@@ -12,9 +12,9 @@ from ..models.model import TopicModel
 from ..models.refits import REFITS
 from ..models.settings import FitSettings
 from ..models.version import EARLIER_SOLVERS, FIRST_SOLVER, SOLVER_VERSION
-from ..tables.prepare import Preparation
 from ..tables.annotations.parsing import strays
 from ..tables.column_types import type_of
+from ..tables.prepare import Preparation
 from ..tables.retype import written
 from ..tables.wording import counted, joined
 from .analysis import Analysis

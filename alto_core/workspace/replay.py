@@ -29,7 +29,9 @@ def replay_command(plan: Plan) -> str:
             if value != getattr(type(settings)(), field.name) or field.name == "seed":
                 flag = "role" if field.name == "roles" else field.name.replace("_", "-")
                 words += [f"--{flag}={one}" for one in _each(value)]
-    return shlex.join([*words, *_column_options(plan), f"--method={plan.method}", f"--out={stem}-replay.alto"])
+    return shlex.join(
+        [*words, *_column_options(plan), f"--method={plan.method}", f"--out={stem}-replay.alto"]
+    )
 
 
 def replay_caveat(analysis: Analysis) -> str:

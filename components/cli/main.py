@@ -12,8 +12,8 @@ from alto_core.alignment.settings import METHODS
 from alto_core.errors import InputError
 from alto_core.models.settings import DEFAULT_MAX_K, LOSSES, MAX_K, MODELS, UNUSED, FitSettings
 
-from .fitting import fit_models, suggest
 from .columns import describe_columns, describe_roles
+from .fitting import fit_models, suggest
 from .importing import import_
 from .project import project
 from .saved import check_overwrite, describe_reuse, with_saved_settings

@@ -9,9 +9,9 @@ from dash.exceptions import PreventUpdate
 from alto_core.errors import InputError
 from alto_core.insight.features import find_names
 from alto_core.insight.metadata import usable_columns
-from alto_core.tables.column_types import labels
 from alto_core.insight.signatures import is_sbs96
 from alto_core.models.settings import DEFAULT_MAX_K, MAX_K, FitSettings
+from alto_core.tables.column_types import labels
 from alto_core.tables.prepare import RANKINGS, Preparation
 from alto_core.tables.table import CountTable
 from alto_core.workspace.plan import MAX_NAME, Plan

@@ -9,10 +9,10 @@ from dash import html
 
 from alto_core.errors import InputError
 from alto_core.insight import topic_values
+from alto_core.tables.column_types import to_dates, to_days
 from alto_core.tables.wording import counted
 from alto_core.workspace.tasks.stability import stability
 from alto_core.workspace.units import Pending
-from alto_core.tables.column_types import to_dates, to_days
 
 from .. import ui
 from ..screen.scene import COLUMN, Scene

@@ -29,7 +29,11 @@ def _splits(scene: Scene) -> tuple[dict[str, str], str]:
     choices = {_NO_SPLIT: "Nothing"} | {COLUMN + name: name for name in usable}
     if (asked := scene.options(Options).course_split) in choices:
         return choices, asked
-    subject, frame, time = scene.analysis.subject, scene.analysis.table.metadata, scene.analysis.time
+    subject, frame, time = (
+        scene.analysis.subject,
+        scene.analysis.table.metadata,
+        scene.analysis.time,
+    )
     assert frame is not None
     first = scene.analysis.remember(
         ("split", subject, time), lambda: metadata.course_split(frame, subject, time, usable)
@@ -46,7 +50,9 @@ def _controls(scene: Scene) -> list[ui.Node]:
 def _draw(scene: Scene) -> Drawing:
     who, name, frame = subjects.labels(scene), scene.analysis.time, scene.analysis.table.metadata
     if who is None or frame is None or not name:
-        raise InputError("To follow subjects over time, mark the subject and the time under Columns.")
+        raise InputError(
+            "To follow subjects over time, mark the subject and the time under Columns."
+        )
     time = scene.analysis.remember(("time", name), lambda: metadata.time_variable(frame[name]))
     choices, choice = _splits(scene)
     split = None if choice == _NO_SPLIT else scene.variable(choices[choice])

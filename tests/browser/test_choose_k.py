@@ -55,8 +55,9 @@ def test_the_model_on_screen_stays_when_the_scores_arrive_or_the_subjects_change
 
     page.goto(f"{server.url}a/{record.id}?tab=groups")
     expect(chosen).to_have_text("K3 (suggested)")
-    page.locator(".subject-line summary").first.click()
-    page.get_by_role("button", name="Samples are independent").first.click()
+    page.get_by_role("button", name="Columns", exact=True).click()
+    page.locator("#columns-subject").select_option("")
+    page.get_by_role("button", name="Save", exact=True).click()
     expect(page).to_have_url(re.compile("model=K3"))
     wait_until(lambda: store.record(record.id).plan.subject == "")
     wait_until(lambda: crossvalidation.choice_if_ready(store.open(store.record(record.id))))

@@ -64,9 +64,11 @@ def test_other_repeated_values_are_not_taken_for_subjects(columns):
     assert metadata.likely_subject(pd.DataFrame(columns)) is None
 
 
-def test_dates_become_days():
-    days = metadata.time_variable(pd.Series(["2020-03-01", "2020-02-28", None], name="date"))
-    np.testing.assert_array_equal(days, [2, 0, np.nan])
+def test_a_time_axis_keeps_dates_and_the_spacing_of_a_few_numbers():
+    dates = pd.Series(pd.to_datetime(["2020-03-01", "2020-02-28", None]))
+    assert metadata.time_variable(dates).equals(dates)
+    assert metadata.time_variable(pd.Series([0, 1, 30, 30])).tolist() == [0.0, 1.0, 30.0, 30.0]
+    assert metadata.time_variable(pd.Series(["early", "late"])).dtype == "category"
 
 
 def test_first_choices_for_the_vaginal_study(shared):

@@ -10,8 +10,8 @@ from ...errors import InputError
 from ...models.settings import FitSettings
 from ...models.version import FIRST_DEFAULT_STARTS, SOLVER_VERSION
 from ..analysis import Analysis
-from ..extension import extended
 from ..columns import choices
+from ..extension import extended
 from ..files import counts_digest, digest
 from ..memory import check_memory
 from ..plan import Plan, table_name
@@ -82,11 +82,15 @@ def _annotate(store: Store, record: Record, source: str, plan: Plan) -> Record:
     """Give imported models new metadata or a new taxonomy: there is nothing to fit again."""
     table, new = store.open(record).table, store.table(source)
     if new.metadata is not None:
-        table = replace(table, metadata=new.metadata.loc[table.samples], metadata_text=new.metadata_text)
+        table = replace(
+            table, metadata=new.metadata.loc[table.samples], metadata_text=new.metadata_text
+        )
     if new.taxonomy is not None and table.features.isin(new.features).all():
         table = replace(table, taxonomy=new.taxonomy.loc[table.features])
     key = store.put_table(table)
-    plan = replace(record.plan, name=plan.name, method=plan.method, files=plan.files, **choices(plan))
+    plan = replace(
+        record.plan, name=plan.name, method=plan.method, files=plan.files, **choices(plan)
+    )
     return store.update(record.id, lambda old: replace(old, plan=plan, source=source, table=key))
 
 

@@ -185,7 +185,7 @@ class Store:
             raise InputError("This analysis has not been run yet.")
         attached = {role: self.table(key) for role, key in record.attached.items()}
         plan = record.plan
-        # What is remembered about an analysis depends on its columns' types, so they are in the key.
+        # What an open analysis remembers depends on its columns' types.
         columns = Plan(ks=plan.ks, subject=plan.subject, types=plan.types, orders=plan.orders)
         opened = self._opened(record.table, record.shelf, msgspec.json.encode(columns))
         return replace(opened, plan=plan, attached=attached)
@@ -215,7 +215,9 @@ class Store:
 
     def _open(self, table: str, shelf: str, encoded_plan: bytes) -> Analysis:
         plan = msgspec.json.decode(encoded_plan, type=Plan)
-        return Analysis(with_columns(self.table(table), plan), plan, results=self.shelf(shelf), deferred=True)
+        return Analysis(
+            with_columns(self.table(table), plan), plan, results=self.shelf(shelf), deferred=True
+        )
 
     def _read_table(self, key: str) -> CountTable:
         return unpack_table(read_members(self.root / "tables" / f"{key}.zip"))

@@ -1,0 +1,56 @@
+import numpy as np
+import pandas as pd
+from playwright.sync_api import expect
+
+from alto_core.workspace.storage.store import Store
+
+
+def write_study(folder):
+    ids, rng = [f"S{i}" for i in range(24)], np.random.default_rng(0)
+    counts = pd.DataFrame(rng.poisson(20, (24, 6)), ids, [f"OTU{j}" for j in range(6)])
+    about = {
+        "Pregnancy": np.repeat(list("abcdef"), 4),
+        "Taken": ["02/09/2021", "03/10/2021", "04/11/2021", "05/12/2021"] * 6,
+        "Stage": np.repeat(["mild", "moderate", "grave"], 8),
+        "CRP": ["<0.5", *rng.uniform(1, 9, 23).round(2)],
+        **{f"Assay {j}": rng.uniform(size=24).round(3) for j in range(496)},
+    }
+    counts.to_csv(folder / "counts.csv", index_label="sample")
+    pd.DataFrame(about, ids).to_csv(folder / "metadata.csv", index_label="sample")
+    return [folder / "counts.csv", folder / "metadata.csv"]
+
+
+def test_columns_are_edited_before_and_after_a_run(page, server, tmp_path):
+    page.goto(server.url)
+    page.locator("#upload input").set_input_files(write_study(tmp_path))
+    line, editor = page.locator("#columns-line"), page.locator("#columns")
+    expect(line).to_contain_text("put the day or the month first?")
+    line.get_by_role("button", name="Edit columns").click()
+    editor.get_by_label("Subject", exact=True).select_option("Pregnancy")
+    editor.get_by_label("Time", exact=True).select_option("Taken")
+    editor.get_by_role("button", name="Save").click()
+    expect(editor.get_by_role("alert")).to_contain_text("day first or month first?")
+    editor.get_by_role("button", name="Day first").click()
+    expect(editor).to_contain_text("2021-09-02 to 2021-12-05")
+    editor.get_by_role("button", name="Save").click()
+    expect(line).to_contain_text("6 subjects, by “Pregnancy”. The time is “Taken”.")
+    page.locator("#k-max").fill("2")
+    page.locator("#run").click()
+    expect(page.locator("#flow")).to_be_visible(timeout=120_000)
+
+    store, id = Store(server.data_dir), page.evaluate("alto.handle")
+    before = store.record(id)
+    assert (before.plan.time, before.plan.types) == ("Taken", {"Taken": "date-dmy"})
+    page.get_by_role("button", name="Columns", exact=True).press("Enter")
+    editor.get_by_role("searchbox").fill("stag")
+    expect(editor.locator(".column-list > li:visible")).to_have_count(1)
+    editor.get_by_label("Order the levels of Stage").press("Enter")
+    editor.get_by_label("Move grave later").focus()
+    page.keyboard.press("Enter")
+    page.keyboard.press("Enter")
+    editor.get_by_role("searchbox").press("Enter")
+    expect(editor).to_have_count(0)
+    after = store.record(id)
+    stages = store.open(after).table.metadata["Stage"].cat.categories
+    assert list(stages) == ["mild", "moderate", "grave"]
+    assert (after.shelf, after.table) == (before.shelf, before.table)
