@@ -4,6 +4,7 @@ import pandas as pd
 
 from ..tables.annotations.levels import visit_order
 from ..tables.annotations.names import SUBJECTS, TIME, is_id, is_named, says
+from ..tables.annotations.parsing import holds_dates
 from ..tables.column_types import (
     DISTINCT,
     FEW_NUMBERS,
@@ -76,7 +77,10 @@ def subject_columns(metadata: pd.DataFrame) -> list[str]:
         name
         for name, size in sizes.items()
         if size < (column := metadata[name]).count()
-        and column.dtype.kind != "M"
+        and not (
+            column.dtype.kind == "M"
+            or (is_marked_identifier(column) and holds_dates(labels(column)))
+        )
         and (size > 1 or is_named(name, SUBJECTS[0]))
         and (column.dtype.kind != "f" or is_id(name) or (column.dropna() % 1 == 0).all())
     ]

@@ -11,8 +11,8 @@ import pandas as pd
 from scipy import sparse
 
 from ..errors import InputError
-from .logarithms import LOGARITHMS
 from .column_types import labels, take_rows, value_text
+from .logarithms import LOGARITHMS
 from .retype import written
 from .table import CountTable, as_table
 from .wording import counted, listed

@@ -107,7 +107,7 @@ def test_a_date_is_tested_as_a_trend(analysis):
 @pytest.mark.parametrize("column", ["Taken", "Stage, x", "Dose=mg", "CRP"])
 @pytest.mark.parametrize("topic", ["", "1"])
 def test_every_card_that_uses_metadata_draws_each_type(analysis, column, topic):
-    fields = dict.fromkeys(("flow_color", "map_color", "structure_group"), f"column:{column}")
+    fields = dict.fromkeys(("flow_color", "map_color", "structure_by"), f"column:{column}")
     scene = Scene(analysis, {"model": "K2", "topic": topic, "group_by": column, **fields})
     for id in ("flow", "sample-map", "structure", "group-shares", "time-courses"):
         drawing = CARDS[id].draw(scene)

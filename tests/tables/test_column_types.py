@@ -22,7 +22,17 @@ SPELLINGS = {
     "sas": lambda d: f"{d:%d%b%Y}".upper(),
     "long": lambda d: f"{d:%A, %B} {d.day}, {d.year}",
 }
-VISITS = ["Screening", "Day -7", "Baseline", "6 h", "Day 3", "Week 1", "Day 10", "Month 1", "Year 1"]
+VISITS = [
+    "Screening",
+    "Day -7",
+    "Baseline",
+    "6 h",
+    "Day 3",
+    "Week 1",
+    "Day 10",
+    "Month 1",
+    "Year 1",
+]
 
 
 @pytest.fixture
