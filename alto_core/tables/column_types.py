@@ -35,8 +35,7 @@ def type_of(column: pd.Series) -> str:
     distinct, filled = column.nunique(), column.count()
     if dtype.kind in "iuf" and not is_id(column.name):
         return "category" if distinct <= FEW_NUMBERS and distinct < filled else "number"
-    is_many = distinct > DISTINCT * filled or (distinct > FEW_NUMBERS and is_id(column.name))
-    return "identifier" if is_many else "category"
+    return "identifier" if distinct > DISTINCT * filled else "category"
 
 
 def is_marked_identifier(column: pd.Series) -> bool:

@@ -4,6 +4,7 @@ import gzip
 import struct
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
@@ -165,7 +166,7 @@ def test_factors_stay_categories_and_times_keep_their_zone(read_text):
     table = read_text(rda(counts=matrix(), samples=frame(columns, rows=("x", "y"))))
     assert table.metadata.to_dict("list") == {
         "cage": ["2", "1"],
-        "day": ["1970-01-01", "1970-01-02"],
+        "day": [pd.Timestamp("1970-01-01"), pd.Timestamp("1970-01-02")],
     }
 
 
