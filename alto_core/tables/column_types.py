@@ -85,9 +85,13 @@ def to_days(column: pd.Series) -> pd.Series:
     return (column - pd.Timestamp(0)) / pd.Timedelta(days=1)
 
 
-def to_dates(days: Any) -> Any:
+def to_dates(days: np.ndarray | pd.Series) -> pd.Series:
     """The reverse of `to_days`, to the second."""
-    return pd.to_datetime(np.round(days * 86_400), unit="s")
+    # pd.to_datetime(unit="s") sometimes overflows on NaN.
+    seconds = np.round(np.asarray(days, float) * 86_400).astype("datetime64[s]")
+    return pd.Series(
+        seconds.astype("datetime64[ns]"), days.index if isinstance(days, pd.Series) else None
+    )
 
 
 def labels(column: pd.Series, first: Sequence[str] = ()) -> pd.Series:

@@ -76,7 +76,7 @@ def _column(scene: Scene, column: str) -> Coloring:
         means = topic_values.weighted_means(models, to_days(values).to_numpy())
         if values.dtype.kind == "M":
             hint = f"Darker topics live in samples with a later {column}."
-            return Coloring(hint, pd.Series(to_dates(means), name=f"Mean {column}"))
+            return Coloring(hint, to_dates(means).rename(f"Mean {column}"))
         hint = f"Darker topics live in samples with a higher {column}."
         return Coloring(hint, pd.Series(means, name=f"Mean {column}"))
     shares = topic_values.level_shares(models, values, level)
