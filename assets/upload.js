@@ -4,8 +4,8 @@
   const TRIES = 4;
   let busy = false;
 
-  async function sendChunk(id, file, offset, to) {
-    const query = new URLSearchParams({ name: file.name, size: file.size, offset, to });
+  async function sendChunk(id, file, offset, to, token) {
+    const query = new URLSearchParams({ name: file.name, size: file.size, offset, to, token });
     const options = { method: "PUT", body: file.slice(offset, offset + CHUNK_BYTES) };
     for (let attempt = 1; ; attempt++) {
       try {
@@ -27,22 +27,28 @@
     const current = alto.handle;
     const to = zone.dataset.to ?? "";
     let sent = 0;
+    let id = current;
+    const announce = () => alto.send(`${!to || to === "models" ? "draft" : to}-change`, { dropped: files.length, at: Date.now() });
     try {
-      const id = current ?? (await (await alto.api("analyses", { method: "POST" })).json()).id;
+      id ??= (await (await alto.api("analyses", { method: "POST" })).json()).id;
       let reply;
       for (const file of files) {
         zone.querySelector(".upload-progress span").textContent = `Uploading ${file.name}…`;
+        const token = Math.random().toString(36).slice(2);
         for (let offset = 0; offset === 0 || offset < file.size; offset += CHUNK_BYTES) {
           zone.querySelector("progress").value = (sent + offset) / total;
-          reply = await sendChunk(id, file, offset, to);
+          reply = await sendChunk(id, file, offset, to, token);
         }
         sent += file.size;
       }
       const opened = !to && reply.analysed && files.some((file) => /\.alto$/i.test(file.name));
       if (opened) alto.open(`a/${id}`);
       else if (!current) alto.open(`a/${id}/setup`);
-      else alto.send(`${to || "draft"}-change`, { dropped: files.length, at: Date.now() });
+      else announce();
     } catch (error) {
+      // The files that did arrive are in the draft, so they must be on screen.
+      if (sent && !current) alto.open(`a/${id}/setup`);
+      else if (sent && document.querySelector(".setup")) announce();
       alto.toast(error.message);
     }
     zone.classList.remove("uploading");

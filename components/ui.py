@@ -145,6 +145,11 @@ def number(id: str, value: float | None, placeholder: str = "", step: Any = 1) -
     return dcc.Input(id=id, type="number", value=value, step=step, placeholder=placeholder)
 
 
+def optional_number(id: str, value: float | None, placeholder: str) -> Node:
+    """Sends what was typed. A number box would send a mistake as if it had been left empty."""
+    return dcc.Input(id=id, type="text", inputMode="numeric", value=value, placeholder=placeholder)
+
+
 def drop_zone(children: Node, style: str = "", to: str | None = None) -> Node:
     """Dash draws it, and `assets/upload.js` takes the files before Dash can read them.
 

@@ -40,6 +40,13 @@ def _new_memory() -> Callable[..., Any]:
     return recall
 
 
+def model_units(plan: Plan) -> list[Unit]:
+    if plan.imported:
+        named = zip(plan.ks, plan.imported, strict=True)
+        return [Unit("imported", {"k": k, "name": name}, name) for k, name in named]
+    return [Unit("model", {"k": k, "restart": r}, model_name(k, r)) for k, r in draws(plan.ks)]
+
+
 @dataclass(frozen=True, eq=False)
 class Analysis:
     """`table` is what the models are fitted to: `source` after the plan's preparation.
@@ -68,12 +75,7 @@ class Analysis:
 
     @property
     def model_units(self) -> list[Unit]:
-        if self.plan.imported:
-            named = zip(self.plan.ks, self.plan.imported, strict=True)
-            return [Unit("imported", {"k": k, "name": name}, name) for k, name in named]
-        return [
-            Unit("model", {"k": k, "restart": r}, model_name(k, r)) for k, r in draws(self.plan.ks)
-        ]
+        return model_units(self.plan)
 
     @property
     def models(self) -> tuple[TopicModel, ...]:

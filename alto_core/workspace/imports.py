@@ -3,7 +3,6 @@
 import operator
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,11 +16,11 @@ from ..tables.prepare import Preparation, keep_features, keep_samples, prepare
 from ..tables.table import CountTable
 from .analysis import Analysis
 from .columns import fitting_choices, with_columns
+from .file_names import named_apart, numbered_names
 from .plan import MAX_NAME, Plan
-from .storage import uploads
-from .storage.drafts import draft_plan, read_draft
+from .storage.drafts import draft_plan
 from .storage.record import Record
-from .storage.runs import adopt, duplicate
+from .storage.runs import adopt, take_over
 from .storage.store import Store
 
 
@@ -60,31 +59,23 @@ def import_models(
     return analysis, found
 
 
-def uploaded(store: Store, id: str) -> list[Path]:
-    """The model files that were dropped on a set-up screen."""
-    return uploads.uploaded(store, id, "models")
-
-
-def remove_uploaded(store: Store, id: str, name: str | None = None) -> None:
-    """Remove one of them, or all."""
-    for path in uploaded(store, id):
-        if name in (None, path.name):
-            path.unlink(missing_ok=True)
-
-
-def read_uploaded(store: Store, id: str) -> tuple[Analysis, list[Imported]]:
-    source = store.table(read_draft(store, id))
-    record, paths = store.record(id), uploaded(store, id)
-    names = tuple(path.name for path in paths)
+def read_uploaded(store: Store, record: Record) -> tuple[Analysis, list[Imported]]:
+    """The analysis of the model files in a draft whose table has been read."""
+    files = record.draft.model_files
+    names = tuple(numbered_names(file.name for file in files))
     plan = replace(draft_plan(record), preparation=Preparation(), model_files=names)
-    return import_models(source, paths, plan, read=store.read_uploads)
+    source = store.table(str(record.draft.source))
+    paths = [store.folder(record.id) / "files" / file.path for file in files]
+    with named_apart(paths) as named:
+        return import_models(source, named, plan, read=store.read_uploads)
 
 
-def open_uploaded(store: Store, id: str, *, name: str = "", method: str | None = None) -> Record:
+def open_uploaded(
+    store: Store, record: Record, *, name: str = "", method: str | None = None
+) -> Record:
     """Make the uploaded models an analysis: a new one, if this record has models already."""
-    analysis, _ = read_uploaded(store, id)
-    plan, record = analysis.plan, store.record(id)
+    analysis, _ = read_uploaded(store, record)
+    plan = analysis.plan
     plan = replace(plan, name=name.strip()[:MAX_NAME] or plan.name, method=method or plan.method)
-    target = duplicate(store, record) if record.shelf else record
-    adopt(store, target, replace(analysis, plan=plan))
-    return store.update(target.id, lambda new: replace(new, draft=record.draft))
+    target = take_over(store, record, record.draft) if record.shelf else record
+    return adopt(store, target, replace(analysis, plan=plan), record.draft)

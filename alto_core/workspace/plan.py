@@ -2,6 +2,9 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
 
 from ..alignment.settings import METHODS, REGULARIZATION
 from ..errors import InputError
@@ -65,6 +68,12 @@ class Plan:
         for color in self.topic_colors.values():
             if not re.fullmatch("#[0-9a-fA-F]{6}", color):
                 raise InputError(f"A colour is written like #3274c4, not {color!r}.")
+
+
+def changed_fields(old: Plan, new: Plan) -> dict[str, Any]:
+    """The fields in which `new` differs, as JSON values."""
+    before, after = (msgspec.json.decode(msgspec.json.encode(plan)) for plan in (old, new))
+    return {name: value for name, value in after.items() if value != before[name]}
 
 
 def k_range(ks: tuple[int, ...], dash: str = "–", comma: str = ", ") -> str:

@@ -49,13 +49,12 @@ def import_(
     from dataclasses import replace
 
     from alto_core.workspace.archive import save_analysis
+    from alto_core.workspace.file_names import short_paths
     from alto_core.workspace.imports import import_models
 
     checked_ending(out, ".alto")
     table, plan = read(options)
-    names = tuple(path.name or "." for path in models)
-    if len(set(names)) < len(names):
-        names = tuple(f"{path.parent.name or '.'}/{path.name}" for path in models)
+    names = tuple(short_paths(models))
     plan = replace(plan, name=name or plan.name, method=method, model_files=names)
     analysis, found = import_models(table, models, plan)
     describe("Matched", analysis.table, analysis.table.notes)

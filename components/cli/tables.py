@@ -1,5 +1,6 @@
 """What the commands share: the options that name a table, and its reading."""
 
+from dataclasses import asdict, replace
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -93,13 +94,10 @@ def read(options: dict[str, Any], saved: Any = None) -> tuple[Any, Any]:
 
     `saved` is the analysis in the first file, if the caller has opened it already.
     """
-    from dataclasses import asdict, replace
-
     from alto_core.tables.prepare import Preparation
-    from alto_core.tables.read import read_counts
     from alto_core.workspace.archive import open_analysis
+    from alto_core.workspace.companions import with_companion
     from alto_core.workspace.plan import Plan, ReadOptions, table_name
-    from alto_core.workspace.storage.settling import with_companion
 
     roles = {}
     for name, equals, role in (pair.rpartition("=") for pair in options["roles"]):
@@ -115,17 +113,36 @@ def read(options: dict[str, Any], saved: Any = None) -> tuple[Any, Any]:
         table = reduce(with_companion, companions, saved.source or saved.table)
         plan = replace(saved.plan, topic_names={}, topic_colors={}, attached={})
     else:
-        table = read_counts(
-            options["files"], options["metadata"], options["taxonomy"], **asdict(reading)
-        )
-        paths = [*options["files"], options["metadata"], options["taxonomy"]]
-        files = tuple(path.name for path in paths if path)
+        table, files, reading = _read_files(options, reading)
         plan = Plan(table_name(table) or Plan.name, files, reading)
     keep: dict[str, list[str]] = {}
     for column, value in (columns.split_pair("--keep", pair, table) for pair in options["keep"]):
         keep.setdefault(column, []).append(value)
     plan = replace(plan, preparation=taken(Preparation, options | {"keep": keep}))
     return table, columns.with_column_options(table, plan, options)
+
+
+def _read_files(options: dict[str, Any], reading: Any) -> tuple[Any, tuple[str, ...], Any]:
+    """The table, a distinct name for each file, and the reading options with each given role."""
+    from alto_core.tables.read import read_counts
+    from alto_core.workspace.file_names import named_apart, short_paths
+
+    given = {options[role]: role for role in ("metadata", "taxonomy") if options[role]}
+    paths = list(dict.fromkeys([*options["files"], *given]))
+    files = tuple(short_paths(paths))
+    with named_apart(paths) as named:
+        read_as = dict(zip(paths, named, strict=True))
+        names = {file: path.name for file, path in zip(files, named, strict=True)}
+        roles = {names.get(name, name): role for name, role in reading.roles.items()}
+        table = read_counts(
+            [read_as[path] for path in options["files"]],
+            read_as.get(options["metadata"]),
+            read_as.get(options["taxonomy"]),
+            **asdict(replace(reading, roles=roles)),
+        )
+    # A file that is also among FILES, such as a workbook, holds more than its one role.
+    told = {files[paths.index(p)]: role for p, role in given.items() if p not in options["files"]}
+    return table, files, replace(reading, roles=reading.roles | told)
 
 
 def taken(settings: Any, options: dict[str, Any]) -> Any:

@@ -4,6 +4,7 @@ from dash import Dash, Input, State, html
 
 from alto_core.alignment.settings import METHODS
 from alto_core.figures.key import captions
+from alto_core.workspace.storage.drafts import has_changes
 from alto_core.workspace.storage.store import Store
 
 from .. import column_editor, exports, ui
@@ -18,7 +19,9 @@ from ..tabs import CARDS, FLOW, TABS
 def layout(store: Store, handle: str, query: Query) -> ui.Node:
     scene = open_scene(store, handle, query)
     table, name = scene.analysis.table, scene.analysis.plan.name
-    owner_tools = [ui.link("Set-up", f"a/{handle}/setup", "button"), share.button()]
+    is_changed = scene.editable and has_changes(store.record(handle))
+    label = ["Set-up", html.Span("Changes not run", className="tag")] if is_changed else "Set-up"
+    owner_tools = [ui.link(label, f"a/{handle}/setup", "button"), share.button()]
     if table.metadata is not None:
         owner_tools.insert(0, column_editor.button())
     bar = [

@@ -1,24 +1,25 @@
 """The home screen's list of a user's analyses, and how they reach them from another browser."""
 
 import time
-from dataclasses import replace
 from typing import Any
 
 from dash import Dash, Input, get_relative_path, html
 
 from alto_core.tables.wording import listed
-from alto_core.workspace.plan import MAX_NAME, k_range
-from alto_core.workspace.storage import runs
+from alto_core.workspace.analysis import model_units
+from alto_core.workspace.plan import k_range
+from alto_core.workspace.storage import drafts, runs
 from alto_core.workspace.storage.record import Record
 from alto_core.workspace.storage.store import Store
+from alto_core.workspace.storage.sweep import expiry
 
 from .. import ui
 from ..server import access, sign_in
 
 
 def layout(store: Store) -> ui.Node:
-    records = [r for r in store.records(access.owner()) if r.shelf or r.draft.files]
-    rows = [_row(r) for r in sorted(records, key=lambda record: not record.shelf)]
+    records = [r for r in store.records(access.owner()) if r.shelf or r.draft.auto_name]
+    rows = [_row(store, r) for r in sorted(records, key=lambda record: not record.shelf)]
     if not rows:
         return None
     items = html.Ul(rows, className="card rows")
@@ -57,39 +58,52 @@ def register(app: Dash, store: Store) -> None:
         if verb == "delete":
             store.delete(id)
         elif verb == "duplicate":
-            _rename(store, runs.duplicate(store, record), f"{record.plan.name} (copy)")
+            drafts.rename(store, runs.duplicate(store, record).id, f"{record.plan.name} (copy)")
         else:
-            _rename(store, record, action["answer"])
+            drafts.rename(store, id, action["answer"])
         ui.go()
 
 
-def _rename(store: Store, record: Record, name: str) -> None:
-    if name := name.strip()[:MAX_NAME]:
-        store.change_plan(record.id, lambda plan: replace(plan, name=name))
+def _day(seconds: float) -> str:
+    return time.strftime("%d %b %Y", time.localtime(seconds)).lstrip("0")
 
 
-def _row(record: Record) -> ui.Node:
-    plan = record.plan
-    facts = [listed(record.draft.files, 2), "Not run yet"]
-    if record.shape:
-        facts = [f"{record.shape[0]:,} × {record.shape[1]:,}"]
-        facts += [f"K = {k_range(plan.ks)}"] if plan.ks else []
-    facts.append(time.strftime("%d %b %Y", time.localtime(record.updated)).lstrip("0"))
+def _state(store: Store, record: Record) -> str:
+    """What is left to do for an analysis, if anything is."""
+    if record.shelf is None:
+        return "Not run yet"
+    if all(done := runs.finished_models(store, record)):
+        return "Changes not run" if drafts.has_changes(record) else ""
+    job = store.queue.job_id(record, model_units(record.plan))
+    if store.queue.is_queued(job):
+        return "Fitting"
+    state = "Failed" if store.queue.failure(job) else "Stopped"
+    return f"{state} at {sum(done)} of {len(done)} models"
+
+
+def _row(store: Store, record: Record) -> ui.Node:
+    name, files = record.plan.name, record.draft.table_files
+    if ends := expiry(record):
+        name = record.draft.typed.get("name") or name
+        facts = [listed([file.name for file in files], 2)] if files else []
+        facts.append(f"Will be deleted on {_day(ends)} unless it is run")
+    else:
+        facts = [f"{record.shape[0]:,} × {record.shape[1]:,}"] if record.shape else []
+        facts += [f"K = {k_range(record.plan.ks)}", _day(record.updated)]
 
     def button(verb: str, **more: str) -> ui.Node:
-        label = f"{verb.capitalize()} {plan.name}"
+        label = f"{verb.capitalize()} {name}"
         return ui.action(
             verb.capitalize(), "manage", [verb, record.id], "quiet", aria_label=label, **more
         )
 
-    title = html.Strong([plan.name, record.share and html.Span("Shared", className="tag")])
+    tags = filter(None, [_state(store, record), record.share and "Shared"])
+    title = html.Strong([name, *(html.Span(tag, className="tag") for tag in tags)])
     return html.Li(
         [
             ui.link([title, html.Span(" · ".join(facts))], f"a/{record.id}"),
-            button("rename", data_prompt="A new name:", data_default=plan.name),
+            button("rename", data_prompt="A new name:", data_default=name),
             button("duplicate"),
-            button(
-                "delete", data_confirm=f"Delete “{plan.name}” and its data? This cannot be undone."
-            ),
+            button("delete", data_confirm=f"Delete “{name}” and its data? This cannot be undone."),
         ]
     )

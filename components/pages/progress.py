@@ -1,7 +1,10 @@
 """An analysis whose models are not all fitted: running, stopped or failed."""
 
+from contextlib import suppress
+
 from dash import Dash, Input, State, html
 
+from alto_core.errors import InputError
 from alto_core.workspace.solvers import fitted_earlier
 from alto_core.workspace.storage import runs
 from alto_core.workspace.storage.record import Record
@@ -9,6 +12,8 @@ from alto_core.workspace.storage.store import Store
 
 from .. import ui
 from ..server import access
+
+_RESTORED = "The analysis is as it was. Set-up still has the changes that you cancelled."
 
 
 def layout(store: Store, record: Record, handle: str) -> ui.Node:
@@ -30,6 +35,7 @@ def layout(store: Store, record: Record, handle: str) -> ui.Node:
             html.H1("Fitting topic models"),
             ui.waiting(job, "You can close this tab: the fit goes on.", "reload", chips),
             ui.action("Cancel", "run-control", "cancel", id="cancel"),
+            html.Small("Cancel goes back to the analysis as it was.") if record.previous else None,
         ]
     else:
         failure = store.queue.failure(job)
@@ -37,6 +43,7 @@ def layout(store: Store, record: Record, handle: str) -> ui.Node:
             ui.action("Resume", "run-control", "resume", "button primary"),
             any(done) and ui.action("Browse the finished models", "run-control", "browse"),
             ui.link("Change the set-up", f"a/{handle}/setup", "button"),
+            _way_back(store, record),
         ]
         body = [
             html.H1("The fit failed" if failure else "The fit was stopped"),
@@ -56,12 +63,24 @@ def register(app: Dash, store: Store) -> None:
     @app.callback(Input("run-control", "data"), State("handle", "data"), prevent_initial_call=True)
     def control(action: dict[str, str], handle: str) -> None:
         record = access.record(store, handle, write=True)
+        note = ""
         match action["payload"]:
             case "cancel":
-                store.queue.cancel(record.id)
+                note = _RESTORED if runs.cancel(store, record.id) else ""
             case "resume":
                 runs.resume(store, record)
                 store.update(record.id, lambda same: same)  # So that other tabs hear of it.
             case "browse":
                 runs.keep_finished(store, record)
-        ui.go()
+        ui.go(note=note)
+
+
+def _way_back(store: Store, record: Record) -> ui.Node:
+    """To the finished analysis that this run started from, if there is one."""
+    words = "Back to the earlier analysis"
+    if record.previous:
+        return ui.action(words, "run-control", "cancel")
+    with suppress(InputError):
+        origin = access.record(store, record.origin or "")
+        return ui.link(words, f"a/{origin.id}", "button")
+    return None

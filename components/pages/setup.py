@@ -1,6 +1,6 @@
 """The set-up screen: what was read on one side, and what to fit on the other."""
 
-from dataclasses import replace
+import time
 from typing import Any
 
 from dash import Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
@@ -16,37 +16,35 @@ from alto_core.workspace.storage.store import Store
 
 from .. import ui
 from ..server import access
+from . import setup_changes, setup_model
 from . import setup_form as form
 from . import setup_import as imported
-from . import setup_model
 from . import setup_summary as summary
 
+_ELSEWHERE = "The files were changed in another tab. Reload this page to see them."
 _COPIED = "This run is a new analysis. The earlier one is on the home page, just as you left it."
 
 
 def layout(store: Store, record: Record) -> ui.Node:
-    plan = record.plan
-    if plan.imported or not record.shelf:
-        # Nobody chose these settings: they are the defaults of the Alto that stored them.
-        plan = replace(plan, fit=FitSettings())
     earlier = fitted_earlier(store.open(record), outside_plan=True) if record.shelf else ""
     reading = [
         html.H2("Your table"),
         html.Div(html.Div("Reading…", className="busy"), id="summary"),
+        *imported.found(),
         ui.drop_zone("Drop or choose more files: metadata, a taxonomy, or another table"),
-        imported.layout(record),
+        imported.layout(),
     ]
     body = [
         html.Section(reading, className="card"),
         html.Section(
-            [imported.run_notice(plan), _solver_notice(earlier), *form.layout(plan)],
+            [_solver_notice(earlier), *form.layout(record)],
             className="card form",
         ),
         ui.inbox("draft-change"),
         dcc.Store("source"),
+        dcc.Store("revision", data=record.draft.revision),
     ]
-    back = record.shelf and ui.link("Back to the analysis", f"a/{record.id}", "button")
-    bar = [html.Div(html.H1("Set up the analysis"), className="study"), back]
+    bar = [html.Div(html.H1("Set up the analysis"), className="study"), *setup_changes.bar(record)]
     return ui.screen("Set-up", bar, html.Div(body, className="setup"), record.id)
 
 
@@ -54,22 +52,24 @@ def register(app: Dash, store: Store) -> None:
     @app.callback(
         Output("summary", "children"),
         Output("source", "data"),
+        Output("revision", "data"),
         Output("name", "placeholder"),
         Input("draft-change", "data"),
         State("handle", "data"),
         running=[(Output("summary", "className"), "stale", "")],
     )
-    def read(action: dict[str, Any] | None, handle: str) -> tuple[ui.Node, str | None, str]:
-        _change(
-            store, access.record(store, handle, write=True), (action or {}).get("payload") or {}
-        )
-        set_props("run-error", {"children": None})
-        try:
-            source = drafts.read_draft(store, handle)
-            found = summary.layout(store.table(source), store.record(handle).draft)
-        except InputError as error:
-            source, found = None, summary.problem(error, store.record(handle).draft)
-        return found, source, store.record(handle).plan.name
+    def read(action: dict[str, Any] | None, handle: str) -> tuple[ui.Node, str | None, str, str]:
+        id, action = access.record(store, handle, write=True).id, action or {}
+        _change(store, id, action.get("payload") or {})
+        set_props("run-error", {"children": action.get("error") and ui.notice(action["error"])})
+        record, error = drafts.read(store, id)
+        draft = record.draft
+        if error:
+            found = summary.problem(error, draft)
+        else:
+            is_waiting = bool(record.shelf) and draft.source != record.source
+            found = summary.layout(store.table(draft.source), draft, is_waiting=is_waiting)
+        return found, draft.source, draft.revision, drafts.draft_plan(record).name
 
     @app.callback(
         Output("k-max", "value"),
@@ -81,25 +81,25 @@ def register(app: Dash, store: Store) -> None:
         prevent_initial_call=True,
     )
     def shrink_range(
-        _source: str, k: int | None, default: int | None, handle: str
+        source: str, k: int | None, default: int | None, handle: str
     ) -> tuple[Any, Any]:
         """The largest K follows the table's size until the user sets it."""
-        table = form.draft_table(store, handle)
+        table = form.draft_table(store, handle, source)
         fitting = max(len(default_ks(table)), 1) if table else DEFAULT_MAX_K
         return (fitting, fitting) if k == default != fitting else (no_update, no_update)
 
     @app.callback(
         Output("totals", "children"),
         inputs={
-            "_source": Input("source", "data"),
+            "source": Input("source", "data"),
             "values": form.fields(Input, (*form.PREPARATION, "model")),
         },
         state={"handle": State("handle", "data")},
         prevent_initial_call=True,
     )
-    def totals(_source: str, values: dict[str, Any], handle: str) -> ui.Node:
-        if (table := form.draft_table(store, handle)) is None:
-            return None
+    def totals(source: str, values: dict[str, Any], handle: str) -> ui.Node:
+        if (table := form.draft_table(store, handle, source)) is None:
+            return ui.notice(_ELSEWHERE, "warning") if source else None
         try:
             prepared = prepare(table, form.preparation(values))
             check_table(prepared, FitSettings(values["model"]))
@@ -113,19 +113,21 @@ def register(app: Dash, store: Store) -> None:
         Output("run-error", "children"),
         inputs={"_clicks": (Input("run", "n_clicks"), Input("refit", "n_clicks"))},
         state={
-            "values": form.fields(State, form.ALL),
-            "default_k": State("default-k", "data"),
+            "values": form.fields(State, form.KEPT),
+            "revision": State("revision", "data"),
             "handle": State("handle", "data"),
         },
         running=[(Output(id, "disabled"), True, False) for id in ("run", "refit")],
         prevent_initial_call=True,
     )
-    def run(_clicks: object, values: dict[str, Any], default_k: int | None, handle: str) -> ui.Node:
+    def run(_clicks: object, values: dict[str, Any], revision: str, handle: str) -> ui.Node:
         try:
-            source = drafts.read_draft(store, access.record(store, handle, write=True).id)
-            record = store.record(handle)
-            plan = form.plan(drafts.draft_plan(record), values, default_k)
+            record = drafts.shown(store, access.record(store, handle, write=True).id, revision)
+            source, plan = str(record.draft.source), form.plan(record, values)
             record = runs.run(store, record, source, plan, refit=ctx.triggered_id == "refit")
+        except drafts.DraftChanged as error:
+            set_props("draft-change", {"data": {"error": str(error), "at": time.time()}})
+            return ui.notice(str(error))
         except NotCounts:
             set_props("totals", {"children": setup_model.ways_out("error")})
             return None
@@ -135,6 +137,7 @@ def register(app: Dash, store: Store) -> None:
         return None
 
     form.register(app, store)
+    setup_changes.register(app, store)
     imported.register(app, store)
 
 
@@ -150,8 +153,10 @@ def _solver_notice(earlier: str) -> ui.Node:
     return html.Div(notice, hidden=not earlier)
 
 
-def _change(store: Store, record: Record, change: dict[str, Any]) -> None:
+def _change(store: Store, id: str, change: dict[str, Any]) -> None:
     if "remove" in change:
-        drafts.remove_file(store, record, change["remove"])
+        drafts.remove_file(store, id, change["remove"])
+    elif "file" in change:
+        drafts.set_role(store, id, change["file"], change["role"])
     elif change:
-        drafts.choose_reading(store, record, change)
+        drafts.choose_reading(store, id, change)

@@ -31,7 +31,7 @@ def with_choices(plan: Plan, value: str) -> Plan:
     return replace(plan, **choices(column_editor.read_choices(json.loads(value))))
 
 
-def register(app: Dash, draft_table: Callable[[str], CountTable | None]) -> None:
+def register(app: Dash, draft_table: Callable[[str, str], CountTable | None]) -> None:
     @app.callback(
         Output("columns-line", "children"),
         Input("source", "data"),
@@ -39,8 +39,8 @@ def register(app: Dash, draft_table: Callable[[str], CountTable | None]) -> None
         State("handle", "data"),
         prevent_initial_call=True,
     )
-    def describe(_source: str, value: str, handle: str) -> ui.Node:
-        table = draft_table(handle)
+    def describe(source: str, value: str, handle: str) -> ui.Node:
+        table = draft_table(handle, source)
         if table is None or table.metadata is None:
             return None
         plan = with_choices(Plan(), value)
@@ -49,14 +49,16 @@ def register(app: Dash, draft_table: Callable[[str], CountTable | None]) -> None
     @app.callback(
         Input(_INBOX, "data"),
         State(FIELD, "value"),
+        State("source", "data"),
         State("handle", "data"),
         prevent_initial_call=True,
     )
-    def edit(question: dict[str, Any], value: str, handle: str) -> None:
+    def edit(question: dict[str, Any], value: str, source: str, handle: str) -> None:
         def save(chosen: Plan) -> None:
             set_props(FIELD, {"value": json.dumps(choices(chosen))})
 
-        column_editor.answer(question, draft_table(handle), with_choices(Plan(), value), save)
+        table = draft_table(handle, source)
+        column_editor.answer(question, table, with_choices(Plan(), value), save)
 
 
 def _line(analysis: Analysis) -> list[ui.Node]:

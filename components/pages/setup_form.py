@@ -1,6 +1,10 @@
 """The set-up screen's settings: from a Plan to form fields, and back."""
 
+import math
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from dash import Dash, Input, Output, State, dcc, html, no_update
@@ -14,7 +18,9 @@ from alto_core.models.settings import DEFAULT_MAX_K, MAX_K, FitSettings
 from alto_core.tables.column_types import labels
 from alto_core.tables.prepare import RANKINGS, Preparation
 from alto_core.tables.table import CountTable
-from alto_core.workspace.plan import MAX_NAME, Plan
+from alto_core.workspace.plan import MAX_NAME, Plan, k_range
+from alto_core.workspace.storage.drafts import draft_plan
+from alto_core.workspace.storage.record import Record
 from alto_core.workspace.storage.store import Store
 
 from .. import ui
@@ -22,7 +28,10 @@ from ..server import access
 from . import setup_columns, setup_model
 
 PREPARATION = ("keep", "exclude", "rank", "min-depth", "min-prevalence", "top", "top-by", "depth")
-ALL = (*PREPARATION, *setup_model.FIELDS, setup_columns.FIELD, "name", "k-min", "k-max", "weights")
+_BASICS = ("name", "k-min", "k-max", "k-gaps", "weights")
+ALL = (*_BASICS, *PREPARATION, *setup_model.FIELDS, setup_columns.FIELD)
+# What survives a reload, with the property that holds it. The stores say what Alto filled in.
+KEPT = dict.fromkeys(ALL, "value") | {"default-k": "data", "default-model": "data"}
 _METHODS = {
     "product": ("Product", "Links topics that occur in the same samples"),
     "transport": ("Transport", "Links topics of like composition, as R alto does"),
@@ -35,7 +44,55 @@ _MAX_LEVELS = 200
 _OF = "\x1f"
 
 
-def layout(plan: Plan) -> list[ui.Node]:
+def layout(record: Record) -> list[ui.Node]:
+    """The form for a draft, with whatever had been typed into it."""
+    whole, typed = _form(record), record.draft.typed
+    for id in KEPT.keys() & typed.keys():
+        setattr(whole[id], KEPT[id], typed[id])
+    # A menu forgets any value that is not among its options, and these get theirs later.
+    whole["keep"].options = _keep_options(_kept_values(whole["keep"].value))
+    whole["exclude"].options = whole["exclude"].value or []
+    whole["rank"].options = [whole["rank"].value] if whole["rank"].value else []
+    whole["filters"].open |= any(id in typed for id in PREPARATION)
+    whole["model-settings"].open |= any(id in typed for id in setup_model.FIELDS if id != "model")
+    return whole.children
+
+
+def saved_values(record: Record) -> dict[str, Any]:
+    return _untouched_values(record) | record.draft.typed
+
+
+def changed_values(record: Record, values: dict[str, Any]) -> dict[str, Any]:
+    """Those of the form's values that differ from the draft's plan."""
+
+    def plain(value: Any) -> Any:
+        with suppress(TypeError, ValueError):
+            return float(value)
+        return value or None
+
+    untouched = _untouched_values(record)
+    changed = {id: value for id, value in values.items() if plain(value) != plain(untouched[id])}
+    if changed.get("name") == draft_plan(record).name:
+        del changed["name"]
+    return {id: value for id, value in changed.items() if id in ALL or not record.shelf}
+
+
+def _untouched_values(record: Record) -> dict[str, Any]:
+    whole = _form(record)
+    return {id: getattr(whole[id], part, None) for id, part in KEPT.items()}
+
+
+def _form(record: Record) -> ui.Node:
+    plan = draft_plan(record)
+    if plan.imported or not record.shelf:
+        # Nobody chose these settings: they are the defaults of the Alto that stored them.
+        plan = replace(plan, fit=FitSettings())
+    return html.Div(_parts(plan))
+
+
+def _parts(plan: Plan) -> list[ui.Node]:
+    gaps = _gaps(plan)
+    skip = {"skip": f"Leave out K = {k_range(gaps)}, as before"} if gaps else {}
     methods = [
         {"label": html.Span([html.Strong(title), html.Small(note)]), "value": method}
         for method, (title, note) in _METHODS.items()
@@ -49,13 +106,20 @@ def layout(plan: Plan) -> list[ui.Node]:
             ui.field("Smallest K", ui.number("k-min", low)),
             ui.field("Largest K", ui.number("k-max", high)),
         ),
+        html.Div(dcc.Checklist(skip, list(skip), id="k-gaps"), hidden=not gaps),
         html.Small(_OPEN_RANGE) if plan.open_range or not plan.ks else None,
         html.Fieldset(
             [html.Legend("Weight method"), dcc.RadioItems(methods, plan.method, id="weights")]
         ),
         setup_columns.layout(plan),
-        _fold("Filter and prepare", _filters(plan.preparation), plan.preparation != Preparation()),
         _fold(
+            "filters",
+            "Filter and prepare",
+            _filters(plan.preparation),
+            plan.preparation != Preparation(),
+        ),
+        _fold(
+            "model-settings",
             "Model settings",
             setup_model.settings(plan.fit),
             plan.fit != FitSettings(plan.fit.model),
@@ -63,6 +127,7 @@ def layout(plan: Plan) -> list[ui.Node]:
         html.Div(
             [
                 html.Div(id="totals", role="status"),
+                html.Div(id="run-note"),
                 html.Div(id="run-error"),
                 html.Button("Run", id="run", className="button primary large"),
             ],
@@ -75,7 +140,7 @@ def layout(plan: Plan) -> list[ui.Node]:
 
 def register(app: Dash, store: Store) -> None:
     setup_model.register(app)
-    setup_columns.register(app, lambda handle: draft_table(store, handle))
+    setup_columns.register(app, partial(draft_table, store))
 
     @app.callback(
         Output("model", "value"),
@@ -86,9 +151,9 @@ def register(app: Dash, store: Store) -> None:
         State("handle", "data"),
         prevent_initial_call=True,
     )
-    def suit_model(_source: str, model: str, default: str | None, handle: str) -> tuple[Any, Any]:
+    def suit_model(source: str, model: str, default: str | None, handle: str) -> tuple[Any, Any]:
         """The model follows the kind of table until the user sets it."""
-        table = draft_table(store, handle)
+        table = draft_table(store, handle, source)
         usual = "nmf" if table and is_sbs96(table) else FitSettings.model
         return (usual, usual) if model == default != usual else (no_update, no_update)
 
@@ -99,8 +164,8 @@ def register(app: Dash, store: Store) -> None:
         State("handle", "data"),
         prevent_initial_call=True,
     )
-    def offer(_source: str, handle: str) -> Any:
-        if (table := draft_table(store, handle)) is None:
+    def offer(source: str, handle: str) -> Any:
+        if (table := draft_table(store, handle, source)) is None:
             raise PreventUpdate
         return list(table.ranks), _keep_options(_levels(table))
 
@@ -112,76 +177,86 @@ def register(app: Dash, store: Store) -> None:
         State("handle", "data"),
         prevent_initial_call=True,
     )
-    def suggest(
-        typed: str | None, _source: str, chosen: list[str] | None, handle: str
-    ) -> list[str]:
-        table = draft_table(store, handle)
+    def suggest(typed: str | None, source: str, chosen: list[str] | None, handle: str) -> list[str]:
+        table = draft_table(store, handle, source)
         found = find_names(table, typed or "", _SUGGESTIONS) if table else []
         return list(dict.fromkeys([*(chosen or []), *found]))
 
 
-def draft_table(store: Store, handle: str) -> CountTable | None:
-    source = access.record(store, handle, write=True).draft.source
-    return store.table(source) if source else None
+def draft_table(store: Store, handle: str, source: str | None) -> CountTable | None:
+    """The table that a page shows, if it is still its draft's."""
+    is_current = access.record(store, handle, write=True).draft.source == source
+    return store.table(source) if source and is_current else None
 
 
-def fields(dependency: Any, ids: tuple[str, ...]) -> dict[str, Any]:
-    return {id: dependency(id, "value") for id in ids}
+def fields(dependency: Any, ids: Iterable[str]) -> dict[str, Any]:
+    return {id: dependency(id, KEPT[id]) for id in ids}
 
 
 def preparation(values: dict[str, Any]) -> Preparation:
-    keep: dict[str, tuple[str, ...]] = {}
-    for column, _, value in (choice.partition(_OF) for choice in values["keep"] or ()):
-        keep[column] = (*keep.get(column, ()), value)
     return Preparation(
-        keep=keep,
+        keep=_kept_values(values["keep"]),
         exclude=values["exclude"] or (),
         rank=values["rank"],
-        min_depth=values["min-depth"] or 0,
-        min_prevalence=(values["min-prevalence"] or 0) / 100,
-        top=values["top"],
+        min_depth=_number(values["min-depth"], "Minimum depth") or 0,
+        min_prevalence=(_number(values["min-prevalence"], "Minimum prevalence") or 0) / 100,
+        top=_number(values["top"], "Features to keep"),
         top_by=values["top-by"],
-        depth=values["depth"],
+        depth=_number(values["depth"], "Scale samples to depth"),
     )
 
 
-def plan(old: Plan, values: dict[str, Any], default_k: int | None = None) -> Plan:
-    """`default_k` is the largest K that the form offered by itself, before any run."""
-    low, high = values["k-min"], values["k-max"]
+def plan(record: Record, values: dict[str, Any]) -> Plan:
+    """What Run does, for a form with these values."""
+    old, low, high = draft_plan(record), values["k-min"], values["k-max"]
     if not (isinstance(low, int) and isinstance(high, int) and 1 <= low <= high):
         raise InputError("Give the K range as two whole numbers from 1 up, the smallest first.")
     # One K past the limit is enough to be refused for it.
     span = range(low, high + 1)[: MAX_K + 1]
-    ks = tuple(k for k in span for _ in range(old.ks.count(k) or 1))
-    is_same = bool(old.ks) and (old.ks[0], old.ks[-1]) == (low, high)
+    gaps = _gaps(old) if values["k-gaps"] else ()
+    # A K that was fitted twice stays so.
+    ks = tuple(k for k in span if k not in gaps for _ in range(old.ks.count(k) or 1))
+    if not ks:
+        raise InputError("Every K of this range is left out. Untick “Leave out K”.")
+    starts = _number(values["starts"], "Starts for each K")
     return replace(
         setup_columns.with_choices(old, values[setup_columns.FIELD]),
         name=(values["name"] or "").strip()[:MAX_NAME] or old.name,
-        # Two fields cannot show gaps and repeats. Repeats stay, and gaps do while the ends do.
-        ks=old.ks if is_same else ks,
-        open_range=old.open_range if is_same else (low, high) == (1, default_k),
-        extended_from=old.extended_from if is_same else None,
+        ks=ks,
+        open_range=old.open_range if ks == old.ks else (low, high) == (1, values["default-k"]),
+        extended_from=old.extended_from if ks == old.ks else None,
         method=values["weights"],
         preparation=preparation(values),
-        fit=setup_model.fit_settings(values),
+        fit=setup_model.fit_settings(values | {"starts": starts}),
     )
+
+
+def _gaps(plan: Plan) -> tuple[int, ...]:
+    return tuple(k for k in range(plan.ks[0], plan.ks[-1]) if k not in plan.ks) if plan.ks else ()
+
+
+def _number(typed: Any, label: str) -> Any:
+    """What an optional field holds, as an int if it is whole, or None if it is empty."""
+    if typed is None or not str(typed).strip():
+        return None
+    with suppress(ValueError):
+        if math.isfinite(value := float(typed)):
+            return int(value) if value.is_integer() else value
+    raise InputError(f"“{label}” takes a number with no commas or units, not “{typed}”.")
+
+
+def _kept_values(choices: list[str] | None) -> dict[str, tuple[str, ...]]:
+    keep: dict[str, tuple[str, ...]] = {}
+    for column, _, value in (choice.partition(_OF) for choice in choices or ()):
+        keep[column] = (*keep.get(column, ()), value)
+    return keep
 
 
 def _filters(plan: Preparation) -> list[ui.Node]:
-    kept = _keep_options(plan.keep)
-    keep = dcc.Dropdown(
-        kept, [option["value"] for option in kept], id="keep", multi=True, placeholder="All samples"
-    )
-    exclude = dcc.Dropdown(
-        list(plan.exclude), list(plan.exclude), id="exclude", multi=True, placeholder="Nothing"
-    )
-    rank = dcc.Dropdown(
-        [plan.rank] if plan.rank else [],
-        plan.rank,
-        id="rank",
-        placeholder="Do not collapse",
-        searchable=False,
-    )
+    kept = [option["value"] for option in _keep_options(plan.keep)]
+    keep = dcc.Dropdown([], kept, id="keep", multi=True, placeholder="All samples")
+    exclude = dcc.Dropdown([], list(plan.exclude), id="exclude", multi=True, placeholder="Nothing")
+    rank = dcc.Dropdown([], plan.rank, id="rank", placeholder="Do not collapse", searchable=False)
     ranking = dcc.Dropdown(
         {r: f"Most {r}" for r in RANKINGS},
         plan.top_by,
@@ -189,23 +264,22 @@ def _filters(plan: Preparation) -> list[ui.Node]:
         clearable=False,
         searchable=False,
     )
-    prevalence = ui.number(
-        "min-prevalence", round(plan.min_prevalence * 100, 9) or None, "0", "any"
-    )
+    percent = round(plan.min_prevalence * 100, 9)
+    prevalence = ui.optional_number("min-prevalence", percent or None, "0")
     return [
         ui.field("Keep samples with", keep),
         ui.pair(ui.field("Leave out", exclude), ui.field("Collapse to rank", rank)),
         ui.pair(
-            ui.field("Minimum depth", ui.number("min-depth", plan.min_depth or None, "0", "any")),
+            ui.field("Minimum depth", ui.optional_number("min-depth", plan.min_depth or None, "0")),
             ui.field("Minimum prevalence (%)", prevalence),
         ),
         ui.pair(
-            ui.field("Features to keep", ui.number("top", plan.top, "All")),
+            ui.field("Features to keep", ui.optional_number("top", plan.top, "All")),
             ui.field("Chosen as", ranking),
         ),
         ui.field(
             "Scale samples to depth",
-            ui.number("depth", plan.depth, "Leave as they are"),
+            ui.optional_number("depth", plan.depth, "Leave as they are"),
             "Gives every sample equal weight, and turns proportions into counts.",
         ),
     ]
@@ -227,5 +301,6 @@ def _keep_options(levels: dict[str, Any]) -> list[Any]:
     ]
 
 
-def _fold(title: str, parts: list[ui.Node], is_open: bool) -> ui.Node:
-    return html.Details([html.Summary(title), html.Div(parts)], className="fold", open=is_open)
+def _fold(id: str, title: str, parts: list[ui.Node], is_open: bool) -> ui.Node:
+    body = [html.Summary(title), html.Div(parts)]
+    return html.Details(body, id=id, className="fold", open=is_open)

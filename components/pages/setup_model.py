@@ -30,8 +30,8 @@ def settings(fit: FitSettings) -> list[ui.Node]:
         html.Div(priors, id="lda-settings", hidden=fit.model != "lda"),
         html.Div(loss, id="nmf-settings", hidden=fit.model != "nmf"),
         ui.pair(
-            ui.field("Starts for each K", ui.number("starts", fit.starts, placeholder="As needed")),
-            ui.field("Seed", ui.number("seed", fit.seed)),
+            ui.field("Starts for each K", ui.optional_number("starts", fit.starts, "As needed")),
+            ui.field("Seed", ui.number("seed", fit.seed, step="any")),
         ),
         ui.inbox("way-out"),
     ]

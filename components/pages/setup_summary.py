@@ -12,12 +12,14 @@ from alto_core.tables.wording import counted, listed
 from alto_core.workspace.storage.record import Draft
 
 from .. import ui
+from . import setup_files
 
 _CORNER = 4
 _MOVABLE = 300
 
 
-def layout(table: CountTable, draft: Draft) -> list[ui.Node]:
+def layout(table: CountTable, draft: Draft, *, is_waiting: bool = False) -> list[ui.Node]:
+    """`is_waiting` says that the analysis has another table until Run is pressed."""
     reading = table.reading or Reading("")
     depth = np.median(table.depths)
     facts = {
@@ -26,20 +28,20 @@ def layout(table: CountTable, draft: Draft) -> list[ui.Node]:
         "Median depth": f"{depth:,.0f}" if depth >= 1000 else f"{depth:.4g}",
         "Non-zero cells": f"{table.counts.nnz / np.prod(table.counts.shape, dtype=float):.1%}",
     }
+    # Several files of one role each have their own result, in the list of files.
+    found = [file.found for file in draft.table_files]
+    titles = {"metadata": "Metadata", "taxonomy": "Taxonomy" if table.ranks else "Annotation"}
     matches = [
-        _match("Metadata", "samples", reading.metadata_match),
-        _match("Taxonomy" if table.ranks else "Annotation", "features", reading.taxonomy_match),
+        _match(titles[role], noun, getattr(reading, f"{role}_match"), is_waiting)
+        for role, noun in (("metadata", "samples"), ("taxonomy", "features"))
+        if found.count(role) < 2
     ]
-    replaced = [
-        html.Li(f"The new upload took the place of {name}.", className="warning")
-        for name in draft.replaced
-    ]
-    lines = [*replaced, *filter(None, matches), *map(html.Li, table.notes)]
+    lines = [*filter(None, matches), *map(html.Li, table.notes)]
     histogram = (
         ui.graph("depths", figures.depth_histogram(table.depths)) if table.counts.nnz else None
     )
     return [
-        _files(draft, dict(reading.roles)),
+        setup_files.layout(draft),
         html.Dl(
             [html.Div([html.Dt(name), html.Dd(value)]) for name, value in facts.items()],
             className="facts",
@@ -53,9 +55,13 @@ def layout(table: CountTable, draft: Draft) -> list[ui.Node]:
 
 def problem(error: InputError, draft: Draft) -> list[ui.Node]:
     if not isinstance(error, AmbiguousInput):
-        notice = ui.notice(str(error), "error" if draft.files else "question")
+        words, files = str(error), draft.table_files
+        if draft.model_files and not files:
+            words = "These are models. Alto also needs the count table that they were fitted to."
+        is_beside_file = any(file.is_faulty for file in files)
+        notice = None if is_beside_file else ui.notice(words, "error" if files else "question")
         is_guess = isinstance(error, NoCounts) and error.is_guess
-        return [_files(draft, {}), notice, _overrule() if is_guess else None]
+        return [setup_files.layout(draft), notice, _overrule() if is_guess else None]
     answers = [
         _change(words[0].upper() + words[1:], "button", **{error.option: value})
         for value, words in error.choices.items()
@@ -63,7 +69,7 @@ def problem(error: InputError, draft: Draft) -> list[ui.Node]:
     question = ui.notice(
         [html.Strong(error.question), html.Div(answers, className="buttons")], "question"
     )
-    return [_files(draft, {}), question, ui.table([], error.preview)]
+    return [setup_files.layout(draft), question, ui.table([], error.preview)]
 
 
 def _overrule() -> ui.Node:
@@ -83,14 +89,6 @@ def totals(table: CountTable, prepared: CountTable) -> list[ui.Node]:
 
 def _change(label: ui.Node, style: str = "quiet", **change: Any) -> ui.Node:
     return ui.action(label, "draft-change", change, style)
-
-
-def _files(draft: Draft, roles: dict[str, str]) -> ui.Node:
-    def chip(name: str) -> ui.Node:
-        remove = ui.action("×", "draft-change", {"remove": name}, "", aria_label=f"Remove {name}")
-        return html.Li([html.Span(name), name in roles and html.Small(roles[name]), remove])
-
-    return html.Ul(list(map(chip, draft.files)), className="files")
 
 
 def _corner(table: CountTable) -> ui.Node:
@@ -143,12 +141,14 @@ def _moves(table: CountTable, reading: Reading, draft: Draft) -> list[ui.Node]:
     ]
 
 
-def _match(title: str, noun: str, match: Match | None) -> ui.Node:
+def _match(title: str, noun: str, match: Match | None, is_waiting: bool) -> ui.Node:
     if match is None:
         return None
     total = match.matched + len(match.only_in_table)
     column = f" by “{match.column}”" if match.column else ""
     words: list[ui.Node] = [f"{title} matches {match.matched:,} of {total:,} {noun}{column}."]
+    if is_waiting:
+        words.append(" Run applies it.")
     for ids, where in (
         (match.only_in_table, "the table"),
         (match.only_in_file, f"the {title.lower()}"),
@@ -156,4 +156,6 @@ def _match(title: str, noun: str, match: Match | None) -> ui.Node:
         if ids:
             heading = html.Summary(f"{counted(len(ids), 'ID')} only in {where}")
             words.append(html.Details([heading, listed(ids, 200)]))
-    return html.Li(words, className="warning" if match.only_in_table else "good")
+    return html.Li(
+        words, className="warning" if match.only_in_table else "" if is_waiting else "good"
+    )

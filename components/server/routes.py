@@ -34,7 +34,8 @@ def register(app: Dash, store: Store) -> None:
         id = access.record(store, handle, write=True).id
         size, offset = (request.args.get(name, 0, int) for name in ("size", "offset"))
         place = request.args.get("to") or None
-        receive(store, id, request.args["name"], size, offset, request.stream, place)
+        token = request.args.get("token", "")
+        receive(store, id, request.args["name"], size, offset, request.stream, place, token)
         return {"analysed": store.record(id).shelf is not None}
 
     @api.get("/analyses/<handle>/status")

@@ -77,7 +77,7 @@ def test_each_kind_of_upload_says_so_if_its_reader_dies(app, store, study, add_a
     query = {"name": name, "size": len(COUNTS), "to": to}
     answer = client.put(f"/api/analyses/{id}/files", query_string=query, data=COUNTS).text
     if name.endswith(".csv"):
-        trigger = "models-open" if to == "models" else f"{to or 'draft'}-change"
+        trigger = "draft-change" if to in ("", "models") else f"{to}-change"
         (output,) = [
             o for o, spec in app.callback_map.items() if spec["inputs"][0]["id"] == trigger
         ]

@@ -28,7 +28,7 @@ def test_a_file_counts_only_once_its_last_chunk_is_in(store, id):
         drafts.receive(
             store, id, "gut.csv", len(COUNTS), offset, io.BytesIO(COUNTS[offset : offset + 10])
         )
-    assert store.record(id).draft.files == ()
+    assert store.record(id).draft.uploads == ()
     drafts.receive(store, id, "gut.csv", len(COUNTS), 20, io.BytesIO(COUNTS[20:]))
     assert read(store, id).counts.toarray().tolist() == [[1, 2, 3], [4, 5, 6]]
     assert store.record(id).plan.name == "gut"
@@ -43,8 +43,7 @@ def test_a_gap_or_an_oversized_file_is_refused(store, id):
 
 def test_the_upload_limit_counts_all_of_an_analysiss_files(store, id, monkeypatch):
     monkeypatch.setattr("alto_core.workspace.storage.uploads.MAX_UPLOAD_BYTES", len(COUNTS) + 1)
-    for _ in range(2):
-        send(store, id, "a.csv", COUNTS)
+    send(store, id, "a.csv", COUNTS)
     with pytest.raises(alto.InputError, match="limit"):
         send(store, id, "b.csv", COUNTS)
 
@@ -56,7 +55,7 @@ def test_a_file_cannot_be_sent_to_a_place_of_its_own_choosing(store, id):
 
 def test_a_file_name_cannot_leave_its_folder(store, id):
     send(store, id, "../record.json", COUNTS)
-    assert [path.name for path in (store.folder(id) / "files").iterdir()] == ["_record.json"]
+    assert [path.name for path in store.folder(id).glob("files/*/*")] == ["_record.json"]
 
 
 def test_a_corrected_table_takes_the_place_of_a_bad_one(store, id):
@@ -66,7 +65,7 @@ def test_a_corrected_table_takes_the_place_of_a_bad_one(store, id):
         read(store, id)
     send(store, id, "good.csv", COUNTS)
     assert read(store, id).metadata["site"].tolist() == ["gut", "skin"]
-    assert store.record(id).draft.files == ("samples.csv", "good.csv")
+    assert [f.name for f in store.record(id).draft.table_files] == ["samples.csv", "good.csv"]
 
 
 def test_a_bad_file_does_not_displace_a_good_one(store, id):
@@ -75,18 +74,18 @@ def test_a_bad_file_does_not_displace_a_good_one(store, id):
     send(store, id, "empty.csv", b"")
     with pytest.raises(alto.InputError, match=r"empty\.csv"):
         read(store, id)
-    drafts.remove_file(store, store.record(id), "empty.csv")
+    drafts.remove_file(store, id, store.record(id).draft.uploads[-1].path)
     assert read(store, id).counts.sum() == 21
 
 
 def test_a_flip_outlives_new_metadata_but_not_a_new_table(store, id):
     send(store, id, "a.csv", COUNTS)
-    drafts.choose_reading(store, store.record(id), {"samples_in": "columns"})
+    drafts.choose_reading(store, id, {"samples_in": "columns"})
     read(store, id)
     send(store, id, "m.csv", b"id,site\na,x\nb,y\nc,x\n")
     assert read(store, id).samples.tolist() == ["a", "b", "c"]
-    drafts.remove_file(store, store.record(id), "m.csv")
-    send(store, id, "a.csv", COUNTS)
+    drafts.remove_file(store, id, store.record(id).draft.uploads[-1].path)
+    send(store, id, "a.csv", COUNTS.replace(b"6", b"7"))
     assert read(store, id).samples.tolist() == ["s1", "s2"]
 
 
@@ -144,7 +143,8 @@ def test_another_studys_table_becomes_an_analysis_of_its_own(store, id, stored):
     send(store, id, "samples.csv", METADATA)
     first = run(store.record(id))
     if stored:
-        store.update(id, lambda record: replace(record, draft=Draft(base=first.source)))
+        as_stored = Draft(base=first.source, source=first.source)
+        store.update(id, lambda record: replace(record, draft=as_stored, inputs=as_stored))
     store.change_plan(id, lambda plan: replace(plan, subject=""))
     first = sharing.share(store, id)
     send(store, id, "secret.csv", b"sample,x,y\nt1,1,2\nt2,4,5\nt3,1,1\n")

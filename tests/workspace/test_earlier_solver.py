@@ -15,6 +15,7 @@ from alto_core.workspace.jobs.worker import drain
 from alto_core.workspace.methods import methods_paragraph
 from alto_core.workspace.replay import replay_caveat
 from alto_core.workspace.storage import runs
+from alto_core.workspace.storage.record import Draft
 from alto_core.workspace.tasks import map as map_task
 from alto_core.workspace.tasks import misfit, side
 from alto_core.workspace.units import Pending, Unit
@@ -99,7 +100,7 @@ def test_other_settings_run_in_a_copy_even_if_nothing_was_named_or_shared(lab):
 
 
 def test_the_gallery_does_not_open_an_old_analysis_for_a_new_one(lab):
-    old = lab.update(FULL["id"], lambda r: replace(r, draft=replace(r.draft, files=())))
+    old = lab.update(FULL["id"], lambda r: replace(r, draft=Draft(), inputs=Draft()))
     assert examples._open(lab, old.owner, old.plan, lambda: lab.table(old.source)).id != old.id
 
 

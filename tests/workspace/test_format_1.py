@@ -1,6 +1,8 @@
 """What was stored in format 1 must open in every later Alto. Never write these fixtures again."""
 
 import hashlib
+import io
+import json
 import shutil
 from dataclasses import replace
 
@@ -76,6 +78,32 @@ def test_uploads_are_kept_as_they_came(old_store):
         folder = old_store.folder(expected["id"]) / "files"
         for name, checksum in expected["uploads"].items():
             assert hashlib.sha256((folder / name).read_bytes()).hexdigest().startswith(checksum)
+
+
+@pytest.mark.parametrize("name", ["full", "imported"])
+def test_old_uploads_have_their_roles_and_outlive_another_table(name, old_store):
+    old_store.upgrade()
+    expected, text = ANALYSES[name], b"sample,ASV1,ASV2,ASV3\nT1,9,2,3\nT2,4,5,6\n"
+    before = old_store.record(id := expected["id"])
+    roles = {"full": ["counts", "metadata", "taxonomy"], "imported": ["counts"] + ["model"] * 6}
+    assert [file.role or file.found for file in before.inputs.uploads] == roles[name]
+    assert not drafts.has_changes(before)
+    drafts.receive(old_store, id, before.plan.files[0], len(text), 0, io.BytesIO(text))
+    assert list(old_store.table(drafts.read_draft(old_store, id)).samples) == ["T1", "T2"]
+    drafts.remove_file(old_store, id, old_store.record(id).draft.uploads[-1].path)
+    assert drafts.read_draft(old_store, id) == before.source
+    test_uploads_are_kept_as_they_came(old_store)
+
+
+def test_old_uploads_that_were_never_run_wait_as_changes(old_store):
+    path = old_store.folder(id := ANALYSES["full"]["id"]) / "record.json"
+    stored = json.loads(path.read_text())
+    stored["draft"] |= {"files": ["counts.csv"], "companions": [], "source": None}
+    path.write_text(json.dumps(stored))
+    assert drafts.has_changes(old_store.record(id))
+    assert old_store.table(drafts.read_draft(old_store, id)).taxonomy is None
+    drafts.discard(old_store, id)
+    assert drafts.read_draft(old_store, id) == stored["source"]
 
 
 def test_a_lasso_keeps_its_samples(old_store):

@@ -58,6 +58,7 @@ def assert_same_models(found, expected):
 def upload(store, record, path):
     content = path.read_bytes()
     drafts.receive(store, record.id, path.name, len(content), 0, io.BytesIO(content), "models")
+    return drafts.read(store, record.id)[0]
 
 
 def test_an_export_comes_back_identical(table, fitted, export):
@@ -101,8 +102,7 @@ def test_every_card_and_the_report_draw_without_replacing_the_models(table, expo
 def test_a_run_leaves_imported_models_where_they_are(store, table, fitted, export):
     source = store.put_table(table)
     record = store.create("local", draft=Draft(base=source, source=source))
-    upload(store, record, export)
-    record = imports.open_uploaded(store, record.id)
+    record = imports.open_uploaded(store, upload(store, record, export))
     wider = runs.run(store, record, source, replace(record.plan, ks=(1, 2, 3, 4, 5)))
     assert wider.id != record.id
     assert (wider.plan.imported, wider.plan.topic_names) == ((), {})
@@ -112,8 +112,7 @@ def test_a_run_leaves_imported_models_where_they_are(store, table, fitted, expor
 
 def test_an_import_leaves_fitted_models_where_they_are(store, table, export, add_analysis):
     record = add_analysis(store, table, ks=(1, 2), fit=False)
-    upload(store, record, export)
-    new = imports.open_uploaded(store, record.id)
+    new = imports.open_uploaded(store, upload(store, record, export))
     assert new.id != record.id
     assert new.shelf != record.shelf
     assert store.record(record.id) == record

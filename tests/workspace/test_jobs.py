@@ -195,10 +195,10 @@ def test_an_upload_that_fills_the_disk_is_not_read_and_can_be_sent_again(store, 
         patch.setattr("shutil.copyfileobj", fill_disk)
         with pytest.raises(OSError, match="No space"):
             drafts.receive(store, id, "counts.csv", len(text), 0, io.BytesIO(text))
-    assert store.record(id).draft.files == ()
+    assert store.record(id).draft.uploads == ()
     drafts.receive(store, id, "counts.csv", len(text), 0, io.BytesIO(text))
-    assert store.record(id).draft.files == ("counts.csv",)
-    assert [path.read_bytes() for path in (store.folder(id) / "files").iterdir()] == [text]
+    assert [file.name for file in store.record(id).draft.uploads] == ["counts.csv"]
+    assert [path.read_bytes() for path in store.folder(id).glob("files/**/*.*")] == [text]
 
 
 def test_refitting_leaves_named_topics_with_their_models(store, study, add_analysis):

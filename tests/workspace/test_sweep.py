@@ -3,8 +3,8 @@ import time
 
 import pytest
 
+from alto_core.workspace.storage.drafts import read_draft, receive
 from alto_core.workspace.storage.sweep import sweep
-from alto_core.workspace.storage.uploads import receive_chunk
 
 DAY = 24 * 3600
 
@@ -28,7 +28,7 @@ def contents(store):
 def test_nothing_that_an_analysis_uses_is_ever_swept(store, study, add_analysis, sweep_in):
     record = add_analysis(store, study)
     for place in (None, "models"):
-        receive_chunk(store, record.id, place, "kept.csv", 2, 0, io.BytesIO(b"ab"))
+        receive(store, record.id, "kept.csv", 2, 0, io.BytesIO(b"ab"), place)
     add_analysis(store, study, owner="waiting", fit=False)
     before = contents(store)
     sweep_in(3650)
@@ -38,18 +38,24 @@ def test_nothing_that_an_analysis_uses_is_ever_swept(store, study, add_analysis,
 def test_what_was_abandoned_goes_but_not_at_once(store, study, add_analysis, sweep_in):
     record = add_analysis(store, study)
     used = contents(store)
-    receive_chunk(store, record.id, None, "cut.csv", 9, 0, io.BytesIO(b"ab"))
-    receive_chunk(store, record.id, "second", "staged.csv", 2, 0, io.BytesIO(b"ab"))
+    receive(store, record.id, "cut.csv", 9, 0, io.BytesIO(b"ab"))
+    receive(store, record.id, "staged.csv", 2, 0, io.BytesIO(b"ab"), "second")
     store.shelf("unused")["model"] = {}
     half_deleted = store.create("local").id
-    receive_chunk(store, half_deleted, None, "secret.csv", 2, 0, io.BytesIO(b"ab"))
+    receive(store, half_deleted, "secret.csv", 2, 0, io.BytesIO(b"ab"))
     (store.folder(half_deleted) / "record.json").unlink()
-    draft = store.create("local")
+    refused, draft = store.create("local").id, store.create("local").id
+    receive(store, refused, "empty.csv", 0, 0, io.BytesIO(b""))
+    text = b"sample,a,b,c\ns1,1,2,3\ns2,4,5,6\n"
+    receive(store, draft, "counts.csv", len(text), 0, io.BytesIO(text))
+    read_draft(store, draft)
     everything = contents(store)
     sweep_in(0)
     assert contents(store) == everything
     sweep_in(2)
-    assert contents(store).keys() - used.keys() == {store.folder(draft.id) / "record.json"}
+    left = {path.name for path in contents(store).keys() - used.keys()}
+    assert left == {"record.json", "counts.csv", f"{store.record(draft).draft.source}.zip"}
+    assert {one.id for one in store.records()} == {record.id, draft}
     sweep_in(8)
     assert contents(store) == used
 

@@ -30,9 +30,21 @@ _TOPIC = re.compile(r"(topic|k|component|factor|nmf)[ _.-]?\d", re.IGNORECASE)
 _RENAME = "Name each model's two files alike, such as gamma_K5.csv and beta_K5.csv."
 
 
-def look_like_models(names: Sequence[str]) -> bool:
-    """Whether these files' names speak of both a gamma and a beta."""
-    return all(says.search("/".join(names)) for says in _SAYS)
+def model_names(names: Sequence[str]) -> set[str]:
+    """Those of some files' names that say that they hold a gamma or a beta.
+
+    "beta_K5.csv" says so by itself. "run1_phi.csv" or "W.csv" needs its partner among the others.
+    """
+
+    def bare(words: str) -> set[str]:
+        whole = re.compile(rf"(?:{words})([ _.-][Kk]?\d+\w?)?")
+        return {name for name in names if whole.fullmatch(file_stem(name))}
+
+    def saying(words: str) -> set[str]:
+        return {name for name in names if re.search(_WORD.format(words), name)}
+
+    pairs = [(saying(_GAMMA), saying(_BETA)), (bare("L"), bare("F")), (bare("W"), bare("H"))]
+    return bare("(?i:gamma|theta|beta|phi)").union(*(a | b for a, b in pairs if a and b))
 
 
 def label(sheet: Sheet) -> str:

@@ -16,7 +16,7 @@ from ...tables.table import CountTable, as_table
 from ..ensemble import draws, model_name
 from ..model import TopicModel
 from .names import check_distinct, locate, topic_numbers, topic_title, unguarded
-from .pairs import Pair, find_pairs, look_like_models
+from .pairs import Pair, find_pairs, model_names
 from .scale import probabilities
 from .sheets import Sheet, read_sheets
 
@@ -79,7 +79,7 @@ def _listing(path: Path) -> list[Path]:
         return [path]
     own = sorted(filter(Path.is_file, path.glob("[!.]*")))
     nested = sorted(p for p in path.glob("**/*_S*_*.txt") if _SOLUTION.fullmatch(p.name))
-    return own if look_like_models([p.name for p in own]) else nested or own
+    return own if model_names([p.name for p in own]) else nested or own
 
 
 def _by_products(names: list[str], others: list[tuple[str, str]]) -> set[str]:

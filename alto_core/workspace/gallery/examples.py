@@ -32,9 +32,9 @@ def open_example(store: Store, owner: str, key: str, *, base_url: str = GITHUB) 
         if not example.sources:
             return example.load()
         uploads = [
-            store.folder(record.id) / "files" / name
+            store.folder(record.id) / "files" / file.path
             for record in store.records(owner)
-            for name in record.draft.files
+            for file in record.draft.uploads
         ]
         folder = store.root / "cache" / "examples"
         return example.load(*fetch(example.sources, folder, base_url=base_url, uploads=uploads))
@@ -54,7 +54,7 @@ def _open(store: Store, owner: str, plan: Plan, table: Callable[[], CountTable])
     # Not the store's lock, which a download would hold for too long.
     with FileLock(store.root / "run" / f"example-{digest(plan.example)}.lock"):
         for record in store.records(owner):
-            is_untouched = record.plan == plan and not record.draft.files
+            is_untouched = record.plan == plan and not record.upload_paths
             if is_untouched and not store.open(record).earlier_fits:
                 runs.resume(store, record)
                 return record

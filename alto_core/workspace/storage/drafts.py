@@ -1,5 +1,7 @@
-"""From uploaded files to the table that the set-up screen shows."""
+"""What the set-up screen does to the store. Only `runs` makes a draft part of the analysis."""
 
+import secrets
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import IO, Any
@@ -9,12 +11,24 @@ import msgspec
 from ...errors import AmbiguousInput, InputError
 from ...tables.table import CountTable
 from ..archive import open_analysis
-from ..plan import Plan, ReadOptions, table_name
+from ..file_names import numbered_names
+from ..plan import MAX_NAME, Plan, ReadOptions, study_name, table_name
+from . import draft_edits, uploads
 from .record import Draft, Record
+from .resolve_uploads import given_roles, resolve
 from .runs import adopt
-from .settling import COMPANIONS, names_file, role_of, settle, without
 from .store import Store
-from .uploads import receive_chunk
+
+# Requests that left a browser within this many milliseconds may arrive in either order.
+_OVERTAKING_MS = 5000
+
+
+class DraftChanged(InputError):
+    def __init__(self) -> None:
+        super().__init__(
+            "Nothing was run: the files had changed, perhaps in another tab. "
+            "They are now shown as they are. Check them, and try again."
+        )
 
 
 def receive(
@@ -25,84 +39,168 @@ def receive(
     offset: int,
     chunk: IO[bytes],
     place: str | None = None,
+    token: str = "",
 ) -> None:
-    """Store one chunk of a file. Once whole, it joins the draft, if it has no other `place`."""
-    path = receive_chunk(store, id, place, name, size, offset, chunk)
-    if path is None or place:
+    """Store one chunk of a file. Once whole, it joins the draft, or waits in its `place`.
+
+    The place "models" is the draft too, for files that the user says are models.
+    """
+    role, place = ("model", None) if place == "models" else ("", place)
+    name, folder = uploads.safe_name(name), uploads.folder(store, id, place)
+    if not (whole := uploads.receive_chunk(store, id, name, size, offset, chunk, token)):
         return
-    if path.suffix.lower() == ".alto":
-        _open_saved(store, store.record(id), path)
-        return
-
-    def added(record: Record) -> Record:
-        draft = without(record.draft, path.name)
-        files, fresh = (*draft.files, path.name), (*draft.fresh, path.name)
-        return replace(record, draft=replace(draft, files=files, fresh=fresh))
-
-    store.update(id, added)
-
-
-def remove_file(store: Store, record: Record, name: str) -> None:
-    if name in record.draft.files:
-        _save(store, record.id, without(record.draft, name))
-        (store.folder(record.id) / "files" / name).unlink(missing_ok=True)
+    if place:
+        uploads.stage(whole, folder, name)
+    elif name.lower().endswith(".alto"):
+        _open_saved(store, store.record(id), whole, name)
+    else:
+        path = uploads.content_path(whole, name)
+        with store.lock():
+            uploads.put(whole, folder / path)
+            _edit(store, id, lambda draft: draft_edits.added(draft, path, role))
 
 
-def choose_reading(store: Store, record: Record, options: dict[str, Any]) -> None:
-    reading = msgspec.convert(asdict(record.draft.reading) | options, ReadOptions)
-    _save(store, record.id, replace(record.draft, reading=reading, source=None))
+def remove_file(store: Store, id: str, path: str) -> None:
+    _edit(store, id, lambda draft: draft_edits.removed(draft, path))
+
+
+def set_role(store: Store, id: str, path: str, role: str) -> None:
+    """Say what an upload holds. An empty `role` brings it back, to be read as if just dropped."""
+    _edit(store, id, lambda draft: draft_edits.with_role(draft, path, role))
+
+
+def choose_reading(store: Store, id: str, options: dict[str, Any]) -> None:
+    def corrected(draft: Draft) -> Draft:
+        return replace(draft, reading=msgspec.convert(asdict(draft.reading) | options, ReadOptions))
+
+    _edit(store, id, corrected)
+
+
+def remember_typed(store: Store, id: str, typed: dict[str, Any], at: float) -> Record:
+    """Keep the form's changed fields, valid or not. `at` is the browser's time in milliseconds."""
+
+    def changed(record: Record) -> Draft:
+        draft = record.draft
+        if typed == draft.typed == {} or 0 < draft.typed_at - at < _OVERTAKING_MS:
+            return draft
+        return replace(draft, typed=typed, typed_at=at)
+
+    return store.change_draft(id, changed)
+
+
+def discard(store: Store, id: str) -> None:
+    """Put the set-up of an analysis back as it was run."""
+    store.change_draft(id, lambda record: record.inputs if record.shelf else record.draft)
+
+
+def rename(store: Store, id: str, name: str) -> None:
+    """Name an analysis at once, in place of any name that waits for Run."""
+
+    def renamed(record: Record) -> Record:
+        draft = record.draft
+        typed, changes = (
+            {key: value for key, value in fields.items() if key != "name"}
+            for fields in (draft.typed, draft.changes)
+        )
+        draft = replace(draft, typed=typed, changes=changes)
+        return replace(record, plan=replace(record.plan, name=name), draft=draft)
+
+    if name := name.strip()[:MAX_NAME]:
+        store.update(id, renamed)
+
+
+def has_changes(record: Record) -> bool:
+    """Whether the set-up of an analysis that has run differs from what was run."""
+    draft = record.draft
+    is_changed = draft.typed or draft.changes or not draft.same_table(record.inputs)
+    return bool(record.shelf and is_changed)
 
 
 def read_draft(store: Store, id: str) -> str:
-    """The key of the table that a draft's files hold. They are read once after each change."""
+    """The key of the table that a draft's files hold."""
+    record, error = read(store, id)
+    if error:
+        raise error
+    return str(record.draft.source)
+
+
+def read(store: Store, id: str) -> tuple[Record, InputError | None]:
+    """The record once its draft's files have been read, and what kept them from being a table."""
     record = store.record(id)
     if record.draft.source:
-        return record.draft.source
-    draft, outcome = settle(store, store.folder(id) / "files", record.draft)
-    gone = tuple(name for name in record.draft.files if name not in draft.files)
-    draft = replace(draft, fresh=(), faulty=(), replaced=gone)
+        return record, None
+    paths = [store.folder(id) / "files" / file.path for file in record.draft.table_files]
+    try:
+        draft, outcome = store.read_uploads(resolve, paths, store, id, record.draft)
+    except InputError as error:  # The reader died, which says nothing about any one file.
+        return record, error
     if isinstance(outcome, CountTable):
-        companions = tuple(name for name in draft.files if role_of(outcome, name) in COMPANIONS)
-        draft = replace(draft, companions=companions, source=store.put_table(outcome))
-    elif not isinstance(outcome, AmbiguousInput):
-        draft = replace(
-            draft, faulty=tuple(name for name in draft.files if names_file(outcome, name))
-        )
-    # Reading takes a while, and another file may have arrived meanwhile.
-    saved = store.update(
-        id, lambda new: replace(new, draft=draft) if new.draft == record.draft else new
-    )
-    if saved.draft != draft:
-        return read_draft(store, id)
-    for name in gone:
-        (store.folder(id) / "files" / name).unlink(missing_ok=True)
-    if isinstance(outcome, InputError):
-        raise outcome
-    if record.shelf is None and (name := table_name(outcome)):
-        store.change_plan(id, lambda plan: replace(plan, name=name))
-    return str(draft.source)
+        is_as_run = record.source and draft.same_table(record.inputs)
+        source = record.source if is_as_run else store.put_table(outcome)
+        draft = replace(draft, source=source, auto_name=table_name(outcome) or draft.auto_name)
+    elif isinstance(outcome, AmbiguousInput) and not draft.auto_name:
+        draft = replace(draft, auto_name=study_name(outcome.file or draft.table_files[0].name))
+    with store.lock():
+        # Reading takes a while, and the draft may have been edited meanwhile.
+        if is_current := (now := store.record(id)).draft.revision == record.draft.revision:
+            draft = replace(draft, typed=now.draft.typed, typed_at=now.draft.typed_at)
+            record = store.change_draft(id, lambda _: draft)
+            name, is_named = draft.auto_name, now.plan.name not in (Plan.name, now.draft.auto_name)
+            if name and name != now.plan.name and not (now.shelf or is_named):
+                record = store.change_plan(id, lambda plan: replace(plan, name=name))
+    if not is_current:
+        return read(store, id)
+    return record, outcome if isinstance(outcome, InputError) else None
+
+
+def shown(store: Store, id: str, revision: str) -> Record:
+    """The record with its draft read, if that draft is still the one that a page showed."""
+    record, error = read(store, id)
+    if record.draft.revision != revision:
+        raise DraftChanged
+    if error:
+        raise error
+    return record
 
 
 def draft_plan(record: Record) -> Plan:
-    """The record's plan, with the draft's files and the answers about them."""
-    draft = record.draft
-    if draft.base and not draft.files:
-        return record.plan
-    return replace(record.plan, files=() if draft.base else draft.files, reading=draft.reading)
+    """The plan that Run starts from: the record's, with the draft's files and changes."""
+    draft, plan = record.draft, record.plan
+    if draft.changes:
+        plan = msgspec.convert(msgspec.to_builtins(plan) | draft.changes, Plan)
+    if record.shelf and draft.source == record.source:
+        return plan
+    files = [] if draft.base else [file for file in draft.table_files if file.found != "unused"]
+    names = tuple(numbered_names(file.name for file in files))
+    return replace(plan, files=names, reading=replace(draft.reading, roles=given_roles(files)))
 
 
-def _open_saved(store: Store, record: Record, path: Path) -> None:
+def _edit(store: Store, id: str, edit: Callable[[Draft], Draft]) -> None:
+    """Change the files or how they are read. They are read again when the table is next needed."""
+
+    def changed(record: Record) -> Draft:
+        if (draft := edit(record.draft)) == record.draft:
+            return draft
+        # A table is read once: a later Alto might read the same files differently.
+        same = [one for one in (record.inputs, record.draft) if one.same_table(draft)]
+        is_read = not any(file.is_new and file.is_active for file in draft.uploads)
+        source = same[0].source if same and is_read else None
+        return replace(draft, source=source, revision=secrets.token_hex(8))
+
+    store.change_draft(id, changed)
+
+
+def _open_saved(store: Store, record: Record, whole: Path, name: str) -> None:
+    path = whole.with_suffix("") / name
+    uploads.put(whole, path)
     try:
         if record.shelf:
-            raise InputError(f"{path.name} is a whole analysis. Open it from the home page.")
+            raise InputError(f"{name} is a whole analysis. Open it from the home page.")
         store.read_uploads(_adopt_saved, [path], store, record)
     finally:
         path.unlink()
+        path.parent.rmdir()
 
 
 def _adopt_saved(paths: list[Path], store: Store, record: Record) -> None:
     adopt(store, record, open_analysis(paths[0]))
-
-
-def _save(store: Store, id: str, draft: Draft) -> None:
-    store.update(id, lambda record: replace(record, draft=draft))

@@ -1,24 +1,24 @@
-"""Start an analysis in the store: from a plan, or from a .alto file."""
+"""Start an analysis in the store, from a plan or a .alto file, and stop or resume its fit."""
 
 import secrets
 import shutil
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import fields, replace
 from itertools import count
+from typing import Any
 
 from ...errors import InputError
 from ...models.settings import FitSettings
 from ...models.version import FIRST_DEFAULT_STARTS, SOLVER_VERSION
-from ..analysis import Analysis
-from ..columns import choices
+from ..analysis import Analysis, model_units
 from ..extension import extended
 from ..files import counts_digest, digest
 from ..memory import check_memory
-from ..plan import Plan, table_name
+from ..plan import Plan, changed_fields, table_name
 from ..reuse import keeps_models, same_counts
 from ..tasks import crossvalidation
 from ..units import Pending
-from .record import Draft, Record
+from .record import Draft, Record, Run
 from .store import Store
 
 
@@ -31,8 +31,9 @@ def run(store: Store, record: Record, source: str, plan: Plan, *, refit: bool = 
     """
     before, table = record.plan, store.table(source)
     same_study = record.source is None or same_counts(store.table(record.source), table)
-    if before.imported and same_study and source != record.source:
-        return _annotate(store, record, source, plan)
+    inputs = _inputs(record, source)
+    if only_annotates(store, record, source, plan):
+        return _annotate(store, record, inputs, plan)
     if refit and plan.fit.starts == before.fit.starts == FIRST_DEFAULT_STARTS:
         plan = replace(plan, fit=replace(plan.fit, starts=FitSettings().starts))
     analysis = Analysis.create(table, plan)
@@ -47,61 +48,145 @@ def run(store: Store, record: Record, source: str, plan: Plan, *, refit: bool = 
         plan = replace(plan, extended_from=None)
         is_kept = before.imported or before.topic_names or before.topic_colors or record.share
         if opened and (refit or is_kept or opened.earlier_fits or not same_study):
-            record, plan = _branch(store, record, plan, same_study)
+            inputs = inputs if same_study else _without_spare_files(inputs)
+            record, plan = _branch(store, record, inputs, plan, same_study)
     key, shape = store.put_table(analysis.table), analysis.table.counts.shape
-    record = store.update(
-        record.id,
-        lambda old: replace(old, plan=plan, source=source, table=key, shelf=shelf, shape=shape),
-    )
+
+    def started(old: Record) -> Record:
+        new = _with_run(old, Run(plan, inputs, source, key, shelf, shape))
+        previous = _run_of(old) if is_finished(store, old) else old.previous
+        # Another tab may have edited the draft since this one was read.
+        draft = inputs if old.draft.revision == record.draft.revision else old.draft
+        return replace(new, draft=draft, previous=None if is_finished(store, new) else previous)
+
+    record = store.update(record.id, started)
     store.queue.cancel(record.id)
     resume(store, record)
     return record
 
 
-def _branch(store: Store, record: Record, plan: Plan, same_study: bool) -> tuple[Record, Plan]:
-    """A copy that takes over the set-up screen's work, and the plan that suits it."""
-    copy, name = duplicate(store, record), plan.name
-    plan = replace(plan, topic_names={}, topic_colors={})
+def only_annotates(store: Store, record: Record, source: str, plan: Plan) -> bool:
+    """Whether a run keeps imported models, since it changes something else than the fit."""
+    before = record.plan
+    return bool(
+        before.imported
+        and (source != record.source or replace(plan, fit=before.fit) != before)
+        and (plan.ks, plan.preparation, plan.fit) == (before.ks, before.preparation, FitSettings())
+        and same_counts(store.table(str(record.source)), store.table(source))
+    )
+
+
+def is_finished(store: Store, record: Record) -> bool:
+    return record.shelf is not None and all(finished_models(store, record))
+
+
+def finished_models(store: Store, record: Record) -> list[bool]:
+    """Whether each model of a run is there. This opens no table."""
+    results = store.shelf(str(record.shelf))
+    return [unit.name in results for unit in model_units(record.plan)]
+
+
+def _inputs(record: Record, source: str) -> Draft:
+    """The files behind the table `source`, as the analysis will keep them."""
+    known = (draft for draft in (record.draft, record.inputs) if draft.source == source)
+    draft = next(known, Draft(base=source, source=source))
+    return replace(draft, changes={}, typed={}, typed_at=0.0)
+
+
+def _without_spare_files(draft: Draft) -> Draft:
+    """Another study has no use for the files of the one that it was dropped on."""
+    files = (file for file in draft.uploads if file.is_active and file.found != "unused")
+    return replace(draft, uploads=tuple(files), replaced_base=None)
+
+
+def _run_of(record: Record) -> Run:
+    return Run(**{field.name: getattr(record, field.name) for field in fields(Run)})
+
+
+def _with_run(record: Record, run: Run) -> Record:
+    return replace(record, **{field.name: getattr(run, field.name) for field in fields(Run)})
+
+
+def _branch(
+    store: Store, record: Record, inputs: Draft, plan: Plan, same_study: bool
+) -> tuple[Record, Plan]:
+    """A new analysis that takes over the set-up screen's work, and the plan that suits it."""
+    name, plan = plan.name, replace(plan, topic_names={}, topic_colors={})
     if not same_study:
-        if name == record.plan.name and record.draft.source:
-            name = table_name(store.table(record.draft.source)) or name
+        if name == record.plan.name:
+            name = table_name(store.table(str(inputs.source))) or name
         # That one study's samples are independent says nothing about another's.
         subject = None if plan.subject == record.plan.subject == "" else plan.subject
         plan = replace(plan, subject=subject, example="", attached={})
-        copy = store.update(copy.id, lambda new: replace(new, attached={}))
-        as_it_was = Draft(base=record.source, source=record.source)
-        store.update(record.id, lambda old: replace(old, draft=as_it_was))
-        for file in record.draft.files:
-            (store.folder(record.id) / "files" / file).unlink(missing_ok=True)
+    copy = take_over(store, record, inputs, attached=record.attached if same_study else {})
     taken = {other.plan.name for other in store.records(record.owner) if other.id != copy.id}
     names = (f"{name} ({n})" if n > 1 else name for n in count(1))
     return copy, replace(plan, name=next(name for name in names if name not in taken))
 
 
-def _annotate(store: Store, record: Record, source: str, plan: Plan) -> Record:
+def take_over(store: Store, record: Record, draft: Draft, **more: Any) -> Record:
+    """Move a draft to a new record, and put this analysis's set-up back as it was run."""
+    copy = _copy(store, record, draft=draft, origin=record.id, **more)
+    revision = record.draft.revision
+    store.change_draft(record.id, lambda r: r.inputs if r.draft.revision == revision else r.draft)
+    return copy
+
+
+def _annotate(store: Store, record: Record, inputs: Draft, plan: Plan) -> Record:
     """Give imported models new metadata or a new taxonomy: there is nothing to fit again."""
-    table, new = store.open(record).table, store.table(source)
-    if new.metadata is not None:
-        table = replace(
-            table, metadata=new.metadata.loc[table.samples], metadata_text=new.metadata_text
-        )
-    if new.taxonomy is not None and table.features.isin(new.features).all():
-        table = replace(table, taxonomy=new.taxonomy.loc[table.features])
-    key = store.put_table(table)
-    plan = replace(
-        record.plan, name=plan.name, method=plan.method, files=plan.files, **choices(plan)
-    )
-    return store.update(record.id, lambda old: replace(old, plan=plan, source=source, table=key))
+    table, new = store.open(record).table, store.table(str(inputs.source))
+    metadata = None if new.metadata is None else new.metadata.loc[table.samples]
+    table = replace(table, metadata=metadata, metadata_text=new.metadata_text)
+    if table.features.isin(new.features).all():
+        taxonomy = None if new.taxonomy is None else new.taxonomy.loc[table.features]
+        table = replace(table, taxonomy=taxonomy)
+    plan, key = replace(plan, fit=record.plan.fit), store.put_table(table)
+    run = Run(plan, inputs, inputs.source, key, record.shelf, record.shape)
+    return store.update(record.id, lambda old: replace(_with_run(old, run), draft=inputs))
 
 
 def duplicate(store: Store, record: Record) -> Record:
     """A second analysis on the same tables and results."""
-    kept = ("plan", "draft", "source", "table", "shelf", "shape", "attached")
-    copy = store.create(record.owner, **{name: getattr(record, name) for name in kept})
-    shutil.copytree(
-        store.folder(record.id) / "files", store.folder(copy.id) / "files", dirs_exist_ok=True
-    )
+    kept = ("plan", "draft", "inputs", "source", "table", "shelf", "shape", "attached")
+    return _copy(store, record, **{name: getattr(record, name) for name in kept})
+
+
+def _copy(store: Store, record: Record, **kept: Any) -> Record:
+    """A new record of the same owner, with its own copy of the uploads that it refers to."""
+    copy = store.create(record.owner, **kept)
+    try:
+        for path in copy.upload_paths:
+            target = store.folder(copy.id) / "files" / path
+            target.parent.mkdir(exist_ok=True)
+            shutil.copyfile(store.folder(record.id) / "files" / path, target)
+    except OSError:
+        store.delete(copy.id)
+        raise
     return copy
+
+
+def cancel(store: Store, id: str) -> bool:
+    """Stop a fit. Returns whether that put back a finished analysis.
+
+    If so, the set-up of the stopped run stays in the draft, as changes that were not run.
+    """
+
+    def restored(record: Record) -> Record:
+        assert record.previous is not None
+        changes = changed_fields(record.previous.plan, record.plan) | record.draft.changes
+        for name in ("files", "reading"):  # These follow from the draft's uploads.
+            changes.pop(name, None)
+        draft = replace(record.draft, changes=changes, revision=secrets.token_hex(8))
+        return replace(_with_run(record, record.previous), draft=draft, previous=None)
+
+    with store.lock():
+        record = store.record(id)
+        if is_finished(store, record):
+            return False
+        store.queue.cancel(id)
+        if record.previous:
+            store.update(id, restored)
+    return record.previous is not None
 
 
 def resume(store: Store, record: Record) -> None:
@@ -141,34 +226,29 @@ def extend_range(store: Store, id: str) -> None:
 
 
 def keep_finished(store: Store, record: Record) -> None:
-    """Narrow a stopped run to the models that it finished."""
-    analysis = store.open(record)
-    ks = tuple(unit.params["k"] for unit in analysis.model_units if unit.name in analysis.results)
+    """Narrow a stopped run to the models that it finished. Set-up keeps the whole range."""
+    done = finished_models(store, record)
+    ks = tuple(k for k, is_done in zip(record.plan.ks, done, strict=True) if is_done)
+
+    def narrowed(old: Record) -> Record:
+        plan = replace(old.plan, ks=ks, open_range=False, extended_from=None)
+        draft = replace(old.draft, changes=changed_fields(plan, old.plan) | old.draft.changes)
+        return replace(old, plan=plan, draft=draft, previous=None)
+
     if ks:
-        store.change_plan(
-            record.id, lambda plan: replace(plan, ks=ks, open_range=False, extended_from=None)
-        )
+        store.update(record.id, narrowed)
 
 
-def adopt(store: Store, record: Record, analysis: Analysis) -> Record:
-    """Make an analysis from elsewhere this record's."""
+def adopt(store: Store, record: Record, analysis: Analysis, draft: Draft | None = None) -> Record:
+    """Make an analysis from elsewhere this record's. `draft` has the uploads that it came from."""
     table = store.put_table(analysis.table)
     source = store.put_table(analysis.source or analysis.table)
     attached = {role: store.put_table(other) for role, other in analysis.attached.items()}
     # A shelf of its own, since nothing vouches that these results are what a fit would give.
     shelf = secrets.token_hex(16)
     store.shelf(shelf).update(analysis.results)
-    draft, shape = Draft(base=source, source=source), analysis.table.counts.shape
+    inputs = replace(draft or Draft(base=source), source=source, changes={}, typed={})
+    run = Run(analysis.plan, inputs, source, table, shelf, analysis.table.counts.shape)
     return store.update(
-        record.id,
-        lambda old: replace(
-            old,
-            plan=analysis.plan,
-            draft=draft,
-            source=source,
-            table=table,
-            shelf=shelf,
-            shape=shape,
-            attached=attached,
-        ),
+        record.id, lambda old: replace(_with_run(old, run), draft=inputs, attached=attached)
     )

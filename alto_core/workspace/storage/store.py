@@ -34,7 +34,8 @@ from ..jobs.queue import Queue
 from ..memory import default_limit
 from ..plan import Plan
 from ..shelf import Shelf
-from .record import FORMAT, Record
+from .migration import from_format_1
+from .record import FORMAT, Draft, Record
 
 _ID = re.compile(r"[0-9a-f]{32}")
 _FOLDERS = ("analyses", "tables", "results", "shares", "queue", "run", "cache")
@@ -109,9 +110,12 @@ class Store:
             text = (self.folder(id) / "record.json").read_bytes()
         except FileNotFoundError:
             raise NotFound from None
-        if msgspec.json.decode(text)["format"] > FORMAT:
+        stored = msgspec.json.decode(text)
+        if stored["format"] > FORMAT:
             raise InputError("This analysis was saved by a newer Alto. Upgrade Alto to open it.")
-        return msgspec.json.decode(text, type=Record)
+        if stored["format"] == 1:
+            stored = from_format_1(stored, self.root)
+        return msgspec.convert(stored, Record)
 
     def records(self, owner: str | None = None) -> list[Record]:
         """One owner's analyses, or everyone's, the latest first."""
@@ -125,8 +129,18 @@ class Store:
             record = replace(change(old), updated=time.time(), format=FORMAT)
             if old.shelf and old.shelf not in (record.shelf, *record.earlier):
                 record = replace(record, earlier=(*record.earlier, old.shelf))
-            self._write(record)
-            self.release(_uses(old) - _uses(record))
+            self._replace(old, record)
+        return record
+
+    def change_draft(self, id: str, change: Callable[[Record], Draft]) -> Record:
+        """Change what the set-up screen holds, which is no change to an analysis that has run."""
+        with self.lock():
+            old = self.record(id)
+            if (draft := change(old)) == old.draft:
+                return old
+            updated = old.updated if old.shelf else time.time()
+            record = replace(old, draft=draft, updated=updated, format=FORMAT)
+            self._replace(old, record)
         return record
 
     def upgrade(self) -> None:
@@ -203,6 +217,17 @@ class Store:
                 found.append(None)
         return found
 
+    def _replace(self, old: Record, record: Record) -> None:
+        """Write a record, and then remove what it alone referred to."""
+        self._write(record)
+        self.release(_uses(old) - _uses(record))
+        for path in old.upload_paths - record.upload_paths:
+            file = self.folder(old.id) / "files" / path
+            with suppress(OSError):  # Its folder may hold the same bytes under another name.
+                file.unlink()
+                if "/" in path:
+                    file.parent.rmdir()
+
     def _write(self, record: Record) -> None:
         # Tables are written outside the lock, so an equal one may have been released meanwhile.
         if not all((self.root / "tables" / f"{key}.zip").exists() for key in _tables(record)):
@@ -238,7 +263,8 @@ def _bytes(table: CountTable, topics: int = 0) -> int:
 
 
 def _tables(record: Record) -> set[str]:
-    keys = (record.source, record.table, record.draft.base, record.draft.source)
+    keys = [record.source, record.table, record.previous.table if record.previous else None]
+    keys += [key for d in record.drafts for key in (d.base, d.replaced_base, d.source)]
     return {*filter(None, keys), *record.attached.values()}
 
 

@@ -3,14 +3,23 @@
 import shutil
 import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
+from .record import Record
+from .runs import is_finished
 from .store import Store
 from .uploads import PLACES
 
 _HOUR = 3600
 _DAY = 24 * _HOUR
-_DRAFT_SECONDS = 7 * _DAY
+
+
+def expiry(record: Record) -> float | None:
+    """When a draft that was never run is deleted: sooner if none of its files could be read."""
+    if record.shelf:
+        return None
+    return record.updated + (7 if record.draft.auto_name else 1) * _DAY
 
 
 def sweep(store: Store) -> None:
@@ -26,16 +35,21 @@ def sweep(store: Store) -> None:
 
     with store.lock():
         for record in store.records():
-            if record.shelf is None and now - record.updated > _DRAFT_SECONDS:
+            if now > (expiry(record) or now):
                 store.delete(record.id)
+                continue
+            if record.previous and is_finished(store, record):
+                record = store.update(record.id, lambda old: replace(old, previous=None))
+            for path in older(f"analyses/{record.id}/files/[!.]*/*", _DAY):
+                if f"{path.parent.name}/{path.name}" not in record.upload_paths:
+                    path.unlink()
         for folder in older("analyses/*", _HOUR):
             if folder.is_dir() and not (folder / "record.json").exists():
                 shutil.rmtree(folder)
         store.release(
             {path.stem for kind in ("tables/*.zip", "results/*") for path in older(kind, _HOUR)}
         )
-    # Model files stay with their set-up. The other places only hold a table until it is attached.
-    staged = [f"analyses/*/files/.{place}/*" for place in PLACES if place != "models"]
+    staged = [f"analyses/*/files/.{place}/*" for place in PLACES]
     litter = [path for paths in ("**/.*.partial", *staged) for path in older(paths, _DAY)]
     if not store.queue.jobs():  # Leases and attempts: however old, a job may be using them.
         litter += older("run/*-*-*.*", _DAY)

@@ -1,5 +1,7 @@
-"""Files that arrive in chunks."""
+"""Files that arrive in chunks. A whole one is stored by its content, and never changed."""
 
+import filecmp
+import hashlib
 import re
 import shutil
 from pathlib import Path
@@ -7,10 +9,12 @@ from typing import IO
 
 from ...errors import InputError
 from ...tables.limits import MAX_UPLOAD_BYTES, check_bytes
+from ..file_names import unused_name
+from ..files import digest
 from .store import Store
 
-# Where files can be sent, besides to the draft of the count table.
-PLACES = ("models", "reference", "second", "new")
+# Where a table waits until it is attached to the analysis.
+PLACES = ("reference", "second", "new")
 
 
 def folder(store: Store, id: str, place: str | None = None) -> Path:
@@ -25,21 +29,24 @@ def uploaded(store: Store, id: str, place: str) -> list[Path]:
 
 
 def receive_chunk(
-    store: Store, id: str, place: str | None, name: str, size: int, offset: int, chunk: IO[bytes]
+    store: Store, id: str, name: str, size: int, offset: int, chunk: IO[bytes], token: str = ""
 ) -> Path | None:
-    """Store one chunk of a file of `size` bytes. Returns the file once it is whole."""
-    path = folder(store, id, place) / _safe_name(name)
-    partial = path.with_name(f".{path.name}.partial")
-    others = (other for other in folder(store, id).rglob("*") if other not in (path, partial))
-    total = size + sum(other.stat().st_size for other in others)
-    check_bytes(total, MAX_UPLOAD_BYTES, f"With {path.name}, the upload")
-    path.parent.mkdir(exist_ok=True)
-    if offset and not partial.exists() and path.exists() and path.stat().st_size == size:
+    """Store one chunk of a file of `size` bytes. Returns its temporary file once it is whole.
+
+    `token` keeps apart files of one name that are sent at the same time.
+    """
+    files = folder(store, id)
+    partial = files / f".{digest(name, token)}.partial"
+    stored = [path for path in files.rglob("*") if path.is_file() and path != partial]
+    is_stored = any(path.name == name and path.stat().st_size == size for path in stored)
+    if offset and is_stored and not partial.exists():
         return None  # The last chunk again: its answer was lost.
+    total = size + sum(path.stat().st_size for path in stored)
+    check_bytes(total, MAX_UPLOAD_BYTES, f"With {name} and the files before it, the upload")
     try:
         with partial.open("ab") as file:
             if not 0 <= offset <= file.tell():
-                raise InputError(f"Part of {path.name} did not arrive. Upload it again.")
+                raise InputError(f"Part of {name} did not arrive. Upload it again.")
             file.truncate(offset)  # A chunk may be sent twice after a dropped connection.
             shutil.copyfileobj(chunk, file)
     except OSError:
@@ -48,10 +55,32 @@ def receive_chunk(
     received = partial.stat().st_size
     if received > size:
         partial.unlink()
-        raise InputError(f"{path.name} changed while it was being uploaded. Upload it again.")
-    return partial.replace(path) if received == size else None
+        raise InputError(f"{name} changed while it was being uploaded. Upload it again.")
+    return partial if received == size else None
 
 
-def _safe_name(name: str) -> str:
+def content_path(whole: Path, name: str) -> str:
+    """Where a file belongs, within the `files` folder."""
+    with whole.open("rb") as file:
+        return f"{hashlib.file_digest(file, 'sha256').hexdigest()[:32]}/{name}"
+
+
+def put(whole: Path, path: Path) -> None:
+    """Move a file to its `content_path`. If one is there, it has the same bytes."""
+    path.parent.mkdir(exist_ok=True)
+    if path.exists():
+        whole.unlink()
+    else:
+        whole.replace(path)
+
+
+def stage(whole: Path, place: Path, name: str) -> None:
+    """Move a file to one of the PLACES, beside any other file of its name."""
+    place.mkdir(exist_ok=True)
+    taken = {path.name for path in place.iterdir() if not filecmp.cmp(path, whole, shallow=False)}
+    whole.replace(place / unused_name(name, taken))
+
+
+def safe_name(name: str) -> str:
     plain = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name).encode()[-200:].decode(errors="ignore")
     return plain.strip(". ") or "upload"
