@@ -14,6 +14,8 @@ SPACED = "[1-9]\\d{0,2}([ '’\xa0\u202f\u2009]\\d{3})+([.,]\\d+)?"
 LOOSE_NUMBER = re.compile(rf"{NUMBER}|\d[\d.,' \xa0\u202f]*%?")
 DOTTED = r"[1-9]\d{0,2}(\.\d{3})+"
 WRITTEN = re.compile("|".join([NUMBER, GROUPED, DECIMAL_COMMA, SPACED, DOTTED]))
+# Digits as East Asian keyboards type them.
+_FULL_WIDTH = {0xFF10 + digit: str(digit) for digit in range(10)}
 
 
 def local_numbers(
@@ -59,7 +61,7 @@ def all_numbers(words: list[str]) -> np.ndarray | None:
 
 def numbers_or_nan(words: list[str], *, decimal_commas: bool = False) -> np.ndarray:
     """Each word's value, or NaN. With `decimal_commas`, 1,234 is not over a thousand."""
-    telling = np.ones(len(words), bool)
+    words, telling = [word.translate(_FULL_WIDTH) for word in words], np.ones(len(words), bool)
     found, values, _ = local_numbers(
         pa.array(words, pa.string()), telling, semicolons=decimal_commas
     )

@@ -98,6 +98,21 @@ def test_another_column_settles_the_order_unless_the_file_mixes_both(read):
     assert list(undecided_dates(mixed)) == ["Taken"]
 
 
+def test_numbers_are_dates_only_under_a_dates_name(read):
+    serials = ["44441", "44442.5"]
+    table = read({"Visit date": serials, "DOB": ["19900125", "19910201"], "Reads": serials})
+    assert alto.column_types(table) == {"Visit date": "date", "DOB": "date", "Reads": "number"}
+    days = [dt.datetime(2021, 9, 2), dt.datetime(2021, 9, 3, 12)]
+    assert table.metadata["Visit date"].tolist() == days
+    assert alto.set_types(table, {"Reads": "date"}).metadata["Reads"].tolist() == days
+
+
+def test_full_width_digits_are_read_and_near_twins_are_named(read):
+    table = read({"Age": ["\uff11\uff12", "30", "41"], "Arm": ["drug", "Drug", "drug"]})
+    assert table.metadata["Age"].tolist() == [12, 30, 41]
+    assert "'drug', 'Drug' are different levels" in table.notes[0]
+
+
 def test_a_workbooks_dates_are_dates(tmp_path):
     book, days = Workbook(), [dt.datetime(2021, 9, 2), dt.datetime(2021, 2, 9, 8, 15)]
     for row in [["sample", "Taken"], *zip("ab", days, strict=True)]:

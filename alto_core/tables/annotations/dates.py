@@ -27,6 +27,9 @@ _FORMATS = {
 }
 # A year of two digits is from 1950 to 2049.
 _LAST_SHORT_YEAR = 2049
+# A spreadsheet's own number for a date from 1954 to 2064: days since `_SERIAL_ORIGIN`.
+_SERIAL = re.compile(r"[2-5][0-9]{4}(?:\.[0-9]+)?")
+_SERIAL_ORIGIN = pd.Timestamp("1899-12-30")
 # MARCH1, SEPT2, DEC1 and OCT4, after a spreadsheet has opened them.
 _GENE_AS_DATE = pattern(
     r"\d\d?-(mar|sep|dec|oct)|(mar|sep|dec|oct)-\d\d|\d{4}-(03|09|10|12)-[01]\d"
@@ -34,8 +37,11 @@ _GENE_AS_DATE = pattern(
 )
 
 
-def looks_like_date(word: str) -> bool:
-    return bool(_DATE.fullmatch(word))
+def looks_like_date(word: str, *, numbers_too: bool = False) -> bool:
+    """20210902 and the serial 44441 could be any number, so they count only with `numbers_too`."""
+    if _SERIAL.fullmatch(word):
+        return numbers_too
+    return bool(_DATE.fullmatch(word)) and (numbers_too or not word.isdigit())
 
 
 def readings(words: Sequence[str]) -> dict[str, pd.Series]:
@@ -60,6 +66,9 @@ def parse(words: Sequence[str], order: str) -> pd.Series:
             read = read.mask(read.dt.year > _LAST_SHORT_YEAR, read - pd.DateOffset(years=100))
         read = read[read.between(pd.Timestamp.min, pd.Timestamp.max)]
         dates.loc[read.index] = read
+    for row, word in enumerate(words):
+        if _SERIAL.fullmatch(word):
+            dates[row] = _SERIAL_ORIGIN + pd.Timedelta(seconds=round(float(word) * 86_400))
     clock = "2000-01-01 " + parts["time"].fillna("00:00")
     times = pd.to_datetime(clock, format="mixed", errors="coerce", utc=True)
     return dates + (times - pd.Timestamp("2000-01-01", tz="UTC"))

@@ -11,8 +11,18 @@ from ...errors import InputError
 from ..column_types import value_texts, with_type
 from ..ids import as_text, distinct
 from .levels import natural_order
+from .parsing import (
+    MAX_SORTED_LEVELS,
+    Habits,
+    UndecidedDates,
+    about,
+    guess,
+    numbers_or_text,
+    spelling_notes,
+    stray_notes,
+    to_numbers,
+)
 from .parsing import MISSING as MISSING
-from .parsing import Habits, UndecidedDates, about, guess, numbers_or_text, stray_notes, to_numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +77,8 @@ def type_metadata(
                 values = with_type(to_numbers(text, habits), "number")
         if kept := [level for level in text.cat.categories if level in MISSING]:
             notes.append(f"{about(name)} {kept[0]} is a level, as in QIIME 2. Blank is missing.")
+        if values.dtype.kind == "O":
+            notes += spelling_notes(text)
         columns[name] = values
         if values.dtype.kind in "iufM" and not value_texts(values).equals(value_texts(text)):
             written[name] = text
@@ -97,7 +109,7 @@ def as_labels(column: pd.Series, *, keep_na: bool = False, in_order: bool = True
     levels = [w for w in dict.fromkeys(words) if w and (keep_na or w not in MISSING)]
     is_ordered = bool(factor is not None and factor.ordered)
     is_own = factor is not None and levels not in (sorted(levels), sorted(levels, key=str.casefold))
-    if in_order and not (is_ordered or is_own):
+    if in_order and not (is_ordered or is_own) and len(levels) <= MAX_SORTED_LEVELS:
         levels = natural_order(levels)
     places = pd.Index([*levels], dtype=object).get_indexer(pd.Index([*words, ""], dtype=object))
     values = pd.Categorical.from_codes(places[codes], pd.Index(levels, dtype=object), is_ordered)

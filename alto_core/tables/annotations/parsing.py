@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from ..numbers import WRITTEN, has_decimal_commas, numbers_or_nan
 from ..wording import counted, listed, quoted
 from . import dates
 from .levels import natural_order, visit_order
-from .names import is_id
+from .names import is_id, says
 
 MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "NULL", "null"])
 # INSDC's terms and a spreadsheet's errors. Among words they may be levels; among numbers, gaps.
@@ -29,6 +30,8 @@ _CODE = re.compile(r"0\d+|\d{16,}|\d+E\d{1,2}")
 _NO_VALUE = pattern(
     r"[<>≤≥~]=? ?([\d.,]+|l?lo[dq])|[\d.,]+ ?[?*]|n\.?[da]\.?|bdl|b?lo[dq]|[-–—?.]+|unknown"
 )
+# More levels than this are IDs, such as cell barcodes, and are not worth sorting.
+MAX_SORTED_LEVELS = 2000
 # The share of a quantity's cells that may be any other text.
 _STRAY_SHARE = 0.2
 
@@ -75,11 +78,6 @@ def about(name: object) -> str:
 
 def guess(text: pd.Series, habits: Habits, *, may_be_number: bool = True) -> pd.Series:
     """A column of `labels` as the type that it seems to have. May raise UndecidedDates."""
-    if may_be_number and _holds_numbers(text):
-        with suppress(InputError):
-            values = to_numbers(text, habits)
-            if _are_few(strays(text, values), values.count()):
-                return values
     if holds_dates(text):
         try:
             values = to_dates(text, habits)
@@ -90,7 +88,14 @@ def guess(text: pd.Series, habits: Habits, *, may_be_number: bool = True) -> pd.
         else:
             if _are_few(strays(text, values), values.count()):
                 return values
+    if may_be_number and _holds_numbers(text):
+        with suppress(InputError):
+            values = to_numbers(text, habits)
+            if _are_few(strays(text, values), values.count()):
+                return values
     levels = list(text.cat.categories)
+    if len(levels) > MAX_SORTED_LEVELS and not text.cat.ordered:
+        return value_texts(text)
     if text.cat.ordered or levels != natural_order(levels):
         return text
     if visits := visit_order(levels, text.name):
@@ -151,6 +156,20 @@ def stray_notes(text: pd.Series, values: pd.Series) -> list[str]:
     ]
 
 
+def spelling_notes(text: pd.Series) -> list[str]:
+    """A note on levels that may be one, such as "Placebo" and "placebo". Aa and AA are two."""
+    spellings: dict[str, list[str]] = {}
+    for level in text.cat.categories[:MAX_SORTED_LEVELS]:
+        spellings.setdefault(normalize("NFKC", level).casefold().rstrip("."), []).append(level)
+    alike = next((same for key, same in spellings.items() if len(same) > 1 and len(key) > 2), None)
+    if not alike:
+        return []
+    return [
+        f"{about(text.name)} {listed(alike)} are different levels. If they are one, spell them "
+        "alike in the file."
+    ]
+
+
 def _words(text: pd.Series) -> list[str]:
     return [word for word in text.cat.categories if not _GAP.fullmatch(word)]
 
@@ -181,8 +200,8 @@ def _holds_numbers(text: pd.Series) -> bool:
 
 
 def holds_dates(text: pd.Series) -> bool:
-    # 20210902 may be any number, so it is a date only if the user says so.
-    are_dates = [dates.looks_like_date(w) and not w.isdigit() for w in text.cat.categories]
+    is_named = says(text.name, r"\b(date|dob)\b|^(collected|sampled)( on)?$")
+    are_dates = [dates.looks_like_date(w, numbers_too=is_named) for w in text.cat.categories]
     if not any(are_dates) or is_id(text.name):
         return False
     values, stray = _split(text, are_dates)
