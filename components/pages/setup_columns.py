@@ -75,9 +75,6 @@ def _line(analysis: Analysis) -> list[ui.Node]:
     ]
     lines = [html.Div(parts, className="subject-line")]
     if undecided := undecided_dates(analysis.table):
-        ask = (
-            f"Do the dates in {listed(undecided)} put the day or the month first? Say so under "
-            "Edit columns, now or after the run. Until then they are not used."
-        )
+        ask = f"{listed(undecided)}: day or month first? Answer under Edit columns, now or later."
         lines.append(ui.notice(ask, "warning"))
     return lines

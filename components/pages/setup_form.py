@@ -17,6 +17,7 @@ from alto_core.insight.signatures import is_sbs96
 from alto_core.models.settings import DEFAULT_MAX_K, MAX_K, FitSettings
 from alto_core.tables.column_types import labels
 from alto_core.tables.prepare import RANKINGS, Preparation
+from alto_core.tables.retype import written
 from alto_core.tables.table import CountTable
 from alto_core.workspace.plan import MAX_NAME, Plan, k_range
 from alto_core.workspace.storage.drafts import draft_plan
@@ -161,13 +162,14 @@ def register(app: Dash, store: Store) -> None:
         Output("rank", "options"),
         Output("keep", "options"),
         Input("source", "data"),
+        State("keep", "value"),
         State("handle", "data"),
         prevent_initial_call=True,
     )
-    def offer(source: str, handle: str) -> Any:
+    def offer(source: str, chosen: list[str] | None, handle: str) -> Any:
         if (table := draft_table(store, handle, source)) is None:
             raise PreventUpdate
-        return list(table.ranks), _keep_options(_levels(table))
+        return list(table.ranks), _keep_options(_levels(table, _kept_values(chosen)))
 
     @app.callback(
         Output("exclude", "options"),
@@ -285,12 +287,18 @@ def _filters(plan: Preparation) -> list[ui.Node]:
     ]
 
 
-def _levels(table: CountTable) -> dict[str, Any]:
+def _levels(table: CountTable, kept: dict[str, tuple[str, ...]]) -> dict[str, Any]:
+    """The values to offer. Those that are `kept` already stay, even if spelled as in the file."""
     metadata = table.metadata
     if metadata is None:
         return {}
     columns = [name for name in usable_columns(metadata) if metadata[name].nunique() <= _MAX_LEVELS]
-    return {name: labels(metadata[name]).cat.categories for name in columns}
+    levels = {name: list(labels(metadata[name]).cat.categories) for name in columns}
+    for name in kept.keys() & set(metadata):
+        known = {*labels(metadata[name]).cat.categories, *written(table, name).cat.categories}
+        chosen = [value for value in kept[name] if value in known]
+        levels[name] = list(dict.fromkeys([*levels.get(name, ()), *chosen]))
+    return levels
 
 
 def _keep_options(levels: dict[str, Any]) -> list[Any]:

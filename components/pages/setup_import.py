@@ -1,6 +1,7 @@
 """The set-up screen's way in for models that were fitted elsewhere."""
 
 import time
+from dataclasses import replace
 
 from dash import Dash, Input, Output, State, html, set_props
 
@@ -13,6 +14,7 @@ from alto_core.workspace.storage.store import Store
 
 from .. import ui
 from ..server import access
+from . import setup_columns
 
 
 def layout() -> ui.Node:
@@ -57,17 +59,19 @@ def register(app: Dash, store: Store) -> None:
         Input("models-open", "data"),
         State("name", "value"),
         State("weights", "value"),
+        State(setup_columns.FIELD, "value"),
         State("revision", "data"),
         State("handle", "data"),
         running=[(Output("models-found", "className"), "stack stale", "stack")],
         prevent_initial_call=True,
     )
     def open_models(
-        _action: object, name: str | None, method: str, revision: str, handle: str
+        _action: object, name: str | None, method: str, columns: str, revision: str, handle: str
     ) -> None:
         try:
             record = drafts.shown(store, access.record(store, handle, write=True).id, revision)
-            ui.go(f"a/{imports.open_uploaded(store, record, name=name or '', method=method).id}")
+            chosen = replace(record, plan=setup_columns.with_choices(record.plan, columns))
+            ui.go(f"a/{imports.open_uploaded(store, chosen, name=name or '', method=method).id}")
         except InputError as error:
             ui.toast(str(error))
             set_props("draft-change", {"data": {"at": time.time()}})
@@ -76,7 +80,7 @@ def register(app: Dash, store: Store) -> None:
 def _recognized(store: Store, record: Record) -> list[ui.Node]:
     analysis, found = imports.read_uploaded(store, record)
     rows = [[one.model.name, *one.files, one.changes or "As written"] for one in found]
-    notes = analysis.table.notes[len((analysis.source or analysis.table).notes) :]
+    notes = [n for n in analysis.table.notes if n not in (analysis.source or analysis.table).notes]
     label = f"Open {counted(len(found), 'model')}"
     if record.shelf:
         label += " as a new analysis"

@@ -8,7 +8,8 @@ from dash import Dash, Input, State, html
 from alto_core.errors import InputError
 from alto_core.insight import metadata
 from alto_core.tables import column_types
-from alto_core.tables.wording import counted
+from alto_core.tables.retype import undecided_dates
+from alto_core.tables.wording import counted, listed
 from alto_core.workspace.storage import runs
 from alto_core.workspace.storage.store import Store
 
@@ -44,7 +45,11 @@ def line(scene: Scene) -> ui.Node:
         words = f"The samples come from {counted(subjects.nunique(), 'subject')}, by “{subject}”."
         if absent := subjects.isna().sum():
             words += f" Left out for having none: {counted(absent, 'sample')}."
-    parts = [html.Span(words + " Is that right?" * asking)]
+    words += " Is that right?" if asking else ""
+    table = scene.analysis.table
+    if undecided := scene.analysis.remember("undecided", lambda: list(undecided_dates(table))):
+        words += f" Not tested until the order of day and month is set: {listed(undecided)}."
+    parts = [html.Span(words)]
     if scene.editable:
         parts += [ui.action("Yes", INBOX, subject, "quiet")] if asking else []
         parts.append(column_editor.button("Change", "quiet"))

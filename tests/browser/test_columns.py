@@ -2,7 +2,11 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
+import alto_core as alto
+from alto_core.tables.prepare import Preparation
+from alto_core.tables.retype import written
 from alto_core.workspace.storage.store import Store
+from tests.servers import wait_until
 
 
 def write_study(folder):
@@ -24,7 +28,8 @@ def test_columns_are_edited_before_and_after_a_run(page, server, tmp_path):
     page.goto(server.url)
     page.locator("#upload input").set_input_files(write_study(tmp_path))
     line, editor = page.locator("#columns-line"), page.locator("#columns")
-    expect(line).to_contain_text("put the day or the month first?")
+    expect(line).to_contain_text("'Taken': day or month first?")
+    store, id = Store(server.data_dir), page.evaluate("alto.handle")
     line.get_by_role("button", name="Edit columns").click()
     editor.get_by_label("Subject", exact=True).select_option("Pregnancy")
     editor.get_by_label("Time", exact=True).select_option("Taken")
@@ -34,11 +39,13 @@ def test_columns_are_edited_before_and_after_a_run(page, server, tmp_path):
     expect(editor).to_contain_text("2021-09-02 to 2021-12-05")
     editor.get_by_role("button", name="Save").click()
     expect(line).to_contain_text("6 subjects, by “Pregnancy”. The time is “Taken”.")
+    wait_until(lambda: "date-dmy" in str(store.record(id).draft.typed))
+    page.reload()
+    expect(line).to_contain_text("The time is “Taken”.")
     page.locator("#k-max").fill("2")
     page.locator("#run").click()
     expect(page.locator("#flow")).to_be_visible(timeout=120_000)
 
-    store, id = Store(server.data_dir), page.evaluate("alto.handle")
     before = store.record(id)
     assert (before.plan.time, before.plan.types) == ("Taken", {"Taken": "date-dmy"})
     page.get_by_role("button", name="Columns", exact=True).press("Enter")
@@ -54,3 +61,16 @@ def test_columns_are_edited_before_and_after_a_run(page, server, tmp_path):
     stages = store.open(after).table.metadata["Stage"].cat.categories
     assert list(stages) == ["mild", "moderate", "grave"]
     assert (after.shelf, after.table) == (before.shelf, before.table)
+
+
+def test_a_stored_filter_on_a_stray_cell_survives_set_up(page, server, add_analysis, tmp_path):
+    table = alto.read_counts(write_study(tmp_path))
+    cells = written(table, "CRP")[:6].tolist()
+    store, steps = Store(server.data_dir), Preparation(keep={"CRP": cells})
+    record = add_analysis(store, table, ks=(1, 2), preparation=steps)
+    page.goto(f"{server.url}a/{record.id}/setup")
+    expect(page.locator("#columns-line")).to_contain_text("500 metadata columns")
+    expect(page.locator("#totals")).to_contain_text("6 samples")
+    page.locator("#run").click()
+    expect(page.locator("#flow")).to_be_visible()
+    assert store.record(record.id).plan.preparation == steps

@@ -127,3 +127,17 @@ def test_a_queued_run_finishes_and_keeps_the_models_that_it_had(old_store):
     models = models_of(old_store.open(old_store.record(expected["id"])))
     assert list(models) == ["K2", "K3", "K4", "K5"]
     assert {name: models[name] for name in ("K4", "K5")} == expected["models"]
+
+
+@pytest.mark.parametrize(
+    ("column", "kind"), [("Collected", "date"), ("pH", "number"), ("Visit", "ordered")]
+)
+def test_text_columns_get_types_and_filters_select_the_same_samples(column, kind):
+    source, stored = alto.open_analysis(FILES["full"]).source, ANALYSES["full"]["source"]
+    assert alto.column_types(source)[column] == kind
+    cells = list(
+        zip(stored["samples"].split("|"), stored["metadata"][column].split("|"), strict=True)
+    )
+    for value in {cell for _, cell in cells} - {""}:
+        kept = alto.prepare(source, keep={column: value}).samples
+        assert kept.tolist() == [sample for sample, cell in cells if cell == value]
