@@ -148,6 +148,26 @@ def test_a_file_that_gave_way_can_be_brought_back(done):
     assert len(done.table.samples) == 9
 
 
+def test_a_table_of_several_files_stays_when_one_is_removed(done):
+    def sample(n):
+        return f"run{n}.tsv", "".join(f"ENSG{i:011}\t{i * n % 17}\n" for i in range(30)).encode()
+
+    done.drop(*map(sample, (1, 2, 3)))
+    done.remove("run1.tsv")
+    assert list(done.table.samples) == ["run2", "run3"]
+    done.drop(sample(4))
+    assert list(done.table.samples) == ["run2", "run3", "run4"]
+    done.set_role("counts.csv", "")
+    assert list(done.table.samples) == SAMPLES
+
+
+def test_undoing_a_correction_clears_its_error(done):
+    for part, is_faulty in (("No such sheet", True), (None, False)):
+        drafts.choose_reading(done.store, done.id, {"part": part})
+        done.read()
+        assert done.file("counts.csv").is_faulty == is_faulty
+
+
 def test_a_role_overrules_the_guess_and_reaches_the_replay(done):
     scores = csv(np.arange(24).reshape(8, 3) * 7 % 11, SAMPLES, ["ASV7", "ASV8", "ASV9"])
     done.drop(("scores.csv", scores))

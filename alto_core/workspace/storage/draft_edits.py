@@ -51,10 +51,12 @@ def with_role(draft: Draft, path: str, role: str) -> Draft:
         found = [
             f for f in draft.uploads if (f.replaced_by, f.found) == (file.replaced_by, "counts")
         ]
-    draft = edited(draft, earlier, replaced_by=file.replaced_by)
+    # A table of several files, such as one for each sample, stays while any of them does.
+    rest = [f.path for f in draft.uploads if f.holds_counts and file.holds_counts and f != file]
+    draft = edited(draft, earlier, replaced_by=rest[0] if rest else file.replaced_by)
     draft = edited(draft, found, replaced_by="", found="", note="", is_new=True, is_faulty=False)
     draft = edited(draft, [file], role=role)
-    return _with_earlier_counts(draft) if file.holds_counts else draft
+    return _with_earlier_counts(draft) if file.holds_counts and not rest else draft
 
 
 def counts_replaced(draft: Draft, successors: list[Upload]) -> Draft:

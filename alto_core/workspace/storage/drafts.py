@@ -182,9 +182,12 @@ def _edit(store: Store, id: str, edit: Callable[[Draft], Draft]) -> None:
         if (draft := edit(record.draft)) == record.draft:
             return draft
         # A table is read once: a later Alto might read the same files differently.
-        same = [one for one in (record.inputs, record.draft) if one.same_table(draft)]
+        known = (one for one in (record.inputs, record.draft) if one.source)
+        same = next((one for one in known if one.same_table(draft)), Draft())
         is_read = not any(file.is_new and file.is_active for file in draft.uploads)
-        source = same[0].source if same and is_read else None
+        for file in same.table_files:
+            draft = draft_edits.edited(draft, [file], note=file.note, is_faulty=False)
+        source = same.source if is_read else None
         return replace(draft, source=source, revision=secrets.token_hex(8))
 
     store.change_draft(id, changed)

@@ -78,7 +78,8 @@ class _Resolver:
     folder: Path
 
     def resolve(self, draft: Draft) -> tuple[Draft, CountTable | InputError]:
-        draft = edited(draft, draft.table_files, is_faulty=False, note="")
+        faulty = [file for file in draft.table_files if file.is_faulty]
+        draft = edited(draft, faulty, is_faulty=False, note="")
         draft, attempt = self._choose_counts(draft)
         if attempt.table is not None:
             draft = self._match_companions(draft, attempt, attempt.table)
@@ -187,7 +188,7 @@ class _Resolver:
                     note = f"Matches {match.matched:,} of {total:,} {noun}."
                     columns[file.path] = set(getattr(joined, found))
                 except InputError as error:
-                    found, note = "unused", str(error)
+                    found, note = "unused", str(error).replace(file.name, attempt.names[file.path])
             draft = edited(draft, [file], found=found, note=note)
         for file in draft.table_files:
             if file.is_new and file.found in COMPANIONS:

@@ -219,10 +219,13 @@ class Store:
 
     def _replace(self, old: Record, record: Record) -> None:
         """Write a record, and then remove what it alone referred to."""
+        files = self.folder(old.id) / "files"
+        if not all((files / path).exists() for path in record.upload_paths - old.upload_paths):
+            raise InputError("A file was removed while that was being saved. Try again.")
         self._write(record)
         self.release(_uses(old) - _uses(record))
         for path in old.upload_paths - record.upload_paths:
-            file = self.folder(old.id) / "files" / path
+            file = files / path
             with suppress(OSError):  # Its folder may hold the same bytes under another name.
                 file.unlink()
                 if "/" in path:

@@ -9,7 +9,6 @@ from pathlib import Path
 from .record import Record
 from .runs import is_finished
 from .store import Store
-from .uploads import PLACES
 
 _HOUR = 3600
 _DAY = 24 * _HOUR
@@ -40,7 +39,7 @@ def sweep(store: Store) -> None:
                 continue
             if record.previous and is_finished(store, record):
                 record = store.update(record.id, lambda old: replace(old, previous=None))
-            for path in older(f"analyses/{record.id}/files/[!.]*/*", _DAY):
+            for path in older(f"analyses/{record.id}/files/*/*", _DAY):
                 if f"{path.parent.name}/{path.name}" not in record.upload_paths:
                     path.unlink()
         for folder in older("analyses/*", _HOUR):
@@ -49,8 +48,7 @@ def sweep(store: Store) -> None:
         store.release(
             {path.stem for kind in ("tables/*.zip", "results/*") for path in older(kind, _HOUR)}
         )
-    staged = [f"analyses/*/files/.{place}/*" for place in PLACES]
-    litter = [path for paths in ("**/.*.partial", *staged) for path in older(paths, _DAY)]
+    litter = older("**/.*.partial", _DAY)
     if not store.queue.jobs():  # Leases and attempts: however old, a job may be using them.
         litter += older("run/*-*-*.*", _DAY)
     for path in litter:

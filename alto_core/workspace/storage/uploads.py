@@ -41,7 +41,10 @@ def receive_chunk(
     is_stored = any(path.name == name and path.stat().st_size == size for path in stored)
     if offset and is_stored and not partial.exists():
         return None  # The last chunk again: its answer was lost.
-    total = size + sum(path.stat().st_size for path in stored)
+    # Files that only the finished analysis still needs do not count: no user could remove them.
+    record = store.record(id)
+    kept = record.upload_paths - {file.path for file in record.draft.uploads}
+    total = size + sum(path.stat().st_size for path in set(stored) - {files / p for p in kept})
     check_bytes(total, MAX_UPLOAD_BYTES, f"With {name} and the files before it, the upload")
     try:
         with partial.open("ab") as file:
