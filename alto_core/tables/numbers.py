@@ -14,8 +14,8 @@ SPACED = "[1-9]\\d{0,2}([ '’\xa0\u202f\u2009]\\d{3})+([.,]\\d+)?"
 LOOSE_NUMBER = re.compile(rf"{NUMBER}|\d[\d.,' \xa0\u202f]*%?")
 DOTTED = r"[1-9]\d{0,2}(\.\d{3})+"
 WRITTEN = re.compile("|".join([NUMBER, GROUPED, DECIMAL_COMMA, SPACED, DOTTED]))
-# Digits as East Asian keyboards type them.
-_FULL_WIDTH = {0xFF10 + digit: str(digit) for digit in range(10)}
+# Digits as East Asian keyboards type them, and the minus sign of typeset tables.
+_PLAIN = {0xFF10 + digit: str(digit) for digit in range(10)} | {0x2212: "-"}
 
 
 def local_numbers(
@@ -61,13 +61,31 @@ def all_numbers(words: list[str]) -> np.ndarray | None:
 
 def numbers_or_nan(words: list[str], *, decimal_commas: bool = False) -> np.ndarray:
     """Each word's value, or NaN. With `decimal_commas`, 1,234 is not over a thousand."""
-    words, telling = [word.translate(_FULL_WIDTH) for word in words], np.ones(len(words), bool)
+    words, telling = [word.translate(_PLAIN) for word in words], np.ones(len(words), bool)
+    text, is_grouping = pa.array(words, pa.string()), _points_group(words)
     found, values, _ = local_numbers(
-        pa.array(words, pa.string()), telling, semicolons=decimal_commas
+        text, telling, semicolons=decimal_commas, is_grouping=is_grouping
     )
     numbers = np.full(len(words), np.nan)
     numbers[found] = values
     return numbers
+
+
+def is_written_number(word: str) -> bool:
+    return bool(WRITTEN.fullmatch(word.translate(_PLAIN)))
+
+
+def _points_group(words: list[str]) -> bool:
+    """Whether a column shows that its points separate thousands.
+
+    1.234.000 and 1.234,5 do. So does 12.000 beside 950, which would otherwise be 950.000.
+    """
+
+    def has(form: str) -> bool:
+        return any(map(re.compile(form).fullmatch, words))
+
+    is_plain = has(rf"{DOTTED}(\.\d{{3}}|,\d+)")
+    return is_plain or (has(r"[1-9]\d{0,2}\.\d\d0") and has(r"[1-9]\d\d"))
 
 
 def has_decimal_commas(words: set[str]) -> bool:

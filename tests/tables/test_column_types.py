@@ -7,6 +7,7 @@ import pytest
 from openpyxl import Workbook
 
 import alto_core as alto
+from alto_core.tables.annotations.frames import type_metadata
 from alto_core.tables.column_types import labels
 from alto_core.tables.retype import undecided_dates
 from alto_core.workspace.files import pack_table, unpack_table
@@ -242,3 +243,40 @@ def test_filters_take_values_as_shown_or_as_written_and_keep_the_types(read):
 def test_a_choice_that_cannot_hold_says_why(read, types, orders, message):
     with pytest.raises(alto.InputError, match=message):
         alto.set_types(read({"Arm": list("abab")}), types, orders=orders)
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["12.000", "950", "1.504"], [12_000, 950, 1504]),
+        (["1.234.000", "12.345", "7"], [1_234_000, 12_345, 7]),
+        (["1.234,5", "12.345", "7"], [1234.5, 12_345, 7]),
+        (["12.000", "950.000", "1.504"], [12, 950, 1.504]),
+        (["12.000", "950", "0.504"], [12, 950, 0.504]),
+        (["1.25", "950", "1.504"], [1.25, 950, 1.504]),
+    ],
+)
+def test_a_column_settles_its_own_points_and_signs(read, cells, values):
+    assert read({"Load": cells}, ";").metadata["Load"].tolist() == values
+
+
+@pytest.mark.parametrize("form", ["%b-%y", "%Y-%m", "%B %Y", "%m/%Y"])
+def test_months_are_in_time_order(read, form):
+    months = [dt.date(*month, 1).strftime(form) for month in ((2020, 12), (2021, 1), (2021, 4))]
+    table = read({"Round": months[::-1] * 2})
+    assert (alto.column_types(table)["Round"], levels(table, "Round")) == ("ordered", months)
+
+
+def test_nobody_is_born_in_the_future(read):
+    table = read({"DOB": ["1/15/49", "2/20/52", "3/23/04"]})
+    assert table.metadata["DOB"].dt.year.tolist() == [1949, 1952, 2004]
+
+
+def test_ids_that_are_equal_as_numbers_stay_apart(read):
+    mice = ["1.1", "1.10", "1.2"] * 2
+    assert read({"Mouse": mice}).metadata["Mouse"].tolist() == mice
+
+
+def test_a_typeset_minus_sign_is_a_minus():
+    frame = pd.DataFrame({"Change": ["\u22121.5", "\u22122", "3"]})
+    assert type_metadata(frame, frame.index).metadata["Change"].tolist() == [-1.5, -2, 3]

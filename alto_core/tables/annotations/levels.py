@@ -4,9 +4,10 @@ import math
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from datetime import datetime
 
 from ..ids import pattern
-from .names import TIME, says
+from .names import TIME, is_id, says
 
 _DAYS = {
     r"min(ute)?s?": 1 / 1440,
@@ -31,6 +32,7 @@ _STAGES = {
     r"follow.?up": (math.inf, 3),
     r"end(.of.study)?|eos|final": (math.inf, 4),
 }
+_MONTH_FORMATS = ("%b %y", "%b %Y", "%B %Y", "%Y %m", "%m %Y")
 _AMOUNT = r"(?P<amount>\d+(\.\d+)?)"
 _STEPS = (
     pattern(rf"(?P<unit>[a-z]+([ _]point)?)[ _.]?(?P<sign>[-+]?){_AMOUNT}"),
@@ -49,6 +51,18 @@ def natural_order(levels: Iterable[str]) -> list[str]:
         return math.inf, padded
 
     return sorted(levels, key=key)
+
+
+def month_order(levels: list[str], name: object) -> list[str] | None:
+    """The levels in time order, if all are months of a year, such as Jan-21 or 2021-03."""
+    if len(levels) < 2 or is_id(name):
+        return None
+    for form in _MONTH_FORMATS:
+        with suppress(ValueError):
+            months = {m: datetime.strptime(re.sub("[-/]", " ", m), form) for m in levels}
+            if all(1900 < month.year < 2100 for month in months.values()):
+                return sorted(levels, key=months.__getitem__)
+    return None
 
 
 def visit_order(levels: list[str], name: object) -> list[str] | None:

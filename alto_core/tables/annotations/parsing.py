@@ -13,10 +13,10 @@ import pandas as pd
 from ...errors import InputError
 from ..column_types import FEW_NUMBERS, labels, value_texts, with_type
 from ..ids import pattern
-from ..numbers import WRITTEN, has_decimal_commas, numbers_or_nan
+from ..numbers import WRITTEN, has_decimal_commas, is_written_number, numbers_or_nan
 from ..wording import counted, listed, quoted
 from . import dates
-from .levels import natural_order, visit_order
+from .levels import month_order, natural_order, visit_order
 from .names import is_id, says
 
 MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "NULL", "null"])
@@ -98,7 +98,7 @@ def guess(text: pd.Series, habits: Habits, *, may_be_number: bool = True) -> pd.
         return value_texts(text)
     if text.cat.ordered or levels != natural_order(levels):
         return text
-    if visits := visit_order(levels, text.name):
+    if visits := month_order(levels, text.name) or visit_order(levels, text.name):
         return with_type(labels(text, visits), "ordered")
     return value_texts(text)
 
@@ -135,6 +135,10 @@ def to_dates(text: pd.Series, habits: Habits, order: str = "") -> pd.Series:
     values = next(iter(found.values()))
     if not values.count():
         raise InputError(f"{about(text.name)} no cell is a date. It holds {listed(words, 3)}.")
+    if says(text.name, r"\b(dob|born)\b|birth ?da|of birth"):  # Born in '45 is not 2045.
+        is_short = [not re.search(r"\d{4}", word) for word in words]
+        future = (values > pd.Timestamp.now()) & np.array(is_short)
+        values = values.mask(future, values[future] - pd.DateOffset(years=100))
     taken = values.array.take(text.cat.codes.to_numpy(), allow_fill=True)
     return pd.Series(taken, text.index, name=text.name)
 
@@ -188,15 +192,20 @@ def _are_few(stray: list[str], values: int) -> bool:
 
 def _holds_numbers(text: pd.Series) -> bool:
     words = list(text.cat.categories)
-    numbers, stray = _split(text, map(WRITTEN.fullmatch, words))
+    numbers, stray = _split(text, map(is_written_number, words))
     if numbers.empty or any(map(_CODE.fullmatch, words)):
         return False
-    if not stray:
-        return True
+    if not stray:  # Mouse 1.1 is not mouse 1.10.
+        return not (is_id(text.name) and _differ_in_last_zeros(words))
     # Beside a few numbers that repeat, as in 1, 2, 3 and "control", a word is one more level.
     distinct = numbers.nunique()
     is_measured = distinct > FEW_NUMBERS or distinct > max(2, len(numbers) / 2)
     return is_measured and not is_id(text.name) and _are_few(stray, len(numbers))
+
+
+def _differ_in_last_zeros(words: list[str]) -> bool:
+    decimals = [word for word in words if re.fullmatch(r"\d+\.\d+", word)]
+    return len(set(map(float, decimals))) < len(decimals)
 
 
 def holds_dates(text: pd.Series) -> bool:
