@@ -13,6 +13,8 @@ OTHER_TYPES = pattern(
     r"(Antibody|CRISPR.Guide|Multiplexing|Antigen).Capture|Protein.Expression|Peaks|Custom"
     r"|ADT|HTO|ATAC|CRISPR|protein"
 )
+# Beside other words, these need not name an assay: a virus's type is RNA or DNA.
+_EVERYDAY = pattern(r"RNA|protein|Custom")
 _COLUMN = pattern(r"(feature.?)?types?(-\d+)?|modality")
 
 
@@ -40,6 +42,8 @@ def _types(features: pd.DataFrame | None) -> pd.Index:
     for name, column in () if features is None else features.items():
         if _COLUMN.fullmatch(str(name)):
             types = as_ids(column)
-            if any(GENES.fullmatch(t) or OTHER_TYPES.fullmatch(t) for t in types.unique()):
+            kinds = types.unique()
+            known = [t for t in kinds if GENES.fullmatch(t) or OTHER_TYPES.fullmatch(t)]
+            if known and (len(known) == len(kinds) or not all(map(_EVERYDAY.fullmatch, known))):
                 return types.where(types != "", "Unlabelled")
     return pd.Index([])

@@ -137,3 +137,8 @@ def test_feature_types_are_kept_apart(read):
 
 def test_biotypes_are_all_genes():
     assert holds(as_table(adata(RAW, {"feature_type": ["protein_coding", "lncRNA"] * 10})), RAW)
+
+
+@pytest.mark.parametrize("types", [["RNA", "DNA"], ["protein", "lncRNA"], ["custom", "panel"]])
+def test_everyday_words_in_a_type_column_drop_no_feature(types):
+    assert holds(as_table(adata(RAW, {"type": types * 10})), RAW)
