@@ -12,9 +12,12 @@ alto.on("change", "[data-field]", (label, event) => {
   alto.changeView([...also, [label.dataset.field, event.target.value]]);
 });
 
-// Fill each menu before it is painted.
+// Fill each menu and name each file input before it is painted.
 const filled = new WeakMap();
 new MutationObserver(() => {
+  for (const zone of document.getElementsByClassName("drop-zone")) {
+    zone.querySelector("input:not([aria-label])")?.setAttribute("aria-label", "Choose files");
+  }
   for (const menu of document.getElementsByTagName("select")) {
     const { options } = menu.dataset;
     if (!options || filled.get(menu) === options) continue;
@@ -65,7 +68,6 @@ alto.on("keydown", ".menu[open]", (menu, event) => {
 // Dash's own components mislead screen readers: mend their roles and names.
 alto.onPageChange(() => {
   const each = (selector, mend) => document.querySelectorAll(selector).forEach(mend);
-  each(".drop-zone input:not([aria-label])", (input) => (input.ariaLabel = "Choose files"));
   // The options hold real radio buttons, which need no roles.
   each(".dash-radioitems[role], .dash-radioitems [role=option]", (element) => {
     for (const name of ["role", "aria-selected"]) element.removeAttribute(name);
