@@ -21,9 +21,14 @@ _INBOX = "setup-columns-ask"
 
 
 def layout(plan: Plan) -> ui.Node:
-    field = dcc.Input(id=FIELD, value=json.dumps(choices(plan)))
+    value = field_value(plan)
+    field = [dcc.Input(id=FIELD, value=value), dcc.Store("default-columns", data=value)]
     parts = [html.Div(field, hidden=True), ui.inbox(_INBOX), html.Div(id="columns-line")]
     return html.Div(parts, className="columns-field")
+
+
+def field_value(plan: Plan) -> str:
+    return json.dumps(choices(plan))
 
 
 def with_choices(plan: Plan, value: str) -> Plan:
@@ -55,7 +60,7 @@ def register(app: Dash, draft_table: Callable[[str, str], CountTable | None]) ->
     )
     def edit(question: dict[str, Any], value: str, source: str, handle: str) -> None:
         def save(chosen: Plan) -> None:
-            set_props(FIELD, {"value": json.dumps(choices(chosen))})
+            set_props(FIELD, {"value": field_value(chosen)})
 
         table = draft_table(handle, source)
         column_editor.answer(question, table, with_choices(Plan(), value), save)

@@ -159,6 +159,20 @@ def register(app: Dash, store: Store) -> None:
         return (usual, usual) if model == default != usual else (no_update, no_update)
 
     @app.callback(
+        Output(setup_columns.FIELD, "value"),
+        Output("default-columns", "data"),
+        Input("source", "data"),
+        State(setup_columns.FIELD, "value"),
+        State("default-columns", "data"),
+        State("handle", "data"),
+        prevent_initial_call=True,
+    )
+    def suit_columns(_source: str, value: str, default: str, handle: str) -> tuple[Any, Any]:
+        """The choices about columns follow the draft's study until the user edits them."""
+        usual = setup_columns.field_value(draft_plan(access.record(store, handle, write=True)))
+        return (usual, usual) if value == default != usual else (no_update, no_update)
+
+    @app.callback(
         Output("rank", "options"),
         Output("keep", "options"),
         Input("source", "data"),

@@ -7,6 +7,8 @@ from dash import html
 
 from alto_core import figures
 from alto_core.errors import AmbiguousInput, InputError, NoCounts
+from alto_core.tables.annotations.parsing import about
+from alto_core.tables.retype import undecided_dates
 from alto_core.tables.table import CountTable, Match, Reading
 from alto_core.tables.wording import counted, listed
 from alto_core.workspace.storage.record import Draft
@@ -36,7 +38,10 @@ def layout(table: CountTable, draft: Draft, *, is_waiting: bool = False) -> list
         for role, noun in (("metadata", "samples"), ("taxonomy", "features"))
         if found.count(role) < 2
     ]
-    lines = [*filter(None, matches), *map(html.Li, table.notes)]
+    # The form asks about these dates, and knows whether the user has answered.
+    asked = tuple(map(about, undecided_dates(table)))
+    notes = [note for note in table.notes if not note.startswith(asked)]
+    lines = [*filter(None, matches), *map(html.Li, notes)]
     histogram = (
         ui.graph("depths", figures.depth_histogram(table.depths)) if table.counts.nnz else None
     )

@@ -39,6 +39,7 @@ def test_columns_are_edited_before_and_after_a_run(page, server, tmp_path):
     expect(editor).to_contain_text("2021-09-02 to 2021-12-05")
     editor.get_by_role("button", name="Save").click()
     expect(line).to_contain_text("6 subjects, by “Pregnancy”. The time is “Taken”.")
+    expect(page.locator(".setup")).not_to_contain_text("month first?")
     wait_until(lambda: "date-dmy" in str(store.record(id).draft.typed))
     page.reload()
     expect(line).to_contain_text("The time is “Taken”.")
@@ -74,3 +75,16 @@ def test_a_stored_filter_on_a_stray_cell_survives_set_up(page, server, add_analy
     page.locator("#run").click()
     expect(page.locator("#flow")).to_be_visible()
     assert store.record(record.id).plan.preparation == steps
+
+
+def test_another_study_is_not_shown_as_independent(page, server, add_analysis, tmp_path):
+    store = Store(server.data_dir)
+    record = add_analysis(store, alto.read_counts(write_study(tmp_path)), ks=(1, 2), subject="")
+    page.goto(f"{server.url}a/{record.id}/setup")
+    line = page.locator("#columns-line")
+    expect(line).to_contain_text("Every sample counts as a different subject.")
+    ids, other = [f"T{i}" for i in range(12)], tmp_path / "other.csv"
+    counts = pd.DataFrame(np.arange(72).reshape(12, 6), ids, [f"ASV{j}" for j in range(6)])
+    counts.assign(SubjectID=np.repeat(list("abcd"), 3)).to_csv(other, index_label="sample")
+    page.locator("#upload input").set_input_files(other)
+    expect(line).to_contain_text("4 subjects, by “SubjectID”.")

@@ -365,3 +365,28 @@ def test_no_sequence_of_changes_harms_a_finished_analysis(done, seed):
             next(path for path, data in before[1].items() if data == COUNTS)
         ).counts.sum()
     )
+
+
+@pytest.mark.parametrize("gap", [b"7", b"", b"NA"])
+def test_a_few_columns_of_whole_numbers_are_metadata(done, gap):
+    scores = csv(np.arange(24).reshape(8, 3), columns=["IL6", "TNF", "CRP"])
+    assert done.drop(("cytokines.csv", scores.replace(b",7,", b",%s," % gap))) is None
+    assert list(done.table.features) == TAXA
+    assert set(done.table.metadata) == {"site", "diet", "IL6", "TNF", "CRP"}
+
+
+@pytest.mark.parametrize("name", ["counts.csv", "phyla.csv"])
+def test_a_narrow_table_of_the_same_name_or_totals_replaces_the_counts(done, name):
+    phyla = ["Bacillota", "Bacteroidota", "Pseudomonadota"]
+    summed = done.table.counts.toarray().reshape(8, 3, 2).sum(axis=2)
+    assert done.drop((name, csv(summed + (name == "counts.csv"), columns=phyla))) is None
+    assert list(done.table.features) == phyla
+
+
+def test_run_keeps_the_subject_that_set_up_showed_for_another_study(done):
+    done.run(subject="")
+    done.drop(("clinic.csv", CLINIC))
+    assert drafts.draft_plan(done.record).subject == ""
+    done.drop(("other.csv", OTHER))
+    assert drafts.draft_plan(done.record).subject is None
+    assert done.run(fit=False, subject="").plan.subject == ""

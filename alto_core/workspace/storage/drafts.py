@@ -170,6 +170,9 @@ def draft_plan(record: Record) -> Plan:
         plan = msgspec.convert(msgspec.to_builtins(plan) | draft.changes, Plan)
     if record.shelf and draft.source == record.source:
         return plan
+    if record.shelf and plan.subject == "" and draft.count_inputs != record.inputs.count_inputs:
+        # That one study's samples are independent says nothing about another's.
+        plan = replace(plan, subject=None)
     files = [] if draft.base else [file for file in draft.table_files if file.found != "unused"]
     names = tuple(numbered_names(file.name for file in files))
     return replace(plan, files=names, reading=replace(draft.reading, roles=given_roles(files)))

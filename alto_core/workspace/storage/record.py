@@ -74,6 +74,12 @@ class Draft:
     def model_files(self) -> list[Upload]:
         return [file for file in self.uploads if file.is_active and file.role == "model"]
 
+    @property
+    def count_inputs(self) -> tuple[Any, ...]:
+        """Where the counts come from. One file may hold several studies, as its parts."""
+        paths = {file.path for file in self.uploads if file.holds_counts}
+        return paths, self.base, self.reading.part
+
     def same_table(self, other: "Draft") -> bool:
         """Whether both read the same files in the same way."""
 

@@ -13,6 +13,7 @@ import pandas as pd
 
 from ...errors import AmbiguousInput, InputError, NoCounts
 from ...models.imported.pairs import model_names
+from ...tables.annotations.parsing import MISSING
 from ...tables.formats.sources import read_frame
 from ...tables.items import COMPANION_NAME
 from ...tables.read import read_counts
@@ -25,6 +26,7 @@ from .record import Draft, Upload
 from .store import Store
 
 COMPANIONS = ("metadata", "taxonomy")
+_FEW_COLUMNS = 20
 
 
 @dataclass(frozen=True)
@@ -173,7 +175,8 @@ class _Resolver:
         numbers = pd.to_numeric(pd.Series(cells.to_numpy().ravel()), errors="coerce")
         odd = (~((numbers >= 0) & (numbers % 1 == 0))).sum()
         is_whole = cells.shape[1] > 2 and odd <= max(1, 0.02 * cells.size)
-        return is_whole and not COMPANION_NAME.search(file.name)
+        is_about = table is not None and _are_few_measurements(frame, file.name, table)
+        return is_whole and not is_about and not COMPANION_NAME.search(file.name)
 
     def _match_companions(self, draft: Draft, attempt: _Attempt, table: CountTable) -> Draft:
         columns: dict[str, set[str]] = {}
@@ -215,6 +218,21 @@ class _Resolver:
             except InputError as error:
                 return _Attempt(error, {}, names)
         return _Attempt(table, {path: held[name] for path, name in names.items()}, names)
+
+
+def _are_few_measurements(frame: pd.DataFrame, name: str, table: CountTable) -> bool:
+    """Whether a few columns of whole numbers, such as scores, describe the table's samples.
+
+    They do not if they have the count file's name, or are its counts summed to a higher rank.
+    """
+    roles = table.reading.roles if table.reading else ()
+    if frame.shape[1] > _FEW_COLUMNS + 1 or (name, "counts") in roles:
+        return False
+    cells = frame.iloc[:, 1:]
+    numbers = cells.mask(cells.isin(MISSING), "0").apply(pd.to_numeric, errors="coerce")
+    depths = pd.Series(table.depths, table.samples).reindex(frame.iloc[:, 0]).to_numpy()
+    is_summed = 2 * (numbers.sum(axis=1).to_numpy() == depths).sum() > len(frame)
+    return bool((numbers >= 0).all(axis=None)) and not is_summed
 
 
 def _added_to(

@@ -115,9 +115,7 @@ def _branch(
     if not same_study:
         if name == record.plan.name:
             name = table_name(store.table(str(inputs.source))) or name
-        # That one study's samples are independent says nothing about another's.
-        subject = None if plan.subject == record.plan.subject == "" else plan.subject
-        plan = replace(plan, subject=subject, example="", attached={})
+        plan = replace(plan, example="", attached={})
     copy = take_over(store, record, inputs, attached=record.attached if same_study else {})
     taken = {other.plan.name for other in store.records(record.owner) if other.id != copy.id}
     names = (f"{name} ({n})" if n > 1 else name for n in count(1))
