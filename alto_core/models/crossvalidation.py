@@ -32,7 +32,7 @@ _DEALT_CELLS, _CELLS_A_DEAL = 600_000, 80_000
 _PLAIN_SHARE, _PLAIN_K = 0.4, 4
 # or if the topics of its two halves have this likeness. On noise that is under 0.15, and on most
 # real tables 0.4 to 0.9. It is measured at these Ks, in so many deals.
-_LEAST_LIKENESS, _LIKENESS_KS, _LIKENESS_DEALS, _SHUFFLES = 0.25, (2, 6), 4, 10
+_LEAST_LIKENESS, _LIKENESS_KS, _LIKENESS_DEALS, _SHUFFLES = 0.25, (2, 3, 6), 4, 10
 # Only for showing progress, since how far the scoring goes is not known beforehand.
 _TYPICAL_KS = 12
 # For each count. Counting noise alone leaves less than this, and any share of it means nothing.
