@@ -9,9 +9,11 @@ class InputError(ValueError):
     """Something wrong with a file or a setting. The message says what to change.
 
     `file` is the name of the file that the error is about, or None if it is about no one file.
+    `sheet` is a `tables.preview.Preview` of its cells, where they could be read.
     """
 
     file: str | None = None
+    sheet: Any = None
 
     def about(self, file: str) -> Self:
         """This error, marked as being about `file` unless it already names one."""
@@ -49,7 +51,7 @@ class AmbiguousInput(InputError):
         self,
         question: str,
         option: str,
-        choices: Mapping[str, str],
+        choices: Mapping[Any, str],
         preview: Sequence[Sequence[str]] = (),
     ) -> None:
         answers = " or ".join(f"{value!r} ({words})" for value, words in choices.items())
@@ -59,6 +61,19 @@ class AmbiguousInput(InputError):
         self.option = option
         self.choices = dict(choices)
         self.preview = [list(row) for row in preview]
+
+
+class DoubtfulLines(AmbiguousInput):
+    """Rows or columns that may not be counts. `choices` maps each one's address to the reason."""
+
+    def __init__(self, doubts: Mapping[str, str], preview: Sequence[Sequence[str]] = ()) -> None:
+        super().__init__("Some rows or columns may not be counts.", "as_metadata", doubts, preview)
+        names = "; ".join(f"{name!r} ({reason})" for name, reason in doubts.items())
+        self.args = (
+            f"Some rows or columns may not be counts: {names}. List each in as_metadata, ignore "
+            "or, if it is counts, as_features (--as-metadata, --ignore or --as-features on the "
+            "command line).",
+        )
 
 
 def number(value: Any, words: str, kind: type, low: float, high: float | None = None) -> Any:

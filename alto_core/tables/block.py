@@ -15,19 +15,29 @@ from .annotations.frames import tidy, type_metadata
 from .annotations.lineage import with_ranks
 from .layout.vocabulary import are_measurements
 from .logarithms import LOGARITHMS, are_logarithms, sparse_rows
-from .table import CountTable
+from .preview import Preview
 from .wording import MEASUREMENTS, counted, listed, quoted, remedy
 
 
 @dataclass(frozen=True)
 class Request:
-    """The user's choices, and the IDs that the metadata and taxonomy know."""
+    """The user's choices, and what the other files tell.
+
+    `companions` are the metadata and taxonomy, each with its role if known, and `known` their IDs.
+    `is_counts` says that the user called the file the counts, and `is_one_sample` that it is one of
+    several to be merged.
+    """
 
     samples_in: str | None = None
     part: str | None = None
     as_metadata: tuple[str, ...] = ()
     as_features: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    header: int | None = None
+    companions: tuple[tuple[str, pd.DataFrame], ...] = ()
     known: frozenset[str] = frozenset()
+    is_counts: bool = False
+    is_one_sample: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +45,8 @@ class Block:
     """A sparse matrix as its file lays it out.
 
     `rows` or `columns` is None where the file names none. `row_data` and `column_data` line up with
-    them by position. `samples_in` is set if the format settles it.
+    them by position. `samples_in` is set if the format settles it, or once a layout has been
+    applied, which also gives the block its `sheet`.
     """
 
     values: Any
@@ -43,13 +54,14 @@ class Block:
     columns: pd.Index | None
     format: str
     samples_in: str | None = None
-    corner: str = ""
     row_data: pd.DataFrame | None = None
     column_data: pd.DataFrame | None = None
     notes: tuple[str, ...] = ()
     part: str | None = None
     parts: tuple[str, ...] = ()
     moved: tuple[str, ...] = ()
+    can_flip: bool = False
+    sheet: Preview | None = None
 
     def __post_init__(self) -> None:
         limits.check_shape(self.values.shape, self.values.nnz)
@@ -93,8 +105,8 @@ def keep(block: Block, rows: np.ndarray) -> Block:
     )
 
 
-def to_table(block: Block) -> CountTable:
-    """A block with samples in rows as a table: its values and IDs checked, its frames typed."""
+def table_fields(block: Block) -> dict[str, Any]:
+    """A block with samples in rows as the fields of a CountTable: checked, its frames typed."""
     counts = sparse.csr_array(block.values)
     if 0 in counts.shape:
         raise InputError("The table holds no counts. It needs at least one sample and one feature.")
@@ -120,15 +132,15 @@ def to_table(block: Block) -> CountTable:
     if LOGARITHMS not in notes and are_logarithms(sparse_rows(counts.data, counts.indptr)):
         notes.append(LOGARITHMS)
     typed = type_metadata(block.row_data, samples)
-    return CountTable(
-        counts,
-        samples,
-        features,
-        typed.metadata,
-        with_ranks(tidy(block.column_data, features), features),
-        (*notes, *gene_date_notes(features), *typed.notes),
-        metadata_text=typed.text,
-    )
+    return {
+        "counts": counts,
+        "samples": samples,
+        "features": features,
+        "metadata": typed.metadata,
+        "taxonomy": with_ranks(tidy(block.column_data, features), features),
+        "notes": (*notes, *gene_date_notes(features), *typed.notes),
+        "metadata_text": typed.text,
+    }
 
 
 def _named(names: pd.Index | None, noun: str, count: int, notes: list[str]) -> pd.Index:

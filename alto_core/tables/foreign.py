@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..errors import AmbiguousInput
+from ..errors import AmbiguousInput, DoubtfulLines
 from . import ids
 from .annotations.lineage import clean_rank
 from .annotations.matching import pair
@@ -89,31 +89,33 @@ def facing(table: CountTable, matched: Callable[[CountTable], float]) -> CountTa
 
 def read_facing(files: Files, matched: Callable[[CountTable], float], **options: Any) -> CountTable:
     """`read_counts`, the way up in which more features are `matched`."""
+
+    def is_feature(name: str) -> bool:
+        one = CountTable(sparse.csr_array([[1]]), pd.Index(["Sample"]), pd.Index([name]))
+        return name not in options.get("as_metadata", ()) and bool(matched(one))
+
+    def read(**more: Any) -> CountTable:
+        options.update(more)
+        try:
+            return read_counts(files, **options)
+        except DoubtfulLines as doubts:
+            if not (known := list(filter(is_feature, doubts.choices))):
+                raise
+            return read(as_features=[*options.get("as_features", ()), *known])
+
     if options.get("samples_in"):
-        return read_counts(files, **options)
+        return read()
     try:
-        table = read_counts(files, **options)
+        table = read()
     except AmbiguousInput as question:
         if question.option != "samples_in":
             raise
-        options |= {"samples_in": "rows"}
-        table = read_counts(files, **options)
+        table = read(samples_in="rows")
     if table.reading and table.reading.can_flip and _is_on_its_side(table, matched):
-        other = "columns" if table.reading.samples_in == "rows" else "rows"
-        options |= {"samples_in": other}
-        table = read_counts(files, **options)
+        table = read(samples_in="columns" if table.reading.samples_in == "rows" else "rows")
     # A column that the reader took for a description is a feature if it has a feature's name.
-    moved = pd.Index(table.reading.moved if table.reading else (), dtype=str)
-    one = sparse.csr_array([[1]])
-    back = [
-        name
-        for name in moved.difference(list(options.get("as_metadata", ())))
-        if matched(CountTable(one, pd.Index(["Sample"]), pd.Index([name])))
-    ]
-    if back:
-        options["as_features"] = [*options.get("as_features", ()), *back]
-        table = read_counts(files, **options)
-    return table
+    back = list(filter(is_feature, table.reading.moved if table.reading else ()))
+    return read(as_features=[*options.get("as_features", ()), *back]) if back else table
 
 
 def _is_on_its_side(table: CountTable, matched: Callable[[CountTable], float]) -> bool:

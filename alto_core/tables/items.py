@@ -15,13 +15,12 @@ from .block import Block, Request
 from .formats.cells import Cells
 from .ids import LINEAGE, pattern, share
 from .layout.dialects import PLAIN, find_dialect, key
-from .layout.grid import read_grid
-from .layout.header import HEADER_PARTS, Header, count_header, find_header
-from .layout.long import long_columns, read_long
+from .layout.header import Header, find_header
+from .layout.long import long_columns
 from .layout.orientation import featureness
 from .layout.records import to_frame
-from .layout.vocabulary import FEATURE_FACT, FEATURE_WORD, SAMPLE_FACT
-from .layout.wide import read_wide
+from .layout.sheet import read_sheet
+from .layout.vocabulary import FEATURE_FACT, FEATURE_ID, FEATURE_WORD, SAMPLE_FACT
 from .numbers import LOOSE_NUMBER
 from .wording import listed
 
@@ -118,13 +117,7 @@ def _question(items: list[Item]) -> AmbiguousInput:
 
 
 def _read(cells: Cells, kind: str, header: Header | None, request: Request) -> Block:
-    answer = request.part if request.part in HEADER_PARTS else None
-    if answer:
-        request = replace(request, part=None)
-    grid = read_grid(cells, header or count_header(cells.head, request.known, answer))
-    block = read_long(grid) or read_wide(grid, request)
-    if answer and not block.parts:
-        block = replace(block, part=answer, parts=tuple(HEADER_PARTS))
+    block = read_sheet(cells, header if request.header is None else None, request)
     return replace(block, format=kind) if block.format == PLAIN.name else block
 
 
@@ -140,7 +133,9 @@ def _likeness(names: list[str], rows: list[list[str]]) -> tuple[int, int]:
     for j, name in enumerate(names[:500]):
         cells = [row[j] for row in rows if j < len(row) and row[j] not in MISSING]
         numbers = [cell for cell in cells if LOOSE_NUMBER.fullmatch(cell)]
-        is_fact = key(name) in dialect.marks or FEATURE_FACT.fullmatch(name)
+        is_fact = (
+            key(name) in dialect.marks or FEATURE_FACT.fullmatch(name) or FEATURE_ID.fullmatch(name)
+        )
         if j == 0 or (not re.fullmatch(dialect.counts, name) if dialect.counts else is_fact):
             continue
         if 2 * len(numbers) >= max(len(cells), 1) and not SAMPLE_FACT.fullmatch(name):

@@ -55,6 +55,26 @@ def sums(values: Any, axis: int) -> np.ndarray:
     return total
 
 
+def all_whole(values: np.ndarray) -> bool:
+    pieces = np.array_split(values, len(values) // 2**18 + 1)
+    return values.dtype.kind != "f" or all((piece == np.rint(piece)).all() for piece in pieces)
+
+
+def take(values: Any, rows: np.ndarray, columns: np.ndarray) -> Any:
+    """Some rows and columns, each in order. Often only empty rows go, and need no copy."""
+    if values.shape == (len(rows), len(columns)):
+        return values
+    if values.format == "csc":
+        return take(values.T, columns, rows).T
+    values = values.tocsr()
+    if np.diff(values.indptr)[rows].sum() == values.nnz:
+        parts = values.data, values.indices, np.append(values.indptr[rows], values.indptr[-1:])
+        values = sparse.csr_array(parts, shape=(len(rows), values.shape[1]))
+    else:
+        values = values[rows]
+    return values[:, columns] if len(columns) < values.shape[1] else values
+
+
 def compressed(data: Any, indices: Any, pointers: Any, shape: tuple[int, ...], layout: str) -> Any:
     """A CSR or CSC matrix from a file's arrays. SciPy writes wherever unchecked indices point."""
     limits.check_shape(shape, len(data))

@@ -6,19 +6,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..errors import AmbiguousInput, InputError
+from ..errors import AmbiguousInput, InputError, number
 from .annotations.companions import Sheets, find_companions, join_all
 from .annotations.join import Companion, load
-from .block import Block, Request, choose, to_table
+from .block import Block, Request, choose, table_fields, transposed
 from .formats.files import Unpacker, blame, in_file, unpacking
 from .formats.kinds import not_a_table
 from .formats.sources import find_items
 from .ids import as_names
 from .items import COMPANION_NAME, Item, pick
-from .layout.lookalikes import refuse_distances
+from .layout.header import FIRST_ROW
 from .layout.merge import side_by_side
-from .layout.orientation import find_orientation
-from .layout.trim import one_strand, trim
+from .layout.sheet import read_matrix, showing
 from .table import CountTable, Reading
 from .wording import listed, quoted
 
@@ -34,47 +33,66 @@ def read_counts(
     part: str | None = None,
     as_metadata: Sequence[str] = (),
     as_features: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+    header: int | None = None,
     roles: Mapping[str, str] | None = None,
 ) -> CountTable:
     """Read a count table, with its metadata and taxonomy, as samples × features.
 
     `source` is a file, a 10x folder, or several files, whose roles are found from their content.
     `metadata` and `taxonomy` are files or DataFrames. `samples_in` is "rows" or "columns". `part`
-    picks a sheet, layer, R object, mothur label or MetaPhlAn rank. `as_metadata` and `as_features`
-    name columns to move out of the counts or back in. `roles` says what a file holds, by its name:
-    "counts", "metadata", "taxonomy" or "ignored".
+    picks a sheet, layer, R object, mothur label or MetaPhlAn rank.
 
-    Raises AmbiguousInput where the files leave `samples_in` or `part` open, and InputError for
-    anything else that the user can mend.
+    `as_metadata`, `as_features` and `ignore` name rows or columns to take as metadata, to take as
+    counts, or to leave out. One with no name of its own is "row:7" or "column:3", counting from 1.
+    `header` is the number of the row that names the columns, or 0 if none does. `roles` says what a
+    file holds, by its name: "counts", "metadata", "taxonomy" or "ignored".
+
+    Raises AmbiguousInput where the files leave one of these open, and InputError for anything else
+    that the user can mend.
     """
-    paths = _paths(source)
+    paths, roles = _paths(source), roles or {}
     if samples_in not in (None, "rows", "columns"):
         raise InputError(f"samples_in must be 'rows' or 'columns', not {quoted(samples_in)}.")
+    part, header = _header(part, header)
     given = {"metadata": metadata, "taxonomy": taxonomy}
     companions = [Sheets(*load(s, role), role) for role, s in given.items() if s is not None]
     with unpacking(lenient=True) as unpacker:
-        items, helpers = _find_items(paths, unpacker, roles or {})
+        items, helpers = _find_items(paths, unpacker, roles)
         left_out = _left_out(unpacker, items)
         chosen, part = _choose(items, part)
         companions = [*find_companions(items, chosen), *companions]
-        known = frozenset(i for c in companions for f in c.frames for i in f.iloc[:, 0])
-        request = Request(samples_in, part, as_names(as_metadata), as_names(as_features), known)
+        frames = tuple((c.role, frame) for c in companions for frame in c.frames)
+        request = Request(
+            *(samples_in, part, as_names(as_metadata), as_names(as_features), as_names(ignore)),
+            header=header,
+            companions=frames,
+            known=frozenset(i for _, frame in frames for i in frame.iloc[:, 0]),
+            is_counts=roles.get(chosen[0].file) == "counts",
+        )
         block = _read(items, chosen, request)
-    with blame(chosen[0].file):
-        if not samples_in:
-            refuse_distances(block)
-        evidence = [(c.role, frame) for c in companions for frame in c.frames]
-        samples_in = samples_in or find_orientation(block, evidence)
-        can_flip = block.samples_in is None
-        block = trim(block, request, samples_in)
+    with blame(chosen[0].file), showing(block.sheet):
         if part and not f"/{block.part}".lower().endswith(f"/{part.lower()}"):
             choose(part, block.parts)
-        table = to_table(replace(block, notes=(*block.notes, *left_out)))
+        upright = block if block.samples_in == "rows" else transposed(block)
+        table = CountTable(**table_fields(replace(upright, notes=(*block.notes, *left_out))))
     held = (*((item.file, "counts") for item in chosen), *helpers.items())
     reading = Reading(
-        block.format, held, samples_in, can_flip, block.part, block.parts, block.moved
+        *(block.format, held, block.samples_in or "rows", block.can_flip),
+        *(block.part, block.parts, block.moved),
+        sheet=block.sheet,
     )
     return join_all(replace(table, reading=reading), companions)
+
+
+def _header(part: str | None, header: Any) -> tuple[str | None, int | None]:
+    """`part` may end in an answer about the header, as in "Sheet1/no-header"."""
+    rest, _, answer = (part or "").rpartition("/")
+    if header is not None:
+        header = number(header, "header", int, 0)
+    if answer in ("header", "no-header"):
+        return rest or None, (FIRST_ROW if answer == "header" else 0) if header is None else header
+    return part, header
 
 
 def _paths(source: Any) -> list[Path]:
@@ -137,24 +155,32 @@ def _read(items: list[Item], chosen: list[Item], request: Request) -> Block:
     rivals = [i for i in items if i.strength and not COMPANION_NAME.search(i.name)]
     rivals = [i for i in rivals if i.name.count("$") <= max(first.name.count("$"), 1)]
     parts = [i.name for i in items if i.path == first.path and i.name and i in (first, *rivals)]
-    if len(chosen) > 1:  # Each file's one column is a sample, whatever stands beside it.
-        request = replace(request, samples_in=request.samples_in or "columns")
+    if len(chosen) > 1:
+        return _merged(chosen, request)
+    assert first.block
+    try:
+        with blame(first.file):
+            block = first.block(request)
+            block = block if block.sheet else read_matrix(block, request)
+    except AmbiguousInput as ask:
+        if len(parts) < 2 or ask.option != "part":
+            raise
+        choices = {f"{first.name}/{answer}": words for answer, words in ask.choices.items()}
+        raise AmbiguousInput(ask.question, "part", choices, ask.preview).about(first.file) from None
+    if len(parts) < 2:
+        return block
+    others = [name for name in parts if name != first.name]
+    note = f"The counts were taken from {quoted(first.name)}, not {listed(others)}."
+    part = f"{first.name}/{block.part}" if request.part and block.part else first.name
+    return replace(block, part=part, parts=tuple(parts), notes=(*block.notes, note))
+
+
+def _merged(chosen: list[Item], request: Request) -> Block:
+    """Each file's one column is a sample, whatever stands beside it."""
+    each = replace(request, samples_in=request.samples_in or "columns", is_one_sample=True)
     blocks = []
     for item in chosen:
         assert item.block
-        try:
-            with blame(item.file):
-                blocks.append(one_strand(item.block(request), request.part))
-        except AmbiguousInput as ask:
-            if len(parts) < 2 or ask.option != "part":
-                raise
-            choices = {f"{item.name}/{answer}": words for answer, words in ask.choices.items()}
-            raise AmbiguousInput(ask.question, ask.option, choices, ask.preview) from None
-    if len(blocks) > 1:
-        return side_by_side([item.file for item in chosen], blocks)
-    if len(parts) < 2:
-        return blocks[0]
-    others = [name for name in parts if name != first.name]
-    note = f"The counts were taken from {quoted(first.name)}, not {listed(others)}."
-    part = f"{first.name}/{blocks[0].part}" if request.part and blocks[0].part else first.name
-    return replace(blocks[0], part=part, parts=tuple(parts), notes=(*blocks[0].notes, note))
+        with blame(item.file):
+            blocks.append(item.block(each))
+    return read_matrix(side_by_side([item.file for item in chosen], blocks), request)

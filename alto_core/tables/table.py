@@ -10,10 +10,13 @@ import pandas as pd
 from scipy import sparse
 
 from .annotations.lineage import rank_columns
+from .block import table_fields
 from .ids import as_names
 from .labels import feature_labels, feature_noun
 from .logarithms import LOGARITHMS, are_logarithms, sparse_rows
-from .matrices import sums
+from .matrices import all_whole, sums
+from .objects import from_object
+from .preview import Preview
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,8 @@ class Reading:
 
     `roles` pairs each file's name with what it held. `parts` lists every value that the `part`
     option could take, if there is a choice. `moved` names the numeric columns of the count file
-    that were taken as metadata; `as_features` moves them back.
+    that were taken as metadata; `as_features` moves them back. `sheet` shows the set-up screen
+    some of the cells, and is not saved in a .alto file.
     """
 
     format: str
@@ -44,6 +48,7 @@ class Reading:
     moved: tuple[str, ...] = ()
     metadata_match: Match | None = None
     taxonomy_match: Match | None = None
+    sheet: Preview | None = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -123,11 +128,6 @@ class CountTable:
         return LOGARITHMS in self.notes or are_logarithms(rows)
 
 
-def all_whole(values: np.ndarray) -> bool:
-    pieces = np.array_split(values, len(values) // 2**18 + 1)
-    return values.dtype.kind != "f" or all((piece == np.rint(piece)).all() for piece in pieces)
-
-
 def as_table(
     data: Any,
     *,
@@ -137,12 +137,12 @@ def as_table(
 ) -> CountTable:
     """Take a CountTable, array, sparse matrix, DataFrame or AnnData, with samples in rows.
 
-    As from a file, totals, summaries and columns such as Age are set aside. `as_metadata` and
-    `as_features` name columns of a DataFrame or AnnData to move out of the counts or back in.
+    Nothing is guessed: every row is a sample, every column of numbers is a feature, and columns of
+    text are metadata. `as_metadata` names columns of a DataFrame or AnnData that are metadata too.
+    `as_features` names columns that must be features.
     `part` picks a layer or a feature type of an AnnData.
     """
     if isinstance(data, CountTable):
         return data
-    from .objects import from_object  # It builds on this module.
-
-    return from_object(data, as_names(as_metadata), as_names(as_features), part)
+    block = from_object(data, as_names(as_metadata), as_names(as_features), part)
+    return CountTable(**table_fields(block))

@@ -23,6 +23,8 @@ class ReadOptions:
     part: str | None = None
     as_metadata: tuple[str, ...] = ()
     as_features: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    header: int | None = None
     roles: dict[str, str] = field(default_factory=dict)
 
 

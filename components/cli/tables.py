@@ -32,11 +32,16 @@ reading_options = _options(
         "--samples-in", type=click.Choice(["rows", "columns"]), help="Say where the samples are."
     ),
     click.option("--part", help="The sheet, layer, R object, mothur label or rank to read."),
-    click.option(
-        "--as-metadata", multiple=True, metavar="COLUMN", help="A column that is not a feature."
+    *(
+        click.option(flag, multiple=True, metavar="NAME", help=f"A row or column {words}")
+        for flag, words in (
+            ("--as-metadata", "to take as metadata. NAME may be a position: row:7 or column:3."),
+            ("--as-features", "to take as counts."),
+            ("--ignore", "to leave out."),
+        )
     ),
     click.option(
-        "--as-features", multiple=True, metavar="COLUMN", help="A column that is one after all."
+        "--header", type=int, metavar="ROW", help="The row that names the columns; 0 for none."
     ),
     click.option(
         "--role",

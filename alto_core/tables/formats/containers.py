@@ -10,7 +10,7 @@ from ...errors import AmbiguousInput, InputError
 from ..block import Block, choose
 from ..ids import pattern
 from ..logarithms import LOGARITHMS, are_logarithms
-from ..table import all_whole
+from ..matrices import all_whole
 from ..wording import listed, quoted
 from .feature_types import one_feature_type
 

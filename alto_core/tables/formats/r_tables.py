@@ -14,7 +14,7 @@ from ..annotations.frames import text_frame
 from ..block import Block, Request
 from ..ids import as_ids
 from ..items import Item, from_cells
-from ..table import all_whole
+from ..matrices import all_whole
 from .cells import from_frame
 from .containers import WHOLE, Layer, read_container
 from .r_containers import find_layers

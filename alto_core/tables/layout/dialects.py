@@ -8,7 +8,7 @@ class Dialect:
     """A table is in this dialect if it has all the columns in `marks` (lower case).
 
     `ids` is the column of IDs. `counts` matches the columns that hold counts, and captures the name
-    in each. `ignored` columns are dropped, and `marks` kept as annotation. A table with `stacked`
+    in each. `ignored` columns are dropped, and other `marks` describe. A table with `stacked`
     holds one table for each value of that column. One with a `refusal` cannot be used.
     """
 
@@ -22,6 +22,11 @@ class Dialect:
     refusal: str | None = None
 
 
+KRAKEN = (
+    "This is a Kraken report, which counts each read at every rank. Combine the samples' reports "
+    "with kraken-biom or Bracken, and bring that table."
+)
+_READS = "estimated_number_of_reads_from_the_clade"
 PLAIN = Dialect("Delimited text", (), None)
 _DIALECTS = (
     Dialect(
@@ -46,6 +51,9 @@ _DIALECTS = (
         )
         for step in ("denoised", "denoisedf", "merged", "nonchim", "non-chimeric")
     ),
+    Dialect("Kraken reports", ("tot_all", "tot_lvl"), refusal=KRAKEN),
+    Dialect("KrakenUniq report", ("reads", "taxreads", "rank"), refusal=KRAKEN),
+    Dialect("MetaPhlAn profile", ("clade_name", _READS), counts=f"({_READS})"),
     Dialect("featureCounts table", ("geneid", "chr", "start", "end", "strand", "length")),
     Dialect("Bracken report", ("taxonomy_lvl", "new_est_reads"), counts="(new_est_reads)"),
     Dialect("Bracken table", ("taxonomy_id", "taxonomy_lvl"), counts="(.+)_num"),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +16,7 @@ from ...errors import InputError
 from .. import limits
 from ..formats.cells import Cells
 from ..ids import as_text
-from ..matrices import Stack
+from ..matrices import Stack, take
 from ..numbers import (
     LOOSE_NUMBER,
     local_numbers,
@@ -31,10 +32,10 @@ _PERCENTAGE = "(\\d+|\\d*[.,]\\d+)[ \xa0\u202f]?%"
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """The cells under a header. Each is a number, a word or blank.
+    """A sheet's cells. Each is a number, a word or blank; those down to the header count as blank.
 
     Words are listed by row and column. `blank` has a bit a cell. `spelled` keeps the exact text of
-    the columns that may not be counts. `lengths` and `lines` are each row's size and line number.
+    the columns that may not be counts. `lengths` gives each row's number of cells.
     """
 
     header: Header
@@ -45,7 +46,6 @@ class Grid:
     blank: np.ndarray
     spelled: dict[int, pa.Array]
     lengths: np.ndarray
-    lines: np.ndarray
     notes: tuple[str, ...]
     _columns: dict[int, np.ndarray] = field(default_factory=dict)
 
@@ -65,28 +65,48 @@ class Grid:
 
     def column(self, j: int) -> np.ndarray:
         """A column as text."""
-        if j in self.spelled:
-            if j not in self._columns:
-                # A long table, which is narrow, repeats its IDs. Each is then held once.
-                cells = self.spelled[j].to_pandas(deduplicate_objects=self.header.width < 50)
-                self._columns[j] = cells.to_numpy(object)
-            return self._columns[j]
-        blank = self.blank[:, j // 8] & (128 >> j % 8) > 0
-        return self._text(self.numbers[:, [j]], blank, self.word_columns == j, self.word_rows)
+        if j not in self._columns:
+            self._columns[j] = self.window(np.arange(len(self.lengths)), [j])[:, 0]
+        return self._columns[j]
 
     def row(self, i: int) -> np.ndarray:
         """A row as text."""
-        blank = np.unpackbits(self.blank[i], count=self.header.width) > 0
-        return self._text(self.numbers[[i]], blank, self.word_rows == i, self.word_columns)
+        return self.window([i], np.arange(self.header.width))[0]
 
-    def _text(
-        self, numbers: sparse.csr_array, blank: np.ndarray, mine: np.ndarray, places: np.ndarray
-    ) -> np.ndarray:
-        levels, codes = np.unique(numbers.toarray().ravel(), return_inverse=True)
-        text = np.array([as_text(level) for level in levels], dtype=object)[codes]
-        text[blank] = ""
-        text[places[mine]] = self.words.filter(mine).to_pylist()
+    def window(self, rows: Any, columns: Any) -> np.ndarray:
+        """The cells, as text, where some rows and some columns cross. Both are in order."""
+        rows, columns = np.asarray(rows, int), np.asarray(columns, int)
+        text = np.empty((len(rows), len(columns)), object)
+        is_spelled = np.isin(columns, list(self.spelled))
+        for k in np.flatnonzero(is_spelled):
+            # A long table, which is narrow, repeats its IDs. Each is then held once.
+            cells = self.spelled[columns[k]].take(rows)
+            text[:, k] = cells.to_pandas(deduplicate_objects=self.header.width < 50).to_numpy(
+                object
+            )
+        if not is_spelled.all():
+            text[:, ~is_spelled] = self._written_out(rows, columns[~is_spelled])
+        top = [*self.header.above, self.names]
+        for k, i in enumerate(rows[rows < self.header.start]):
+            text[k] = [top[i][j] if j < len(top[i]) else "" for j in columns]
         return text
+
+    def _written_out(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        text = as_cells(take(self.numbers, rows, columns))
+        text[self.blank[np.ix_(rows, columns // 8)] & (128 >> columns % 8) > 0] = ""
+        mine = np.isin(self.word_rows, rows) & np.isin(self.word_columns, columns)
+        places = (
+            rows.searchsorted(self.word_rows[mine]),
+            columns.searchsorted(self.word_columns[mine]),
+        )
+        text[places] = self.words.filter(mine).to_numpy(zero_copy_only=False)
+        return text
+
+
+def as_cells(values: Any) -> np.ndarray:
+    """A sparse matrix as text."""
+    levels, codes = np.unique(values.toarray().ravel(), return_inverse=True)
+    return np.array(list(map(as_text, levels.tolist())), object)[codes].reshape(values.shape)
 
 
 def read_grid(cells: Cells, header: Header) -> Grid:
@@ -99,7 +119,7 @@ def read_grid(cells: Cells, header: Header) -> Grid:
     spelled: dict[int, list[pa.Array]] = {j: [] for j in keep}
     stack = Stack(width)
     pieces: list[Piece] = []
-    lengths, lines = [], []
+    lengths = []
     count = n_words = 0
     # Arrow and NumPy let go of the interpreter, so cells are sorted while the next are being cut.
     with ThreadPoolExecutor(2) as pool:
@@ -114,13 +134,12 @@ def read_grid(cells: Cells, header: Header) -> Grid:
                 n_words += len(piece.words)
                 limits.check_count(n_words, limits.MAX_NONZERO_CELLS, "or more cells of text")
 
-        for flat, length, line in _rectangles(cells, header):
+        for flat, length in _rectangles(cells, header):
             for j, kept in spelled.items():
                 kept.append(pc.utf8_trim_whitespace(flat.take(np.arange(j, len(flat), width))))
             waiting.append(pool.submit(sort_cells, flat, width, count, cells.has_fractions))
             lengths.append(length)
-            lines.append(line)
-            count += len(line)
+            count += len(length)
             limits.check_count(count, limits.MAX_LINES, "or more lines")
             limits.check_count(count * width, limits.MAX_DENSE_CELLS, "or more cells")
             collect(leaving=2)
@@ -146,47 +165,47 @@ def read_grid(cells: Cells, header: Header) -> Grid:
     # A few percentages among counts describe them, and stay text.
     if found.sum() > numbers.nnz:
         places = row[found], column[found]
-        numbers = _with_shares(numbers, text.filter(found), places, np.concatenate(lines))
+        numbers = _with_shares(numbers, text.filter(found), places)
         notes += (f"Percentages such as {text.filter(found)[0]} were read as proportions.",)
         text, row, column = text.filter(~found), row[~found], column[~found]
     return Grid(
         *(header, numbers, text, row, column, blank),
         {j: pa.concat_arrays(kept) for j, kept in spelled.items()},
-        *(np.concatenate(lengths), np.concatenate(lines), notes),
+        *(np.concatenate(lengths), notes),
     )
 
 
-def _rectangles(cells: Cells, header: Header) -> Iterator[tuple[pa.Array, np.ndarray, np.ndarray]]:
-    """Each batch's cells, row by row at the header's width, with its rows' lengths and lines."""
+def _rectangles(cells: Cells, header: Header) -> Iterator[tuple[pa.Array, np.ndarray]]:
+    """Each batch's cells, row by row at the header's width, with its rows' lengths."""
     seen, width = 0, header.width
+    yield pa.repeat("", header.start * width), np.full(header.start, width, np.int32)
     for whole in cells.batches:
         skip = min(max(header.start - seen, 0), len(whole))
         step = max(2**22 // width, 1)
         for start in range(skip, max(len(whole), skip + 1), step):
             batch = whole.slice(start, step)
-            lines = np.arange(len(batch), dtype=np.int32) + seen + start + 1
             flat, lengths = batch.flatten(), pc.list_value_length(batch).to_numpy()
             if (lengths != width).any():
                 starts = np.cumsum(lengths) - lengths
                 for i in np.flatnonzero(lengths > width):
                     extra = flat.slice(starts[i] + width, lengths[i] - width).to_pylist()
                     if "".join(extra).strip() and not flat[starts[i]].as_py().startswith("#"):
-                        raise too_long(lines[i], lengths[i], width)
+                        raise too_long(seen + start + i + 1, lengths[i], width)
                 places = (starts[:, None] + np.arange(width)).ravel()
                 absent = (np.arange(width) >= lengths[:, None]).ravel()
                 flat = flat.take(pa.array(places, mask=absent)).fill_null("")
-            yield flat, lengths, lines
+            yield flat, lengths
         seen += len(whole)
 
 
 def _with_shares(
-    numbers: sparse.csr_array, text: pa.Array, places: tuple[np.ndarray, ...], lines: np.ndarray
+    numbers: sparse.csr_array, text: pa.Array, places: tuple[np.ndarray, ...]
 ) -> sparse.csr_array:
     """The numbers with percentages added, as proportions."""
     rows, columns = numbers.nonzero()
     if (bare := np.isin(rows, places[0]) & np.isin(columns, places[1])).any():
         raise InputError(
-            f"Line {lines[rows[bare][0]]:,}, column {columns[bare][0] + 1} has no % sign, unlike "
+            f"Line {rows[bare][0] + 1:,}, column {columns[bare][0] + 1} has no % sign, unlike "
             "the cells around it. Write every cell the same way."
         )
     digits = pc.replace_substring(pc.utf8_rtrim(text, "% \xa0\u202f"), ",", ".")

@@ -11,17 +11,21 @@ from ..ids import stem
 from ..numbers import LOOSE_NUMBER
 from .vocabulary import is_id_name
 
-HEADER_PARTS = {"header": "names of columns", "no-header": "counts"}
+# As a row number: the first row of the table, wherever the titles end.
+FIRST_ROW = -1
 
 
 @dataclass(frozen=True)
 class Header:
-    """`names` has one entry a column, or is None; the data start at row `start`."""
+    """`names` has one entry a column, or is None; the data start at row `start`.
+
+    `above` holds the rows before the table.
+    """
 
     names: list[str] | None
     start: int
     width: int
-    skipped: tuple[str, ...] = ()
+    above: tuple[list[str], ...] = ()
 
 
 def find_header(head: list[list[str]]) -> Header:
@@ -47,25 +51,32 @@ def find_header(head: list[list[str]]) -> Header:
     named = [i for i in marked if is_id_name(head[i][0].lstrip("# "))]
     if named or (marked and any(map(LOOSE_NUMBER.fullmatch, head[first][1:]))):
         first = (named or marked)[-1]
-    names = head[first][: used[first]]
-    below = [head[i] for i in used if i > first and not head[i][0].startswith("#")]
+    return _header_at(head, first)
+
+
+def _header_at(head: list[list[str]], first: int) -> Header:
+    names = head[first][: reach(head[first])]
+    below = [row for row in head[first + 1 :] if any(row) and not row[0].startswith("#")]
     fields = Counter(map(len, below)).most_common(1)[0][0] if below else 0
     if fields == len(head[first]) + 1 and any(len(row) == fields and row[-1] for row in below):
         names = ["", *names]
     width = max(len(names), min(len(head[first]), max(map(reach, below), default=0)))
     limits.check_shape((width,))
-    skipped = tuple(" ".join(filter(None, head[i])) for i in used if i < first)
-    return Header(names + [""] * (width - len(names)), first + 1, width, skipped)
+    return Header(names + [""] * (width - len(names)), first + 1, width, tuple(head[:first]))
 
 
-def count_header(head: list[list[str]], known: frozenset[str], answer: str | None) -> Header:
-    """The header of a count table, which may have none, or one made of numbers."""
+def choose_header(head: list[list[str]], known: frozenset[str], number: int | None) -> Header:
+    """The header of a count table: the row with this `number`, none for 0, or else a guess."""
+    if number is not None and number > 0:
+        if number > len(head) or not any(head[number - 1]):
+            raise InputError(
+                f"Row {number} cannot be the header. Choose a filled row near the top."
+            )
+        return _header_at(head, number - 1)
     header = find_header(head)
-    first, below = header.names or [], [row for row in head[header.start :] if any(row)]
-    if answer == "header" or (answer is None and _holds_names(first, below, known)):
+    if number == FIRST_ROW or (number is None and _is_header(head, header, known)):
         return header
-    width = max(map(reach, head[header.start - 1 :]))
-    return Header(None, header.start - 1, width, header.skipped)
+    return Header(None, header.start - 1, max(map(reach, head[header.start - 1 :])), header.above)
 
 
 def too_long(line: int, cells: int, width: int) -> InputError:
@@ -80,38 +91,52 @@ def reach(row: list[str]) -> int:
     return next((i for i in range(len(row), 0, -1) if row[i - 1]), 0)
 
 
-def _holds_names(first: list[str], below: list[list[str]], known: frozenset[str]) -> bool:
+def _is_header(head: list[list[str]], header: Header, known: frozenset[str]) -> bool:
+    first, below = header.names or [], [row for row in head[header.start :] if any(row)]
+
     def is_numeric(j: int) -> bool:
-        cells = [row[j] for row in below[:12] if j < len(row) and row[j]]
+        cells = [row[j] for row in below[:20] if j < len(row) and row[j]]
         return 2 * sum(bool(LOOSE_NUMBER.fullmatch(cell)) for cell in cells) >= max(len(cells), 1)
 
+    def are_names(row: list[str]) -> bool:
+        cells = [row[j] for j in numeric if j < len(row) and row[j]]
+        words = {cell for cell in cells if not LOOSE_NUMBER.fullmatch(cell)}
+        return len(words) > max(0.8 * len(numeric), 2)
+
     numeric = [j for j in range(min(len(first), 300)) if is_numeric(j)]
+    choices = {header.start: f"row {header.start} names the columns"}
+    # Each sample's group or age is often written above its name.
+    rival = next((i for i, row in enumerate(head[header.start :][:8]) if are_names(row)), None)
+    if rival is not None and not are_names(first):
+        number = header.start + rival + 1
+        choices[number] = f"row {number} names the columns"
+    elif (answer := _holds_names(first, below, numeric, known)) is not None:
+        return answer
+    else:
+        choices[0] = "no row names the columns"
+    preview = [row[:6] for row in [first, *below[:5]]]
+    raise AmbiguousInput("Which row is the header?", "header", choices, preview)
+
+
+def _holds_names(
+    first: list[str], below: list[list[str]], numeric: list[int], known: frozenset[str]
+) -> bool | None:
+    """Whether the cells above the `numeric` columns are their names. None if nothing tells."""
     above = [first[j] for j in numeric if first[j]]
-    if not above or not any(map(LOOSE_NUMBER.fullmatch, above)):
+    words = [cell for cell in above if not LOOSE_NUMBER.fullmatch(cell)]
+    if len(words) == len(above) or len(words) > 1 or is_id_name(first[0]):
         return True
     # Samples may be named after concentrations.
-    if "%" in "".join(above) and not any("%" in row[-1] for row in below):
-        return True
-    words = [cell for cell in above if not LOOSE_NUMBER.fullmatch(cell)]
-    if is_id_name(first[0]) or len(words) > 1 or (words and not is_numeric(0) and len(above) < 4):
-        return True
-    stems = {stem(row[0]) for row in below}
-    if len(set(above)) < len(above) or len(above) == 1:
-        return False
-    if sum(cell in known for cell in above) > len(above) / 2 or words:
-        return True
-    if first[0] in known or (numeric[0] > 0 and stem(first[0]) in stems):
-        return False
-    if all(cell.isdecimal() for cell in above):
-        steps = [int(b) - int(a) for a, b in pairwise(above)]
-        counting = len(steps) > 1 and (set(steps) == {1} or (len(steps) > 6 and min(steps) > 0))
-        if counting or any(re.match(r"0\d", cell) for cell in above):
-            return True
-    if "0" in above or numeric[0] == 0:
-        return False
-    raise AmbiguousInput(
-        "Does the first row hold the names of the columns, or counts?",
-        "part",
-        HEADER_PARTS,
-        [row[:6] for row in [first, *below[:5]]],
+    are_shares = "%" in "".join(above) and not any("%" in row[-1] for row in below)
+    steps = [int(b) - int(a) for a, b in pairwise(above)] if "".join(above).isdecimal() else []
+    are_serial = len(steps) > 1 and (set(steps) == {1} or (len(steps) > 6 and min(steps) > 0))
+    is_peer = numeric[0] > 0 and stem(first[0]) in {stem(row[0]) for row in below}
+    evidence = (
+        (are_shares or (words and numeric[0] > 0 and len(above) < 4), True),
+        (len(set(above)) < len(above) or len(above) == 1, False),
+        (words or 2 * sum(cell in known for cell in above) > len(above), True),
+        (first[0] in known or is_peer, False),
+        (are_serial or (steps and any(re.match(r"0\d", cell) for cell in above)), True),
+        ("0" in above or numeric[0] == 0, False),
     )
+    return next((answer for holds, answer in evidence if holds), None)

@@ -34,8 +34,9 @@ def find_ids(
             return [first, rest[0]], pairs
 
     def is_unique(j: int) -> bool:
-        values = pd.Index(grid.column(j)[rows])
-        return values.is_unique and "" not in values
+        # A total or a row of metadata may have its label in another column.
+        filled = pd.Index(grid.column(j)[rows & (grid.column(j) != "")])
+        return filled.is_unique and len(filled) > 0.6 * rows.sum()
 
     def says_id(j: int) -> bool:
         return bool(SAMPLE_WORD.fullmatch(names[j]) or FEATURE_WORD.fullmatch(names[j]))

@@ -45,7 +45,9 @@ def read_long(grid: Grid) -> Block | None:
     named = long_columns(names)
     if not named and len(names) > 4:
         return None
-    rows, columns = in_use(grid, notes)
+    used = in_use(grid)
+    rows, columns = (lines.counts.copy() for lines in used)
+    notes += used[0].notes()
     if is_row_number(names[0], grid.column(0)[rows]):
         columns[0] = False
     text = text_columns(grid, rows, columns)
@@ -61,29 +63,18 @@ def read_long(grid: Grid) -> Block | None:
     if not named and as_channels(pairs) is not None:
         return None
     if "" in samples or "" in features:
-        line = grid.lines[rows][np.argmax((samples[i] == "") | (features[j] == ""))]
+        line = np.flatnonzero(rows)[np.argmax((samples[i] == "") | (features[j] == ""))] + 1
         raise InputError(f"Line {line:,} has no sample or no feature. Fill it in, or remove it.")
-    check_cells(grid, rows, np.arange(len(names)) == found[2], grid.column(found[0]), notes)
+    notes += check_cells(grid, rows, np.arange(len(names)) == found[2], grid.column(found[0]))
     counts = grid.numbers[:, [found[2]]].toarray()[rows, 0].astype(float)
     if repeats and counts.min() >= 0:
         notes.append(f"Added up {counted(repeats, 'row')} that repeat a sample and a feature.")
     elif repeats:
-        raise InputError(f"Line {grid.lines[rows][counts.argmin()]:,} has a negative count.")
+        raise InputError(
+            f"Line {np.flatnonzero(rows)[counts.argmin()] + 1:,} has a negative count."
+        )
     columns[list(found)] = False
-    sides: tuple[dict[str, np.ndarray], ...] = ({}, {})
-    unused = []
-    firsts = [np.unique(codes, return_index=True)[1] for codes in (i, j)]
-    for k in np.flatnonzero(columns).tolist():
-        cells = grid.column(k)[rows]
-        axes = list(zip(sides, (i, j), firsts, strict=True))
-        for side, codes, first in axes[::-1] if rank_columns([names[k]]) else axes:
-            if (cells[first][codes] == cells).all():
-                side[names[k]] = cells[first]
-                break
-        else:
-            unused.append(names[k] or f"Column {k + 1}")
-    if unused:
-        notes.append(f"Set aside, as they describe neither samples nor features: {listed(unused)}.")
+    sides = _descriptions(grid, rows, columns, (i, j), notes)
     says = SAMPLE_WORD.fullmatch(names[found[0]]) or FEATURE_WORD.fullmatch(names[found[1]])
     return Block(
         sparse.csr_array((counts, (i, j)), shape=(len(samples), len(features))),
@@ -92,6 +83,32 @@ def read_long(grid: Grid) -> Block | None:
         column_data=pd.DataFrame(sides[1]) if sides[1] else None,
         notes=tuple(notes),
     )
+
+
+def _descriptions(
+    grid: Grid,
+    rows: np.ndarray,
+    columns: np.ndarray,
+    both: tuple[np.ndarray, ...],
+    notes: list[str],
+) -> tuple[dict[str, np.ndarray], ...]:
+    """The columns that have one value for each sample, and those with one for each feature."""
+    names = grid.names
+    sides: tuple[dict[str, np.ndarray], ...] = ({}, {})
+    unused = []
+    firsts = [np.unique(codes, return_index=True)[1] for codes in both]
+    for k in np.flatnonzero(columns).tolist():
+        cells = grid.column(k)[rows]
+        axes = list(zip(sides, both, firsts, strict=True))
+        for side, codes, first in axes[::-1] if rank_columns([names[k]]) else axes:
+            if (cells[first][codes] == cells).all():
+                side[names[k]] = cells[first]
+                break
+        else:
+            unused.append(names[k] or f"Column {k + 1}")
+    if unused:
+        notes.append(f"Set aside, as they describe neither samples nor features: {listed(unused)}.")
+    return sides
 
 
 def _by_content(grid: Grid, columns: np.ndarray, text: np.ndarray) -> tuple[int, int, int] | None:

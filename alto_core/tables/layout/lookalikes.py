@@ -1,18 +1,22 @@
 """Tables that people bring in place of the counts, refused with what they seem to be."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from ...errors import InputError, NoCounts
 from ..annotations.lineage import lineage_column, rank_columns
-from ..block import Block
-from ..ids import pattern
+from ..ids import pattern, share
+from ..matrices import take
 from ..wording import listed
-from .dialects import Dialect
+from .dialects import KRAKEN, Dialect
 from .grid import Grid
 from .orientation import describes_samples, featureness
+from .roles import Layout
 from .vocabulary import (
     FEATURE_FACT,
+    FEATURE_ID,
     SAMPLE_FACT,
     SHORT_SUMMARY,
     STATISTIC,
@@ -22,42 +26,45 @@ from .vocabulary import (
 
 _BESIDE_TESTS = pattern(rf"{STATISTIC.pattern}|{SHORT_SUMMARY.pattern}|(?-i:[tzBF]|LR)|pct\.\d")
 _BESIDE_SAMPLES = pattern(rf"{SAMPLE_FACT.pattern}|{STATISTIC.pattern}|host_.*")
-_BESIDE_TAXA = pattern(rf"{FEATURE_FACT.pattern}|size|consensus")
+_RANK_CODE = pattern(r"[URDKPCOFGS-]\d*")
+_BESIDE_TAXA = pattern(rf"{FEATURE_FACT.pattern}|{FEATURE_ID.pattern}|size|consensus")
 
 
 def refuse_reports(grid: Grid, dialect: Dialect) -> None:
     """Reports that are tables of numbers, but whose columns are not samples' counts."""
     if dialect.refusal:
         raise InputError(dialect.refusal)
-    if any(line.startswith("#Compressed Format") for line in grid.header.skipped):
+    if any(" ".join(row).startswith("#Compressed Format") for row in grid.header.above):
         raise InputError(
             "This mothur count table is compressed. Run count.seqs with compress=f, or bring the "
             ".shared file."
         )
-    if len(grid.names) in (6, 8) and {"D", "P", "G"} <= set(grid.column(len(grid.names) - 3)[:200]):
-        raise InputError(
-            "This is a Kraken report, which counts each read at every rank. Combine the reports "
-            "with kraken-biom or Bracken, and bring that table."
-        )
+    # Kraken's reports, alone or combined, end in a rank's code, a taxon's number and its name.
+    if (width := len(grid.names)) >= 6:
+        top = np.arange(grid.header.start, len(grid.lengths))[:200]
+        codes, numbers = grid.window(top, [width - 3, width - 2]).T
+        is_coded = share(codes, _RANK_CODE) > 0.9 and "".join(numbers).isdecimal()
+        if is_coded and len({"R", "D", "P", "G", "S"} & set(codes)) > 2:
+            raise InputError(KRAKEN)
 
 
-def refuse_descriptions(grid: Grid, counts: np.ndarray, side: np.ndarray, lean: str) -> None:
-    """Test results, taxonomies and metadata, given masks of the numeric and the other columns.
-
-    `lean` is where the samples seem to be.
-    """
-    names = np.array(grid.names, dtype=object)
-    numeric, others = names[counts], names[side]
+def refuse_descriptions(grid: Grid, layout: Layout) -> None:
+    """Test results, taxonomies and metadata."""
+    names, side = layout.columns.names, layout.columns.having("metadata")
+    numeric, others, lean = names[layout.columns.counts], names[side], layout.samples_in
     if any(map(TEST_RESULT.fullmatch, names)) and all(map(_BESIDE_TESTS.fullmatch, numeric)):
         raise InputError(
             "These are the results of a differential test, such as DESeq2's. Bring the counts that "
             "it was run on."
         )
+    if len(numeric) < 200 and lean != "columns":
+        is_fact = np.array([bool(_BESIDE_SAMPLES.fullmatch(name)) for name in numeric], bool)
+        if not is_fact.all():
+            numeric, others = numeric[~is_fact], np.append(others, numeric[is_fact])
     if not grid.header.names or not len(others):
         return
     if all(map(_BESIDE_TAXA.fullmatch, numeric)):
-        places = np.flatnonzero(side)[:20].tolist()
-        some = pd.DataFrame({names[j]: grid.column(j)[:500] for j in places})
+        some = pd.DataFrame({names[j]: grid.column(j)[layout.rows.counts][:500] for j in side[:20]})
         if lineage_column(some) or len(rank_columns(others)) > 2:
             raise NoCounts("This looks like a taxonomy.")
     if featureness(pd.Index(numeric)) > 0 or (
@@ -76,11 +83,13 @@ def refuse_descriptions(grid: Grid, counts: np.ndarray, side: np.ndarray, lean: 
         raise NoCounts(f"This looks like metadata ({listed([*others, *numeric], 3)}).")
 
 
-def refuse_distances(block: Block) -> None:
+def refuse_distances(values: Any, layout: Layout) -> None:
     """A symmetric matrix with the same names on both sides compares samples with each other."""
-    if block.rows is None or len(block.rows) < 3 or not block.rows.equals(block.columns):
+    rows, columns = layout.rows, layout.columns
+    if rows.ids is None or len(rows.ids) < 3 or not rows.ids.equals(columns.ids):
         return
-    if abs(block.values - block.values.T).max() <= 1e-6 * block.values.max():
+    values = take(values, np.flatnonzero(rows.counts), np.flatnonzero(columns.counts))
+    if abs(values - values.T).max() <= 1e-6 * values.max():
         raise InputError(
             "This is a matrix of distances or correlations, with the same names on both sides. "
             "Bring the counts that it was worked out from."

@@ -2,15 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 
 import pandas as pd
 
-from ...errors import AmbiguousInput
 from .. import ids
 from ..annotations.lineage import lineage_column, rank_columns
 from ..annotations.matching import closer
-from ..block import Block
+from ..block import Request
+from .roles import Layout
 from .vocabulary import COUNTER, FEATURE_WORD, SAMPLE_FACT, SAMPLE_WORD
 
 _FEATURE = ids.pattern(
@@ -27,29 +26,25 @@ _SAMPLE = re.compile(
 _WORD = re.compile(r"[^\W\d_]{2,}([ _.'-]+[^\W\d_]+)*\.?")
 
 
-def find_orientation(block: Block, companions: Sequence[tuple[str, pd.DataFrame]]) -> str:
+def find_orientation(layout: Layout, corner: str, beside: int, request: Request) -> str | None:
     """The answer that the strongest evidence gives. Each piece is positive for samples in rows.
 
-    Each companion comes with its role, which is "" if nothing shows what it describes.
+    `beside` is what the text beside the counts says.
     """
-    if block.samples_in:
-        return block.samples_in
+    rows, columns = layout.rows.ids, layout.columns.ids
     leans = Counter[str]()
-    for role, frame in companions:
-        leans[role] += closer(block.rows, block.columns, frame)
+    for role, frame in request.companions:
+        leans[role] += closer(rows, columns, frame)
     joined = leans["metadata"] - leans["taxonomy"]
-    corner = bool(SAMPLE_WORD.fullmatch(block.corner)) - bool(FEATURE_WORD.fullmatch(block.corner))
-    names = featureness(block.columns) - featureness(block.rows)
+    says = bool(SAMPLE_WORD.fullmatch(corner)) - bool(FEATURE_WORD.fullmatch(corner))
+    names = featureness(columns) - featureness(rows)
     # Transposing a table by hand leaves its corner cell behind.
-    if not joined and corner * names <= -2:
-        raise _question(block)
-    beside = describes_samples(block.row_data) - describes_samples(block.column_data)
-    weak = _are_words(block.columns, block.rows) - _are_words(block.rows, block.columns)
-    alone = (block.values.shape[0] == 1) - (block.values.shape[1] == 1)
-    for evidence in (joined, corner, names, leans[""], beside, weak, alone):
-        if evidence:
-            return "rows" if evidence > 0 else "columns"
-    raise _question(block)
+    if not joined and says * names <= -2:
+        return None
+    weak = _are_words(columns, rows) - _are_words(rows, columns)
+    alone = int(layout.rows.counts.sum() == 1) - int(layout.columns.counts.sum() == 1)
+    evidence = next(filter(None, (joined, says, names, leans[""], beside, weak, alone)), 0)
+    return None if not evidence else "rows" if evidence > 0 else "columns"
 
 
 def featureness(names: pd.Index | None) -> float:
@@ -95,22 +90,3 @@ def _are_words(names: pd.Index | None, others: pd.Index | None) -> bool:
     stems = Counter(map(ids.stem, ids.glance(others)))
     # A long numbered list against a few words could as well be genes against tissues.
     return len(stems) <= 3 and all("0" in s for s in stems) and len(others) < 50 * len(names)
-
-
-def _question(block: Block) -> AmbiguousInput:
-    cells = block.values.tocsr()[:5, :5].toarray()
-    rows = ids.numbered("Row", len(cells)) if block.rows is None else block.rows[:5]
-    columns = ids.numbered("Column", cells.shape[1]) if block.columns is None else block.columns[:5]
-    n, v = block.values.shape
-    return AmbiguousInput(
-        "Are the samples in the rows or in the columns?",
-        "samples_in",
-        {
-            "rows": f"{n:,} samples, such as {rows[0][:30]}",
-            "columns": f"{v:,} samples, such as {columns[0][:30]}",
-        },
-        [
-            [block.corner, *columns],
-            *([name, *(f"{x:.10g}" for x in row)] for name, row in zip(rows, cells, strict=True)),
-        ],
-    )

@@ -5,9 +5,20 @@ import pandas as pd
 
 from ..ids import pattern, share
 
-FEATURE_FACT = pattern(
+FEATURE_ID = pattern(
     r"(ncbi|clade)?.?tax(on|onomy)?.?id|entrez.*|(gene|transcript|seq(uence)?|otu|asv).?(id|length)"
-    r"|confidence|chr(om(osome)?)?|length|start|end|strand|gc(.?content)?|e.?value|identity"
+    r"|chr(om(osome)?)?"
+)
+FEATURE_FACT = pattern(
+    r"(confidence|length|start|end|strand|gc(.?content)?|e.?value|identity|bootstrap|coverage)"
+    r"( ?\(.{1,4}\))?"
+)
+ALSO_GENE = pattern(r"lat|gc|max|min|ace|sd|se|cv|var|n|pd|ph|id|run|rep|cage")
+# Names that are at home among numbered features, and among numbered samples.
+LEFTOVER = pattern(r"\W*(\d.*|other.*|un(assigned|classified|known|identified).*|NA|rest)?")
+CONTROL = pattern(
+    r".*(blank|control|ctrl|mock|neg|pos|ntc|pool|water|h2o|zymo|kit|input|undetermined|inoculum).*"
+    r"|[np]c|wt|ko"
 )
 # A fact may end in a unit, but Sample_KO and Site A are the names of samples.
 SAMPLE_FACT = pattern(
@@ -20,6 +31,7 @@ SAMPLE_FACT = pattern(
     r"|diagnosis|disease|diet|location|season)([ _.]+\(?[a-zµ°%/]{1,6}\)?\.?)?"
 )
 TOTAL = pattern(r"(grand|row|col(umn)?)?.?(totals?|sums?)([ _.]?(reads|counts?|abundance))?:?")
+SAYS_TOTAL = pattern(rf"(?<![a-z])((sub)?totals?|sum)(?![a-z])|^({TOTAL.pattern})$")
 TEST_RESULT = pattern(
     r"(adj.?)?p.?val(ue)?(.adj)?|p.?adj|(avg.)?log2?.?(fc|fold.?change)|lfcSE|AveExpr|logCPM"
 )

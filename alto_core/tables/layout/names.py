@@ -1,0 +1,88 @@
+"""What the name of a numeric row or column says about it, wherever it stands."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from .. import ids
+from ..numbers import mask
+from . import vocabulary as words
+from .roles import Finding, Lines, Mark
+
+_AMPLICONS = (ids.ASV, ids.OTU, ids.HASH, ids.SEQUENCE, ids.LINEAGE)
+_DOCUMENT = ids.pattern(r"(doc|document|text)[ _.-]?\d+")
+_LOWER_CASE = re.compile(r"[a-z]{2,}")
+_DESCRIBES = Mark("metadata", "named like a description or a summary")
+_MAY_DESCRIBE = Mark("doubtful", "named like a description, but could be counts")
+_MOST_STRANGERS = 30
+
+
+def telling_names(lines: Lines, others: Lines) -> dict[int, str]:
+    """The names that may say something. Serial IDs do not, nor the words of a word table."""
+    names = pa.array(lines.names, pa.large_string())
+    is_serial = mask(pc.match_substring_regex(names, r"\d|[ACGT]{12}|.{60}"))
+    is_serial &= ~mask(pc.match_substring_regex(names, r"(?i)chao|log2|total"))
+    numeric = lines.names[lines.counts]
+    is_vocabulary = len(numeric) > 50 and ids.share(numeric, _LOWER_CASE) > 0.9
+    if is_vocabulary or ids.share(others.names[others.counts], _DOCUMENT) > 0.5:
+        is_serial |= mask(pc.utf8_is_lower(names))
+    found = {i: lines.names[i] for i in np.flatnonzero(lines.counts & ~is_serial).tolist()}
+    symbols = [i for i, name in found.items() if words.ALSO_GENE.fullmatch(name)]
+    for i in symbols if symbols and ids.are_genes(numeric) else ():
+        del found[i]
+    return found
+
+
+def by_name(lines: Lines, telling: dict[int, str], are_features: bool) -> Iterator[Finding]:
+    """No taxon is called Age, and no sample Mean. A sample may be called Treatment, or End."""
+    kinds = (words.STATISTIC, words.DIVERSITY) if are_features else (words.STATISTIC,)
+    summaries = [i for i, name in telling.items() if any(k.fullmatch(name) for k in kinds)]
+    certain, doubtful = list(summaries), []
+    for i, name in telling.items():
+        is_fact = are_features and words.SAMPLE_FACT.fullmatch(name) and not _has_peers(name, lines)
+        is_short = summaries and words.SHORT_SUMMARY.fullmatch(name)
+        if is_fact or words.FEATURE_ID.fullmatch(name) or (is_short and len(name) > 1):
+            certain.append(i)
+        elif is_short or words.FEATURE_FACT.fullmatch(name):
+            doubtful.append(i)
+    rest = np.delete(lines.names, [*lines.marks, *certain, *doubtful])
+    if not len(rest):
+        return
+    if are_features and ids.share(rest, _LOWER_CASE) > 0.9:  # It may be a short word table.
+        yield [i for i in certain if _LOWER_CASE.fullmatch(telling[i])], _MAY_DESCRIBE
+    yield certain, _DESCRIBES
+    yield doubtful, _MAY_DESCRIBE
+
+
+def strangers(lines: Lines, telling: dict[int, str], are_features: bool) -> list[int]:
+    """The few names that are unlike the rest, where those are amplicons or a numbered series."""
+    places, numeric = np.flatnonzero(lines.counts), lines.names[lines.counts]
+    if are_features and ids.share(numeric, *_AMPLICONS) > 0.5:
+        kinds = (*_AMPLICONS, ids.LATIN, words.LEFTOVER)
+        found = [i for i in places.tolist() if not any(k.fullmatch(lines.names[i]) for k in kinds)]
+    else:
+        expected = (ids.LATIN, words.LEFTOVER) if are_features else (words.CONTROL,)
+        found = [i for i, name in telling.items() if lines.counts[i] and name]
+        if len(numeric) - len(found) < max(2 * len(found), 4) or len(series(lines)) == 0:
+            return []
+        found = [i for i in found if not any(k.fullmatch(lines.names[i]) for k in expected)]
+    return found if len(found) <= _MOST_STRANGERS else []
+
+
+def series(lines: Lines) -> set[str]:
+    """The stems of the numbered series, such as S1, S2, S3, that make up most of the names."""
+    some = ids.glance(lines.names[lines.counts])
+    stems = Counter(stem for name in some if (stem := ids.stem(name)) != name)
+    common = {stem: count for stem, count in stems.most_common(8) if count > 1}
+    return set(common) if 2 * sum(common.values()) > len(some) else set()
+
+
+def _has_peers(name: str, lines: Lines) -> bool:
+    """Whether `Group A` is one of `Group B`, `Group C`, ..., and so describes nothing."""
+    first, *rest = re.split(r"[ _.]", name, maxsplit=1)
+    lead = name[: len(first) + 1]
+    return bool(rest) and sum(other.startswith(lead) for other in lines.names[:1000]) > 2
