@@ -1,6 +1,7 @@
 """The architecture, held by a test: imports point one way, and files stay small."""
 
 import ast
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 
 import pytest
@@ -33,3 +34,13 @@ def test_a_layer_imports_only_the_layers_before_it(layer):
 def test_no_source_file_passes_400_lines():
     files = [*CORE, *(ROOT / "components").rglob("*.py"), *(ROOT / "assets").glob("*.*s")]
     assert [path.name for path in files if path.read_bytes().count(b"\n") > 400] == []
+
+
+def test_the_readers_import_in_no_circle():
+    files = [path for path in CORE if path.relative_to(ROOT).parts[1] == "tables"]
+    modules = {".".join(path.relative_to(ROOT).with_suffix("").parts): path for path in files}
+    needs = {
+        module: {name.rpartition(".")[0] if name not in modules else name for name in imports(path)}
+        for module, path in modules.items()
+    }
+    assert len(list(TopologicalSorter(needs).static_order())) >= len(modules)

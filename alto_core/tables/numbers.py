@@ -62,9 +62,12 @@ def all_numbers(words: list[str]) -> np.ndarray | None:
 def numbers_or_nan(words: list[str], *, decimal_commas: bool = False) -> np.ndarray:
     """Each word's value, or NaN. With `decimal_commas`, 1,234 is not over a thousand."""
     words, telling = [word.translate(_PLAIN) for word in words], np.ones(len(words), bool)
-    text, is_grouping = pa.array(words, pa.string()), _points_group(words)
+    text, is_grouping = pa.array(words, pa.string()), _groups_thousands(words, ".")
     found, values, _ = local_numbers(
-        text, telling, semicolons=decimal_commas, is_grouping=is_grouping
+        text,
+        telling,
+        semicolons=decimal_commas and not _groups_thousands(words, ","),
+        is_grouping=is_grouping,
     )
     numbers = np.full(len(words), np.nan)
     numbers[found] = values
@@ -75,17 +78,18 @@ def is_written_number(word: str) -> bool:
     return bool(WRITTEN.fullmatch(word.translate(_PLAIN)))
 
 
-def _points_group(words: list[str]) -> bool:
-    """Whether a column shows that its points separate thousands.
+def _groups_thousands(words: list[str], mark: str) -> bool:
+    """Whether a column shows that its points, or its commas, separate thousands.
 
     1.234.000 and 1.234,5 do. So does 12.000 beside 950, which would otherwise be 950.000.
     """
+    own, other = re.escape(mark), r"\." if mark == "," else ","
 
     def has(form: str) -> bool:
         return any(map(re.compile(form).fullmatch, words))
 
-    is_plain = has(rf"{DOTTED}(\.\d{{3}}|,\d+)")
-    return is_plain or (has(r"[1-9]\d{0,2}\.\d\d0") and has(r"[1-9]\d\d"))
+    is_plain = has(rf"[+-]?[1-9]\d{{0,2}}({own}\d{{3}})+({own}\d{{3}}|{other}\d+)")
+    return is_plain or (has(rf"[1-9]\d{{0,2}}{own}\d\d0") and has(r"[1-9]\d\d"))
 
 
 def has_decimal_commas(words: set[str]) -> bool:

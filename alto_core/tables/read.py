@@ -121,12 +121,12 @@ def _find_items(
     has_counts = any(roles.get(item.file) == "counts" for item in items)
     kept = []
     for item in items:
-        role = roles.get(item.file)
+        role = roles.get(item.file, "")
         if role in ("metadata", "taxonomy"):
             kept.append(replace(item, role=role, block=None, strength=0))
         elif role == "counts":
             kept.append(item)
-        elif role is None:
+        elif not role:
             kept.append(replace(item, block=None, strength=0) if has_counts else item)
     return kept, helpers | ignored
 

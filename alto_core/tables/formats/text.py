@@ -54,7 +54,9 @@ def _encoding(path: Path) -> str:
         blocks = iter(partial(stream.read, 2**20), b"")
         sample = next(filterfalse(bytes.isascii, blocks), b"")
         sample += b"" if b"\0" in sample else stream.readline(limits.MAX_LINE_CHARS)
-    best = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    matches = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
+    # The library ranks by how a language looks, and can prefer "âˆ’1.5" to a valid UTF-8 "−1.5".
+    best = max(matches, key=lambda match: match.multi_byte_usage, default=None)
     if best is None:
         raise UnicodeError
     return best.encoding

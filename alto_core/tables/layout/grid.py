@@ -87,8 +87,8 @@ class Grid:
         if not is_spelled.all():
             text[:, ~is_spelled] = self._written_out(rows, columns[~is_spelled])
         top = [*self.header.above, self.names]
-        for k, i in enumerate(rows[rows < self.header.start]):
-            text[k] = [top[i][j] if j < len(top[i]) else "" for j in columns]
+        for place, i in enumerate(rows[rows < self.header.start]):
+            text[place] = [top[i][j] if j < len(top[i]) else "" for j in columns]
         return text
 
     def _written_out(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -190,7 +190,7 @@ def _rectangles(cells: Cells, header: Header) -> Iterator[tuple[pa.Array, np.nda
                 for i in np.flatnonzero(lengths > width):
                     extra = flat.slice(starts[i] + width, lengths[i] - width).to_pylist()
                     if "".join(extra).strip() and not flat[starts[i]].as_py().startswith("#"):
-                        raise too_long(seen + start + i + 1, lengths[i], width)
+                        raise too_long(seen + start + int(i) + 1, lengths[i], width)
                 places = (starts[:, None] + np.arange(width)).ravel()
                 absent = (np.arange(width) >= lengths[:, None]).ravel()
                 flat = flat.take(pa.array(places, mask=absent)).fill_null("")

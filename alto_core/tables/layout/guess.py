@@ -15,10 +15,10 @@ from .grid import Grid
 from .id_column import find_ids
 from .lookalikes import refuse_descriptions, refuse_reports
 from .masks import BLANK, TEXT, in_use, text_columns, text_rows
-from .names import by_name, strangers, telling_names
+from .names import by_name, strangers, telling_names, unnamed
 from .orientation import describes_samples, find_orientation
 from .profiles import counters_and_strata, one_rank
-from .roles import Finding, Layout, Lines, Mark
+from .roles import CHOSEN, Finding, Layout, Lines, Mark
 from .totals import called_totals, digest, find_fractions, find_totals
 from .vocabulary import LEFTOVER, TOTAL
 
@@ -27,15 +27,16 @@ _STRANDS = ("unstranded", "forward", "reverse")
 
 
 def guess_layout(grid: Grid, request: Request = Request()) -> Layout:  # noqa: B008 (it is frozen)
-    """What each row and column is. Of the request, only `samples_in`, `part` and IDs are used."""
+    """What each row and column is. The roles that the user gave are not used here."""
     dialect = find_dialect(grid.names)
     refuse_reports(grid, dialect)
     header = grid.header.start if grid.header.names else 0
     layout = Layout(*in_use(grid), dialect.name, header=header, notes=grid.notes)
     layout = _ids_and_text(grid, _one_label(grid, layout, dialect, request), dialect, request)
     layout = _one_strand(layout, request)
-    rows, columns = layout.rows, layout.columns
     corner = grid.names[layout.id_columns[0]] if layout.id_columns else ""
+    layout = _bar_plot_metadata(layout) if corner == "index" else layout
+    rows, columns = layout.rows, layout.columns
     beside = describes_samples(_texts(grid, layout)) - describes_samples(
         pd.DataFrame(columns=rows.names[rows.having("metadata")])
     )
@@ -44,11 +45,9 @@ def guess_layout(grid: Grid, request: Request = Request()) -> Layout:  # noqa: B
     layout = replace(layout, samples_in=side, can_flip=not fixed)
     if dialect is PLAIN and not (request.samples_in or request.as_features or request.is_counts):
         refuse_descriptions(grid, layout)
-    if corner == "index" and ids.share(columns.names[columns.counts], ids.LINEAGE) > 0.1:
-        # The CSV of a QIIME 2 bar plot has lineages, and then the samples' metadata.
-        kinds = (ids.LINEAGE, LEFTOVER, TOTAL)
-        others = [not any(kind.fullmatch(name) for kind in kinds) for name in columns.names]
-        layout = replace(layout, columns=columns.marked([(others, Mark("metadata", "no lineage"))]))
+    if request.header == 0:  # The user has said that the first row is counts.
+        first = [rows.counts.argmax()], Mark("counts", CHOSEN)
+        layout = replace(layout, rows=rows.marked([first]))
     if request.is_one_sample:  # The rows are judged once the files are merged.
         found = by_name(columns, telling_names(columns, rows), are_features=False)
         return replace(layout, columns=columns.marked((where, FORMAT) for where, _ in found))
@@ -85,7 +84,7 @@ def _judged(values: Any, layout: Layout, request: Request, blanks: Any) -> Layou
     if not layout.samples_in or not (layout.rows.counts.any() and layout.columns.counts.any()):
         return layout
     order = slice(None, None, 1 if layout.samples_in == "columns" else -1)
-    features, samples = (layout.rows, layout.columns)[order]
+    features, samples = [layout.rows, layout.columns][order]
     values = values if layout.samples_in == "columns" else values.T
     features = features.marked(counters_and_strata(features))
     layout, features = one_rank(values, layout, features, samples, request.part)
@@ -96,7 +95,7 @@ def _judged(values: Any, layout: Layout, request: Request, blanks: Any) -> Layou
         features, samples = _by_evidence(values, features, samples, blanks[order])
     # What stands among the samples describes the features.
     renamed = {i: samples.marks[i]._replace(role="taxonomy") for i in samples.having("metadata")}
-    rows, columns = (features, replace(samples, marks={**samples.marks, **renamed}))[order]
+    rows, columns = [features, replace(samples, marks={**samples.marks, **renamed})][order]
     return replace(layout, rows=rows, columns=columns)
 
 
@@ -143,6 +142,7 @@ def _by_evidence(
     for k in (0, 1):
         unlike = strangers(sides[k], telling[k], are_features=k == 0)
         doubts[k].append((unlike, Mark("doubtful", "named unlike the others")))
+        doubts[k].append((unnamed(sides[k]), Mark("doubtful", "has no name")))
     return sides[0].marked(doubts[0]), sides[1].marked(doubts[1])
 
 
@@ -191,6 +191,15 @@ def _one_label(grid: Grid, layout: Layout, dialect: Dialect, request: Request) -
     layout = replace(layout, rows=rows, columns=layout.columns.marked([(empty, BLANK)]), part=part)
     note = f"Of the file's {len(parts)} labels, only {quoted(part)} was read."
     return replace(layout, parts=parts, notes=(*layout.notes, note)) if parts[1:] else layout
+
+
+def _bar_plot_metadata(layout: Layout) -> Layout:
+    """The CSV of a QIIME 2 bar plot has lineages, and then the samples' metadata."""
+    columns, kinds = layout.columns, (ids.LINEAGE, LEFTOVER, TOTAL)
+    if ids.share(columns.names[columns.counts], ids.LINEAGE) <= 0.1:
+        return layout
+    others = [not any(kind.fullmatch(name) for kind in kinds) for name in columns.names]
+    return replace(layout, columns=columns.marked([(others, Mark("metadata", "no lineage"))]))
 
 
 def _one_strand(layout: Layout, request: Request) -> Layout:

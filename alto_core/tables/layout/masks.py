@@ -40,8 +40,8 @@ def in_use(grid: Grid) -> tuple[Lines, Lines]:
     alone = rows.counts & (by_row == width - 1) & (first != "") & (columns.counts.sum() > 1)
     comments = [i for i in np.flatnonzero(rows.counts & (by_row > 0)) if first[i][:1] == "#"]
     comments = [i for i in comments if alone[i] or grid.lengths[i] != width]
-    repeats = np.flatnonzero(first == names[left])[:1000] if grid.header.names else []
-    repeats = [i for i in repeats if rows.counts[i] and list(grid.row(i)) == grid.names]
+    alike = np.flatnonzero(first == names[left])[:1000].tolist() if grid.header.names else []
+    repeats = [i for i in alike if rows.counts[i] and list(grid.row(i)) == grid.names]
     findings = [(comments, _COMMENT), (repeats, Mark("ignored", "the header again", False))]
     return rows.marked([*findings, (_remarks(grid, rows, alone), _TITLE)]), columns
 

@@ -73,6 +73,12 @@ def strangers(lines: Lines, telling: dict[int, str], are_features: bool) -> list
     return found if len(found) <= _MOST_STRANGERS else []
 
 
+def unnamed(lines: Lines) -> list[int]:
+    """The few that have no name where the rest do, as a total often has none."""
+    found = np.flatnonzero(lines.counts & (lines.names == ""))
+    return found.tolist() if 4 * len(found) < lines.counts.sum() else []
+
+
 def series(lines: Lines) -> set[str]:
     """The stems of the numbered series, such as S1, S2, S3, that make up most of the names."""
     some = ids.glance(lines.names[lines.counts])

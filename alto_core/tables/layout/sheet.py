@@ -69,7 +69,7 @@ def _ask(values: object, layout: Layout, request: Request, sheet: Preview) -> No
         refuse_distances(values, layout)
     if not layout.samples_in:
         choices = {
-            side: f"{one.counts.sum():,} samples, such as {one.title(one.counts.argmax())[:30]}"
+            side: f"{one.counts.sum():,} samples, such as {one.title(_first(one))[:30]}"
             for side, one in sides.items()
         }
         question = "Are the samples in the rows or in the columns?"
@@ -81,6 +81,10 @@ def _ask(values: object, layout: Layout, request: Request, sheet: Preview) -> No
     }
     if doubts:
         raise DoubtfulLines(doubts, corner)
+
+
+def _first(lines: Lines) -> int:
+    return int(lines.counts.argmax())
 
 
 def _preview(layout: Layout, window: Window) -> Preview:

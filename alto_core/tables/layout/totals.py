@@ -5,6 +5,7 @@ each cell is the sum of a few columns, so a row that sums others in the table do
 """
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from .vocabulary import SAYS_TOTAL, TOTAL
 
 _DIGEST_CELLS = 2**20
 _MOST_UNKNOWNS = 200
+_LEAST_BITS = 6
 
 
 def digest(values: Any, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -54,7 +56,8 @@ def find_sums(cells: np.ndarray, lines: Lines, named: list[int]) -> dict[int, np
     sizes, is_part = cells.sum(axis=1), lines.counts.copy()
     # Whole weights keep the sums exact, and make it unlikely that two rows weigh the same.
     weights = cells @ np.random.default_rng(0).integers(1, 2**12, cells.shape[1])
-    stems, found = series(lines), {}
+    stems, unit = series(lines), _unit(cells)
+    found: dict[int, np.ndarray] = {}
     largest = np.argsort(-sizes, kind="stable")[: np.clip(_DIGEST_CELLS // cells.size, 2, 60)]
     suspects = {*named, *largest.tolist(), *_beside_their_run(cells, weights)}
     for i in sorted(suspects, key=lambda i: (sizes[i], i)):
@@ -62,10 +65,15 @@ def find_sums(cells: np.ndarray, lines: Lines, named: list[int]) -> dict[int, np
         if not is_part[i] or len(pool) < 2 or sizes[i] <= 0:
             continue
         # By chance, a row is likelier to match in a table with more rows or with smaller numbers.
-        needed = 0 if i in named else 6 + 2 * np.log2(len(pool) + 1)
+        needed = 0 if i in named else _LEAST_BITS + 2 * np.log2(len(pool) + 1)
         is_serial = ids.stem(lines.names[i]) in stems
-        for parts, tried in _proposals(cells, weights, pool, i, thorough=not is_serial):
-            if _evidence(cells[i], cells[parts]) > needed + tried:
+        proposals = _proposals(cells, weights, pool, i, thorough=not is_serial)
+        # A grand total sums whatever the subtotals sum.
+        subtotalled = [(np.unique(np.concatenate(list(found.values()))), 0.0)] if found else []
+        for parts, tried in chain(subtotalled, proposals):
+            # There is only one way to be the sum of all the others.
+            bar = min(needed, _LEAST_BITS) if len(parts) == len(pool) else needed + tried
+            if _evidence(cells[i] / unit, cells[parts] / unit) > bar:
                 found[i], is_part[i] = parts, False
                 break
     return found
@@ -119,7 +127,7 @@ def _beside_their_run(cells: np.ndarray, weights: np.ndarray) -> list[int]:
         at, is_edge = _locate(edges, end)
         found |= is_edge & (np.abs(at - start) > 1)
     places = places[found]
-    return places[_bits(cells[places]) > 6 + 2 * np.log2(len(weights))][:500].tolist()
+    return places[_bits(cells[places]) > _LEAST_BITS + 2 * np.log2(len(weights))][:500].tolist()
 
 
 def _locate(edges: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -166,6 +174,12 @@ def _evidence(row: np.ndarray, parts: np.ndarray) -> float:
     if agrees[used].mean() < 0.8:
         return 0
     return float(_bits(np.unique(row[agrees & (np.count_nonzero(parts, axis=0) > 1)])))
+
+
+def _unit(cells: np.ndarray) -> int:
+    """What all cells are multiples of. Multiples of 700 match by chance as small numbers do."""
+    are_whole = (cells % 1 == 0).all() and cells.max() < 2**53
+    return max(int(np.gcd.reduce(cells.astype(np.int64).ravel())), 1) if are_whole else 1
 
 
 def _bits(cells: np.ndarray) -> np.ndarray:

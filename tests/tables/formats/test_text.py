@@ -57,7 +57,13 @@ def test_lineages_full_of_semicolons_do_not_fool_the_separator(read_text):
 
 def test_an_accent_far_into_the_file_sets_the_encoding(read_text):
     rows = "".join(f"{'s' * 500}{i},1\n" for i in range(2500))
-    assert read_text(f"sample,a\n{rows}forêt,2\n".encode("cp1252")).samples[-1] == "forêt"
+    assert read_text(f"sample,a\n{rows}forêt1,2\n".encode("cp1252")).samples[-1] == "forêt1"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_lone_typeset_minus_is_not_taken_for_windows_text(encoding, read_text, write):
+    metadata = write("id,temp\nx,−1.5\ny,2\n".encode(encoding), "m.csv")
+    assert list(read_text("sample,a\nx,1\ny,2\n", metadata).metadata["temp"]) == [-1.5, 2]
 
 
 @reuses_files

@@ -14,10 +14,10 @@ def test_a_numeric_age_column_is_metadata_until_moved_back(read_text):
     assert (list(back.features), back.reading.moved) == (["Age", "a", "b", "score2"], ())
 
 
-def test_any_column_beside_lineages_or_among_metadata_is_metadata(read_text):
+def test_a_bar_plots_other_columns_are_metadata_but_position_decides_nothing(read_text):
     table = read_text("index,k__A;p__B,k__A;p__C,Unassigned,crp\nx,1,2,3,40\ny,3,4,9,50\n")
     assert table.reading.moved == ("crp",)
-    assert read_text("sample,crp,sex,a,b,c\nx,40,F,1,2,3\n").reading.moved == ("crp",)
+    assert list(read_text("sample,crp,sex,a,b\nx,40,F,1,2\n").features) == ["crp", "a", "b"]
 
 
 def test_a_sample_called_treatment_and_the_word_age_are_counts(read_text):

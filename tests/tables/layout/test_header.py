@@ -14,9 +14,11 @@ def test_a_first_row_that_could_be_names_or_counts_is_asked_about(read_text):
     content = "Strain,517,203\nOTU1,4,5\nOTU2,6,7\n"
     with pytest.raises(AmbiguousInput) as asked:
         read_text(content)
-    assert (asked.value.option, asked.value.preview[0]) == ("part", ["Strain", "517", "203"])
+    assert (asked.value.option, asked.value.preview[0]) == ("header", ["Strain", "517", "203"])
     assert list(read_text(content, part="header").samples) == ["517", "203"]
     assert cells(read_text(content, part="no-header")) == [[517, 4, 6], [203, 5, 7]]
+    assert list(read_text(content, header=1).samples) == ["517", "203"]
+    assert len(read_text(content, header=0).features) == 3
     metadata = pd.DataFrame({"id": [203, 517], "site": ["a", "b"]})
     assert list(read_text(content, metadata).metadata["site"]) == ["b", "a"]
 

@@ -18,6 +18,6 @@ def test_stray_text_is_refused_naming_its_cell(word, read_text):
 
 def test_a_column_is_judged_by_all_its_values(read_text):
     rows = "".join(f"g{i},,,{i}\n" for i in range(200))
-    table = read_text(f"gene,name,x,y\n{rows}last,ACTB,5,1\n")
+    table = read_text(f"gene,name,x,y\n{rows}g200,ACTB,5,1\n")
     assert list(table.samples) == ["x", "y"]
     assert (table.depths[0], table.taxonomy["name"].iloc[-1]) == (5, "ACTB")

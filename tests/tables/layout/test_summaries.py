@@ -1,10 +1,8 @@
-import io
-
 import numpy as np
 import pandas as pd
 import pytest
 
-from alto_core.errors import InputError
+from alto_core.errors import DoubtfulLines, InputError
 from alto_core.tables.table import as_table
 from tests.tables.helpers import cells
 
@@ -16,13 +14,11 @@ COUNTS = pd.DataFrame(
 FRACTIONS = [1.1, 2.3, 0.7, 1.9, 2.0]
 
 
-@pytest.fixture(params=["file", "flipped file", "frame", "frame without an index"])
+@pytest.fixture(params=["file", "flipped file"])
 def read(request, read_text):
     return {
         "file": lambda frame, **how: read_text(frame.to_csv(), **how),
         "flipped file": lambda frame, **how: read_text(frame.T.to_csv(index_label="taxon"), **how),
-        "frame": as_table,
-        "frame without an index": lambda frame, **how: as_table(frame.reset_index(), **how),
     }[request.param]
 
 
@@ -43,7 +39,9 @@ def test_a_total_in_another_language_is_known_by_its_sums(read_text):
 
 
 def test_the_word_total_in_a_vocabulary_stays(read_text):
-    assert "total" in read_text("doc,the,total,was\nd1,9,1,4\nd2,7,0,3\n").features
+    assert "total" in read_text("doc,the,total,was\ndoc1,9,1,4\ndoc2,7,0,3\n").features
+    with pytest.raises(DoubtfulLines, match="named like a total, but no sum"):
+        read_text("sample,the,total,was\nd1,9,1,4\nd2,7,0,3\n")
 
 
 @pytest.mark.parametrize(
@@ -76,22 +74,28 @@ def test_a_summary_of_features_is_no_sample_until_moved_back(name, values, read)
 
 def test_lookalikes_of_summaries_stay(read):
     frame = COUNTS.assign(MAX=3).T.assign(s5=[*COUNTS.mean(), 3], SD=2).T
-    assert read(frame).counts.shape == (7, 5)
+    with pytest.raises(DoubtfulLines) as asked:
+        read(frame)
+    assert list(asked.value.choices) == ["SD"]
+    assert read(frame, as_features=["SD"]).counts.shape == (7, 5)
     assert read(COUNTS.assign(Gemella=[1, 2, 3.5, 4, 5])).counts.shape == (5, 4)
 
 
 def test_notes_say_whether_a_total_was_a_row_or_a_column(read_text):
     assert read_text("taxon,x,y,Sum\na,1,2,3\nb,3,4,7\nTotal,4,6,10\n").notes == (
-        "Set aside the row 'Total' as totals.",
-        "Set aside the column 'Sum' as totals.",
+        "Set aside the row 'Total' as totals: equal to a sum of other rows.",
+        "Set aside the column 'Sum' as totals: equal to a sum of other columns.",
     )
 
 
-def test_a_frame_has_numbered_samples_and_is_left_as_it_was():
-    frame = pd.read_csv(io.StringIO("sample_id,a,b\n101,1,2\n102,3,4\n")).astype({"b": str})
+def test_nothing_is_guessed_about_a_frame_which_is_left_as_it_was():
+    frame = COUNTS.assign(age=30, Total=COUNTS.sum(axis=1), site="gut").astype({"Dorea": str})
+    frame.loc["Mean"] = frame.iloc[0]
     before = frame.copy()
     table = as_table(frame)
-    assert (list(table.samples), list(table.totals)) == (["101", "102"], [4, 6])
+    assert list(table.features) == [*COUNTS, "age", "Total"]
+    assert (list(table.samples), list(table.metadata)) == (list(frame.index), ["site"])
+    assert list(as_table(frame, as_metadata=["age", "Total"]).features) == list(COUNTS)
     pd.testing.assert_frame_equal(frame, before)
 
 
