@@ -84,8 +84,11 @@ def match_references(
     return ReferenceMatches(pd.DataFrame(columns).reset_index(), similarity, threshold)
 
 
-def reference_table(references: Any, model: TopicModel) -> CountTable:
-    """References × features: the axis that has more of the model's features is the features."""
+def reference_table(references: Any, model: TopicModel, **options: Any) -> CountTable:
+    """References × features: the axis that has more of the model's features is the features.
+
+    `options` are keywords of `read_counts`, for references in files.
+    """
 
     def matched(table: CountTable) -> float:
         theirs, _ = common_features(table, model_features(model), model_taxonomy(model))
@@ -95,7 +98,7 @@ def reference_table(references: Any, model: TopicModel) -> CountTable:
         return topics_as_references(references)
     if _are_files(references):
         files: Files = references
-        return read_facing(files, matched)
+        return read_facing(files, matched, **options)
     return facing(as_table(references), matched)
 
 

@@ -1,6 +1,8 @@
 """A few rows and columns of a sheet, to show how it was read."""
 
+from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 
 
 @dataclass(frozen=True)
@@ -17,7 +19,8 @@ class Line:
 class Preview:
     """The `cells` where some `rows` and `columns` cross, in a sheet of this `shape`.
 
-    `row_names` and `column_names` are for searching: the first names of each side, shortened.
+    `row_names` and `column_names` are for searching: the first names of each side. A name that was
+    shortened ends in "…". `row_roles` and `column_roles` give, by number, each role but counts.
     """
 
     rows: tuple[Line, ...]
@@ -26,3 +29,27 @@ class Preview:
     shape: tuple[int, int]
     row_names: tuple[str, ...] = field(default=(), repr=False)
     column_names: tuple[str, ...] = field(default=(), repr=False)
+    row_roles: dict[int, str] = field(default_factory=dict, repr=False)
+    column_roles: dict[int, str] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def addresses(self) -> dict[str, list[str]]:
+        """How a correction names each "row" and "column" that can be searched for.
+
+        That is its name if the name is whole and certainly no other's, and otherwise its position.
+        """
+        copies = Counter(self.row_names + self.column_names)
+        has_all = (len(self.row_names), len(self.column_names)) == self.shape
+
+        def is_plain(name: str) -> bool:
+            is_odd = not name or name.endswith("…") or name.startswith(("row:", "column:"))
+            return has_all and copies[name] == 1 and not is_odd
+
+        return {
+            noun: [name if is_plain(name) else f"{noun}:{n}" for n, name in enumerate(names, 1)]
+            for noun, names in (("row", self.row_names), ("column", self.column_names))
+        }
+
+    def address(self, noun: str, number: int) -> str:
+        known = self.addresses[noun]
+        return known[number - 1] if number <= len(known) else f"{noun}:{number}"

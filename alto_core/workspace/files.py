@@ -7,6 +7,7 @@ import tempfile
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -91,12 +92,16 @@ class _TableText(msgspec.Struct):
     has_types: bool = False
 
 
-def pack_table(table: CountTable) -> Members:
+def pack_table(table: CountTable, *, with_sheet: bool = False) -> Members:
+    """The preview of the sheet has cells that are not in the table. Only a draft may keep it."""
+    reading = table.reading
+    if reading and not with_sheet:
+        reading = replace(reading, sheet=None)
     text = _TableText(
         table.samples.tolist(),
         table.features.tolist(),
         table.notes,
-        table.reading,
+        reading,
         table.recipe,
         has_types=True,
     )

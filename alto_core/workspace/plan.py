@@ -1,7 +1,7 @@
 """Every choice that a user makes about an analysis."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import msgspec
@@ -26,6 +26,29 @@ class ReadOptions:
     ignore: tuple[str, ...] = ()
     header: int | None = None
     roles: dict[str, str] = field(default_factory=dict)
+
+    def corrected(self, change: dict[str, Any]) -> "ReadOptions":
+        """With new values for some fields, or with the addresses in `lines` moved to the list `to`.
+
+        An empty `to` leaves those lines to the reader again. Another header gives the lines other
+        names, and another part is another sheet, so both drop the corrections made before them.
+        """
+        fields, lists = asdict(self), ("as_metadata", "as_features", "ignore")
+        if "lines" in change:
+            moved = dict.fromkeys(change["lines"])
+            change = {
+                name: [line for line in fields[name] if line not in moved]
+                + (list(moved) if name == change.get("to") else [])
+                for name in lists
+            }
+        if change.get("part", self.part) != self.part:
+            fields = {"roles": self.roles}
+        elif change.get("header", self.header) != self.header:
+            fields |= dict.fromkeys(lists, ())
+        try:
+            return msgspec.convert(fields | change, ReadOptions)
+        except msgspec.ValidationError as error:
+            raise InputError(f"A correction has the wrong type: {error}") from None
 
 
 @dataclass(frozen=True)

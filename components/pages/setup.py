@@ -9,6 +9,7 @@ from alto_core.errors import InputError
 from alto_core.models.ensemble import NotCounts, check_table, default_ks
 from alto_core.models.settings import DEFAULT_MAX_K, FitSettings
 from alto_core.tables.prepare import prepare
+from alto_core.workspace.plan import ReadOptions
 from alto_core.workspace.solvers import fitted_earlier
 from alto_core.workspace.storage import drafts, runs
 from alto_core.workspace.storage.record import Record
@@ -60,15 +61,16 @@ def register(app: Dash, store: Store) -> None:
     )
     def read(action: dict[str, Any] | None, handle: str) -> tuple[ui.Node, str | None, str, str]:
         id, action = access.record(store, handle, write=True).id, action or {}
-        _change(store, id, action.get("payload") or {})
+        before = _change(store, id, action.get("payload") or {})
         set_props("run-error", {"children": action.get("error") and ui.notice(action["error"])})
         record, error = drafts.read(store, id)
         draft = record.draft
         if error:
-            found = summary.problem(error, draft)
+            found = summary.problem(error, draft, before)
         else:
             is_waiting = bool(record.shelf) and draft.source != record.source
-            found = summary.layout(store.table(draft.source), draft, is_waiting=is_waiting)
+            table = store.table(draft.source)
+            found = summary.layout(table, draft, is_waiting=is_waiting, before=before)
         return found, draft.source, draft.revision, drafts.draft_plan(record).name
 
     @app.callback(
@@ -153,10 +155,16 @@ def _solver_notice(earlier: str) -> ui.Node:
     return html.Div(notice, hidden=not earlier)
 
 
-def _change(store: Store, id: str, change: dict[str, Any]) -> None:
+def _change(store: Store, id: str, change: dict[str, Any]) -> ReadOptions | None:
+    """Make a change to the draft. After a correction, returns the options that would undo it."""
     if "remove" in change:
         drafts.remove_file(store, id, change["remove"])
     elif "file" in change:
         drafts.set_role(store, id, change["file"], change["role"])
+    elif "undo" in change:
+        drafts.choose_reading(store, id, change["undo"])
     elif change:
+        before = store.record(id).draft.reading
         drafts.choose_reading(store, id, change)
+        return before
+    return None

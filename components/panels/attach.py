@@ -2,24 +2,25 @@
 
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from dash import Dash, Input, State, html, set_props
 
-from alto_core.errors import InputError
+from alto_core.errors import AmbiguousInput, DoubtfulLines, InputError
 from alto_core.tables.read import read_counts
 from alto_core.tables.table import CountTable
 from alto_core.workspace import attachments
 from alto_core.workspace.analysis import Analysis
-from alto_core.workspace.plan import study_name, table_name
+from alto_core.workspace.plan import ReadOptions, study_name, table_name
 from alto_core.workspace.storage import uploads
 from alto_core.workspace.storage.record import Record
 from alto_core.workspace.storage.store import Store
 from alto_core.workspace.units import Pending
 
 from .. import ui
+from ..reading_questions import question
 from ..screen.scene import Scene
 from ..server import access
 
@@ -28,17 +29,22 @@ def _source(store: Store, other: Record) -> CountTable:
     return store.table(other.source or other.table or "")
 
 
+def _answers(asked: dict[str, Any]) -> ReadOptions:
+    return ReadOptions().corrected(asked.get("answers", {}))
+
+
 @dataclass(frozen=True)
 class Attachment:
     """Give a card `controls` and `register`, and show `invitation` until `role` is attached.
 
-    `read` makes the table from dropped files, and `borrow` from another analysis. `check` raises
-    InputError for a table that is of no use, which is then not attached.
+    `read` makes the table from dropped files, with the user's answers as keywords of `read_counts`.
+    `borrow` makes it from another analysis. `check` raises InputError for a table that is of no
+    use, which is then not attached.
     """
 
     role: str
     drop_words: str
-    read: Callable[[list[Path], Analysis], CountTable] = lambda paths, _: read_counts(paths)
+    read: Callable[..., CountTable] = lambda paths, _, **answers: read_counts(paths, **answers)
     borrow: Callable[[Store, Record], CountTable] = _source
     check: Callable[[CountTable, Analysis], object] = lambda *_: None
 
@@ -75,8 +81,11 @@ class Attachment:
         def change(action: dict[str, Any] | None, handle: str) -> None:
             if action:
                 record = access.record(store, handle, write=True)
+                asked = action.get("payload") or action
                 try:
-                    self._change(store, record, action.get("payload") or action)
+                    self._change(store, record, asked)
+                except AmbiguousInput as error:
+                    self._reply(self._question(error, asked))
                 except InputError as error:
                     self._reply(ui.notice(str(error)))
                 except Pending:
@@ -95,24 +104,43 @@ class Attachment:
                 store.open(other)  # It says so if the analysis has not been run.
                 table, title = self.borrow(store, other), other.plan.name
             else:
-                table, title = self._dropped(store, record, int(asked.get("dropped", 0)))
+                table, title = self._dropped(store, record, asked)
             self.check(table, analysis)
             attachments.attach(store, record.id, self.role, table, title)
         ui.go(refresh=True)
 
-    def _dropped(self, store: Store, record: Record, count: int) -> tuple[CountTable, str]:
+    def _dropped(
+        self, store: Store, record: Record, asked: dict[str, Any]
+    ) -> tuple[CountTable, str]:
+        count, is_asking = int(asked.get("dropped", 0)), False
         try:
             if not (paths := uploads.uploaded(store, record.id, self.role)):
                 raise InputError("No file arrived. Drop it again.")
-            # Any older ones are left from a drop that failed part-way.
+            # Any older ones are left from a drop that failed part-way, or was asked about.
             paths = sorted(sorted(paths, key=lambda path: path.stat().st_mtime_ns)[-count:])
-            table = store.read_uploads(self._read, paths, store, record)
+            table = store.read_uploads(self._read, paths, store, record, _answers(asked))
+        except AmbiguousInput:
+            is_asking = True  # The files wait for the answer.
+            raise
         finally:
-            shutil.rmtree(uploads.folder(store, record.id, self.role), ignore_errors=True)
+            if not is_asking:
+                shutil.rmtree(uploads.folder(store, record.id, self.role), ignore_errors=True)
         return table, table_name(table) or study_name(paths[0].name)
 
-    def _read(self, paths: list[Path], store: Store, record: Record) -> CountTable:
-        return self.read(paths, store.open(record))
+    def _read(
+        self, paths: list[Path], store: Store, record: Record, answers: ReadOptions
+    ) -> CountTable:
+        given = {name: value for name, value in asdict(answers).items() if value or value == 0}
+        return self.read(paths, store.open(record), **given)
+
+    def _question(self, error: AmbiguousInput, asked: dict[str, Any]) -> ui.Node:
+        def answer(label: ui.Node, change: dict[str, Any], style: str, **more: Any) -> ui.Node:
+            answers = asdict(_answers(asked).corrected(change))
+            payload = {"dropped": asked.get("dropped", 0), "answers": answers}
+            return ui.action(label, f"{self.role}-change", payload, style, **more)
+
+        is_listed = isinstance(error, DoubtfulLines)
+        return [question(error, answer), None if is_listed else ui.table([], error.preview)]
 
     def _others(self, store: Store, record: Record) -> ui.Node:
         buttons = [

@@ -48,7 +48,7 @@ def _suggested_topics(store: Store, other: Record) -> CountTable:
 _TABLE = Attachment(
     _ROLE,
     "Drop or choose a table of known compositions",
-    read=lambda paths, analysis: reference_table(paths, analysis.models[0]),
+    read=lambda paths, analysis, **answers: reference_table(paths, analysis.models[0], **answers),
     borrow=_suggested_topics,
     check=lambda table, analysis: match_references(analysis.models[0], table),
 )

@@ -20,7 +20,8 @@ from .long import read_long
 from .lookalikes import refuse_distances
 from .roles import CHOSEN, Layout, Lines, Mark, correct
 
-_FIRST, _LAST, _MOST_SHOWN, _MOST_NAMES, _LONGEST = 4, 1, 60, 40_000, 60
+_FIRST, _LAST, _MOST_SHOWN, _MOST_NAMES, _LONGEST = 4, 1, 60, 100_000, 60
+_MOST_LETTERS = 2_000_000
 
 
 def read_sheet(cells: Cells, header: Header | None, request: Request) -> Block:
@@ -99,8 +100,20 @@ def _preview(layout: Layout, window: Window) -> Preview:
         for lines, shown in zip(sides, places, strict=True)
     )
     cells = tuple(tuple(map(_short, row)) for row in window(*places))
-    names = (tuple(map(_short, lines.names[:_MOST_NAMES])) for lines in sides)
-    return Preview(rows, columns, cells, (len(sides[0].names), len(sides[1].names)), *names)
+    shape = len(layout.rows.names), len(layout.columns.names)
+    names = _searchable(layout.rows), _searchable(layout.columns)
+    row_roles, column_roles = (
+        {int(i) + 1: mark.role for i, mark in lines.marks.items() if mark.role != "counts"}
+        for lines in sides
+    )
+    return Preview(rows, columns, cells, shape, *names, row_roles, column_roles)
+
+
+def _searchable(lines: Lines) -> tuple[str, ...]:
+    """Names stay whole where there is room, so that a correction can use them."""
+    names = lines.names[:_MOST_NAMES]
+    longest = max(_LONGEST, _MOST_LETTERS // max(len(names), 1))
+    return tuple(_short(name, longest) for name in names)
 
 
 def _worth_showing(lines: Lines) -> list[int]:
@@ -132,5 +145,5 @@ def _top(head: list[list[str]]) -> Preview:
     return Preview(rows, columns, cells, (len(head), width))
 
 
-def _short(text: str) -> str:
-    return text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "…"
+def _short(text: str, longest: int = _LONGEST) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "…"

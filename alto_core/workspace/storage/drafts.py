@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -12,7 +12,7 @@ from ...errors import AmbiguousInput, InputError
 from ...tables.table import CountTable
 from ..archive import open_analysis
 from ..file_names import numbered_names
-from ..plan import MAX_NAME, Plan, ReadOptions, study_name, table_name
+from ..plan import MAX_NAME, Plan, study_name, table_name
 from . import draft_edits, uploads
 from .record import Draft, Record
 from .resolve_uploads import given_roles, resolve
@@ -69,11 +69,9 @@ def set_role(store: Store, id: str, path: str, role: str) -> None:
     _edit(store, id, lambda draft: draft_edits.with_role(draft, path, role))
 
 
-def choose_reading(store: Store, id: str, options: dict[str, Any]) -> None:
-    def corrected(draft: Draft) -> Draft:
-        return replace(draft, reading=msgspec.convert(asdict(draft.reading) | options, ReadOptions))
-
-    _edit(store, id, corrected)
+def choose_reading(store: Store, id: str, change: dict[str, Any]) -> None:
+    """Correct how the counts are read. `change` is as for `ReadOptions.corrected`."""
+    _edit(store, id, lambda draft: replace(draft, reading=draft.reading.corrected(change)))
 
 
 def remember_typed(store: Store, id: str, typed: dict[str, Any], at: float) -> Record:
@@ -136,7 +134,7 @@ def read(store: Store, id: str) -> tuple[Record, InputError | None]:
         return record, error
     if isinstance(outcome, CountTable):
         is_as_run = record.source and draft.same_table(record.inputs)
-        source = record.source if is_as_run else store.put_table(outcome)
+        source = record.source if is_as_run else store.put_table(outcome, with_sheet=True)
         draft = replace(draft, source=source, auto_name=table_name(outcome) or draft.auto_name)
     elif isinstance(outcome, AmbiguousInput) and not draft.auto_name:
         draft = replace(draft, auto_name=study_name(outcome.file or draft.table_files[0].name))

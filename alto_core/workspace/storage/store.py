@@ -179,8 +179,8 @@ class Store:
                 (self.root / "shares" / key).unlink(missing_ok=True)
                 shutil.rmtree(self.root / "results" / key, ignore_errors=True)
 
-    def put_table(self, table: CountTable) -> str:
-        members = pack_table(table)
+    def put_table(self, table: CountTable, *, with_sheet: bool = False) -> str:
+        members = pack_table(table, with_sheet=with_sheet)
         key = digest(*members, *members.values())
         path = self.root / "tables" / f"{key}.zip"
         if path.exists():
