@@ -17,7 +17,7 @@ from tests.browser.test_main_job import BLOCKS, drop
 
 MARKUP = "<img src=x onerror=alert(1)>"
 SAMPLES = [f"M{i:02}" for i in range(1, 9)]
-TAXA = [MARKUP, *(f"ASV{i}" for i in range(1, 12))]
+TAXA = [f"ASV{i}" for i in range(12)]
 COUNTS = pd.DataFrame(np.random.default_rng(0).integers(1, 90, (12, 8)), TAXA, SAMPLES)
 STRAYS = COUNTS.assign(Bootstrap=range(80, 92), Length=range(250, 262)).to_csv(index_label="Genus")
 
@@ -33,7 +33,7 @@ def expect_table(page, samples, features):
 
 
 def test_clicks_reach_the_plan_the_file_and_the_replay(page, server, tmp_path, monkeypatch):
-    text = "Group," + ",".join("AAAABBBB") + ",,\n" + STRAYS + "Spike in,7777123" + ",1" * 9 + "\n"
+    text = f"Group,{MARKUP}" + ",A" * 9 + "\n" + STRAYS + "ASV 99,7777123" + ",1" * 9 + "\n"
     page.goto(server.url)
     drop(page, mice=text)
     expect(page.locator("#summary .question")).to_contain_text("Which row is the header?")
@@ -47,7 +47,7 @@ def test_clicks_reach_the_plan_the_file_and_the_replay(page, server, tmp_path, m
     expect(page.locator("#totals")).to_contain_text("7 samples")
     expect(page.locator("#sheet")).to_contain_text(MARKUP)
     expect(page.locator("#sheet")).to_contain_text("7777123")
-    page.get_by_label("Find a row or column").fill("spike")
+    page.get_by_label("Find a row or column").fill("v 99")
     page.locator(".sheet-found button").click()
     page.get_by_role("menuitem", name="Metadata").click()
     expect_table(page, 7, 12)
@@ -63,7 +63,7 @@ def test_clicks_reach_the_plan_the_file_and_the_replay(page, server, tmp_path, m
     saved = open_analysis("saved.alto")
     assert saved.plan.reading == Store(server.data_dir).record(id).plan.reading
     assert saved.plan.reading.header == 2
-    assert set(saved.plan.reading.as_metadata) == {"Length", "Spike in"}
+    assert set(saved.plan.reading.as_metadata) == {"Length", "ASV 99"}
     assert (saved.table.reading.sheet, saved.source.reading.sheet) == (None, None)
     result = CliRunner().invoke(main, shlex.split(replay_command(saved.plan))[1:])
     assert result.exit_code == 0, result.output
@@ -71,7 +71,7 @@ def test_clicks_reach_the_plan_the_file_and_the_replay(page, server, tmp_path, m
     for table in (saved.table, open_analysis(replayed).table):
         assert (list(table.samples), list(table.features)) == (SAMPLES[1:], TAXA)
         np.testing.assert_array_equal(table.counts.toarray(), COUNTS.T[1:])
-        assert list(table.metadata) == ["Group", "Spike in"]
+        assert list(table.metadata) == ["Group", "ASV 99"]
 
 
 def test_the_keyboard_finds_a_stray_column_in_a_wide_table_and_undo_restores_it(page, server):
