@@ -85,7 +85,7 @@
 
   function head(sheet, noun, line) {
     const isPlain = ["", "counts", "names"].includes(line.role) && !(line.role === "counts" && line.reason);
-    const label = make("b", {}, line.number ? line.number.toLocaleString("en") : "", !isPlain && ` ${ROLES[line.role]}`);
+    const label = make("b", {}, line.number ? line.number.toLocaleString("en") : "", !isPlain && ` · ${ROLES[line.role]}`);
     const content = opener(sheet, noun, line, label, !isPlain && make("small", {}, line.reason));
     if (!line.number) return make("td", { className: "corner" });
     return make("th", { scope: noun === "row" ? "row" : "col", className: line.role, title: verdict(line) }, content);

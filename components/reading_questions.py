@@ -56,5 +56,5 @@ def _doubts(sheet: Preview, answer: Answer) -> ui.Node:
     if len(every) > 1:
         more = len(every) - len(items)
         reason = f"With {more:,} more that are not listed" if more else ""
-        items.append(item(f"All {len(every):,}", reason, every))
+        items.append(item("All of them", reason, every))
     return html.Ul(items, className="doubts")

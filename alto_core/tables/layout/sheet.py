@@ -91,7 +91,9 @@ def _first(lines: Lines) -> int:
 def _preview(layout: Layout, window: Window) -> Preview:
     """The corners of the counts, and the rows and columns that are not plain counts."""
     sides = layout.rows, layout.columns
-    places = [_worth_showing(lines) for lines in sides]
+    # Columns that are set aside need room on the screen, which the plain ones give up.
+    is_crowded = len(layout.columns.marks) > 2
+    places = _worth_showing(sides[0], _FIRST), _worth_showing(sides[1], 2 if is_crowded else _FIRST)
     rows, columns = (
         tuple(
             Line(i + 1, _short(lines.names[i]), *lines.marks.get(i, Mark("counts", ""))[:2])
@@ -116,9 +118,9 @@ def _searchable(lines: Lines) -> tuple[str, ...]:
     return tuple(_short(name, longest) for name in names)
 
 
-def _worth_showing(lines: Lines) -> list[int]:
+def _worth_showing(lines: Lines, first: int) -> list[int]:
     counts, seen = np.flatnonzero(lines.counts).tolist(), Counter[Mark]()
-    shown = {*counts[:_FIRST], *counts[-_LAST:]}
+    shown = {*counts[:first], *counts[-_LAST:]}
     for i, mark in sorted(lines.marks.items()):
         seen[mark] += 1
         is_wanted = mark.role in ("doubtful", "metadata", "taxonomy", "total")
