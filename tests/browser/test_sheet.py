@@ -1,7 +1,10 @@
 """Set-up's grid: corrections by click and by keyboard, and where they end up."""
 
+import io
 import re
 import shlex
+import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,9 +13,11 @@ from playwright.sync_api import expect
 
 from alto_core.workspace.archive import open_analysis
 from alto_core.workspace.replay import replay_command
+from alto_core.workspace.storage import drafts, sharing
 from alto_core.workspace.storage.store import Store
 from alto_core.workspace.tasks.projection import ROLE
 from components.cli.main import main
+from tests.browser.test_accessibility import serious
 from tests.browser.test_main_job import BLOCKS, drop
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -39,6 +44,7 @@ def test_clicks_reach_the_plan_the_file_and_the_replay(page, server, tmp_path, m
     expect(page.locator("#summary .question")).to_contain_text("Which row is the header?")
     choose(page, "row:2", "Use as the header")
     expect(page.locator(".doubts")).to_contain_text("named like a description")
+    assert not serious(page)
     page.get_by_role("button", name="Ignore: All").click()
     expect(page.locator("#totals")).to_contain_text("8 samples")
     choose(page, "column:11", "Metadata")
@@ -51,11 +57,22 @@ def test_clicks_reach_the_plan_the_file_and_the_replay(page, server, tmp_path, m
     page.locator(".sheet-found button").click()
     page.get_by_role("menuitem", name="Metadata").click()
     expect_table(page, 7, 12)
+    assert not serious(page)
     page.fill("#k-max", "2")
     page.click("#run")
     expect(page.locator(BLOCKS)).to_have_count(3)
 
     id = page.url.partition("?")[0].rpartition("/")[2]
+    # The cell 7777123 is in the ignored column.
+    for handle in (id, sharing.share(Store(server.data_dir), id).share):
+        url = f"{server.url}api/analyses/{handle}/"
+        report = page.request.get(url + "report.html")
+        assert report.ok
+        assert "7777123" not in report.text()
+        for name in ("analysis.alto", "tables.zip"):
+            with zipfile.ZipFile(io.BytesIO(page.request.get(url + name).body())) as archive:
+                assert not any(b"7777123" in archive.read(one) for one in archive.namelist())
+
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mice.csv").write_text(text)
     download = page.request.get(f"{server.url}api/analyses/{id}/analysis.alto")
@@ -111,6 +128,18 @@ def test_no_correction_is_a_dead_end(page, server):
     expect_table(page, 11, 7)
     page.get_by_role("button", name="Undo all corrections").click()
     expect(page.locator("#summary [role=alert]")).to_contain_text("egative")
+
+
+def test_a_table_that_was_stored_without_its_sheet_is_corrected_by_name(page, server):
+    store = Store(server.data_dir)
+    id, data = store.create("local").id, COUNTS.to_csv(index_label="Genus").encode()
+    drafts.receive(store, id, "mice.csv", len(data), 0, io.BytesIO(data))
+    bare = store.put_table(store.table(drafts.read_draft(store, id)))
+    store.change_draft(id, lambda record: replace(record.draft, source=bare))
+    page.goto(f"{server.url}a/{id}/setup")
+    choose(page, "row:2", "Ignore")
+    expect_table(page, 7, 12)
+    assert store.record(id).draft.reading.ignore == ("M02",)
 
 
 def test_a_table_dropped_on_compare_is_asked_about_in_place(page, server, analysis_url, study):
