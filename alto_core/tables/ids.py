@@ -17,7 +17,7 @@ def pattern(text: str) -> re.Pattern[str]:
 # Cell barcodes are DNA too, but no longer than about 30 bases.
 SEQUENCE = re.compile(r"[ACGTUNRYKMSWBDHV]{40,}|[acgtun]{40,}")
 HASH = re.compile(r"X?[0-9a-f]{32}|[0-9a-f]{40}")
-ASV = pattern(r"(asv|esv|sv|zotu|sotu)[ _.-]?\d+\b.*")
+ASV = pattern(r"(asv|esv|sv|zotu|sotu)[ _.-]?\d+(\b|_).*")
 OTU = pattern(r"(otu|denovo|New\.(CleanUp\.)?ReferenceOTU)[ _.-]?\d+(\b|_).*")
 GENE = re.compile(
     r"ENS[A-Z]*[GT]\d{6,}.*|FBgn\d+|WBGene\d+|AT[1-5CM]G\d{5}.*|Y[A-P][LR]\d{3}[CW].*|LOC\d{5,}"

@@ -112,7 +112,8 @@ def as_cells(values: Any) -> np.ndarray:
 def read_grid(cells: Cells, header: Header) -> Grid:
     """Stream the rows under the header into a Grid."""
     width, names = header.width, header.names or []
-    named = [j for j, name in enumerate(names) if is_id_name(name) or SAMPLE_FACT.fullmatch(name)]
+    worded = {j: name for j, name in enumerate(names) if not name[-1:].isdigit()}
+    named = [j for j, name in worded.items() if is_id_name(name) or SAMPLE_FACT.fullmatch(name)]
     last = cells.head[-1][:width]
     wordy = [j for j, cell in enumerate(last) if cell and not LOOSE_NUMBER.fullmatch(cell)]
     keep = {*range(min(width, 3)), *named[:20], *wordy[:50]}

@@ -19,7 +19,7 @@ from .names import by_name, strangers, telling_names, unnamed
 from .orientation import describes_samples, find_orientation
 from .profiles import counters_and_strata, one_rank
 from .roles import CHOSEN, Finding, Layout, Lines, Mark
-from .totals import called_totals, digest, find_fractions, find_totals
+from .totals import called_totals, digest, find_fractions, find_totals, unlike_samples
 from .vocabulary import LEFTOVER, TOTAL
 
 FORMAT = Mark("metadata", "the format says so")
@@ -120,11 +120,11 @@ def _by_evidence(
     doubts: list[list[Finding]] = [[], []]
 
     def note(k: int, findings: Any) -> None:
-        for where, mark in findings:
-            if mark.role == "doubtful":
-                doubts[k].append((where, mark))
-            else:
-                sides[k] = sides[k].marked([(where, mark)])
+        """Of these findings, a line's first counts. A doubt gives way to later evidence."""
+        found = replace(sides[k], marks={}).marked(findings).marks
+        doubts[k] += [([i], mark) for i, mark in found.items() if mark.role == "doubtful"]
+        certain = {i: mark for i, mark in found.items() if mark.role != "doubtful"}
+        sides[k] = replace(sides[k], marks={**certain, **sides[k].marks})
 
     for k in (0, 1):
         note(k, by_name(sides[k], telling[k], are_features=k == 0))
@@ -141,6 +141,7 @@ def _by_evidence(
         doubts[1 - k].append((gaps, Mark("doubtful", "left out of the totals")))
     for k in (0, 1):
         unlike = strangers(sides[k], telling[k], are_features=k == 0)
+        unlike = unlike_samples(values.T, unlike, *sides[::-1]) if k else unlike
         doubts[k].append((unlike, Mark("doubtful", "named unlike the others")))
         doubts[k].append((unnamed(sides[k]), Mark("doubtful", "has no name")))
     return sides[0].marked(doubts[0]), sides[1].marked(doubts[1])

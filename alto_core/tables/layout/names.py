@@ -16,6 +16,8 @@ from .roles import Finding, Lines, Mark
 _AMPLICONS = (ids.ASV, ids.OTU, ids.HASH, ids.SEQUENCE, ids.LINEAGE)
 _DOCUMENT = ids.pattern(r"(doc|document|text)[ _.-]?\d+")
 _LOWER_CASE = re.compile(r"[a-z]{2,}")
+_SYMBOL = re.compile(r"[A-Za-z][A-Za-z\d-]{1,4}")
+_TAXON = re.compile(r"[A-Z][a-z]{3,}([ _.-][A-Za-z][a-z]+)?")
 _DESCRIBES = Mark("metadata", "named like a description or a summary")
 _MAY_DESCRIBE = Mark("doubtful", "named like a description, but could be counts")
 _MOST_STRANGERS = 30
@@ -39,8 +41,8 @@ def telling_names(lines: Lines, others: Lines) -> dict[int, str]:
 
 def by_name(lines: Lines, telling: dict[int, str], are_features: bool) -> Iterator[Finding]:
     """No taxon is called Age, and no sample Mean. A sample may be called Treatment, or End."""
-    kinds = (words.STATISTIC, words.DIVERSITY) if are_features else (words.STATISTIC,)
-    summaries = [i for i, name in telling.items() if any(k.fullmatch(name) for k in kinds)]
+    kinds = [words.STATISTIC, words.DIVERSITY] if are_features else [words.STATISTIC]
+    summaries = [i for i, name in telling.items() if _is_any(name, *kinds)]
     certain, doubtful = list(summaries), []
     for i, name in telling.items():
         is_fact = are_features and words.SAMPLE_FACT.fullmatch(name) and not _has_peers(name, lines)
@@ -52,24 +54,35 @@ def by_name(lines: Lines, telling: dict[int, str], are_features: bool) -> Iterat
     rest = np.delete(lines.names, [*lines.marks, *certain, *doubtful])
     if not len(rest):
         return
-    if are_features and ids.share(rest, _LOWER_CASE) > 0.9:  # It may be a short word table.
-        yield [i for i in certain if _LOWER_CASE.fullmatch(telling[i])], _MAY_DESCRIBE
+    # A word among words, or a symbol among symbols, may be one of them.
+    kinds = [words.ENDS_IN_A_NOUN] if are_features else []
+    if are_features and ids.share(rest, _LOWER_CASE) > 0.9:
+        kinds.append(_LOWER_CASE)
+    if ids.share(rest, _SYMBOL) > 0.7 and not series(lines):
+        kinds.append(words.ALSO_GENE)
+    alike = [i for i in certain if _is_any(telling[i], *kinds)]
+    alike = [i for i in alike if i not in summaries or _LOWER_CASE.fullmatch(telling[i])]
+    yield [*doubtful, *alike], _MAY_DESCRIBE
     yield certain, _DESCRIBES
-    yield doubtful, _MAY_DESCRIBE
 
 
 def strangers(lines: Lines, telling: dict[int, str], are_features: bool) -> list[int]:
     """The few names that are unlike the rest, where those are amplicons or a numbered series."""
-    places, numeric = np.flatnonzero(lines.counts), lines.names[lines.counts]
+    numeric = lines.names[lines.counts]
     if are_features and ids.share(numeric, *_AMPLICONS) > 0.5:
-        kinds = (*_AMPLICONS, ids.LATIN, words.LEFTOVER)
-        found = [i for i in places.tolist() if not any(k.fullmatch(lines.names[i]) for k in kinds)]
+        found = np.flatnonzero(lines.counts).tolist()
+        for kind in _AMPLICONS:
+            found = [i for i in found if not kind.fullmatch(lines.names[i])]
     else:
-        expected = (ids.LATIN, words.LEFTOVER) if are_features else (words.CONTROL,)
         found = [i for i, name in telling.items() if lines.counts[i] and name]
         if len(numeric) - len(found) < max(2 * len(found), 4) or len(series(lines)) == 0:
             return []
-        found = [i for i in found if not any(k.fullmatch(lines.names[i]) for k in expected)]
+    expected = [ids.LATIN, words.LEFTOVER] if are_features else [words.CONTROL]
+    if are_features and any(ids.LATIN.fullmatch(lines.names[i]) for i in found):
+        expected.append(_TAXON)  # Where some taxa go by name, so may others.
+    if are_features and found and ids.are_genes(numeric):
+        expected.append(_SYMBOL)
+    found = [i for i in found if not _is_any(lines.names[i], *expected)]
     return found if len(found) <= _MOST_STRANGERS else []
 
 
@@ -85,6 +98,18 @@ def series(lines: Lines) -> set[str]:
     stems = Counter(stem for name in some if (stem := ids.stem(name)) != name)
     common = {stem: count for stem, count in stems.most_common(8) if count > 1}
     return set(common) if 2 * sum(common.values()) > len(some) else set()
+
+
+def is_written_like_the_rest(name: str, lines: Lines) -> bool:
+    """Whether it is a word in the same case as most names, as `Dorea` is among other genera."""
+    some = ids.glance(lines.names[lines.counts])
+    words_only = [other for other in some if other.isalpha()] if name.isalpha() else []
+    cases = (str.islower, str.isupper, str.istitle)
+    return any(case(name) and 2 * sum(map(case, words_only)) > len(some) for case in cases)
+
+
+def _is_any(name: str, *kinds: re.Pattern[str]) -> bool:
+    return any(kind.fullmatch(name) for kind in kinds)
 
 
 def _has_peers(name: str, lines: Lines) -> bool:

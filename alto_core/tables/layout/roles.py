@@ -55,9 +55,10 @@ class Lines:
 
     def marked(self, findings: Iterable[Finding]) -> "Lines":
         """With more marks. A line keeps the first that it is given."""
-        marks = dict(self.marks)
+        marks, places = dict(self.marks), np.arange(len(self.names))
         for where, mark in findings:
-            marks = dict.fromkeys(np.arange(len(self.names))[where].tolist(), mark) | marks
+            for i in places[where].tolist():
+                marks.setdefault(i, mark)
         return replace(self, marks=marks) if len(marks) > len(self.marks) else self
 
     def title(self, i: int) -> str:
@@ -113,7 +114,7 @@ def correct(layout: Layout, request: Request, others: Collection[str] = ()) -> L
             raise InputError(f"There is no row or column called {quoted(address)}.")
         for side, i in found:
             role = wanted[address]
-            if side in marks and marks[side].get(i, Mark("", "")).role == "names":
+            if marks[side].get(i, Mark("", "")).role == "names":
                 continue
             is_taxonomy = role == "metadata" and side == layout.samples_in
             marks[side][i] = Mark("taxonomy" if is_taxonomy else role, CHOSEN)

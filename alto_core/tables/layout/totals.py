@@ -12,9 +12,9 @@ import numpy as np
 from scipy import sparse
 
 from .. import ids
-from .names import series
+from .names import is_written_like_the_rest, series
 from .roles import Finding, Lines, Mark
-from .vocabulary import SAYS_TOTAL, TOTAL
+from .vocabulary import LEFTOVER, SAYS_TOTAL, TOTAL
 
 _DIGEST_CELLS = 2**20
 _MOST_UNKNOWNS = 200
@@ -39,8 +39,11 @@ def find_fractions(cells: np.ndarray, lines: Lines) -> Iterator[Finding]:
     shares = (np.abs(cells - np.rint(cells)) > 1e-9).mean(axis=1)
     found = np.flatnonzero(shares)
     are_few = len(found) <= min(3, n // 4) and cells.shape[1] > 1 and (shares[found] > 0.5).all()
+    are_few = are_few and cells[shares == 0].max() > 1  # Proportions may be mostly 0 and 1.
     if are_few and not any(ids.stem(name) in stems for name in lines.names[found]):
-        yield found, Mark("metadata", "fractions among whole counts")
+        for i in found:
+            is_alike = is_written_like_the_rest(lines.names[i], lines)
+            yield [i], Mark("doubtful" if is_alike else "metadata", "fractions among whole counts")
     # Means are often rounded to two places, but that would excuse any row of small proportions.
     mean = cells.sum(axis=0) / max(n, 1)
     slack = 0.00501 if mean.max() > 1 else 1e-6 * mean.max()
@@ -95,13 +98,18 @@ def find_totals(
     left_out[[*sums, *(j for parts in sums.values() for j in parts)]] = False
     stems = series(lines)
     serial = [i for i in sums if ids.stem(lines.names[i]) in stems and i not in named]
+    unsure = serial if left_out.any() or len(serial) > 1 else []
+    # A sum of a few among many may be a pooled sample, and says nothing about the rest.
+    is_partial = 2 * left_out.sum() > lines.counts.sum() - len(sums)
+    unsure = [i for i in sums if i not in named] if is_partial else unsure
     reason = f"equal to a sum of other {lines.noun}s"
     findings: list[Finding] = [
-        (serial if left_out.any() or len(serial) > 1 else [], Mark("doubtful", reason)),
+        (unsure, Mark("doubtful", reason)),
         (list(sums), Mark("total", reason)),
         *called_totals(cells, lines, named),
+        (_nearly_the_sum(cells, lines, telling), Mark("doubtful", "nearly the sum of the others")),
     ]
-    if sums and left_out.sum() <= max(3, lines.counts.sum() // 10):
+    if sums and not is_partial and left_out.sum() <= max(3, lines.counts.sum() // 10):
         findings.append((left_out, Mark("doubtful", "left out of the totals")))
     if len(sums) > 1:  # The subtotal of a group of one repeats its only member.
         twins = np.flatnonzero((cells[1:] == cells[:-1]).all(axis=1) & (_bits(cells[1:]) > 20))
@@ -114,9 +122,42 @@ def called_totals(cells: np.ndarray, lines: Lines, named: list[int]) -> Iterator
     sizes = cells.sum(axis=1)
     most = np.delete(sizes, named).max(initial=0)
     plain = [i for i in named if TOTAL.fullmatch(lines.names[i])]
-    found = [i for i in plain if most and not 0 < sizes[i] < most]
+    tops = np.delete(cells, named, axis=0).max(axis=0, initial=0) if plain else 0
+    found = [i for i in plain if most and (not sizes[i] or (cells[i] >= tops).mean() >= 0.9)]
     yield found, Mark("total", "named like a total")
-    yield named if most else [], Mark("doubtful", "named like a total, but no sum of others")
+    stems = series(lines) if named else set()  # Total_RNA_1 and Total_RNA_2 are samples.
+    found = [i for i in named if ids.stem(lines.names[i]) not in stems or sizes[i] > 2 * most]
+    yield found if most else [], Mark("doubtful", "named like a total, but no sum of others")
+
+
+def unlike_samples(values: Any, places: list[int], samples: Lines, features: Lines) -> list[int]:
+    """Which of these rows differ from the others in depth or spread, or are near their mean."""
+    peers = np.setdiff1d(np.flatnonzero(samples.counts), places)
+    if not places or len(peers) < 4 or features.counts.sum() < 6:
+        return places
+    peers = peers[:: len(peers) // 50 + 1]
+    columns = np.flatnonzero(features.counts)
+    cells = values[[*places, *peers]][:, columns[:: len(columns) // 20_000 + 1]].toarray()
+    cells, n = np.nan_to_num(cells.astype(float)), len(places)
+    depths = cells.sum(axis=1)
+    shares = cells / np.maximum(depths, 1e-12)[:, None]
+    spreads = shares.std(axis=1)
+    distances = np.abs(shares - cells[n:].sum(axis=0) / max(depths[n:].sum(), 1e-12)).sum(axis=1)
+    fits = (depths[:n] <= 2 * depths[n:].max()) & (depths[:n] >= np.median(depths[n:]) / 5)
+    fits &= spreads[:n] >= 0.6 * np.median(spreads[n:])
+    fits &= distances[:n] >= 0.5 * np.median(distances[n:])
+    return np.array(places)[~fits].tolist()
+
+
+def _nearly_the_sum(cells: np.ndarray, lines: Lines, telling: dict[int, str]) -> list[int]:
+    """A total of rounded numbers, or one from before a few rows were deleted."""
+    i = int(cells.sum(axis=1).argmax())
+    if i not in telling or ids.LATIN.fullmatch(telling[i]) or LEFTOVER.fullmatch(telling[i]):
+        return []
+    rest = cells.sum(axis=0) - cells[i]
+    ratios = cells[i][rest > 0] / rest[rest > 0]
+    is_near = len(ratios) > 4 and ratios.min() >= 0.97 and np.median(ratios) <= 1.15
+    return [i] if is_near and lines.counts.sum() > 4 else []
 
 
 def _beside_their_run(cells: np.ndarray, weights: np.ndarray) -> list[int]:
@@ -178,8 +219,8 @@ def _evidence(row: np.ndarray, parts: np.ndarray) -> float:
 
 def _unit(cells: np.ndarray) -> int:
     """What all cells are multiples of. Multiples of 700 match by chance as small numbers do."""
-    are_whole = (cells % 1 == 0).all() and cells.max() < 2**53
-    return max(int(np.gcd.reduce(cells.astype(np.int64).ravel())), 1) if are_whole else 1
+    are_whole = (cells == np.rint(cells)).all() and cells.max() < 2**53
+    return max(int(np.gcd.reduce(cells[cells > 0].astype(np.int64))), 1) if are_whole else 1
 
 
 def _bits(cells: np.ndarray) -> np.ndarray:

@@ -13,9 +13,11 @@ FEATURE_FACT = pattern(
     r"(confidence|length|start|end|strand|gc(.?content)?|e.?value|identity|bootstrap|coverage)"
     r"( ?\(.{1,4}\))?"
 )
-ALSO_GENE = pattern(r"lat|gc|max|min|ace|sd|se|cv|var|n|pd|ph|id|run|rep|cage")
+ALSO_GENE = pattern(r"lat|lon|chr|gc|max|min|ace|sd|se|cv|var|n|pd|ph|id|run|rep|cage")
 # Names that are at home among numbered features, and among numbered samples.
-LEFTOVER = pattern(r"\W*(\d.*|other.*|un(assigned|classified|known|identified).*|NA|rest)?")
+LEFTOVER = pattern(
+    r"\W*(\d.*|other.*|un(assigned|classified|known|identified).*|NA|rest|chloroplasts?)?"
+)
 CONTROL = pattern(
     r".*(blank|control|ctrl|mock|neg|pos|ntc|pool|water|h2o|zymo|kit|input|undetermined|inoculum).*"
     r"|[np]c|wt|ko"
@@ -29,6 +31,12 @@ SAMPLE_FACT = pattern(
     r"|label|outcome|status|block|cage|lat(itude)?|long?(itude)?|elevation|altitude|salinity|score"
     r"|(subject|patient|participant|donor|site|plot|run|mouse|sample)(.?id)?|id|library.?size"
     r"|diagnosis|disease|diet|location|season)([ _.]+\(?[a-zµ°%/]{1,6}\)?\.?)?"
+)
+# Day gecko and Mouse lemur only begin like facts.
+ENDS_IN_A_NOUN = pattern(
+    r"(?!host|library|sample)[a-z]+[ _.]+"
+    r"(?!(day|week|month|year|hour|gram|met(er|re))s?$|number|code|name|type|group|point|score"
+    r"|status|class|level|index|date|time)[a-z]{4,}"
 )
 TOTAL = pattern(r"(grand|row|col(umn)?)?.?(totals?|sums?)([ _.]?(reads|counts?|abundance))?:?")
 SAYS_TOTAL = pattern(rf"(?<![a-z])((sub)?totals?|sum)(?![a-z])|^({TOTAL.pattern})$")
