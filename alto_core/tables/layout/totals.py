@@ -214,13 +214,16 @@ def _evidence(row: np.ndarray, parts: np.ndarray) -> float:
     agrees, used = np.isclose(row, summed, rtol=1e-6, atol=0), (row != 0) | (summed != 0)
     if agrees[used].mean() < 0.8:
         return 0
-    return float(_bits(np.unique(row[agrees & (np.count_nonzero(parts, axis=0) > 1)])))
+    return float(_bits(np.unique(row[agrees & (np.count_nonzero(parts, axis=0) > 1)].round())))
 
 
-def _unit(cells: np.ndarray) -> int:
-    """What all cells are multiples of. Multiples of 700 match by chance as small numbers do."""
-    are_whole = (cells == np.rint(cells)).all() and cells.max() < 2**53
-    return max(int(np.gcd.reduce(cells[cells > 0].astype(np.int64))), 1) if are_whole else 1
+def _unit(cells: np.ndarray) -> Any:
+    """The step between values. Multiples of 700 or 1/300 match by chance as small counts do."""
+    if (cells == np.rint(cells)).all() and cells.max() < 2**53:
+        return max(int(np.gcd.reduce(cells[cells > 0].astype(np.int64))), 1)
+    steps = np.diff(np.sort(cells, axis=0), axis=0, prepend=0)
+    tops = np.maximum(cells.max(axis=0), 1e-12)
+    return np.where(steps > 1e-5 * tops, steps, tops).min(axis=0)
 
 
 def _bits(cells: np.ndarray) -> np.ndarray:

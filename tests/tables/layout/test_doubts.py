@@ -104,3 +104,17 @@ def test_a_correction_changes_no_other_line(read):
     check(read(dressed, ignore=["Dorea"]), frame.drop(columns="Dorea"))
     check(read(dressed, ignore=["S3"]), frame.drop("S3"))
     check(read(dressed, as_features=["Age"]), dressed.drop(columns="Total"))
+
+
+def test_proportions_of_low_counts_are_not_sums_by_chance(read):
+    for seed in range(12):
+        frame = counts(numbered("S", 2 + seed % 2), numbered("OTU", 100), seed, 3)
+        frame = frame.div(frame.sum(axis=1), axis=0)
+        check(read(frame), frame)
+
+
+def test_subtotals_of_proportions_are_set_aside(read):
+    frame = counts()
+    frame = frame.div(frame.sum(axis=1), axis=0)
+    sums = {"Gut": frame[GENERA[:3]].sum(axis=1), "Skin": frame[GENERA[3:]].sum(axis=1)}
+    check(read(frame.assign(**sums, All=1)), frame)
