@@ -99,9 +99,8 @@ def read_facing(files: Files, matched: Callable[[CountTable], float], **options:
         try:
             return read_counts(files, **options)
         except DoubtfulLines as doubts:
-            if not (known := list(filter(is_feature, doubts.choices))):
-                raise
-            return read(as_features=[*options.get("as_features", ()), *known])
+            # Nothing is fitted to this table, and a line that matches no feature goes unused.
+            return read(as_features=[*options.get("as_features", ()), *doubts.choices])
 
     if options.get("samples_in"):
         return read()

@@ -166,7 +166,9 @@ def _read(items: list[Item], chosen: list[Item], request: Request) -> Block:
         if len(parts) < 2 or ask.option != "part":
             raise
         choices = {f"{first.name}/{answer}": words for answer, words in ask.choices.items()}
-        raise AmbiguousInput(ask.question, "part", choices, ask.preview).about(first.file) from None
+        with showing(ask.sheet):
+            named = AmbiguousInput(ask.question, "part", choices, ask.preview)
+            raise named.about(first.file) from None
     if len(parts) < 2:
         return block
     others = [name for name in parts if name != first.name]

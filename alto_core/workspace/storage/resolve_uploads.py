@@ -223,12 +223,15 @@ class _Resolver:
 def _are_few_measurements(frame: pd.DataFrame, name: str, table: CountTable) -> bool:
     """Whether a few columns of whole numbers, such as scores, describe the table's samples.
 
-    They do not if they have the count file's name, or are its counts summed to a higher rank.
+    They do not if they cover under half of them, have the count file's name, or are its counts
+    summed to a higher rank.
     """
     roles = table.reading.roles if table.reading else ()
     if frame.shape[1] > _FEW_COLUMNS + 1 or (name, "counts") in roles:
         return False
-    cells = frame.iloc[:, 1:]
+    if 2 * len(frame) < len(table.samples):
+        return False
+    cells = frame.iloc[:, 1:].astype(object)
     numbers = cells.mask(cells.isin(MISSING), "0").apply(pd.to_numeric, errors="coerce")
     depths = pd.Series(table.depths, table.samples).reindex(frame.iloc[:, 0]).to_numpy()
     is_summed = 2 * (numbers.sum(axis=1).to_numpy() == depths).sum() > len(frame)
