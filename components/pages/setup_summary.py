@@ -4,7 +4,7 @@ import numpy as np
 from dash import html
 
 from alto_core import figures
-from alto_core.errors import AmbiguousInput, InputError, NoCounts
+from alto_core.errors import AmbiguousInput, InputError, NoCounts, ReaderDied
 from alto_core.tables.annotations.parsing import about
 from alto_core.tables.retype import undecided_dates
 from alto_core.tables.table import CountTable, Match, Reading
@@ -64,7 +64,7 @@ def problem(error: InputError, draft: Draft, before: ReadOptions | None = None) 
     if isinstance(error, AmbiguousInput):
         return [setup_files.layout(draft), question(error, setup_sheet.change), sheet]
     words, files = str(error), draft.table_files
-    if draft.model_files and not files:
+    if draft.model_files and not (files or draft.base or isinstance(error, ReaderDied)):
         words = "These are models. Alto also needs the count table that they were fitted to."
     is_beside_file = any(file.is_faulty for file in files)
     notice = None if is_beside_file else ui.notice(words, "error" if files else "question")

@@ -127,7 +127,8 @@ def read(store: Store, id: str) -> tuple[Record, InputError | None]:
     record = store.record(id)
     if record.draft.source:
         return record, None
-    paths = [store.folder(id) / "files" / file.path for file in record.draft.table_files]
+    files = [*record.draft.table_files, *record.draft.model_files]
+    paths = [store.folder(id) / "files" / file.path for file in files]
     try:
         draft, outcome = store.read_uploads(resolve, paths, store, id, record.draft)
     except InputError as error:  # The reader died, which says nothing about any one file.
