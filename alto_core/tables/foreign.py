@@ -15,6 +15,7 @@ from . import ids
 from .annotations.lineage import clean_rank
 from .annotations.matching import pair
 from .labels import names_by_rank
+from .layout.names import UNLIKE
 from .read import read_counts
 from .table import CountTable
 
@@ -99,8 +100,12 @@ def read_facing(files: Files, matched: Callable[[CountTable], float], **options:
         try:
             return read_counts(files, **options)
         except DoubtfulLines as doubts:
-            # Nothing is fitted to this table, and a line that matches no feature goes unused.
-            return read(as_features=[*options.get("as_features", ()), *doubts.choices])
+            # An odd name is no cause to ask here: nothing is fitted to this table, and a feature
+            # that matches none goes unused.
+            counts = [n for n, why in doubts.choices.items() if why == UNLIKE or is_feature(n)]
+            if not counts:
+                raise
+            return read(as_features=[*options.get("as_features", ()), *counts])
 
     if options.get("samples_in"):
         return read()

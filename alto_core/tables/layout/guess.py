@@ -15,7 +15,7 @@ from .grid import Grid
 from .id_column import find_ids
 from .lookalikes import refuse_descriptions, refuse_reports
 from .masks import BLANK, TEXT, in_use, text_columns, text_rows
-from .names import by_name, strangers, telling_names, unnamed
+from .names import UNLIKE, by_name, strangers, telling_names, unnamed
 from .orientation import describes_samples, find_orientation
 from .profiles import counters_and_strata, one_rank
 from .roles import CHOSEN, Finding, Layout, Lines, Mark
@@ -142,7 +142,7 @@ def _by_evidence(
     for k in (0, 1):
         unlike = strangers(sides[k], telling[k], are_features=k == 0)
         unlike = unlike_samples(values.T, unlike, *sides[::-1]) if k else unlike
-        doubts[k].append((unlike, Mark("doubtful", "named unlike the others")))
+        doubts[k].append((unlike, Mark("doubtful", UNLIKE)))
         doubts[k].append((unnamed(sides[k]), Mark("doubtful", "has no name")))
     return sides[0].marked(doubts[0]), sides[1].marked(doubts[1])
 

@@ -20,6 +20,7 @@ _SYMBOL = re.compile(r"[A-Za-z][A-Za-z\d-]{1,4}")
 _TAXON = re.compile(r"[A-Z][a-z]{3,}([ _.-][A-Za-z][a-z]+)?")
 _DESCRIBES = Mark("metadata", "named like a description or a summary")
 _MAY_DESCRIBE = Mark("doubtful", "named like a description, but could be counts")
+UNLIKE = "named unlike the others"
 _MOST_STRANGERS = 30
 
 
