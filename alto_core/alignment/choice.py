@@ -80,11 +80,13 @@ def _reason(held_out: HeldOut) -> str:
     words = f"K = 2 explained {held} better than a single topic"
     if first > 2:
         words = (
-            f"Up to K = {first}, each added topic raised the variation explained in {held} "
-            f"by at least {BAR:.0%} on average"
+            f"Up to K = {first}, the variation explained in {held} grew by a relative {BAR:.0%} "
+            "or more per added topic"
         )
     if last > first:
-        words += f"; topics up to K = {last} added {100 * LOW_BAR:.0f}–{BAR:.0%} each"
+        words += (
+            f"; from there to K = {last}, topics added {100 * LOW_BAR:.0f}–{BAR:.0%} on average"
+        )
     if is_capped and held_out.max_k == MAX_SUGGESTED_K:
         words += ", and no larger K was considered"
     elif is_capped:

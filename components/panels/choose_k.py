@@ -108,7 +108,7 @@ def _notes(scene: Scene, choice: Choice) -> list[str]:
         )
     if choice.held_out and subject and not choice.held_out.subject:
         notes.append(
-            f"Samples were held out singly, because “{subject}” has fewer than {FOLDS} subjects."
+            f"“{subject}” has fewer than {FOLDS} values, so samples were taken as independent."
         )
     return [*notes, *filter(None, [extension_note(scene.analysis.plan)])]
 
@@ -129,7 +129,7 @@ def _diagnostics(scene: Scene) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def _paths(scene: Scene) -> Drawing:
     paths = _diagnostics(scene)[0]
-    hint = "Paths level off once topics only repeat. Ignore the last model."
+    hint = "Paths level off if new topics only repeat old ones. In real studies they seldom do."
     return Drawing(hint, figures.path_counts(paths, **_marks(scene)), lambda: paths)
 
 

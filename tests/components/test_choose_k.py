@@ -41,8 +41,8 @@ def test_the_diagnostics_draw_before_the_scores_and_only_the_owner_starts_refits
 
 
 def test_the_verdict_says_when_there_are_too_few_subjects_to_hold_out(study):
-    assert "held out singly" in verdict(study, ks=(3,), subject="<b>Arm</b>")
-    assert "held out singly" not in verdict(study, ks=(3,))
+    assert "taken as independent" in verdict(study, ks=(3,), subject="<b>Arm</b>")
+    assert "taken as independent" not in verdict(study, ks=(3,))
 
 
 def test_only_a_user_who_set_the_range_is_told_to_widen_it(study):

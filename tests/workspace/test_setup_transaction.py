@@ -139,6 +139,15 @@ def test_removing_another_table_brings_back_the_first_with_its_corrections(done,
     )
 
 
+def test_a_question_about_a_new_file_is_never_answered_on_the_old_table(done):
+    samples, columns = [f"T{i}" for i in range(9)], [*TAXA, "Length"]
+    assert done.drop(("metadata of the pilot.csv", counts(1, samples, columns))) is None
+    assert list(done.table.samples) == SAMPLES
+    assert list(done.set_role("metadata of the pilot.csv", "counts").choices) == ["Length"]
+    drafts.choose_reading(done.store, done.id, {"ignore": ["Length"]})
+    assert list(done.table.samples) == samples
+
+
 def test_a_file_that_gave_way_can_be_brought_back(done):
     done.drop(("other.csv", OTHER))
     done.set_role("counts.csv", "")

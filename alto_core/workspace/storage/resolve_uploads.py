@@ -114,6 +114,8 @@ class _Resolver:
             old = [file for file in draft.table_files if file.holds_counts]
             if draft.table_files == old and len(old) == len(unset):
                 return draft, alone
+        elif isinstance(alone.outcome, AmbiguousInput):
+            pass  # An answer corrects the counts, so only the file that holds them may ask.
         elif alone.blamed(unset) and not together.blamed(unset):
             return draft, alone
         attempt = self._read(draft.table_files, draft.reading, draft.base)
