@@ -40,8 +40,11 @@ def register(app: Dash, store: Store) -> None:
     def remember(sent: dict[str, Any] | None, _revision: str, handle: str) -> tuple[Any, Any]:
         record = access.record(store, handle, write=True)
         if sent and "values" in sent and "typed.data" in ctx.triggered_prop_ids:
-            typed = form.changed_values(record, dict(zip(form.KEPT, sent["values"], strict=True)))
-            record = drafts.remember_typed(store, record.id, typed, sent["at"])
+            values = dict(zip(form.KEPT, sent["values"], strict=True))
+            # Run may be making these very values the plan, and then they are no longer changes.
+            with store.lock():
+                typed = form.changed_values(store.record(record.id), values)
+                record = drafts.remember_typed(store, record.id, typed, sent["at"])
         return _unrun(record), _what_run_does(store, record)
 
     @app.callback(Input("discard", "data"), State("handle", "data"), prevent_initial_call=True)

@@ -90,7 +90,7 @@ def _inputs(record: Record, source: str) -> Draft:
     """The files behind the table `source`, as the analysis will keep them."""
     known = (draft for draft in (record.draft, record.inputs) if draft.source == source)
     draft = next(known, Draft(base=source, source=source))
-    return replace(draft, changes={}, typed={}, typed_at=0.0)
+    return replace(draft, changes={}, typed={})
 
 
 def _without_spare_files(draft: Draft) -> Draft:
