@@ -1,6 +1,10 @@
 from . import figures as figures
 from .alignment.align import Alignment as Alignment
 from .alignment.align import align_topics as align_topics
+from .analysis.archive import open_analysis as open_analysis
+from .api.tables import column_types as column_types
+from .api.tables import prepare as prepare
+from .api.tables import set_types as set_types
 from .errors import AmbiguousInput as AmbiguousInput
 from .errors import InputError as InputError
 from .insight.association import associations as associations
@@ -19,10 +23,6 @@ from .models.model import TopicModel as TopicModel
 from .models.projection import place_samples as place_samples
 from .models.projection import project as project
 from .models.simulation import simulate as simulate
-from .tables.prepare import prepare as prepare
-from .tables.read import read_counts as read_counts
-from .tables.retype import column_types as column_types
-from .tables.retype import set_types as set_types
+from .readers.objects import as_table as as_table
+from .readers.read import read_counts as read_counts
 from .tables.table import CountTable as CountTable
-from .tables.table import as_table as as_table
-from .workspace.archive import open_analysis as open_analysis

@@ -26,10 +26,10 @@
   }
 
   function ask(step) {
-    const { inbox, roles, types, orders, previewed } = editor;
+    const { action_store, roles, types, orders, previewed } = editor;
     const choices = { ...roles, types: Object.fromEntries(types), orders: Object.fromEntries(orders) };
     // Dash drops an answer that a later question overtakes, so each asks about every changed column.
-    alto.send(inbox, { step, choices, names: [...previewed], at: Date.now() });
+    alto.send(action_store, { step, choices, names: [...previewed], at: Date.now() });
   }
 
   function setType(name, type) {
@@ -154,7 +154,7 @@
       if (editor?.dialog === dialog) editor = undefined;
     };
     const empty = { roles: {}, types: new Map(), orders: new Map(), previewed: new Set() };
-    editor = { dialog, body, error, inbox: opener.dataset.columns, ...empty };
+    editor = { dialog, body, error, action_store: opener.dataset.columns, ...empty };
     document.body.append(dialog);
     dialog.showModal();
     ask("open");

@@ -16,7 +16,7 @@
     [...waits].filter((it) => it.dataset.job && !it.hidden && !(Date.now() < ended.get(it)));
 
   function paint(element, job) {
-    const states = Object.values(job.units);
+    const states = Object.values(job.tasks);
     const done = states.filter((state) => state === "done").length;
     const bar = element.querySelector("progress");
     if (job.fraction > 0) bar.value = job.fraction;
@@ -29,8 +29,8 @@
     if (Date.now() - idleSince.get(element) > 2000) note = "Waiting for a worker to start";
     const label = element.querySelector(".job-note");
     if (label.textContent !== note) label.textContent = note;
-    for (const chip of element.querySelectorAll("[data-unit]")) {
-      chip.dataset.state = job.units[chip.dataset.unit];
+    for (const chip of element.querySelectorAll("[data-task]")) {
+      chip.dataset.state = job.tasks[chip.dataset.task];
     }
   }
 
@@ -41,7 +41,7 @@
     // A connection that has gone silent gives no error of its own.
     const signal = AbortSignal.timeout(PATIENCE_MS);
     const status = await (await alto.api(`analyses/${handle}/status`, { signal })).json();
-    for (const lane of status.wake) alto.send(`wake-${lane}`, Date.now());
+    for (const queue_name of status.wake) alto.send(`wake-${queue_name}`, Date.now());
     if (handle !== alto.handle) return;
     const next = new Set();
     for (const [element, id] of shown) {

@@ -39,7 +39,7 @@
   };
 
   // What `ui.go` sends. Dash also calls this once, with nothing, when it starts.
-  alto.obey = (order) => {
+  alto.navigate = (order) => {
     if (order?.refresh) alto.refresh();
     else if (typeof order?.path === "string") alto.open(order.path);
     else alto.reload();

@@ -14,9 +14,9 @@ import alto_core as alto
 from alto_core.models import kernels
 from alto_core.models.em import EMSolver
 from alto_core.models.ensemble import Fitter
-from alto_core.models.lanes import load, store
 from alto_core.models.settings import FitSettings
-from alto_core.tables.table import as_table
+from alto_core.models.simd import load, store
+from alto_core.readers.objects import as_table
 
 
 @njit(fastmath=True)

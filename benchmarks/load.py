@@ -21,10 +21,10 @@ import requests
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import alto_core as alto
-from alto_core.workspace.analysis import Analysis
-from alto_core.workspace.plan import Plan
-from alto_core.workspace.storage import runs
-from alto_core.workspace.storage.store import Store
+from alto_core.analysis.analysis import Analysis
+from alto_core.analysis.plan import Plan
+from alto_core.storage import runs
+from alto_core.storage.store import Store
 from components.screen.scene import Scene
 from components.tabs import CARDS, TABS
 from tests.servers import GUNICORN, Server, wait_until
@@ -118,8 +118,8 @@ class User:
     def poll(self, pause, end):
         for _ in ticks(pause, end):
             status = self.request("GET", f"api/analyses/{self.record.id}/status")
-            for lane in status.get("wake", ()):
-                self.call(f"wake-{lane}", time.time())
+            for queue_name in status.get("wake", ()):
+                self.call(f"wake-{queue_name}", time.time())
 
 
 def parts_in(node):

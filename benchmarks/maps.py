@@ -17,7 +17,7 @@ from scipy import sparse
 import alto_core as alto
 from alto_core.maps.settings import METHODS
 from alto_core.maps.warm import warm
-from alto_core.tables.table import as_table
+from alto_core.readers.objects import as_table
 
 CASES = [(method, "hellinger") for method in METHODS] + [("pca", "clr"), ("ppca", "rclr")]
 

@@ -12,16 +12,16 @@ from typing import Any
 import msgspec
 from dash import Dash, Input, State, dcc, html, set_props
 
+from alto_core.analysis.analysis import Analysis
+from alto_core.analysis.columns import check_columns, choices, fitting_choices, with_columns
+from alto_core.analysis.plan import Plan
 from alto_core.errors import InputError
-from alto_core.tables.annotations.dates import ORDERS
-from alto_core.tables.annotations.parsing import UndecidedDates, stray_notes
+from alto_core.storage.store import Store
 from alto_core.tables.column_types import labels, summary, type_of
+from alto_core.tables.metadata.dates import ORDERS
+from alto_core.tables.metadata.parsing import UndecidedDates, stray_notes
 from alto_core.tables.retype import set_types, undecided_dates, written
 from alto_core.tables.table import CountTable
-from alto_core.workspace.analysis import Analysis
-from alto_core.workspace.columns import check_columns, choices, fitting_choices, with_columns
-from alto_core.workspace.plan import Plan
-from alto_core.workspace.storage.store import Store
 
 from . import ui
 from .server import access
@@ -30,9 +30,9 @@ _ASK, _REPLY = "columns-ask", "columns-reply"
 _MAX_LEVELS = 100
 
 
-def button(label: str = "Columns", style: str = "button", inbox: str = _ASK) -> ui.Node:
-    """Opens the editor, whose questions go to the Store `inbox`."""
-    data = ui.attributes(data_columns=inbox, aria_haspopup="dialog")
+def button(label: str = "Columns", style: str = "button", action_store: str = _ASK) -> ui.Node:
+    """Opens the editor, whose questions go to the Store `action_store`."""
+    data = ui.attributes(data_columns=action_store, aria_haspopup="dialog")
     return html.Button(label, type="button", className=style, **data)
 
 

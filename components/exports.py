@@ -10,18 +10,18 @@ from dash import Dash, Input, Output, State, html
 from flask import Blueprint, Response, abort, request, send_file
 from plotly.io.json import to_json_plotly
 
+from alto_core.analysis import methods
+from alto_core.analysis.analysis import Analysis
+from alto_core.analysis.archive import write_analysis
+from alto_core.analysis.export import csv_bytes, file_stem, write_tables
+from alto_core.analysis.plan import ReadOptions
+from alto_core.analysis.replay import replay_caveat, replay_command
+from alto_core.analysis.task import Pending
 from alto_core.errors import InputError
 from alto_core.figures.style import full_names
+from alto_core.storage.store import Store
 from alto_core.tables.prepare import Preparation
 from alto_core.tables.table import CountTable
-from alto_core.workspace import methods
-from alto_core.workspace.analysis import Analysis
-from alto_core.workspace.archive import write_analysis
-from alto_core.workspace.export import csv_bytes, file_stem, write_tables
-from alto_core.workspace.plan import ReadOptions
-from alto_core.workspace.replay import replay_caveat, replay_command
-from alto_core.workspace.storage.store import Store
-from alto_core.workspace.units import Pending
 
 from . import ui
 from .panels import map_options
@@ -71,7 +71,7 @@ def dialogs() -> list[ui.Node]:
             className="buttons",
         ),
     ]
-    words = [html.Div(id="methods-text", className="stack"), ui.inbox("ask-methods")]
+    words = [html.Div(id="methods-text", className="stack"), ui.action_store("ask-methods")]
     return [
         ui.dialog("save-chart", "Save this chart", chart),
         ui.dialog("methods", "Methods", words),
@@ -172,7 +172,7 @@ def _map_paragraph(scene: Scene) -> str:
 
 def _for_visitor(analysis: Analysis) -> Analysis:
     """What was analysed, as a study of its own, with no trace of samples that were filtered out."""
-    units, steps = analysis.model_units, analysis.plan.preparation
+    tasks, steps = analysis.model_tasks, analysis.plan.preparation
     # These two steps leave a prepared table as it is. The filters would fail, or cut deeper.
     again = Preparation(rank=steps.rank, depth=steps.depth)
     return replace(
@@ -189,7 +189,7 @@ def _for_visitor(analysis: Analysis) -> Analysis:
             orders={},
         ),
         # Its shelf may also hold what the owner computed for other analyses of this table.
-        results=dict(zip((unit.name for unit in units), analysis.need(units), strict=True)),
+        results=dict(zip((task.name for task in tasks), analysis.need(tasks), strict=True)),
     )
 
 

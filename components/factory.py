@@ -6,8 +6,8 @@ import click
 import multiprocess
 from dash import Dash
 
-from alto_core.workspace.jobs.worker import explain
-from alto_core.workspace.storage.store import Store
+from alto_core.storage.store import Store
+from alto_core.storage.worker import explain
 
 from . import router
 from .server import access, background, children, routes, sign_in

@@ -15,12 +15,12 @@ from dash.development.base_component import Component
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
+from alto_core.analysis.methods import ASK_WHY, associations_paragraph, methods_paragraph
+from alto_core.analysis.replay import replay_caveat, replay_command
+from alto_core.analysis.task import Pending
+from alto_core.analysis.tasks import crossvalidation
 from alto_core.errors import InputError
 from alto_core.figures.style import CONFIG
-from alto_core.workspace.methods import ASK_WHY, associations_paragraph, methods_paragraph
-from alto_core.workspace.replay import replay_caveat, replay_command
-from alto_core.workspace.tasks import crossvalidation
-from alto_core.workspace.units import Pending
 
 from .panels import map_options
 from .screen.cards import Card, Drawing

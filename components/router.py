@@ -6,7 +6,7 @@ from typing import Any
 from dash import Dash, Input, Output, dcc, get_relative_path, html
 
 from alto_core.errors import InputError
-from alto_core.workspace.storage.store import Store
+from alto_core.storage.store import Store
 
 from . import column_editor, ui
 from .pages import analysis, home, progress, setup
@@ -31,7 +31,7 @@ def layout() -> html.Div:
 
 
 def register(app: Dash, store: Store) -> None:
-    app.clientside_callback("order => alto.obey(order)", Input("go", "data"))
+    app.clientside_callback("order => alto.navigate(order)", Input("go", "data"))
 
     app.clientside_callback(
         "message => [message.text, !message.text, message.kind]",
@@ -68,7 +68,7 @@ def _screen(store: Store, path: str, query: dict[str, str]) -> ui.Node:
     if match[2] or record.shelf is None:
         return setup.layout(store, access.record(store, handle, write=True))
     opened = store.open(record)
-    if any(unit.name not in opened.results for unit in opened.model_units):
+    if any(task.name not in opened.results for task in opened.model_tasks):
         if handle != record.id:
             return _dead_end("Its owner is fitting this analysis again. Come back in a while.")
         return progress.layout(store, record, handle)

@@ -50,10 +50,10 @@ def action(
     return html.Button(label, type="button", className=style, **data)
 
 
-def inbox(id: str) -> Node:
+def action_store(id: str) -> Node:
     """The Store that `action` buttons write to. It gets their `payload` and the view's `query`."""
     # A new key makes a new Store. An old one, drawn again, would send its last action once more.
-    return html.Div(dcc.Store(id), key=f"inbox-{time.time_ns()}", hidden=True)
+    return html.Div(dcc.Store(id), key=f"action_store-{time.time_ns()}", hidden=True)
 
 
 def go(path: str | None = None, *, refresh: bool = False, note: str = "") -> None:
@@ -195,8 +195,8 @@ def toast(message: str) -> None:
     set_props("message", {"data": {"text": message, "at": time.time()}})
 
 
-def waiting(job: str, words: str, then: str = "refresh", units: Node = None) -> Node:
+def waiting(job: str, words: str, then: str = "refresh", tasks: Node = None) -> Node:
     """A job's progress. `assets/jobs.js` keeps it true, and does `then` when the job ends."""
     bar = html.Progress(max="1", **attributes(aria_label=words))
-    parts = [html.Span(words), bar, html.Small(className="job-note"), units]
+    parts = [html.Span(words), bar, html.Small(className="job-note"), tasks]
     return html.Div(parts, className="waiting", **attributes(data_job=job, data_then=then))

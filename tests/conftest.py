@@ -10,12 +10,12 @@ import pytest
 from hypothesis import settings
 
 import alto_core as alto
-from alto_core.workspace.jobs.worker import drain
-from alto_core.workspace.plan import Plan
-from alto_core.workspace.storage import runs
-from alto_core.workspace.storage.record import Draft
-from alto_core.workspace.storage.store import Store
-from alto_core.workspace.tasks import crossvalidation
+from alto_core.analysis.plan import Plan
+from alto_core.analysis.tasks import crossvalidation
+from alto_core.storage import runs
+from alto_core.storage.record import Draft
+from alto_core.storage.store import Store
+from alto_core.storage.worker import drain
 from tests.stored import FIXTURES, WHOLE
 
 settings.register_profile("alto", derandomize=True, deadline=None, max_examples=30, database=None)
@@ -76,7 +76,7 @@ def add_analysis():
         record = store.create(owner, draft=Draft(base=source, source=source))
         record = runs.run(store, record, source, Plan(**{"name": "Study", "ks": tuple(ks), **plan}))
         if not scored:
-            scores = crossvalidation.unit(store.open(record))
+            scores = crossvalidation.task(store.open(record))
             store.queue.cancel(store.queue.job_id(record, [scores]))
         if fit:
             drain(store, "fit")

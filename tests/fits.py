@@ -42,7 +42,7 @@ def finished(store, record):
 def held(store, record, ks=(1,)):
     """Keep every worker from some models, so that the run cannot end."""
     (job,) = store.queue.jobs(record.id)
-    leases = [store.queue.lease(job, unit) for unit in job.units if unit.params["k"] in ks]
+    leases = [store.queue.lease(job, task) for task in job.tasks if task.params["k"] in ks]
     for lease in leases:
         lease.acquire(blocking=True)
     try:
@@ -53,7 +53,7 @@ def held(store, record, ks=(1,)):
 
 
 def leased_by(process):
-    """The units that a process is computing."""
+    """The tasks that a process is computing."""
     paths = [file.path for file in process.open_files()]
     return [path for path in paths if "-model-" in path and path.endswith(".lock")]
 

@@ -4,7 +4,7 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from alto_core.workspace.gallery.examples import EXAMPLES
+from alto_core.storage.gallery.examples import EXAMPLES
 from tests.servers import free_port
 
 _SHARED = {

@@ -10,7 +10,7 @@ import pandas as pd
 
 from alto_core.tables.retype import written
 
-FIXTURES = Path(__file__).parent / "workspace" / "format-1"
+FIXTURES = Path(__file__).parent / "analysis" / "format-1"
 WHOLE = json.loads((FIXTURES / "whole.json").read_text(encoding="utf-8"))
 ANALYSES = WHOLE["analyses"]
 

@@ -8,7 +8,19 @@ import pytest
 
 from tests.servers import ROOT
 
-LAYERS = ["errors", "tables", "models", "alignment", "maps", "insight", "figures", "workspace"]
+LAYERS = [
+    "errors",
+    "tables",
+    "readers",
+    "models",
+    "alignment",
+    "maps",
+    "insight",
+    "figures",
+    "analysis",
+    "storage",
+    "api",
+]
 CORE = sorted((ROOT / "alto_core").glob("*/**/*.py"))
 
 

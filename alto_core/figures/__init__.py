@@ -5,12 +5,12 @@ from .compositions import composition_bars, dot_plot
 from .courses import subject_courses
 from .depths import depth_histogram
 from .evidence import path_counts, perplexity, score_spread, topic_gains
-from .facing import facing_flows
 from .forks import fork_samples
 from .key import topic_key
 from .mutations import activities, signatures
 from .references import reference_grid
 from .refits import stability_grid
+from .replication_flow import facing_flows
 from .sample_bars import fit_bars, misfit_bars, top_sample_bars
 from .sankey import flow
 from .scatter import sample_map

@@ -7,8 +7,8 @@ import pandas as pd
 
 from ..errors import InputError
 from ..models.model import TopicModel, check_model
+from ..readers.objects import as_table
 from ..tables.column_types import variable
-from ..tables.table import as_table
 from ..tables.wording import listed
 from .effects import column_effects
 from .metadata import grouping_columns, subject_or_likely

@@ -16,9 +16,10 @@ from scipy.special import rel_entr
 
 from ..errors import InputError, number
 from ..models.model import TopicModel, check_model
+from ..readers.objects import as_table
 from ..tables.labels import feature_labels, feature_noun
 from ..tables.prepare import group_by_rank
-from ..tables.table import CountTable, as_table
+from ..tables.table import CountTable
 
 Topic = tuple[TopicModel, int]
 

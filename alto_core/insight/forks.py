@@ -10,8 +10,9 @@ import pandas as pd
 from ..alignment.align import Alignment
 from ..errors import InputError
 from ..models.subjects import subject_codes
+from ..readers.objects import as_table
 from ..tables.column_types import variable
-from ..tables.table import CountTable, as_table
+from ..tables.table import CountTable
 from .effects import column_effects, explained
 from .features import topic_differences
 from .metadata import grouping_columns, is_batch, subject_or_likely

@@ -2,9 +2,6 @@
 
 import pandas as pd
 
-from ..tables.annotations.levels import visit_order
-from ..tables.annotations.names import SUBJECTS, TIME, is_id, is_named, says
-from ..tables.annotations.parsing import holds_dates
 from ..tables.column_types import (
     DISTINCT,
     FEW_NUMBERS,
@@ -13,6 +10,9 @@ from ..tables.column_types import (
     type_of,
     variable,
 )
+from ..tables.metadata.levels import visit_order
+from ..tables.metadata.names import SUBJECTS, TIME, is_id, is_named, says
+from ..tables.metadata.parsing import holds_dates
 
 _BATCH = r"\b(run|batch|plate|lane|flow ?cell|sequencer|extraction|barcode|primer|kit|library)\b"
 _TECHNICAL = rf"{_BATCH}|\b(well|depth|reads)\b"

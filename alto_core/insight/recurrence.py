@@ -8,7 +8,7 @@ import numpy as np
 
 from ..alignment.divergence import jensen_shannon
 from ..models.model import TopicModel
-from .sides import MIN_COVER, Sides
+from .cohorts import MIN_COVER, Sides
 
 # Two topics recur when their divergence is under this share of chance's.
 RECURS = 0.4

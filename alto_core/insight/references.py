@@ -11,8 +11,9 @@ import pandas as pd
 from ..errors import InputError
 from ..models.model import TopicModel
 from ..models.projection import model_features, model_taxonomy
-from ..tables.foreign import Files, common_features, facing, read_facing, summed
-from ..tables.table import CountTable, as_table
+from ..readers.objects import as_table
+from ..readers.other_tables import Files, common_features, orient_to_match, read_oriented, summed
+from ..tables.table import CountTable
 from ..tables.wording import listed
 
 THRESHOLD = 0.85
@@ -98,8 +99,8 @@ def reference_table(references: Any, model: TopicModel, **options: Any) -> Count
         return topics_as_references(references)
     if _are_files(references):
         files: Files = references
-        return read_facing(files, matched, **options)
-    return facing(as_table(references), matched)
+        return read_oriented(files, matched, **options)
+    return orient_to_match(as_table(references), matched)
 
 
 def topics_as_references(model: TopicModel, names: Iterable[str] | None = None) -> CountTable:

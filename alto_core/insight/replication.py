@@ -15,12 +15,12 @@ from ..models.ensemble import check_ks, fit_models
 from ..models.heldout import HeldOut, score_table
 from ..models.model import TopicModel
 from ..models.settings import FitSettings
-from ..tables.table import as_table
+from ..readers.objects import as_table
 from ..tables.wording import counted, joined
+from .cohorts import Cohort, Sides, halve_table, pair_tables, side_settings, split_table
 from .features import automatic_names
 from .metadata import subject_or_likely
 from .recurrence import Finding, distances, findings
-from .sides import Side, Sides, halve_table, pair_tables, side_settings, split_table
 
 VERDICTS = ("recurs", "partly", "one side", "not comparable")
 SUFFIXES = ("_a", "_b")
@@ -143,7 +143,7 @@ def replicate(
     return Comparison(sides, models, scores).at(k)
 
 
-def side_subject(side: Side, subject: str) -> str:
+def side_subject(side: Cohort, subject: str) -> str:
     """The first table's subject column if this side has it, as the second of two may not."""
     metadata = side.table.metadata
     is_missing = subject and (metadata is None or subject not in metadata)

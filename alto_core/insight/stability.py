@@ -15,7 +15,7 @@ from ..models.model import TopicModel
 from ..models.parallel import map_on_cores
 from ..models.refits import REFITS, Refit, Refitter, refitted_ks
 from ..models.solver import normalised
-from ..tables.table import as_table
+from ..readers.objects import as_table
 from .metadata import subject_or_likely
 
 # A match must lie within this share of the way to the nearest larger topic of the same model.

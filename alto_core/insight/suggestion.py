@@ -12,7 +12,8 @@ from ..alignment.matching import match_models
 from ..errors import InputError
 from ..models.heldout import score_table
 from ..models.model import TopicModel
-from ..tables.table import CountTable, as_table
+from ..readers.objects import as_table
+from ..tables.table import CountTable
 from .metadata import subject_or_likely
 
 

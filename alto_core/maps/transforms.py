@@ -9,7 +9,8 @@ from scipy import sparse
 
 from ..errors import InputError
 from ..models.model import TopicModel
-from ..tables.table import CountTable, as_table
+from ..readers.objects import as_table
+from ..tables.table import CountTable
 from .settings import MapSettings
 from .values import Values, by_row, reciprocal, with_data
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from .kernels import log_posterior, run_em, settle_samples
+from .kernels import infer_memberships, log_posterior, run_em
 from .solver import Solver
 
 # Poisson NMF is LDA without priors. This stand-in for none only keeps float32 from underflowing.
@@ -58,12 +58,12 @@ class EMSolver(Solver):
         priors = self._gamma_prior, self._beta_prior
         return log_posterior(*self._cells, self._gamma, self._beta, *priors, self._width)
 
-    def settle(self) -> None:
+    def infer_gamma(self) -> None:
         indptr, indices, data = self._cells
         for start in range(0, len(self._gamma), _SETTLE_ROWS):
             self._checkpoint()
             rows, gamma = indptr[start:][: _SETTLE_ROWS + 1], self._gamma[start:]
-            settle_samples(rows, indices, data, gamma, self._beta, self._prior_row, self._width)
+            infer_memberships(rows, indices, data, gamma, self._beta, self._prior_row, self._width)
 
     def _advance(self, passes: int, move_topics: bool) -> float:
         self._streak, moved = run_em(

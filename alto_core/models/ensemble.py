@@ -7,8 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from ..errors import InputError, number
+from ..readers.objects import as_table
 from ..tables.logarithms import LOGARITHMS
-from ..tables.table import CountTable, as_table
+from ..tables.table import CountTable
 from .model import TopicModel
 from .parallel import Checkpoint, carry_on, map_on_cores
 from .scale import NOMINAL_DEPTH, rescaled

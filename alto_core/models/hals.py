@@ -58,7 +58,7 @@ class HALSSolver(Solver):
         # Errors are compared by their ratio, since they can be a millionth of the table.
         return -self._total * float(np.log(max(self._error, 1e-12 * self._squares)))
 
-    def settle(self) -> None:
+    def infer_gamma(self) -> None:
         for _ in range(_MAX_PASSES // 2):
             if self.advance(2, move_topics=False) < _SETTLED:
                 break

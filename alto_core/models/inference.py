@@ -49,5 +49,5 @@ def infer_gamma(
     else:
         prior = NO_PRIOR if fit.model == "nmf" else fit.gamma_prior
         solver = EMSolver(counts, topics, gamma_prior=prior, beta_prior=0, checkpoint=checkpoint)
-    solver.settle()
+    solver.infer_gamma()
     return np.where(np.diff(counts.indptr)[:, None] > 0, normalised(solver.gamma), 1 / len(beta))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from .lanes import load, store, total, zeros
+from .simd import load, store, total, zeros
 
 kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 # Keeps 0/0 out of the padding.
@@ -138,7 +138,7 @@ def run_em(
 
 
 @kernel
-def settle_samples(
+def infer_memberships(
     indptr: np.ndarray,
     indices: np.ndarray,
     counts: np.ndarray,

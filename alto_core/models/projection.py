@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..tables.foreign import find_ids, ids_clash, summed
+from ..readers.objects import as_table
+from ..readers.other_tables import find_ids, ids_clash, summed
 from ..tables.ids import numbered
 from ..tables.logarithms import LOGARITHMS
 from ..tables.matrices import sums
 from ..tables.prepare import group_by_rank, scale_to_depth
-from ..tables.table import CountTable, as_table
+from ..tables.table import CountTable
 from ..tables.wording import counted, listed
 from .inference import infer_gamma
 from .model import TopicModel, check_model

@@ -62,7 +62,7 @@ def solve(
     if settings.model == "nmf" and not squared:
         solver = _em(NO_PRIOR, NO_PRIOR, checkpoint)(counts, solver.beta, solver.gamma)
         _finish(solver, tolerance)
-    solver.settle()
+    solver.infer_gamma()
     return normalised(solver.gamma), normalised(solver.beta)
 
 

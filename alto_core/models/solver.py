@@ -35,7 +35,7 @@ class Solver(ABC):
         """Higher is better. It compares runs of one K on one table, in units of about a count."""
 
     @abstractmethod
-    def settle(self) -> None:
+    def infer_gamma(self) -> None:
         """Keep the topics, and bring every sample's memberships to their optimum."""
 
     def advance(self, passes: int, *, move_topics: bool = True) -> float:

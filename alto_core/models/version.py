@@ -1,7 +1,7 @@
 """Which solver made a fit. Two solvers give different numbers for one table, settings and seed."""
 
 # Raise it with any change to the numbers that a fit gives. Then name the release of the last one
-# below, keep its description in workspace/methods.py, and raise the stored formats.
+# below, keep its description in analysis/methods.py, and raise the stored formats.
 SOLVER_VERSION = 2
 # Its results do not say which solver made them.
 FIRST_SOLVER = 1

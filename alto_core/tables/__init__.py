@@ -1,1 +1,1 @@
-"""Files to CountTable: reading, joins and preparation."""
+"""The CountTable, its preparation and its metadata types. Nothing here knows a file format."""

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from . import ids
-from .annotations.lineage import clean_rank, rank_columns, with_ranks
+from .lineage import clean_rank, rank_columns, with_ranks
 
 _SYMBOL_COLUMN = ids.pattern(
     r"((gene|hgnc|mgi).?)?symbols?|(external.)?gene.?(short.)?names?|feature.?name"

@@ -14,7 +14,7 @@ from ..errors import InputError
 from .column_types import labels, take_rows, value_text
 from .logarithms import LOGARITHMS
 from .retype import written
-from .table import CountTable, as_table
+from .table import CountTable
 from .wording import counted, listed
 
 RANKINGS = ("abundant", "variable")
@@ -57,10 +57,9 @@ class Preparation:
             raise InputError(f"top_by must be {' or '.join(RANKINGS)}, not {self.top_by!r}.")
 
 
-def prepare(table: Any, preparation: Preparation | None = None, **steps: Any) -> CountTable:
+def prepare(table: CountTable, preparation: Preparation | None = None, **steps: Any) -> CountTable:
     """Apply a `Preparation`, or one made of `steps`. The result's notes say what each step did."""
     plan = replace(preparation or Preparation(), **steps)
-    table = as_table(table)
     if plan.depth and table.is_logged:
         raise InputError(f"The samples cannot be scaled to a depth. {LOGARITHMS}")
     width = len(table.features)

@@ -6,17 +6,6 @@ from dataclasses import replace
 import pandas as pd
 
 from ..errors import InputError
-from .annotations.dates import ORDERS
-from .annotations.frames import type_metadata
-from .annotations.parsing import (
-    Habits,
-    UndecidedDates,
-    about,
-    holds_dates,
-    stray_notes,
-    to_dates,
-    to_numbers,
-)
 from .column_types import (
     TYPES,
     is_marked_identifier,
@@ -26,7 +15,18 @@ from .column_types import (
     value_texts,
     with_type,
 )
-from .table import CountTable, as_table
+from .metadata.dates import ORDERS
+from .metadata.frames import type_metadata
+from .metadata.parsing import (
+    Habits,
+    UndecidedDates,
+    about,
+    holds_dates,
+    stray_notes,
+    to_dates,
+    to_numbers,
+)
+from .table import CountTable
 from .wording import listed, quoted
 
 SETTABLE = (*TYPES, *(f"date-{order}" for order in ORDERS))
@@ -34,7 +34,7 @@ SETTABLE = (*TYPES, *(f"date-{order}" for order in ORDERS))
 
 def column_types(table: CountTable) -> dict[str, str]:
     """Each metadata column's type: "number", "date", "category", "ordered" or "identifier"."""
-    metadata = as_table(table).metadata
+    metadata = table.metadata
     return {} if metadata is None else {str(n): type_of(c) for n, c in metadata.items()}
 
 
@@ -59,7 +59,7 @@ def set_types(
         Maps a column to its levels, in order. Levels that are left out come last. The column
         becomes an ordered category, unless `types` says "category".
     """
-    table, types, orders = as_table(table), types or {}, orders or {}
+    types, orders = types or {}, orders or {}
     if not (names := list(dict.fromkeys([*types, *orders]))):
         return table
     for name in names:

@@ -1,21 +1,16 @@
 """The count table that everything else starts from."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .annotations.lineage import rank_columns
-from .block import table_fields
-from .ids import as_names
 from .labels import feature_labels, feature_noun
+from .lineage import rank_columns
 from .logarithms import LOGARITHMS, are_logarithms, sparse_rows
 from .matrices import all_whole, sums
-from .objects import from_object
 from .preview import Preview
 
 
@@ -126,23 +121,3 @@ class CountTable:
         """Whether the values are logarithms, as they or their file show."""
         rows = sparse_rows(self.counts.data, self.counts.indptr)
         return LOGARITHMS in self.notes or are_logarithms(rows)
-
-
-def as_table(
-    data: Any,
-    *,
-    part: str | None = None,
-    as_metadata: Sequence[str] = (),
-    as_features: Sequence[str] = (),
-) -> CountTable:
-    """Take a CountTable, array, sparse matrix, DataFrame or AnnData, with samples in rows.
-
-    Nothing is guessed: every row is a sample, every column of numbers is a feature, and columns of
-    text are metadata. `as_metadata` names columns of a DataFrame or AnnData that are metadata too.
-    `as_features` names columns that must be features.
-    `part` picks a layer or a feature type of an AnnData.
-    """
-    if isinstance(data, CountTable):
-        return data
-    block = from_object(data, as_names(as_metadata), as_names(as_features), part)
-    return CountTable(**table_fields(block))

@@ -9,9 +9,9 @@ import click
 from alto_core.errors import InputError
 
 if TYPE_CHECKING:
+    from alto_core.analysis.analysis import Analysis
+    from alto_core.analysis.plan import Plan
     from alto_core.tables.table import CountTable
-    from alto_core.workspace.analysis import Analysis
-    from alto_core.workspace.plan import Plan
 
 OPTIONS = (
     click.option(
@@ -52,7 +52,7 @@ def split_pair(flag: str, pair: str, table: "CountTable") -> tuple[str, str]:
 
 def with_column_options(table: "CountTable", plan: "Plan", options: dict[str, Any]) -> "Plan":
     """The plan, with the choices that were typed in place of any that it had."""
-    from alto_core.workspace.columns import check_columns, fitting_choices
+    from alto_core.analysis.columns import check_columns, fitting_choices
 
     types = dict(split_pair("--type", pair, table) for pair in options["types"])
     pairs = (split_pair("--order", pair, table) for pair in options["orders"])

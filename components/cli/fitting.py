@@ -5,22 +5,22 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from alto_core.workspace.analysis import Analysis
+    from alto_core.analysis.analysis import Analysis
 
 
 def fit_models(analysis: "Analysis") -> None:
     from tqdm import tqdm
 
-    missing = [unit for unit in analysis.model_units if unit.name not in analysis.results]
+    missing = [task for task in analysis.model_tasks if task.name not in analysis.results]
     with tqdm(total=len(missing), unit="model") as bar:
         analysis.need(missing, lambda _: bar.update())
 
 
 def suggest(analysis: "Analysis") -> "Analysis":
     """Score each K and print the suggestion. Returns the analysis, extended if that was needed."""
-    from alto_core.workspace.extension import extended, extension_note
-    from alto_core.workspace.memory import default_limit
-    from alto_core.workspace.tasks import crossvalidation
+    from alto_core.analysis.extension import extended, extension_note
+    from alto_core.analysis.memory import default_limit
+    from alto_core.analysis.tasks import crossvalidation
 
     click.echo("Scoring each K on held-out samples.")
     if wider := extended(analysis, default_limit()):

@@ -48,9 +48,9 @@ def import_(
     """Align models that were fitted elsewhere to the table in FILES, and save the analysis."""
     from dataclasses import replace
 
-    from alto_core.workspace.archive import save_analysis
-    from alto_core.workspace.file_names import short_paths
-    from alto_core.workspace.imports import import_models
+    from alto_core.analysis.archive import save_analysis
+    from alto_core.analysis.file_names import short_paths
+    from alto_core.analysis.imports import import_models
 
     checked_ending(out, ".alto")
     table, plan = read(options)

@@ -96,10 +96,10 @@ def worker(**settings: Any) -> None:
 @preparing_options
 def inspect(**options: Any) -> None:
     """Say how FILES are read, and what any filters leave."""
+    from alto_core.analysis.analysis import Analysis
+    from alto_core.analysis.columns import with_columns
     from alto_core.tables.prepare import prepare
     from alto_core.tables.table import Reading
-    from alto_core.workspace.analysis import Analysis
-    from alto_core.workspace.columns import with_columns
 
     table, plan = read(options)
     reading = table.reading or Reading("Table")
@@ -155,10 +155,10 @@ def fit(out: Path, name: str | None, refit: bool, **options: Any) -> None:
     """
     from dataclasses import replace
 
-    from alto_core.workspace.analysis import Analysis
-    from alto_core.workspace.archive import open_analysis, save_analysis
-    from alto_core.workspace.plan import Plan
-    from alto_core.workspace.reuse import carry_over
+    from alto_core.analysis.analysis import Analysis
+    from alto_core.analysis.archive import open_analysis, save_analysis
+    from alto_core.analysis.plan import Plan
+    from alto_core.analysis.reuse import carry_over
 
     first, typed = options["files"][0], options
     saved = open_analysis(first) if first.suffix.lower() == ".alto" else None
@@ -209,8 +209,8 @@ def fit(out: Path, name: str | None, refit: bool, **options: Any) -> None:
 @click.option("--method", type=click.Choice(METHODS), help="[default: the analysis's own]")
 def export(file: Path, out: Path, method: str | None) -> None:
     """Write the models, weights, tests and scores of a .alto FILE as CSV."""
-    from alto_core.workspace.archive import open_analysis
-    from alto_core.workspace.export import csv_bytes, result_tables
+    from alto_core.analysis.archive import open_analysis
+    from alto_core.analysis.export import csv_bytes, result_tables
 
     analysis = open_analysis(file)
     out.mkdir(parents=True, exist_ok=True)
@@ -226,7 +226,7 @@ def export(file: Path, out: Path, method: str | None) -> None:
 )
 def report(file: Path, out: Path | None) -> None:
     """Write a .alto FILE as one interactive HTML page that works offline."""
-    from alto_core.workspace.archive import open_analysis
+    from alto_core.analysis.archive import open_analysis
 
     from .. import report as page
     from ..screen.scene import Scene

@@ -26,10 +26,10 @@ def project(
     """Place the new samples in FILES in the models of STUDY, a .alto file, without refitting."""
     from dataclasses import replace
 
-    from alto_core.workspace.archive import open_analysis, save_analysis
-    from alto_core.workspace.export import csv_bytes, file_stem, new_samples_table
-    from alto_core.workspace.plan import study_name
-    from alto_core.workspace.tasks.projection import ROLE, projection, read_new
+    from alto_core.analysis.archive import open_analysis, save_analysis
+    from alto_core.analysis.export import csv_bytes, file_stem, new_samples_table
+    from alto_core.analysis.plan import study_name
+    from alto_core.analysis.tasks.projection import ROLE, projection, read_new
 
     if out.resolve() in {
         path.resolve() for path in (*files, options["metadata"], options["taxonomy"]) if path

@@ -10,7 +10,7 @@ from click.core import ParameterSource
 from alto_core.errors import InputError
 
 if TYPE_CHECKING:
-    from alto_core.workspace.analysis import Analysis
+    from alto_core.analysis.analysis import Analysis
 
 
 def with_saved_settings(options: dict[str, Any], saved: "Analysis") -> dict[str, Any]:
@@ -29,9 +29,9 @@ def with_saved_settings(options: dict[str, Any], saved: "Analysis") -> dict[str,
 
 def check_overwrite(saved: "Analysis", analysis: "Analysis", path: Path, out: Path) -> None:
     """An earlier solver's models cannot be fitted again, so their file must not lose them."""
-    from alto_core.workspace.solvers import fitted_earlier
+    from alto_core.analysis.solvers import fitted_earlier
 
-    kept = {unit.name for unit in analysis.model_units if unit.name in analysis.results}
+    kept = {task.name for task in analysis.model_tasks if task.name in analysis.results}
     if out.exists() and out.samefile(path) and saved.earlier_fits.keys() - kept:
         raise InputError(
             f"{fitted_earlier(saved)} in {path.name}, and this would overwrite models that "
@@ -40,12 +40,12 @@ def check_overwrite(saved: "Analysis", analysis: "Analysis", path: Path, out: Pa
 
 
 def describe_reuse(saved: "Analysis", analysis: "Analysis") -> None:
-    from alto_core.workspace.plan import k_range
-    from alto_core.workspace.solvers import fitted_earlier
+    from alto_core.analysis.plan import k_range
+    from alto_core.analysis.solvers import fitted_earlier
 
-    units = analysis.model_units
-    kept = tuple(unit.params["k"] for unit in units if unit.name in analysis.results)
-    new = tuple(unit.params["k"] for unit in units if unit.name not in analysis.results)
+    tasks = analysis.model_tasks
+    kept = tuple(task.params["k"] for task in tasks if task.name in analysis.results)
+    new = tuple(task.params["k"] for task in tasks if task.name not in analysis.results)
     if kept:
         click.echo(f"Keeping the saved models of K = {k_range(kept)}.")
     else:

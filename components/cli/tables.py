@@ -99,10 +99,10 @@ def read(options: dict[str, Any], saved: Any = None) -> tuple[Any, Any]:
 
     `saved` is the analysis in the first file, if the caller has opened it already.
     """
+    from alto_core.analysis.archive import open_analysis
+    from alto_core.analysis.plan import Plan, ReadOptions, table_name
+    from alto_core.readers.joins.add_file import with_companion
     from alto_core.tables.prepare import Preparation
-    from alto_core.workspace.archive import open_analysis
-    from alto_core.workspace.companions import with_companion
-    from alto_core.workspace.plan import Plan, ReadOptions, table_name
 
     roles = {}
     for name, equals, role in (pair.rpartition("=") for pair in options["roles"]):
@@ -129,8 +129,8 @@ def read(options: dict[str, Any], saved: Any = None) -> tuple[Any, Any]:
 
 def _read_files(options: dict[str, Any], reading: Any) -> tuple[Any, tuple[str, ...], Any]:
     """The table, a distinct name for each file, and the reading options with each given role."""
-    from alto_core.tables.read import read_counts
-    from alto_core.workspace.file_names import named_apart, short_paths
+    from alto_core.analysis.file_names import named_apart, short_paths
+    from alto_core.readers.read import read_counts
 
     given = {options[role]: role for role in ("metadata", "taxonomy") if options[role]}
     paths = list(dict.fromkeys([*options["files"], *given]))

@@ -4,8 +4,8 @@ from dash import Dash, Input, State, html
 
 from alto_core.alignment.settings import METHODS
 from alto_core.figures.key import captions
-from alto_core.workspace.storage.drafts import has_changes
-from alto_core.workspace.storage.store import Store
+from alto_core.storage.drafts import has_changes
+from alto_core.storage.store import Store
 
 from .. import column_editor, exports, ui
 from ..panels import choose_k
@@ -35,7 +35,8 @@ def layout(store: Store, handle: str, query: Query) -> ui.Node:
         name,
         bar,
         html.Div(
-            [*body, ui.inbox("retry"), *exports.dialogs(), share.dialog()], className="analysis"
+            [*body, ui.action_store("retry"), *exports.dialogs(), share.dialog()],
+            className="analysis",
         ),
         handle,
     )

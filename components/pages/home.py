@@ -2,7 +2,7 @@
 
 from dash import Dash, get_asset_url, html
 
-from alto_core.workspace.storage.store import Store
+from alto_core.storage.store import Store
 
 from .. import ui
 from . import home_analyses, home_examples

@@ -5,13 +5,13 @@ from typing import Any
 
 from dash import Dash, Input, get_relative_path, html
 
+from alto_core.analysis.analysis import model_tasks
+from alto_core.analysis.plan import k_range
+from alto_core.storage import drafts, runs
+from alto_core.storage.record import Record
+from alto_core.storage.store import Store
+from alto_core.storage.sweep import expiry
 from alto_core.tables.wording import listed
-from alto_core.workspace.analysis import model_units
-from alto_core.workspace.plan import k_range
-from alto_core.workspace.storage import drafts, runs
-from alto_core.workspace.storage.record import Record
-from alto_core.workspace.storage.store import Store
-from alto_core.workspace.storage.sweep import expiry
 
 from .. import ui
 from ..server import access, sign_in
@@ -24,7 +24,7 @@ def layout(store: Store) -> ui.Node:
         return None
     items = html.Ul(rows, className="card rows")
     head = html.Div([html.H2("Your analyses"), html.Small(len(rows))], className="section-head")
-    return html.Section([head, items, ui.inbox("manage")])
+    return html.Section([head, items, ui.action_store("manage")])
 
 
 def account() -> list[ui.Node]:
@@ -74,7 +74,7 @@ def _state(store: Store, record: Record) -> str:
         return "Not run yet"
     if all(done := runs.finished_models(store, record)):
         return "Changes not run" if drafts.has_changes(record) else ""
-    job = store.queue.job_id(record, model_units(record.plan))
+    job = store.queue.job_id(record, model_tasks(record.plan))
     if store.queue.is_queued(job):
         return "Fitting"
     state = "Failed" if store.queue.failure(job) else "Stopped"

@@ -8,8 +8,8 @@ import msgspec
 from dash import Dash, Input, Output, dcc, html
 
 from alto_core.errors import InputError
-from alto_core.workspace.gallery.examples import EXAMPLES, open_example, open_simulation
-from alto_core.workspace.storage.store import Store
+from alto_core.storage.gallery.examples import EXAMPLES, open_example, open_simulation
+from alto_core.storage.store import Store
 
 from .. import ui
 from ..server import access
@@ -53,8 +53,8 @@ def layout() -> ui.Node:
             ", downloaded on first use",
         ),
         html.Div(wait, className="card waiting", role="status"),
-        ui.inbox("open-example"),
-        ui.inbox("open-simulation"),
+        ui.action_store("open-example"),
+        ui.action_store("open-simulation"),
     ]
     return html.Div(body, id="examples")
 

@@ -4,11 +4,11 @@ from contextlib import suppress
 
 from dash import Dash, Input, State, html
 
+from alto_core.analysis.solvers import fitted_earlier
 from alto_core.errors import InputError
-from alto_core.workspace.solvers import fitted_earlier
-from alto_core.workspace.storage import runs
-from alto_core.workspace.storage.record import Record
-from alto_core.workspace.storage.store import Store
+from alto_core.storage import runs
+from alto_core.storage.record import Record
+from alto_core.storage.store import Store
 
 from .. import ui
 from ..server import access
@@ -18,18 +18,18 @@ _RESTORED = "The analysis is as it was. Set-up still has the changes that you ca
 
 def layout(store: Store, record: Record, handle: str) -> ui.Node:
     analysis = store.open(record)
-    units = analysis.model_units
-    done = [unit.name in analysis.results for unit in units]
+    tasks = analysis.model_tasks
+    done = [task.name in analysis.results for task in tasks]
     chips = html.Ul(
         [
             html.Li(
-                u.label, **ui.attributes(data_unit=u.label, data_state="done" if d else "waiting")
+                u.label, **ui.attributes(data_task=u.label, data_state="done" if d else "waiting")
             )
-            for u, d in zip(units, done, strict=True)
+            for u, d in zip(tasks, done, strict=True)
         ],
-        className="units",
+        className="tasks",
     )
-    job = store.queue.job_id(record, units)
+    job = store.queue.job_id(record, tasks)
     if store.queue.is_queued(job) or all(done):
         body = [
             html.H1("Fitting topic models"),
@@ -48,13 +48,13 @@ def layout(store: Store, record: Record, handle: str) -> ui.Node:
         body = [
             html.H1("The fit failed" if failure else "The fit was stopped"),
             failure and ui.notice(failure),
-            html.P(f"{sum(done)} of {len(units)} models are finished, and kept."),
+            html.P(f"{sum(done)} of {len(tasks)} models are finished, and kept."),
             chips,
             html.Div(buttons, className="buttons", **ui.attributes(data_stopped=record.updated)),
         ]
     if earlier := fitted_earlier(analysis):
         body.insert(1, html.P(f"{earlier}. Today's solver fits the rest."))
-    card = html.Section([*body, ui.inbox("run-control")], className="card centered")
+    card = html.Section([*body, ui.action_store("run-control")], className="card centered")
     title = html.Div(html.Strong(record.plan.name), className="study")
     return ui.screen(record.plan.name, [title], card, handle)
 

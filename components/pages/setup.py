@@ -5,15 +5,15 @@ from typing import Any
 
 from dash import Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
 
+from alto_core.analysis.plan import ReadOptions
+from alto_core.analysis.solvers import fitted_earlier
 from alto_core.errors import InputError
 from alto_core.models.ensemble import NotCounts, check_table, default_ks
 from alto_core.models.settings import DEFAULT_MAX_K, FitSettings
+from alto_core.storage import drafts, runs
+from alto_core.storage.record import Record
+from alto_core.storage.store import Store
 from alto_core.tables.prepare import prepare
-from alto_core.workspace.plan import ReadOptions
-from alto_core.workspace.solvers import fitted_earlier
-from alto_core.workspace.storage import drafts, runs
-from alto_core.workspace.storage.record import Record
-from alto_core.workspace.storage.store import Store
 
 from .. import ui
 from ..server import access
@@ -41,7 +41,7 @@ def layout(store: Store, record: Record) -> ui.Node:
             [_solver_notice(earlier), *form.layout(record)],
             className="card form",
         ),
-        ui.inbox("draft-change"),
+        ui.action_store("draft-change"),
         dcc.Store("source"),
         dcc.Store("revision", data=record.draft.revision),
     ]

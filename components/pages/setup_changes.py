@@ -6,9 +6,9 @@ from typing import Any
 from dash import Dash, Input, Output, State, ctx, dcc, html
 
 from alto_core.errors import InputError
-from alto_core.workspace.storage import drafts, runs
-from alto_core.workspace.storage.record import Record
-from alto_core.workspace.storage.store import Store
+from alto_core.storage import drafts, runs
+from alto_core.storage.record import Record
+from alto_core.storage.store import Store
 
 from .. import ui
 from ..server import access
@@ -18,7 +18,7 @@ from . import setup_form as form
 def bar(record: Record) -> list[ui.Node]:
     back = record.shelf and ui.link("Back to the analysis", f"a/{record.id}", "button")
     unrun = html.Div(_unrun(record), id="unrun", role="status")
-    return [unrun, back, dcc.Store("typed"), ui.inbox("discard")]
+    return [unrun, back, dcc.Store("typed"), ui.action_store("discard")]
 
 
 def register(app: Dash, store: Store) -> None:

@@ -7,12 +7,12 @@ from typing import Any
 
 from dash import Dash, Input, Output, State, dcc, html, set_props
 
+from alto_core.analysis.analysis import Analysis
+from alto_core.analysis.columns import choices, with_columns
+from alto_core.analysis.plan import Plan
 from alto_core.tables.retype import undecided_dates
 from alto_core.tables.table import CountTable
 from alto_core.tables.wording import counted, listed
-from alto_core.workspace.analysis import Analysis
-from alto_core.workspace.columns import choices, with_columns
-from alto_core.workspace.plan import Plan
 
 from .. import column_editor, ui
 
@@ -23,7 +23,7 @@ _INBOX = "setup-columns-ask"
 def layout(plan: Plan) -> ui.Node:
     value = field_value(plan)
     field = [dcc.Input(id=FIELD, value=value), dcc.Store("default-columns", data=value)]
-    parts = [html.Div(field, hidden=True), ui.inbox(_INBOX), html.Div(id="columns-line")]
+    parts = [html.Div(field, hidden=True), ui.action_store(_INBOX), html.Div(id="columns-line")]
     return html.Div(parts, className="columns-field")
 
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from dash import html
 
-from alto_core.workspace.file_names import numbered_names
-from alto_core.workspace.storage.record import Draft, Upload
+from alto_core.analysis.file_names import numbered_names
+from alto_core.storage.record import Draft, Upload
 
 from .. import ui
 

@@ -10,19 +10,19 @@ from typing import Any
 from dash import Dash, Input, Output, State, dcc, html, no_update
 from dash.exceptions import PreventUpdate
 
+from alto_core.analysis.plan import MAX_NAME, Plan, k_range
 from alto_core.errors import InputError
 from alto_core.insight.features import find_names
 from alto_core.insight.metadata import usable_columns
 from alto_core.insight.signatures import is_sbs96
 from alto_core.models.settings import DEFAULT_MAX_K, MAX_K, FitSettings
+from alto_core.storage.drafts import draft_plan
+from alto_core.storage.record import Record
+from alto_core.storage.store import Store
 from alto_core.tables.column_types import labels
 from alto_core.tables.prepare import RANKINGS, Preparation
 from alto_core.tables.retype import written
 from alto_core.tables.table import CountTable
-from alto_core.workspace.plan import MAX_NAME, Plan, k_range
-from alto_core.workspace.storage.drafts import draft_plan
-from alto_core.workspace.storage.record import Record
-from alto_core.workspace.storage.store import Store
 
 from .. import ui
 from ..server import access

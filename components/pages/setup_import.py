@@ -6,11 +6,10 @@ from dataclasses import replace
 from dash import Dash, Input, Output, State, html, set_props
 
 from alto_core.errors import InputError
+from alto_core.storage import drafts, imports
+from alto_core.storage.record import Record
+from alto_core.storage.store import Store
 from alto_core.tables.wording import counted
-from alto_core.workspace import imports
-from alto_core.workspace.storage import drafts
-from alto_core.workspace.storage.record import Record
-from alto_core.workspace.storage.store import Store
 
 from .. import ui
 from ..server import access
@@ -35,7 +34,7 @@ def layout() -> ui.Node:
 
 def found() -> list[ui.Node]:
     """The place for the models that the draft's files hold."""
-    return [html.Div(id="models-found", className="stack"), ui.inbox("models-open")]
+    return [html.Div(id="models-found", className="stack"), ui.action_store("models-open")]
 
 
 def register(app: Dash, store: Store) -> None:

@@ -33,7 +33,7 @@ def settings(fit: FitSettings) -> list[ui.Node]:
             ui.field("Starts for each K", ui.optional_number("starts", fit.starts, "As needed")),
             ui.field("Seed", ui.number("seed", fit.seed, step="any")),
         ),
-        ui.inbox("way-out"),
+        ui.action_store("way-out"),
     ]
 
 

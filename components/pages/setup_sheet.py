@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from dash import html
 
+from alto_core.analysis.plan import ReadOptions
 from alto_core.errors import InputError
+from alto_core.storage.record import Draft
 from alto_core.tables.preview import Line, Preview
 from alto_core.tables.table import CountTable, Reading
-from alto_core.workspace.plan import ReadOptions
-from alto_core.workspace.storage.record import Draft
 
 from .. import ui
 

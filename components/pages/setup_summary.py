@@ -4,13 +4,13 @@ import numpy as np
 from dash import html
 
 from alto_core import figures
+from alto_core.analysis.plan import ReadOptions
 from alto_core.errors import AmbiguousInput, InputError, NoCounts, ReaderDied
-from alto_core.tables.annotations.parsing import about
+from alto_core.storage.record import Draft
+from alto_core.tables.metadata.parsing import about
 from alto_core.tables.retype import undecided_dates
 from alto_core.tables.table import CountTable, Match, Reading
 from alto_core.tables.wording import counted, listed
-from alto_core.workspace.plan import ReadOptions
-from alto_core.workspace.storage.record import Draft
 
 from .. import ui
 from ..reading_questions import question

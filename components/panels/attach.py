@@ -8,16 +8,15 @@ from typing import Any
 
 from dash import Dash, Input, State, html, set_props
 
+from alto_core.analysis.analysis import Analysis
+from alto_core.analysis.plan import ReadOptions, study_name, table_name
+from alto_core.analysis.task import Pending
 from alto_core.errors import AmbiguousInput, DoubtfulLines, InputError
-from alto_core.tables.read import read_counts
+from alto_core.readers.read import read_counts
+from alto_core.storage import attachments, uploads
+from alto_core.storage.record import Record
+from alto_core.storage.store import Store
 from alto_core.tables.table import CountTable
-from alto_core.workspace import attachments
-from alto_core.workspace.analysis import Analysis
-from alto_core.workspace.plan import ReadOptions, study_name, table_name
-from alto_core.workspace.storage import uploads
-from alto_core.workspace.storage.record import Record
-from alto_core.workspace.storage.store import Store
-from alto_core.workspace.units import Pending
 
 from .. import ui
 from ..reading_questions import question
@@ -65,7 +64,7 @@ class Attachment:
 
     def controls(self, scene: Scene) -> list[ui.Node]:
         """The attached table's title, with a way to remove it. Needed in the empty state too."""
-        parts = [ui.inbox(f"{self.role}-change")]
+        parts = [ui.action_store(f"{self.role}-change")]
         if title := scene.analysis.plan.attached.get(self.role):
             remove = ui.action(
                 "×", f"{self.role}-change", {"remove": True}, "", aria_label=f"Remove {title}"

@@ -9,15 +9,15 @@ from dash import html
 
 from alto_core import figures
 from alto_core.alignment.choice import COMPARED, Choice, diagnostics
+from alto_core.analysis.extension import extended, extension_note, may_extend
+from alto_core.analysis.plan import k_range
+from alto_core.analysis.task import Pending
+from alto_core.analysis.tasks import crossvalidation
 from alto_core.errors import InputError
 from alto_core.models.crossvalidation import FOLDS
 from alto_core.models.gains import BAR, LOW_BAR
 from alto_core.models.heldout import HeldOut
-from alto_core.workspace.extension import extended, extension_note, may_extend
-from alto_core.workspace.plan import k_range
-from alto_core.workspace.storage.store import Store
-from alto_core.workspace.tasks import crossvalidation
-from alto_core.workspace.units import Pending
+from alto_core.storage.store import Store
 
 from .. import ui
 from ..screen.cards import Card, Drawing, wait_for
@@ -38,9 +38,9 @@ def suggestion(store: Store, scene: Scene) -> ui.Node:
     """
     analysis, choice, wait = scene.analysis, scene.choice, None
     if choice is None:
-        wait = wait_for(store, scene, Pending([crossvalidation.unit(analysis)]), "Checking K…")
+        wait = wait_for(store, scene, Pending([crossvalidation.task(analysis)]), "Checking K…")
     elif wider := extended(analysis, store.memory_limit):
-        extra = Pending(wider.model_units[len(analysis.plan.ks) :])
+        extra = Pending(wider.model_tasks[len(analysis.plan.ks) :])
         wait = wait_for(store, scene, extra, f"Fitting up to K{max(wider.plan.ks)}…")
     opening = ui.attributes(
         data_opening=None if scene.view.model == scene.model.name else scene.model.name,

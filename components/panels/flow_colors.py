@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from dash import html
 
+from alto_core.analysis.task import Pending
+from alto_core.analysis.tasks.stability import stability
 from alto_core.errors import InputError
 from alto_core.insight import topic_values
 from alto_core.tables.column_types import to_dates, to_days
 from alto_core.tables.wording import counted
-from alto_core.workspace.tasks.stability import stability
-from alto_core.workspace.units import Pending
 
 from .. import ui
 from ..screen.scene import COLUMN, Scene

@@ -7,6 +7,7 @@ import pandas as pd
 from dash import html
 
 from alto_core import figures
+from alto_core.analysis.export import association_table
 from alto_core.errors import InputError
 from alto_core.figures.key import captions, with_names
 from alto_core.figures.shares import MAX_DOTS
@@ -15,7 +16,6 @@ from alto_core.insight.association import FALSE_DISCOVERY_RATE
 from alto_core.insight.effects import MIN_SUBJECTS, explained
 from alto_core.tables.column_types import is_quantity
 from alto_core.tables.wording import counted
-from alto_core.workspace.export import association_table
 
 from .. import ui
 from ..screen.cards import SELECTION, Card, Drawing
@@ -163,6 +163,6 @@ ASSOCIATIONS = Card(
     "Associations",
     (*SELECTION, "group_by"),
     _draw_associations,
-    lambda _: [ui.inbox(subjects.INBOX)],
+    lambda _: [ui.action_store(subjects.INBOX)],
     callbacks=subjects.register,
 )

@@ -2,9 +2,9 @@
 
 from dash import html
 
-from alto_core.workspace.gallery.examples import EXAMPLES
-from alto_core.workspace.solvers import fitted_earlier
-from alto_core.workspace.storage.store import Store
+from alto_core.analysis.solvers import fitted_earlier
+from alto_core.storage.gallery.examples import EXAMPLES
+from alto_core.storage.store import Store
 
 from .. import ui
 from ..screen.cards import Region

@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from alto_core.analysis.tasks import map as map_task
 from alto_core.errors import InputError
 from alto_core.maps.layout import Layout
 from alto_core.maps.settings import METHODS, METRICS, TRANSFORMS, MapSettings
-from alto_core.workspace.tasks import map as map_task
 
 from .. import ui
 from ..screen.scene import Scene

@@ -4,12 +4,12 @@ import numpy as np
 from dash import html
 
 from alto_core import figures
+from alto_core.analysis.export import new_samples_table
+from alto_core.analysis.tasks.projection import ROLE, check_new, projection, read_new
 from alto_core.figures.key import captions
 from alto_core.insight.new_samples import new_order, with_new_samples
 from alto_core.models.projection import Projection
 from alto_core.tables.wording import counted
-from alto_core.workspace.export import new_samples_table
-from alto_core.workspace.tasks.projection import ROLE, check_new, projection, read_new
 
 from .. import ui
 from ..screen.cards import Card, Drawing

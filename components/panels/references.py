@@ -9,6 +9,7 @@ from dash import Dash, Input, State, html
 from msgspec import Meta
 
 from alto_core import figures
+from alto_core.analysis.naming import adopt_names, drop_names, name_changes
 from alto_core.errors import InputError
 from alto_core.figures.key import captions
 from alto_core.insight.references import (
@@ -18,11 +19,10 @@ from alto_core.insight.references import (
     reference_table,
     topics_as_references,
 )
+from alto_core.storage.record import Record
+from alto_core.storage.store import Store
 from alto_core.tables.table import CountTable
 from alto_core.tables.wording import counted
-from alto_core.workspace.naming import adopt_names, drop_names, name_changes
-from alto_core.workspace.storage.record import Record
-from alto_core.workspace.storage.store import Store
 
 from .. import ui
 from ..screen.cards import SELECTION, Card, Drawing, open_scene
@@ -65,7 +65,7 @@ def _matches(scene: Scene) -> ReferenceMatches:
 
 
 def _controls(scene: Scene) -> list[ui.Node]:
-    controls = [*_TABLE.controls(scene), ui.inbox(_INBOX)]
+    controls = [*_TABLE.controls(scene), ui.action_store(_INBOX)]
     if _ROLE in scene.analysis.attached:
         level = scene.options(Options).match_from
         levels = {value: f"{value:.2f}" for value in sorted({*_LEVELS, level})}

@@ -9,18 +9,13 @@ from dash import html
 from msgspec import Meta
 
 from alto_core import figures
+from alto_core.analysis.tasks import side as side
 from alto_core.errors import InputError
-from alto_core.figures.facing import row_colors, row_letter
+from alto_core.figures.replication_flow import row_colors, row_letter
+from alto_core.insight.cohorts import SAMPLES_PER_TOPIC, first_half, overlap, usable_levels
 from alto_core.insight.metadata import grouping_columns, is_cohort
 from alto_core.insight.recurrence import RECURS
 from alto_core.insight.replication import Replication
-from alto_core.insight.sides import (
-    SAMPLES_PER_TOPIC,
-    first_half,
-    overlap,
-    usable_levels,
-)
-from alto_core.workspace.tasks import side
 
 from .. import ui
 from ..screen.cards import Card, Drawing
@@ -117,9 +112,9 @@ def _controls(scene: Scene) -> list[ui.Node]:
 def _fitted_ks(scene: Scene) -> list[int]:
     """Those at which a side can be judged, once both sides are fitted."""
     with suppress(InputError):
-        first, second = side.units(scene.analysis, *_chosen(scene))
-        if all(unit.name in scene.analysis.results for unit in first + second):
-            return sorted({unit.params["k"] for unit in first + second} - {1})
+        first, second = side.tasks(scene.analysis, *_chosen(scene))
+        if all(task.name in scene.analysis.results for task in first + second):
+            return sorted({task.params["k"] for task in first + second} - {1})
     return []
 
 
@@ -131,7 +126,7 @@ def _draw(scene: Scene) -> Drawing:
         if _HALVES not in _choices(scene):
             words += f" This one is too small to compare its halves, which need {_LEAST_HALF} each."
         return Drawing(words, content=SECOND.invitation(scene))
-    asked = side.units(analysis, column, level)[1][0].name
+    asked = side.tasks(analysis, column, level)[1][0].name
     if options.replicate_run != asked and not _fitted_ks(scene):
         a, b = side.sides(analysis, column, level)
         words = f"Fit {a.name} ({a.n_samples:,} samples) and {b.name} ({b.n_samples:,}) apart"

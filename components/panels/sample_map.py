@@ -8,15 +8,15 @@ import pandas as pd
 from dash import Dash, Input, Output, State, html
 
 from alto_core import figures
+from alto_core.analysis.files import digest
+from alto_core.analysis.selections import keep_samples
+from alto_core.analysis.task import Pending
 from alto_core.errors import InputError
 from alto_core.figures.key import captions
 from alto_core.figures.scatter import MAX_POINTS
 from alto_core.maps.lasso import inside
 from alto_core.maps.settings import METHODS
-from alto_core.workspace.files import digest
-from alto_core.workspace.selections import keep_samples
-from alto_core.workspace.storage.store import Store
-from alto_core.workspace.units import Pending
+from alto_core.storage.store import Store
 
 from .. import ui
 from ..screen.cards import SELECTION, Card, Drawing, open_scene
@@ -62,8 +62,8 @@ def _controls(scene: Scene) -> list[ui.Node]:
         ui.segmented("Kind of map", "map", {m: METHODS[m] for m in (*_IN_VIEW, method)}, method),
         ui.select("Colour", "map_color", *_colorings(scene)),
         map_options.menu(scene, found),
-        ui.inbox("sample-map-lasso"),
-        ui.inbox("sample-map-kept"),
+        ui.action_store("sample-map-lasso"),
+        ui.action_store("sample-map-kept"),
     ]
 
 

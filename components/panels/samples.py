@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from alto_core import figures
+from alto_core.analysis.tasks import misfit as misfit_task
 from alto_core.figures.key import captions, with_names
 from alto_core.insight.misfit import sample_composition
 from alto_core.insight.samples import top_samples
-from alto_core.workspace.tasks import misfit as misfit_task
 
 from .. import ui
 from ..screen.cards import SELECTION, Card, Drawing

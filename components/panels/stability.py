@@ -1,11 +1,11 @@
 """Which topics come back when the models are refitted."""
 
 from alto_core import figures
+from alto_core.analysis.tasks import stability
 from alto_core.errors import InputError
 from alto_core.insight.stability import Stability
 from alto_core.models.folds import samples_dealt
 from alto_core.models.refits import REFITS
-from alto_core.workspace.tasks import stability
 
 from ..screen.cards import Card, Drawing
 from ..screen.scene import Scene

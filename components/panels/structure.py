@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from alto_core import figures
+from alto_core.analysis.tasks.projection import ROLE, projection
 from alto_core.figures.key import with_names
 from alto_core.figures.structure import most_bars
 from alto_core.insight.new_samples import new_order, with_new_group, with_new_samples
 from alto_core.insight.samples import memberships, sample_groups, sample_order
 from alto_core.models.model import TopicModel
-from alto_core.workspace.tasks.projection import ROLE, projection
 
 from .. import ui
 from ..screen.cards import Card, Drawing

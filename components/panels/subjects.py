@@ -7,11 +7,11 @@ from dash import Dash, Input, State, html
 
 from alto_core.errors import InputError
 from alto_core.insight import metadata
+from alto_core.storage import runs
+from alto_core.storage.store import Store
 from alto_core.tables import column_types
 from alto_core.tables.retype import undecided_dates
 from alto_core.tables.wording import counted, listed
-from alto_core.workspace.storage import runs
-from alto_core.workspace.storage.store import Store
 
 from .. import column_editor, ui
 from ..screen.scene import Scene

@@ -7,11 +7,11 @@ import msgspec
 import pandas as pd
 from dash import Dash, Input, State, dcc, html
 
+from alto_core.analysis.files import digest
+from alto_core.analysis.naming import MAX_NAME, chosen_topics, recolor, rename
+from alto_core.analysis.plan import Plan
 from alto_core.errors import InputError
-from alto_core.workspace.files import digest
-from alto_core.workspace.naming import MAX_NAME, chosen_topics, recolor, rename
-from alto_core.workspace.plan import Plan
-from alto_core.workspace.storage.store import Store
+from alto_core.storage.store import Store
 
 from .. import ui
 from ..screen.cards import open_scene
@@ -89,7 +89,7 @@ def editor(scene: Scene) -> list[ui.Node]:
     # A new key gives a new form, without the last one's ticks.
     key = digest(about, scene.analysis.plan.topic_names, scene.analysis.plan.topic_colors)
     form = html.Form(parts, className="topic-editor", key=key, **data)
-    return [ui.menu("Name and colour", [form], "quiet"), ui.inbox(_INBOX)]
+    return [ui.menu("Name and colour", [form], "quiet"), ui.action_store(_INBOX)]
 
 
 def register(app: Dash, store: Store) -> None:

@@ -14,11 +14,11 @@ import pandas as pd
 import plotly.graph_objects as go
 from dash import Dash, Input, Output, State, dcc, html, no_update
 
+from alto_core.analysis.task import Pending
 from alto_core.errors import InputError
-from alto_core.workspace.jobs.worker import explain
-from alto_core.workspace.storage.sharing import visitors_may_start
-from alto_core.workspace.storage.store import Store
-from alto_core.workspace.units import Pending
+from alto_core.storage.sharing import visitors_may_start
+from alto_core.storage.store import Store
+from alto_core.storage.worker import explain
 
 from .. import ui
 from ..server import access
@@ -88,7 +88,7 @@ class Card:
                     className="card-body",
                     tabIndex=0,
                 ),
-                ui.inbox(f"{self.id}-ask"),
+                ui.action_store(f"{self.id}-ask"),
                 dcc.Store(f"{self.id}-shown", data=checksums),
             ],
             className=f"card span-{self.span}",
@@ -161,12 +161,12 @@ class Region:
 
     def layout(self, store: Store, scene: Scene) -> ui.Node:
         body = html.Div(self.draw(store, scene), id=self.id)
-        parts = [body, ui.inbox(f"{self.id}-ask")]
+        parts = [body, ui.action_store(f"{self.id}-ask")]
         return html.Div(parts, className="region", **_watching(self.id, self.needs, scene.query))
 
     def placeholder(self) -> ui.Node:
         """Empty, for the page to ask for once what is in view has been drawn."""
-        parts = [html.Div(id=self.id), ui.inbox(f"{self.id}-ask")]
+        parts = [html.Div(id=self.id), ui.action_store(f"{self.id}-ask")]
         watching = _watching(self.id, self.needs, dict.fromkeys(self.needs, "?"))
         return html.Div(parts, className="region", key=str(time.time_ns()), **watching)
 
@@ -183,18 +183,18 @@ def open_scene(store: Store, handle: str, query: Query) -> Scene:
 def wait_for(store: Store, scene: Scene, pending: Pending, words: str = "Computing…") -> ui.Node:
     """Queue the work that a card lacks, and show how it stands."""
     record = access.record(store, scene.handle)
-    job = store.queue.job_id(record, pending.units)
+    job = store.queue.job_id(record, pending.tasks)
     retry = ui.action("Try again", "retry", job) if scene.editable else None
     if reason := store.queue.failure(job):
         return ui.notice([html.Span(reason), retry])
     if not (scene.editable or store.queue.is_queued(job)):
-        if not all(visitors_may_start(scene.analysis, unit) for unit in pending.units):
+        if not all(visitors_may_start(scene.analysis, task) for task in pending.tasks):
             return html.P(_OWNERS_ONLY, className="empty")
         # One job at a time, so that visitors cannot use up the owner's room in the queue.
         if ahead := store.queue.jobs(record.id):
             return ui.waiting(ahead[0].id, words)
     try:
-        return ui.waiting(store.queue.submit(record, pending.units), words)
+        return ui.waiting(store.queue.submit(record, pending.tasks), words)
     except (InputError, OSError) as error:
         return ui.notice([html.Span(explain(error)), retry])
 

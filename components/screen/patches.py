@@ -16,8 +16,8 @@ from dash.development.base_component import Component
 
 # The layout's properties, and then each trace's.
 Checksums = list[dict[str, int]]
-# The key of a `ui.inbox`, which is new each time.
-_INBOX_KEY = re.compile(rb'"key":"inbox-\d+"')
+# The key of a `ui.action_store`, which is new each time.
+_INBOX_KEY = re.compile(rb'"key":"action_store-\d+"')
 
 
 def unless_shown(nodes: Sequence[Any], shown: list[int] | None) -> tuple[list[Any], list[int]]:

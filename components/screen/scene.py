@@ -9,12 +9,12 @@ import pandas as pd
 
 from alto_core.alignment.align import Alignment
 from alto_core.alignment.choice import Choice, commonest_path_count
+from alto_core.analysis.analysis import Analysis
+from alto_core.analysis.selections import recall_samples
+from alto_core.analysis.tasks.crossvalidation import choice_if_ready
 from alto_core.insight.metadata import usable_columns
 from alto_core.models.model import TopicModel
 from alto_core.tables.column_types import variable
-from alto_core.workspace.analysis import Analysis
-from alto_core.workspace.selections import recall_samples
-from alto_core.workspace.tasks.crossvalidation import choice_if_ready
 
 from .view import Options, View, parse
 

@@ -12,9 +12,9 @@ from dash import Dash
 from flask import Response, current_app, g, redirect, request, session, url_for
 
 from alto_core.errors import InputError
-from alto_core.workspace.storage.record import Record
-from alto_core.workspace.storage.sharing import is_share_token, shared_record
-from alto_core.workspace.storage.store import NotFound, Store
+from alto_core.storage.record import Record
+from alto_core.storage.sharing import is_share_token, shared_record
+from alto_core.storage.store import NotFound, Store
 
 from .settings import Settings, is_loopback
 

@@ -13,11 +13,11 @@ import diskcache
 from dash import Dash, DiskcacheManager, Input, Output, dcc
 from dash.background_callback.managers import BaseBackgroundCallbackManager
 
+from alto_core.analysis.task import QUEUES
 from alto_core.errors import InputError
-from alto_core.workspace.jobs.worker import drain
-from alto_core.workspace.storage.store import Store
-from alto_core.workspace.storage.sweep import sweep
-from alto_core.workspace.units import LANES
+from alto_core.storage.store import Store
+from alto_core.storage.sweep import sweep
+from alto_core.storage.worker import drain
 
 from . import children
 from .settings import Settings
@@ -49,8 +49,8 @@ class Local(DiskcacheManager):
     def terminate_job(self, job: object) -> None:
         """Dash would kill a worker that is serving others. Cancelling goes through the store."""
 
-    def wake(self, lane: str) -> None:
-        children.start(self.work, lane)
+    def wake(self, queue_name: str) -> None:
+        children.start(self.work, queue_name)
 
     def warm_up(self) -> None:
         warm_maps()
@@ -71,17 +71,19 @@ def manager_for(settings: Settings, store: Store) -> Any:
 
 
 def layout() -> list[dcc.Store]:
-    return [dcc.Store(id=f"{end}-{lane}") for lane in LANES for end in ("wake", "drained")]
+    return [
+        dcc.Store(id=f"{end}-{queue_name}") for queue_name in QUEUES for end in ("wake", "drained")
+    ]
 
 
 def register(app: Dash, store: Store, manager: Any) -> None:
-    for lane in LANES:
+    for queue_name in QUEUES:
         app.callback(
-            Output(f"drained-{lane}", "data"),
-            Input(f"wake-{lane}", "data"),
+            Output(f"drained-{queue_name}", "data"),
+            Input(f"wake-{queue_name}", "data"),
             background=True,
             prevent_initial_call=True,
-        )(_callback(manager.work, lane))
+        )(_callback(manager.work, queue_name))
 
     started = threading.Lock()
 
@@ -100,17 +102,17 @@ def warm_maps() -> Any:
     return children.start(lambda: import_module("alto_core.maps.warm").warm(), niceness=19)
 
 
-def _callback(work: Any, lane: str) -> Any:
+def _callback(work: Any, queue_name: str) -> Any:
     def carry_jobs(_wake: object) -> None:
-        work(lane)
+        work(queue_name)
 
     return carry_jobs
 
 
 def _finish(store: Store, manager: Any) -> None:
     while store.queue.jobs():
-        for lane in store.queue.lanes_to_wake():
-            manager.wake(lane)
+        for queue_name in store.queue.queues_to_wake():
+            manager.wake(queue_name)
         time.sleep(0.1)
 
 
@@ -129,8 +131,8 @@ def _take_care(app: Dash, store: Store, manager: Any) -> None:
             if time.time() - swept > _SWEEP_SECONDS:
                 swept = time.time()
                 sweep(store)
-            for lane in store.queue.lanes_to_wake(older_than=_ROUND_SECONDS / 2):
-                manager.wake(lane)
+            for queue_name in store.queue.queues_to_wake(older_than=_ROUND_SECONDS / 2):
+                manager.wake(queue_name)
         except Exception:
             logging.getLogger(__name__).exception("Housekeeping failed")
         time.sleep(_ROUND_SECONDS)

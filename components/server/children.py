@@ -14,10 +14,10 @@ from typing import Any
 import multiprocess
 from multiprocess import resource_tracker
 
+from alto_core.analysis.task import Pending
 from alto_core.errors import InputError, ReaderDied
+from alto_core.storage.worker import explain
 from alto_core.tables.wording import listed
-from alto_core.workspace.jobs.worker import explain
-from alto_core.workspace.units import Pending
 
 # So that pages are answered first, and then uploads, however many fits are running.
 READER_NICENESS, WORKER_NICENESS = 5, 15

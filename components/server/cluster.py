@@ -8,8 +8,8 @@ from typing import Any
 from celery import Celery, signals
 from dash import CeleryManager
 
-from alto_core.workspace.jobs.worker import drain
-from alto_core.workspace.storage.store import Store
+from alto_core.storage.store import Store
+from alto_core.storage.worker import drain
 
 from .background import warm_maps
 from .children import WORKER_NICENESS, yield_to_pages
@@ -24,18 +24,18 @@ class Cluster(CeleryManager):
         super().__init__(celery)
 
         @celery.task(name="alto.work", ignore_result=True, shared=False)
-        def work(lane: str) -> None:
+        def work(queue_name: str) -> None:
             drained = threading.Event()
-            threading.Thread(target=recruit, args=(lane, drained), daemon=True).start()
+            threading.Thread(target=recruit, args=(queue_name, drained), daemon=True).start()
             try:
-                drain(store, lane, f"{socket.gethostname()}-{os.getpid()}")
+                drain(store, queue_name, f"{socket.gethostname()}-{os.getpid()}")
             finally:
                 drained.set()
 
-        def recruit(lane: str, drained: threading.Event) -> None:
+        def recruit(queue_name: str, drained: threading.Event) -> None:
             # Whoever is at work keeps calling, so a worker that starts late or again joins in.
             while not drained.wait(_RECRUIT_SECONDS):
-                work.delay(lane)
+                work.delay(queue_name)
 
         self.work, self.wake = work, work.delay
 
@@ -60,6 +60,6 @@ class Cluster(CeleryManager):
             warming.terminate()
             os._exit(0)
 
-        # A thread for each lane, and two more to answer calls meanwhile.
+        # A thread for each queue, and two more to answer calls meanwhile.
         options = ["--pool=threads", "--concurrency=4", f"--hostname=alto-{os.getpid()}@%h"]
         self.handle.worker_main(["worker", *options, "--without-mingle", "--without-gossip"])

@@ -7,9 +7,9 @@ from urllib.parse import parse_qsl
 from dash import html
 
 from alto_core.errors import InputError
-from alto_core.workspace.gallery.examples import EXAMPLES, open_example
-from alto_core.workspace.storage.sharing import share
-from alto_core.workspace.storage.store import Store
+from alto_core.storage.gallery.examples import EXAMPLES, open_example
+from alto_core.storage.sharing import share
+from alto_core.storage.store import Store
 
 from .. import ui
 from ..pages import home, home_examples

@@ -12,7 +12,7 @@ def _load() -> None:
 
     from alto_core.models.ensemble import Fitter
     from alto_core.models.settings import FitSettings
-    from alto_core.tables.table import as_table
+    from alto_core.readers.objects import as_table
 
     from .. import factory  # noqa: F401
 

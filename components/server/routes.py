@@ -6,13 +6,13 @@ from dash import Dash
 from flask import Blueprint, request
 from werkzeug.exceptions import HTTPException
 
+from alto_core.analysis.extension import extension_note
+from alto_core.analysis.files import digest
+from alto_core.analysis.task import Pending
 from alto_core.errors import InputError
-from alto_core.workspace.extension import extension_note
-from alto_core.workspace.files import digest
-from alto_core.workspace.jobs.worker import explain
-from alto_core.workspace.storage.drafts import receive
-from alto_core.workspace.storage.store import NotFound, Store
-from alto_core.workspace.units import Pending
+from alto_core.storage.drafts import receive
+from alto_core.storage.store import NotFound, Store
+from alto_core.storage.worker import explain
 
 from .. import exports
 from . import access
@@ -43,10 +43,10 @@ def register(app: Dash, store: Store) -> None:
     def status(handle: str) -> dict[str, Any]:
         record = access.record(store, handle)
         jobs = store.queue.jobs(record.id)
-        lanes = store.queue.lanes_to_wake() if jobs else []
+        queue_names = store.queue.queues_to_wake() if jobs else []
         # A visitor's page may not set off the background callback, so that is done for it.
-        while lanes and handle != record.id:
-            app.server.extensions["alto"]["manager"].wake(lanes.pop())
+        while queue_names and handle != record.id:
+            app.server.extensions["alto"]["manager"].wake(queue_names.pop())
         # An extension adds to the run on screen: the page redraws its cards, and is not reloaded.
         plan = record.plan
         asked = [k for k in plan.ks if k <= (plan.extended_from or k)]
@@ -55,7 +55,7 @@ def register(app: Dash, store: Store) -> None:
             "run": digest(record.shelf, record.table, asked),
             "note": extension_note(plan),
             "jobs": {job.id: store.queue.status(job) for job in jobs},
-            "wake": lanes,
+            "wake": queue_names,
         }
 
     @api.get("/health")

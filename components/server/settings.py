@@ -10,7 +10,7 @@ import msgspec
 from platformdirs import user_data_dir
 
 from alto_core.errors import InputError
-from alto_core.workspace.gallery.downloads import GITHUB
+from alto_core.storage.gallery.downloads import GITHUB
 
 _HERE = Path(__file__).parents[1]
 # Inside the package once it is installed, and beside it in a checkout.

@@ -6,11 +6,11 @@ from urllib.parse import urlencode
 
 from dash import Dash, Input, Output, State, html
 
+from alto_core.analysis.task import Pending
 from alto_core.errors import InputError
-from alto_core.workspace.storage import sharing
-from alto_core.workspace.storage.record import Record
-from alto_core.workspace.storage.store import Store
-from alto_core.workspace.units import Pending
+from alto_core.storage import sharing
+from alto_core.storage.record import Record
+from alto_core.storage.store import Store
 
 from .. import ui
 from ..screen.cards import Query
@@ -35,7 +35,9 @@ def button() -> ui.Node:
 
 def dialog() -> ui.Node:
     return ui.dialog(
-        "share", "Share", [html.Div(id="share-body", className="stack"), ui.inbox("share-control")]
+        "share",
+        "Share",
+        [html.Div(id="share-body", className="stack"), ui.action_store("share-control")],
     )
 
 
@@ -76,7 +78,7 @@ def queue_views(store: Store, record: Record, query: Query) -> list[str]:
             try:
                 card.draw(view)
             except Pending as pending:
-                jobs.add(store.queue.submit(record, pending.units))
+                jobs.add(store.queue.submit(record, pending.tasks))
             except InputError:
                 continue
     return sorted(jobs)

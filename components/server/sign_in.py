@@ -12,7 +12,7 @@ from flask import Blueprint, Flask, current_app, redirect, render_template_strin
 from flask.sessions import SecureCookieSessionInterface
 from itsdangerous import BadData, URLSafeSerializer
 
-from alto_core.workspace.storage.store import Store
+from alto_core.storage.store import Store
 
 from . import access
 from .settings import Settings

@@ -12,7 +12,7 @@ from alto_core.alignment.choice import COMPARED, choose, commonest_path_count
 from alto_core.models.ensemble import largest_k
 from alto_core.models.heldout import HeldOut, score_table
 from alto_core.models.settings import FitSettings
-from alto_core.tables.table import as_table
+from alto_core.readers.objects import as_table
 
 
 @cache

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from alto_core.workspace.storage.store import Store
+from alto_core.storage.store import Store
 from tests.servers import Server, launch_chromium
 
 expect.set_options(timeout=30_000)

@@ -4,12 +4,12 @@ from dataclasses import replace
 from playwright.sync_api import expect
 
 import alto_core as alto
+from alto_core.analysis.tasks import crossvalidation
 from alto_core.models.settings import FitSettings
-from alto_core.workspace.jobs.worker import drain
-from alto_core.workspace.storage import runs
-from alto_core.workspace.storage.record import Draft
-from alto_core.workspace.storage.store import Store
-from alto_core.workspace.tasks import crossvalidation
+from alto_core.storage import runs
+from alto_core.storage.record import Draft
+from alto_core.storage.store import Store
+from alto_core.storage.worker import drain
 from tests.servers import wait_until
 
 
@@ -39,7 +39,7 @@ def test_the_model_on_screen_stays_when_the_scores_arrive_or_the_subjects_change
     record = add_analysis(store, study, (1, 2), fit=False)
     plan = replace(record.plan, fit=FitSettings(starts=1, seed=41), open_range=True)
     record = runs.run(store, record, record.source, plan)
-    store.queue.cancel(store.queue.job_id(record, [crossvalidation.unit(store.open(record))]))
+    store.queue.cancel(store.queue.job_id(record, [crossvalidation.task(store.open(record))]))
     drain(store, "fit")
     page.goto(f"{server.url}a/{record.id}")
     chosen = page.locator("#selection [data-field=model] option:checked")

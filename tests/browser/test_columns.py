@@ -3,9 +3,9 @@ import pandas as pd
 from playwright.sync_api import expect
 
 import alto_core as alto
+from alto_core.storage.store import Store
 from alto_core.tables.prepare import Preparation
 from alto_core.tables.retype import written
-from alto_core.workspace.storage.store import Store
 from tests.servers import wait_until
 
 

@@ -1,7 +1,7 @@
 import pandas as pd
 from playwright.sync_api import expect
 
-from alto_core.workspace.storage.store import Store
+from alto_core.storage.store import Store
 
 
 def test_another_analysiss_topics_are_matched_and_their_names_adopted(

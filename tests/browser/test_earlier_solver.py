@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from alto_core.models.settings import FitSettings
 from alto_core.models.version import SOLVER_VERSION
-from alto_core.workspace.storage.store import Store
+from alto_core.storage.store import Store
 from tests.servers import Server
 from tests.stored import ANALYSES, FIXTURES, assert_whole, models_of
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pandas as pd
 from playwright.sync_api import expect
 
-from alto_core.workspace.storage.store import Store
+from alto_core.storage.store import Store
 from tests.browser.test_main_job import BLOCKS, click_topic
 
 NAMES = {"K3/1": "<b>x</b></script><img src=x onerror=alert(1)>", "K3/2": "=1+1"}

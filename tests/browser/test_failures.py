@@ -13,12 +13,12 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from alto_core.workspace.storage.store import Store
+from alto_core.storage.store import Store
 from tests import fits
 from tests.browser.test_main_job import BLOCKS, as_csv, drop
 from tests.servers import ALTO, GUNICORN, wait_until
 
-DONE = ".units [data-state=done]"
+DONE = ".tasks [data-state=done]"
 
 
 @pytest.fixture(scope="module")
@@ -124,8 +124,8 @@ def test_a_second_run_from_the_same_tab_replaces_the_first(store, queued, visit)
         expect(page.locator("#totals")).to_contain_text("300 samples")
         page.fill("#k-max", "9")
         page.click("#run")
-        expect(page.locator(".units li")).to_have_count(9)
-        assert [len(job.units) for job in store.queue.jobs()] == [9, 1]  # And the scores.
+        expect(page.locator(".tasks li")).to_have_count(9)
+        assert [len(job.tasks) for job in store.queue.jobs()] == [9, 1]  # And the scores.
     expect_flow(page, range(1, 10))
     assert kept <= fits.finished(store, record)
 

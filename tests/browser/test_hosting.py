@@ -14,8 +14,8 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from alto_core.workspace.gallery.examples import EXAMPLES
-from alto_core.workspace.storage.store import Store
+from alto_core.storage.gallery.examples import EXAMPLES
+from alto_core.storage.store import Store
 from components.tabs import TABS
 from tests.browser.test_main_job import BLOCKS, as_csv, drop
 from tests.mirror import mirror

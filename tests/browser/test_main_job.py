@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 import alto_core as alto
-from alto_core.workspace.archive import open_analysis
-from alto_core.workspace.storage.store import Store
+from alto_core.analysis.archive import open_analysis
+from alto_core.storage.store import Store
 
 BLOCKS = "#flow .barlayer .point"
 

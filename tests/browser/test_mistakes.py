@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from alto_core.workspace.storage.store import Store
+from alto_core.storage.store import Store
 from tests.browser.test_main_job import BLOCKS, as_csv, click_topic, drop
 
 MODEL = "#selection [data-field=model] select"

@@ -5,9 +5,9 @@ import numpy as np
 from playwright.sync_api import expect
 
 import alto_core as alto
+from alto_core.analysis.selections import recall_samples
 from alto_core.figures.scatter import MAX_POINTS
-from alto_core.workspace.selections import recall_samples
-from alto_core.workspace.storage.store import Store
+from alto_core.storage.store import Store
 
 LAYOUT = "document.querySelector('#sample-map .js-plotly-plot')._fullLayout"
 ALL_DRAWN = """() => !document.querySelector("#tab [data-job], #selection [data-job]") &&

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from playwright.sync_api import expect
 
-from alto_core.workspace.storage.store import Store
+from alto_core.storage.store import Store
 from tests.browser.test_main_job import BLOCKS, as_csv, drop
 
 OTHER = "sample,ASV1,ASV2,ASV3\nT1,9,2,3\nT2,4,5,6\nT3,0,1,8\n"

@@ -11,11 +11,11 @@ import pandas as pd
 from click.testing import CliRunner
 from playwright.sync_api import expect
 
-from alto_core.workspace.archive import open_analysis
-from alto_core.workspace.replay import replay_command
-from alto_core.workspace.storage import drafts, sharing
-from alto_core.workspace.storage.store import Store
-from alto_core.workspace.tasks.projection import ROLE
+from alto_core.analysis.archive import open_analysis
+from alto_core.analysis.replay import replay_command
+from alto_core.analysis.tasks.projection import ROLE
+from alto_core.storage import drafts, sharing
+from alto_core.storage.store import Store
 from components.cli.main import main
 from tests.browser.test_accessibility import serious
 from tests.browser.test_main_job import BLOCKS, drop

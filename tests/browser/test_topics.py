@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
-from alto_core.workspace.selections import keep_samples
-from alto_core.workspace.storage.store import Store
+from alto_core.analysis.selections import keep_samples
+from alto_core.storage.store import Store
 
 
 def test_a_topic_is_renamed_by_keyboard_and_keeps_its_name(page, analysis_url):

@@ -7,14 +7,14 @@ from dataclasses import replace
 
 import pytest
 
+from alto_core.analysis.archive import open_analysis
+from alto_core.analysis.tasks.map import layout
 from alto_core.maps.settings import MapSettings
+from alto_core.storage import sharing
+from alto_core.storage.attachments import attach
+from alto_core.storage.gallery.examples import EXAMPLES
+from alto_core.storage.store import NotFound, Store
 from alto_core.tables.prepare import Preparation
-from alto_core.workspace.archive import open_analysis
-from alto_core.workspace.attachments import attach
-from alto_core.workspace.gallery.examples import EXAMPLES
-from alto_core.workspace.storage import sharing
-from alto_core.workspace.storage.store import NotFound, Store
-from alto_core.workspace.tasks.map import layout
 from components.factory import create_app
 from components.server.settings import Settings
 

@@ -9,11 +9,11 @@ import pytest
 from plotly.io.json import to_json_plotly
 
 import alto_core as alto
-from alto_core.tables.table import as_table
-from alto_core.workspace.analysis import Analysis
-from alto_core.workspace.export import csv_bytes
-from alto_core.workspace.plan import Plan
-from alto_core.workspace.selections import keep_samples
+from alto_core.analysis.analysis import Analysis
+from alto_core.analysis.export import csv_bytes
+from alto_core.analysis.plan import Plan
+from alto_core.analysis.selections import keep_samples
+from alto_core.readers.objects import as_table
 from components.factory import create_app
 from components.screen.scene import Scene
 from components.server.settings import Settings

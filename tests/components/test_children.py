@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from alto_core.errors import AmbiguousInput, InputError
-from alto_core.workspace.storage import drafts
+from alto_core.storage import drafts
 from components.factory import create_app
 from components.server import children
 from components.server.settings import Settings

@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 
 import alto_core as alto
-from alto_core.workspace.analysis import Analysis
-from alto_core.workspace.archive import open_analysis, save_analysis
-from alto_core.workspace.plan import Plan
-from alto_core.workspace.tasks import crossvalidation
-from alto_core.workspace.units import Pending
+from alto_core.analysis.analysis import Analysis
+from alto_core.analysis.archive import open_analysis, save_analysis
+from alto_core.analysis.plan import Plan
+from alto_core.analysis.task import Pending
+from alto_core.analysis.tasks import crossvalidation
 from components.factory import create_app
 from components.screen.scene import Scene
 from components.server.settings import Settings
@@ -29,7 +29,7 @@ def verdict(study, **plan):
 
 def test_the_diagnostics_draw_before_the_scores_and_only_the_owner_starts_refits(study):
     analysis = Analysis.create(study, Plan(ks=(2, 3, 4)))
-    analysis.need(analysis.model_units)
+    analysis.need(analysis.model_tasks)
     scene = Scene(replace(analysis, deferred=True), {})
     for card in ("k-paths", "k-coherence", "k-refinement"):
         assert CARDS[card].draw(scene).figure.data

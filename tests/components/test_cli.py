@@ -10,9 +10,9 @@ import pytest
 from click.testing import CliRunner
 
 import alto_core as alto
-from alto_core.workspace.archive import open_analysis
-from alto_core.workspace.methods import methods_paragraph
-from alto_core.workspace.replay import replay_command
+from alto_core.analysis.archive import open_analysis
+from alto_core.analysis.methods import methods_paragraph
+from alto_core.analysis.replay import replay_command
 from components.cli.main import main
 
 

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from alto_core.workspace.archive import open_analysis
-from alto_core.workspace.methods import methods_paragraph
-from alto_core.workspace.replay import replay_command
+from alto_core.analysis.archive import open_analysis
+from alto_core.analysis.methods import methods_paragraph
+from alto_core.analysis.replay import replay_command
 from components.cli.main import main
 
 

@@ -10,9 +10,9 @@ from click.testing import CliRunner
 from scipy import stats
 
 import alto_core as alto
-from alto_core.workspace.export import association_table, csv_bytes
-from alto_core.workspace.methods import associations_paragraph
-from alto_core.workspace.replay import replay_command
+from alto_core.analysis.export import association_table, csv_bytes
+from alto_core.analysis.methods import associations_paragraph
+from alto_core.analysis.replay import replay_command
 from components.cli.main import main
 from components.screen.scene import Scene
 from components.tabs import CARDS

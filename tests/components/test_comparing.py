@@ -10,19 +10,19 @@ from click.testing import CliRunner
 from scipy.spatial.distance import pdist
 
 import alto_core as alto
+from alto_core.analysis.analysis import Analysis
+from alto_core.analysis.archive import open_analysis, save_analysis
+from alto_core.analysis.export import result_tables, write_tables
+from alto_core.analysis.naming import adopt_names, drop_names
+from alto_core.analysis.plan import Plan
+from alto_core.analysis.task import Pending
+from alto_core.analysis.tasks import projection as task
 from alto_core.insight.references import topics_as_references
 from alto_core.insight.signatures import CHANNELS
 from alto_core.models.settings import FitSettings
-from alto_core.tables.table import as_table
-from alto_core.workspace.analysis import Analysis
-from alto_core.workspace.archive import open_analysis, save_analysis
-from alto_core.workspace.attachments import attach
-from alto_core.workspace.export import result_tables, write_tables
-from alto_core.workspace.jobs.worker import drain
-from alto_core.workspace.naming import adopt_names, drop_names
-from alto_core.workspace.plan import Plan
-from alto_core.workspace.tasks import projection as task
-from alto_core.workspace.units import Pending
+from alto_core.readers.objects import as_table
+from alto_core.storage.attachments import attach
+from alto_core.storage.worker import drain
 from components.cli.main import main
 from components.factory import create_app
 from components.screen.scene import Scene
@@ -131,7 +131,7 @@ def test_a_large_table_is_placed_in_the_background_and_keyed_by_its_names(
         record = attach(store, id, "new", as_table(table), "New")
         with pytest.raises(Pending) as pending:
             task.projection(store.open(record), "K3")
-        store.queue.submit(record, pending.value.units)
+        store.queue.submit(record, pending.value.tasks)
         drain(store, "fit")
         opened = store.open(record)
         expected = alto.project(opened.model("K2"), table)

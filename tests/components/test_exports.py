@@ -10,21 +10,21 @@ import numpy as np
 import pytest
 
 import alto_core as alto
-from alto_core.maps.embedding import embed
-from alto_core.maps.settings import MapSettings
-from alto_core.tables.prepare import Preparation
-from alto_core.workspace.analysis import Analysis
-from alto_core.workspace.archive import open_analysis
-from alto_core.workspace.export import result_tables
-from alto_core.workspace.methods import (
+from alto_core.analysis.analysis import Analysis
+from alto_core.analysis.archive import open_analysis
+from alto_core.analysis.export import result_tables
+from alto_core.analysis.methods import (
     associations_paragraph,
     map_paragraph,
     methods_paragraph,
     stability_paragraph,
 )
-from alto_core.workspace.plan import Plan
-from alto_core.workspace.storage import sharing
-from alto_core.workspace.tasks import crossvalidation, stability
+from alto_core.analysis.plan import Plan
+from alto_core.analysis.tasks import crossvalidation, stability
+from alto_core.maps.embedding import embed
+from alto_core.maps.settings import MapSettings
+from alto_core.storage import sharing
+from alto_core.tables.prepare import Preparation
 from components.factory import create_app
 from components.report import report
 from components.screen.scene import Scene
@@ -42,7 +42,7 @@ def analysis(study):
 @pytest.fixture
 def waiting(analysis):
     """Only the models are ready, as just after a run in the dashboard."""
-    analysis.need(analysis.model_units)
+    analysis.need(analysis.model_tasks)
     return replace(analysis, deferred=True)
 
 
@@ -119,8 +119,8 @@ def test_a_report_without_metadata_has_no_groups(study, client):
 
 
 def models_of(analysis):
-    units = analysis.model_units
-    return dict(zip((unit.name for unit in units), analysis.need(units), strict=True))
+    tasks = analysis.model_tasks
+    return dict(zip((task.name for task in tasks), analysis.need(tasks), strict=True))
 
 
 def test_the_methods_say_how_k_was_chosen_and_which_is_reported(analysis):

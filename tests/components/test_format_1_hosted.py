@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 
-from alto_core.workspace.archive import open_analysis
-from alto_core.workspace.gallery.examples import EXAMPLES
-from alto_core.workspace.jobs.worker import drain
-from alto_core.workspace.storage import runs
-from alto_core.workspace.storage.record import FORMAT
-from alto_core.workspace.units import LANES
+from alto_core.analysis.archive import open_analysis
+from alto_core.analysis.task import QUEUES
+from alto_core.storage import runs
+from alto_core.storage.gallery.examples import EXAMPLES
+from alto_core.storage.record import FORMAT
+from alto_core.storage.worker import drain
 from components.factory import create_app
 from components.server.settings import Settings
 from components.tabs import CARDS, TABS
@@ -98,8 +98,8 @@ def test_every_card_draws_and_no_model_changes(app, old_store, name):
 
     for card in CARDS:
         draw(card)
-        for lane in LANES:
-            drain(old_store, lane)
+        for queue_name in QUEUES:
+            drain(old_store, queue_name)
         reply = draw(card).json
         assert f"{card}-content" in reply["response"], card
         assert "Try again" not in str(reply), card

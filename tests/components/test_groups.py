@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import alto_core as alto
-from alto_core.workspace.analysis import Analysis
-from alto_core.workspace.plan import Plan
+from alto_core.analysis.analysis import Analysis
+from alto_core.analysis.plan import Plan
 from components.screen.scene import Scene
 from components.tabs import CARDS
 

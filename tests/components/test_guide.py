@@ -9,10 +9,10 @@ import pytest
 from sklearn.metrics import silhouette_score
 
 import alto_core as alto
+from alto_core.analysis.analysis import Analysis
+from alto_core.analysis.tasks import crossvalidation
 from alto_core.insight.topic_values import feature_shares, match_features
-from alto_core.workspace.analysis import Analysis
-from alto_core.workspace.gallery.examples import EXAMPLES, open_example
-from alto_core.workspace.tasks import crossvalidation
+from alto_core.storage.gallery.examples import EXAMPLES, open_example
 from components.factory import create_app
 from components.panels import map_options
 from components.panels.guide import GUIDE

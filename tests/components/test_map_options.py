@@ -5,9 +5,9 @@ import pytest
 from plotly.io.json import to_json_plotly
 
 import alto_core as alto
+from alto_core.analysis.analysis import Analysis
+from alto_core.analysis.plan import Plan
 from alto_core.maps.settings import METHODS, MapSettings
-from alto_core.workspace.analysis import Analysis
-from alto_core.workspace.plan import Plan
 from components.panels import map_options
 from components.panels.sample_map import SAMPLE_MAP
 from components.screen.scene import Scene

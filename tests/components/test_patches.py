@@ -40,7 +40,11 @@ def test_a_patch_turns_one_figure_into_the_other(before, after):
 
 def test_only_the_parts_that_differ_are_sent_again():
     def parts(words):
-        return [ui.action("Go", "inbox"), ui.inbox("inbox")], ui.notice(words), None
+        return (
+            [ui.action("Go", "action_store"), ui.action_store("action_store")],
+            ui.notice(words),
+            None,
+        )
 
     _, checksums = unless_shown(parts("One"), None)
     sent, _ = unless_shown(parts("Two"), checksums)

@@ -3,12 +3,12 @@ import pandas as pd
 import plotly.graph_objects as go
 import pytest
 
+from alto_core.analysis.analysis import Analysis
+from alto_core.analysis.plan import Plan
 from alto_core.insight.signatures import CHANNELS
 from alto_core.models.settings import FitSettings
-from alto_core.tables.annotations.join import with_metadata
-from alto_core.tables.table import as_table
-from alto_core.workspace.analysis import Analysis
-from alto_core.workspace.plan import Plan
+from alto_core.readers.joins.join import with_metadata
+from alto_core.readers.objects import as_table
 from components.panels.structure import STRUCTURE
 from components.panels.topic_bars import TOPIC_FEATURES
 from components.screen.scene import COLUMN, Scene

@@ -7,13 +7,13 @@ import pandas as pd
 import pytest
 
 import alto_core as alto
+from alto_core.analysis.analysis import Analysis
+from alto_core.analysis.plan import Plan
+from alto_core.analysis.selections import keep_samples
 from alto_core.insight.topic_values import match_features
-from alto_core.workspace.analysis import Analysis
-from alto_core.workspace.jobs.worker import drain
-from alto_core.workspace.plan import Plan
-from alto_core.workspace.selections import keep_samples
-from alto_core.workspace.storage import runs
-from alto_core.workspace.storage.store import Store
+from alto_core.storage import runs
+from alto_core.storage.store import Store
+from alto_core.storage.worker import drain
 from components.panels import flow_colors
 from components.panels.compositions import DOT_PLOT, PATH_COMPOSITION
 from components.panels.flow import FLOW

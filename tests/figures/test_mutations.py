@@ -7,7 +7,7 @@ import pytest
 
 import alto_core as alto
 from alto_core.insight.signatures import is_sbs96, signature_activities, signature_profiles
-from alto_core.tables.table import as_table
+from alto_core.readers.objects import as_table
 
 ORDER = [
     f"{before}[{old}>{new}]{after}"

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import alto_core as alto
-from alto_core.tables.table import as_table
+from alto_core.readers.objects import as_table
 from benchmarks.associations import DESIGNS, draw
 
 

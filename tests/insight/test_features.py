@@ -16,7 +16,7 @@ from alto_core.insight.features import (
     topic_differences,
     topics_of,
 )
-from alto_core.tables.table import as_table
+from alto_core.readers.objects import as_table
 
 IDS = pd.Index(["a", "b", "c", "d"])
 MODEL = alto.TopicModel(

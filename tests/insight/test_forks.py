@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import alto_core as alto
-from alto_core.tables.table import as_table
+from alto_core.readers.objects import as_table
 
 N = 90
 SIDE = np.arange(N) % 2

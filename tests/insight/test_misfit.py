@@ -5,7 +5,7 @@ from scipy import sparse, stats
 import alto_core as alto
 from alto_core.insight import misfit as module
 from alto_core.insight.misfit import misfit, sample_composition, worst_fitted
-from alto_core.tables.table import as_table
+from alto_core.readers.objects import as_table
 
 
 @pytest.fixture(scope="module")

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import jensenshannon
 
 import alto_core as alto
+from alto_core.insight.cohorts import halve_table, overlap, pair_tables, side_settings, split_table
 from alto_core.insight.replication import Comparison
-from alto_core.insight.sides import halve_table, overlap, pair_tables, side_settings, split_table
 from alto_core.models.settings import FitSettings
-from alto_core.tables.table import as_table
+from alto_core.readers.objects import as_table
 from tests.insight.two_studies import recurring, two_studies
 
 

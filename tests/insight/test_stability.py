@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 from scipy.spatial import distance
 
 import alto_core as alto
+from alto_core.analysis.analysis import Analysis
+from alto_core.analysis.plan import Plan
+from alto_core.analysis.task import Pending
+from alto_core.analysis.tasks import stability as task
 from alto_core.insight.stability import recurs
 from alto_core.models.folds import Folds
 from alto_core.models.settings import FitSettings
-from alto_core.tables.table import as_table
-from alto_core.workspace.analysis import Analysis
-from alto_core.workspace.plan import Plan
-from alto_core.workspace.tasks import stability as task
-from alto_core.workspace.units import Pending
+from alto_core.readers.objects import as_table
 
 
 def model_of(*rows):
@@ -106,7 +106,7 @@ def test_an_analysis_gives_the_functions_result_and_a_wider_range_reuses_its_ref
     pd.testing.assert_frame_equal(found.choices, expected.choices)
     with pytest.raises(Pending) as pending:
         task.stability(replace(analysis, plan=replace(plan, ks=(2, 3, 4)), deferred=True))
-    lacking = [u for u in pending.value.units if u.name not in analysis.results]
+    lacking = [u for u in pending.value.tasks if u.name not in analysis.results]
     assert [u.params["k"] for u in lacking if u.kind == "refit"] == [4] * 10
 
 

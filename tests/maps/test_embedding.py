@@ -14,7 +14,7 @@ from alto_core import InputError, TopicModel, embed
 from alto_core.maps import autoencoder
 from alto_core.maps.layout import Layout
 from alto_core.maps.settings import METHODS, METRICS, TRANSFORMS, MapSettings
-from alto_core.tables.table import as_table
+from alto_core.readers.objects import as_table
 
 LINEAR = ["pca", "ppca", "fa"]
 EVERY = [m if m in LINEAR else pytest.param(m, marks=pytest.mark.slow) for m in METHODS]

@@ -12,7 +12,7 @@ from alto_core.models import folds
 from alto_core.models.gains import span
 from alto_core.models.heldout import score_table, summarize
 from alto_core.models.settings import FitSettings
-from alto_core.tables.table import as_table
+from alto_core.readers.objects import as_table
 
 
 def held_out(table, subject="", **more):

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import alto_core as alto
-from alto_core.tables.table import as_table
+from alto_core.readers.objects import as_table
 
 SAMPLES, FEATURES = [f"S-{i}" for i in range(12)], [f"word{c}" for c in "abcdefghijklmno"]
 COUNTS = pd.DataFrame(np.random.default_rng(0).poisson(9, (12, 15)), SAMPLES, FEATURES)

@@ -76,7 +76,7 @@ def test_a_converged_run_is_a_fixed_point_of_the_numpy_step(seed, k):
 @given(seed=st.integers(0, 1000), k=st.sampled_from([2, 8, 9]))
 def test_settled_memberships_are_a_fixed_point_of_the_numpy_step(seed, k):
     x, beta, solver = start(seed, k)
-    solver.settle()
+    solver.infer_gamma()
     stepped = solver.gamma * (x / (solver.gamma @ beta) @ beta.T) + 0.1
     np.testing.assert_allclose(
         solver.gamma, stepped / stepped.sum(axis=1, keepdims=True), rtol=1e-3

@@ -14,7 +14,7 @@ from alto_core.models import sketch
 from alto_core.models.ensemble import Fitter
 from alto_core.models.inference import infer_gamma
 from alto_core.models.settings import LOSSES, FitSettings
-from alto_core.tables.table import as_table
+from alto_core.readers.objects import as_table
 
 each_loss = pytest.mark.parametrize("loss", LOSSES)
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from scipy.optimize import nnls
 
 import alto_core as alto
+from alto_core.analysis.files import pack_table, unpack_table
 from alto_core.models.inference import infer_gamma
-from alto_core.tables.table import as_table
-from alto_core.workspace.files import pack_table, unpack_table
+from alto_core.readers.objects import as_table
 
 DISJOINT = alto.TopicModel(
     "K2",

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
+from ...readers.objects import as_table
 from ...tables.ids import as_ids
-from ...tables.table import as_table
 from ..ensemble import model_name
 from ..model import TopicModel
 from .names import check_distinct, locate

@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ...tables.formats.files import blame, in_file, unpacking
-from ...tables.formats.kinds import not_a_table
-from ...tables.table import CountTable, as_table
+from ...readers.formats.files import blame, in_file, unpacking
+from ...readers.formats.kinds import not_a_table
+from ...readers.objects import as_table
+from ...tables.table import CountTable
 from ..ensemble import draws, model_name
 from ..model import TopicModel
 from .names import check_distinct, locate, topic_numbers, topic_title, unguarded

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ...tables.formats.cells import Cells
-from ...tables.formats.files import File
-from ...tables.formats.text import from_text
-from ...tables.layout.header import find_header
-from ...tables.layout.records import records
-from ...tables.layout.vocabulary import is_id_name
+from ...readers.formats.cells import Cells
+from ...readers.formats.files import File
+from ...readers.formats.text import from_text
+from ...readers.layout.header import find_header
+from ...readers.layout.records import records
+from ...readers.layout.vocabulary import is_id_name
 from ...tables.numbers import WRITTEN, all_numbers
 from ...tables.wording import quoted
 from .names import are_positions

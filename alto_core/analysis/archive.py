@@ -1,0 +1,103 @@
+"""The .alto file: one whole analysis. docs/format.md describes it."""
+
+import re
+import zipfile
+from pathlib import Path
+from typing import IO
+
+import msgspec
+import numpy as np
+
+from ..errors import InputError
+from ..models.version import EARLIER_SOLVERS
+from ..tables.limits import MAX_UNPACKED_BYTES
+from ..tables.table import CountTable
+from .analysis import Analysis
+from .files import Members, atomic, pack_table, read_members, unpack_table, write_members
+from .plan import Plan
+from .task import Arrays, Pending
+
+FORMAT = 2
+_RESULT = re.compile(r"results/([a-z]+-[0-9a-f]{16})/(\w+)\.npy")
+# Analyses of one table share their results. Those of these kinds may be another analysis's models,
+# or come from a table that was attached to it.
+_LEFT_OUT = ("model-", "side-", "projection-")
+
+
+def save_analysis(analysis: Analysis, path: str | Path) -> None:
+    """Write an analysis to a .alto file, fitting any model that it still lacks."""
+    with atomic(Path(path)) as file:
+        write_analysis(analysis, file)
+
+
+def write_analysis(analysis: Analysis, file: IO[bytes]) -> None:
+    analysis.need(analysis.model_tasks)
+    members: Members = {"alto.json": msgspec.json.encode({"format": FORMAT, "plan": analysis.plan})}
+    tables = {f"attached/{role}": table for role, table in analysis.attached.items()}
+    if analysis.source is not None and analysis.source is not analysis.table:
+        tables["source"] = analysis.source
+    for folder, table in {"table": analysis.table, **tables}.items():
+        members |= {f"{folder}/{name}": value for name, value in pack_table(table).items()}
+    models = {task.name for task in analysis.model_tasks}
+    for name in analysis.results:
+        if name in models or not name.startswith(_LEFT_OUT):
+            arrays = analysis.results[name]
+            members |= {f"results/{name}/{part}.npy": arrays[part] for part in arrays}
+    write_members(file, members, compress=True)
+
+
+def open_analysis(path: str | Path) -> Analysis:
+    """Read a .alto file."""
+    path = Path(path)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise InputError(f"{path.name} unpacks to more than {MAX_UNPACKED_BYTES >> 30} GB.")
+            header = msgspec.json.decode(archive.read("alto.json"))
+        if header["format"] > FORMAT:
+            raise InputError(f"{path.name} was saved by a newer Alto. Upgrade Alto to open it.")
+        return _assemble(read_members(path), msgspec.convert(header["plan"], Plan))
+    except InputError:
+        raise
+    except FileNotFoundError:
+        raise InputError(f"There is no file called {path.name}.") from None
+    except Exception as error:  # zipfile, NumPy, Arrow and msgspec each have errors of their own.
+        raise InputError(f"{path.name} is damaged, or is not a file saved by Alto.") from error
+
+
+def _assemble(members: Members, plan: Plan) -> Analysis:
+    results: dict[str, Arrays] = {}
+    for name, value in members.items():
+        if match := _RESULT.fullmatch(name):
+            results.setdefault(match[1], {})[match[2]] = value
+    table = _table(members, "table/")
+    source = _table(members, "source/") if "source/table.json" in members else table
+    trial = Analysis(table, plan, source, results, deferred=True)
+    try:
+        shapes = {(len(model.gamma), model.beta.shape[1]) for model in trial.models}
+    except Pending:
+        shapes = set()
+    if shapes != {table.counts.shape}:
+        raise ValueError("The models are missing, or belong to another table.")
+    if any(solver not in EARLIER_SOLVERS for solver, _ in trial.earlier_fits.values()):
+        raise ValueError("A model names no known solver.")
+    attached = {role: _table(members, f"attached/{role}/") for role in plan.attached}
+    return Analysis(table, plan, source, results, attached=attached)
+
+
+def _table(members: Members, folder: str) -> CountTable:
+    table = unpack_table(
+        {
+            name.removeprefix(folder): value
+            for name, value in members.items()
+            if name.startswith(folder)
+        }
+    )
+    # The kernels do not check their bounds, so a file's indices are checked here.
+    counts = table.counts
+    counts.check_format(full_check=True)
+    if not (
+        counts.has_canonical_format and np.isfinite(counts.data).all() and counts.data.min() > 0
+    ):
+        raise ValueError("The counts are not canonical.")
+    return table

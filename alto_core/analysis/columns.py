@@ -1,0 +1,66 @@
+"""A plan's choices about metadata columns, applied to its table."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from ..errors import InputError
+from ..tables.column_types import type_of
+from ..tables.metadata.parsing import strays
+from ..tables.retype import check_column, set_types, undecided_dates, written
+from ..tables.table import CountTable
+from ..tables.wording import quoted
+from .plan import Plan
+
+FIELDS = ("subject", "time", "types", "orders")
+
+
+def choices(plan: Plan) -> dict[str, Any]:
+    """The plan's `FIELDS`, to give to another plan."""
+    return {name: getattr(plan, name) for name in FIELDS}
+
+
+def check_columns(table: CountTable, plan: Plan) -> None:
+    """Raise InputError for a choice that does not fit the table."""
+    for name in filter(None, (plan.subject, plan.time)):
+        check_column(table, name)
+    typed = set_types(table, plan.types, orders=plan.orders)
+    if not plan.time or typed.metadata is None:
+        return
+    if plan.time == plan.subject:
+        raise InputError(f"{quoted(plan.time)} cannot be both the subject and the time.")
+    if type_of(typed.metadata[plan.time]) == "identifier":
+        raise undecided_dates(typed).get(plan.time) or InputError(
+            f"{quoted(plan.time)} is an identifier, so it cannot be the time. Change its type."
+        )
+
+
+def fitting_choices(table: CountTable, plan: Plan) -> Plan:
+    """The plan without the choices that new metadata or a filter has left with no meaning."""
+    names = [] if table.metadata is None else list(table.metadata)
+    types, orders = {}, {}
+    for name in (name for name in names if name in plan.types or name in plan.orders):
+        kind = plan.types.get(name, "ordered")
+        with suppress(InputError):
+            column = set_types(_only(table, name), {name: kind}).metadata[name]  # type: ignore[index]
+            types[name] = kind
+            if name in plan.orders and column.dtype == "category":
+                orders[name] = tuple(v for v in plan.orders[name] if v in column.cat.categories)
+    subject, time = (said if said in ("", *names) else None for said in (plan.subject, plan.time))
+    return replace(plan, subject=subject, time=time, types=types, orders=orders)
+
+
+def with_columns(table: CountTable, plan: Plan) -> CountTable:
+    """The table with the plan's column types and orders."""
+    plan = fitting_choices(table, plan)
+    table = set_types(table, plan.types, orders=plan.orders)
+    name, metadata = plan.subject, table.metadata
+    # Among subjects 101 and 102, "103b" is one more, and not a missing number.
+    if name and metadata is not None and strays(written(table, name), metadata[name]):
+        return set_types(table, {name: "identifier"})
+    return table
+
+
+def _only(table: CountTable, name: str) -> CountTable:
+    assert table.metadata is not None
+    return replace(table, metadata=table.metadata[[name]])

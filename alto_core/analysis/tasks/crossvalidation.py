@@ -1,0 +1,45 @@
+"""The held-out scores of every K, and the choice of K that they settle.
+
+They are one task, which serves any K range. Imported models are judged by Alto's own fits of their
+table, as in `suggest_k`.
+"""
+
+from typing import Any
+
+from ...alignment.choice import COMPARED, Choice, choose
+from ...models.crossvalidation import cross_validate
+from ...models.heldout import HeldOut, summarize
+from ...models.parallel import Checkpoint
+from ...models.version import SOLVER_VERSION, solver_params
+from ..analysis import Analysis
+from ..task import Arrays, Task
+
+
+def task(analysis: Analysis) -> Task:
+    params = {**analysis.grouping, **solver_params(SOLVER_VERSION)}
+    return Task("crossvalidation", params, "Held-out scores")
+
+
+def held_out(analysis: Analysis) -> HeldOut | None:
+    wanted = task(analysis)
+    return analysis.remember(
+        wanted.name, lambda: summarize(analysis.table, analysis.need([wanted])[0])
+    )
+
+
+def choice(analysis: Analysis) -> Choice:
+    def make() -> Choice:
+        scores = held_out(analysis)
+        return choose([analysis.alignment(method) for method in COMPARED], scores)
+
+    plan = analysis.plan
+    return analysis.remember(("choice", task(analysis).name, plan.ks, plan.regularization), make)
+
+
+def choice_if_ready(analysis: Analysis) -> Choice | None:
+    return choice(analysis) if task(analysis).name in analysis.results else None
+
+
+def compute(analysis: Analysis, params: dict[str, Any], checkpoint: Checkpoint) -> Arrays:
+    subject = params.get("subject", "")
+    return cross_validate(analysis.table, analysis.plan.fit, subject, checkpoint=checkpoint)

@@ -1,0 +1,164 @@
+"""The models of a replication: a task for each side and K."""
+
+from typing import Any
+
+from ...errors import InputError
+from ...insight.cohorts import Sides, halve_table, pair_tables, side_settings, split_table
+from ...insight.replication import Comparison, Replication, side_subject
+from ...models.crossvalidation import cross_validate
+from ...models.ensemble import Fitter, check_table, model_name
+from ...models.heldout import summarize
+from ...models.model import TopicModel
+from ...models.parallel import Checkpoint
+from ...models.version import EARLIER_SOLVERS, FIRST_SOLVER, SOLVER_VERSION, solver_params
+from ...tables.prepare import prepare
+from ...tables.table import CountTable
+from ..analysis import Analysis
+from ..files import counts_digest
+from ..solvers import fitted_earlier
+from ..task import Arrays, Task
+from . import crossvalidation
+
+ROLE = "second"
+# In place of a column: random halves of the table.
+HALVES = ""
+
+
+def check_refit(analysis: Analysis) -> None:
+    if analysis.plan.imported:
+        raise InputError(
+            "These models were fitted elsewhere, so Alto cannot fit each side in the same way. "
+            "Fit the table in Alto to see what replicates."
+        )
+
+
+def with_second(analysis: Analysis, second: CountTable, title: str = "the second") -> Sides:
+    """The analysis's table, and `second` at the same rank and depth."""
+    check_refit(analysis)
+    steps = analysis.plan.preparation
+    rank = steps.rank if second.ranks else None
+    table = prepare(second, rank=rank, depth=steps.depth)
+    check_table(table, analysis.plan.fit)
+    return pair_tables(analysis.table, table, (analysis.plan.name, title))
+
+
+def sides(analysis: Analysis, column: str | None, level: str | None) -> Sides:
+    """One level of a column and the rest, or with no column, this study and the attached one."""
+    check_refit(analysis)
+    plan = analysis.plan
+    if column == HALVES:
+        subject = analysis.subject
+        return analysis.remember(("halves", subject), lambda: halve_table(analysis.table, subject))
+    if column is not None:
+        return analysis.remember(
+            ("sides", column, level), lambda: split_table(analysis.table, column, level)
+        )
+    if (second := analysis.attached.get(ROLE)) is None:
+        raise InputError("The second study has been removed. Add it again.")
+    return analysis.remember(
+        ("sides", second, plan.name, plan.attached[ROLE]),
+        lambda: with_second(analysis, second, plan.attached[ROLE]),
+    )
+
+
+def tasks(analysis: Analysis, column: str | None, level: str | None) -> list[list[Task]]:
+    """Each side's, by rising K. Against a second study, the first side's are the analysis's own."""
+    return _tasks(analysis, column, level, _solver(analysis, column, level))
+
+
+def solver_note(analysis: Analysis, column: str | None, level: str | None) -> str:
+    """Which solver fitted what, or "" if today's fitted both the sides and the analysis."""
+    if (solver := _solver(analysis, column, level)) != SOLVER_VERSION:
+        release = EARLIER_SOLVERS[solver]
+        if set(analysis.solvers.values()) == {solver} or column is not None:
+            return f"{release} fitted both sides."
+        return f"{release} fitted the second study, but not every model of this one."
+    if not (earlier := fitted_earlier(analysis)):
+        return ""
+    fitted = "the second study" if column is None else "both sides"
+    return f"{earlier} of this analysis, and today's solver fitted {fitted}."
+
+
+def _solver(analysis: Analysis, column: str | None, level: str | None) -> int:
+    """An earlier solver's comparison stands while it is complete. It is never added to."""
+    for solver in EARLIER_SOLVERS:
+        first, second = _tasks(analysis, column, level, solver)
+        if all(task.name in analysis.results for task in first + second if task.kind == "side"):
+            return solver
+    return SOLVER_VERSION
+
+
+def _tasks(
+    analysis: Analysis, column: str | None, level: str | None, solver: int
+) -> list[list[Task]]:
+    both, found = sides(analysis, column, level), []
+    for i, side in enumerate(both):
+        params = {"column": column, "level": level, "side": i, "table": _content(analysis, both)[i]}
+        params |= solver_params(solver)
+        own = {task.label: task for task in analysis.model_tasks if column is None and i == 0}
+        found.append(
+            [
+                own.get(model_name(k)) or Task("side", params | {"k": k}, f"{side.name}, K{k}")
+                for k in side.ks(analysis.plan.ks)
+            ]
+        )
+    return found
+
+
+def _scoring_tasks(analysis: Analysis, column: str | None, level: str | None) -> list[Task]:
+    """Each side's held-out scores, which give its K. An earlier solver's comparison has none."""
+    if _solver(analysis, column, level) != SOLVER_VERSION:
+        return []
+    both, own = sides(analysis, column, level), crossvalidation.task(analysis)
+    found = [
+        Task(
+            "side",
+            {"column": column, "level": level, "side": i, "table": table, **own.params},
+            f"{side.name}, held-out scores",
+        )
+        for i, (side, table) in enumerate(zip(both, _content(analysis, both), strict=True))
+    ]
+    return [own, found[1]] if column is None else found
+
+
+def replication(
+    analysis: Analysis, column: str | None, level: str | None = None, k: int | None = None
+) -> Replication:
+    both, wanted = sides(analysis, column, level), tasks(analysis, column, level)
+
+    def compare() -> Comparison:
+        scoring = _scoring_tasks(analysis, column, level)
+        analysis.need([*scoring, *wanted[0], *wanted[1]])
+        models = [
+            [_model(side.table, arrays) for arrays in analysis.need(own)]
+            for side, own in zip(both, wanted, strict=True)
+        ]
+        scores = list(map(summarize, (side.table for side in both), analysis.need(scoring)))
+        return Comparison(both, models, scores or [None, None])
+
+    key = "replication", both, analysis.plan.ks, analysis.subject
+    return analysis.remember((*key, k), lambda: analysis.remember(key, compare).at(k))
+
+
+def compute(analysis: Analysis, params: dict[str, Any], checkpoint: Checkpoint) -> Arrays:
+    if params.get("solver", FIRST_SOLVER) != SOLVER_VERSION:
+        raise InputError("Alto was upgraded while these sides were waiting. Fit them again.")
+    both, i = sides(analysis, params["column"], params["level"]), params["side"]
+    if _content(analysis, both)[i] != params["table"]:
+        raise InputError("The samples being compared have changed. Reload the page.")
+    settings = side_settings(analysis.plan.fit, i)
+    if "k" not in params:
+        subject = side_subject(both[i], params.get("subject", ""))
+        return cross_validate(both[i].table, settings, subject, checkpoint=checkpoint)
+    fitter = analysis.remember(("fitter", both[i]), lambda: Fitter(both[i].table, settings))
+    model = fitter.fit(params["k"], 0, checkpoint)
+    return {"gamma": model.gamma, "beta": model.beta}
+
+
+def _content(analysis: Analysis, both: Sides) -> list[str]:
+    return analysis.remember(("content", both), lambda: [counts_digest(s.table) for s in both])
+
+
+def _model(table: CountTable, arrays: Arrays) -> TopicModel:
+    name, names = model_name(len(arrays["beta"])), (table.samples, table.features)
+    return TopicModel(name, arrays["gamma"], arrays["beta"], *names, labels=table.labels)

@@ -1,0 +1,188 @@
+"""From files to a CountTable."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..errors import AmbiguousInput, InputError, number
+from ..tables.ids import as_names
+from ..tables.table import CountTable, Reading
+from ..tables.wording import listed, quoted
+from .block import Block, Request, choose, table_fields, transposed
+from .formats.files import Unpacker, blame, in_file, unpacking
+from .formats.kinds import not_a_table
+from .formats.sources import find_items
+from .items import COMPANION_NAME, Item, pick
+from .joins.companions import Sheets, find_companions, join_all
+from .joins.join import Companion, load
+from .layout.header import FIRST_ROW
+from .layout.merge import side_by_side
+from .layout.sheet import read_matrix, showing
+
+FILE_ROLES = ("counts", "metadata", "taxonomy", "ignored")
+
+
+def read_counts(
+    source: str | Path | Sequence[str | Path],
+    metadata: Companion | None = None,
+    taxonomy: Companion | None = None,
+    samples_in: str | None = None,
+    *,
+    part: str | None = None,
+    as_metadata: Sequence[str] = (),
+    as_features: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+    header: int | None = None,
+    roles: Mapping[str, str] | None = None,
+) -> CountTable:
+    """Read a count table, with its metadata and taxonomy, as samples × features.
+
+    `source` is a file, a 10x folder, or several files, whose roles are found from their content.
+    `metadata` and `taxonomy` are files or DataFrames. `samples_in` is "rows" or "columns". `part`
+    picks a sheet, layer, R object, mothur label or MetaPhlAn rank.
+
+    `as_metadata`, `as_features` and `ignore` name rows or columns to take as metadata, to take as
+    counts, or to leave out. One with no name of its own is "row:7" or "column:3", counting from 1.
+    `header` is the number of the row that names the columns, or 0 if none does. `roles` says what a
+    file holds, by its name: "counts", "metadata", "taxonomy" or "ignored".
+
+    Raises AmbiguousInput where the files leave one of these open, and InputError for anything else
+    that the user can mend.
+    """
+    paths, roles = _paths(source), roles or {}
+    if samples_in not in (None, "rows", "columns"):
+        raise InputError(f"samples_in must be 'rows' or 'columns', not {quoted(samples_in)}.")
+    part, header = _header(part, header)
+    given = {"metadata": metadata, "taxonomy": taxonomy}
+    companions = [Sheets(*load(s, role), role) for role, s in given.items() if s is not None]
+    with unpacking(lenient=True) as unpacker:
+        items, helpers = _find_items(paths, unpacker, roles)
+        left_out = _left_out(unpacker, items)
+        chosen, part = _choose(items, part)
+        companions = [*find_companions(items, chosen), *companions]
+        frames = tuple((c.role, frame) for c in companions for frame in c.frames)
+        request = Request(
+            *(samples_in, part, as_names(as_metadata), as_names(as_features), as_names(ignore)),
+            header=header,
+            companions=frames,
+            known=frozenset(i for _, frame in frames for i in frame.iloc[:, 0]),
+            is_counts=roles.get(chosen[0].file) == "counts",
+        )
+        block = _read(items, chosen, request)
+    with blame(chosen[0].file), showing(block.sheet):
+        if part and not f"/{block.part}".lower().endswith(f"/{part.lower()}"):
+            choose(part, block.parts)
+        upright = block if block.samples_in == "rows" else transposed(block)
+        table = CountTable(**table_fields(replace(upright, notes=(*block.notes, *left_out))))
+    held = (*((item.file, "counts") for item in chosen), *helpers.items())
+    reading = Reading(
+        *(block.format, held, block.samples_in or "rows", block.can_flip),
+        *(block.part, block.parts, block.moved),
+        sheet=block.sheet,
+    )
+    return join_all(replace(table, reading=reading), companions)
+
+
+def _header(part: str | None, header: Any) -> tuple[str | None, int | None]:
+    """`part` may end in an answer about the header, as in "Sheet1/no-header"."""
+    rest, _, answer = (part or "").rpartition("/")
+    if header is not None:
+        header = number(header, "header", int, 0)
+    if answer in ("header", "no-header"):
+        return rest or None, (FIRST_ROW if answer == "header" else 0) if header is None else header
+    return part, header
+
+
+def _paths(source: Any) -> list[Path]:
+    paths = list(source) if isinstance(source, list | tuple) else [source]
+    if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise InputError(
+            "read_counts takes a file, a folder or a list of files. A table that is already in "
+            "memory can go straight to fit_models."
+        )
+    return [Path(path).expanduser() for path in dict.fromkeys(paths)]
+
+
+def _find_items(
+    paths: list[Path], unpacker: Unpacker, roles: Mapping[str, str]
+) -> tuple[list[Item], dict[str, str]]:
+    """The tables in the files, in the roles that the user gave; and the other files' roles."""
+    for name, role in roles.items():
+        if role not in FILE_ROLES:
+            raise InputError(f"The role of {name} must be one of {listed(FILE_ROLES)}.")
+    ignored = {name: role for name, role in roles.items() if role == "ignored"}
+    wanted = [path for path in paths if path.name not in ignored]
+    items, helpers = find_items(wanted, unpacker)
+    names = dict.fromkeys([*(path.name for path in paths), *(item.file for item in items)])
+    if unknown := [name for name in roles if name not in names]:
+        raise InputError(f"There is no file called {listed(unknown)}. Name one of {listed(names)}.")
+    has_counts = any(roles.get(item.file) == "counts" for item in items)
+    kept = []
+    for item in items:
+        role = roles.get(item.file, "")
+        if role in ("metadata", "taxonomy"):
+            kept.append(replace(item, role=role, block=None, strength=0))
+        elif role == "counts":
+            kept.append(item)
+        elif not role:
+            kept.append(replace(item, block=None, strength=0) if has_counts else item)
+    return kept, helpers | ignored
+
+
+def _left_out(unpacker: Unpacker, items: list[Item]) -> list[str]:
+    """Notes on the files that hold no table. Without counts beside them, they are the error."""
+    for name, held in unpacker.left_out[:1]:
+        if not any(item.strength and item.block for item in items):
+            raise in_file(name, not_a_table(held))
+    return [f"Left out {quoted(name)}, which holds {held}." for name, held in unpacker.left_out]
+
+
+def _choose(items: list[Item], part: str | None) -> tuple[list[Item], str | None]:
+    """The items that hold the counts, and what is left of `part` once it has named one."""
+    for item in items:
+        if part and item.block and item.name:
+            if part == item.name or (item.name.endswith(f"${part}") and item.strength):
+                return [item], None
+            if part.startswith((f"{item.name}/", f"{item.name}$")):
+                return [item], part[len(item.name) + 1 :]
+    return pick(items), part
+
+
+def _read(items: list[Item], chosen: list[Item], request: Request) -> Block:
+    first = chosen[0]
+    rivals = [i for i in items if i.strength and not COMPANION_NAME.search(i.name)]
+    rivals = [i for i in rivals if i.name.count("$") <= max(first.name.count("$"), 1)]
+    parts = [i.name for i in items if i.path == first.path and i.name and i in (first, *rivals)]
+    if len(chosen) > 1:
+        return _merged(chosen, request)
+    assert first.block
+    try:
+        with blame(first.file):
+            block = first.block(request)
+            block = block if block.sheet else read_matrix(block, request)
+    except AmbiguousInput as ask:
+        if len(parts) < 2 or ask.option != "part":
+            raise
+        choices = {f"{first.name}/{answer}": words for answer, words in ask.choices.items()}
+        with showing(ask.sheet):
+            named = AmbiguousInput(ask.question, "part", choices, ask.preview)
+            raise named.about(first.file) from None
+    if len(parts) < 2:
+        return block
+    others = [name for name in parts if name != first.name]
+    note = f"The counts were taken from {quoted(first.name)}, not {listed(others)}."
+    part = f"{first.name}/{block.part}" if request.part and block.part else first.name
+    return replace(block, part=part, parts=tuple(parts), notes=(*block.notes, note))
+
+
+def _merged(chosen: list[Item], request: Request) -> Block:
+    """Each file's one column is a sample, whatever stands beside it."""
+    each = replace(request, samples_in=request.samples_in or "columns", is_one_sample=True)
+    blocks = []
+    for item in chosen:
+        assert item.block
+        with blame(item.file):
+            blocks.append(item.block(each))
+    return read_matrix(side_by_side([item.file for item in chosen], blocks), request)

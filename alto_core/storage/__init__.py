@@ -1,0 +1,1 @@
+"""The data folder of a dashboard: uploads, drafts, analyses, jobs and links."""

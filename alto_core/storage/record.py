@@ -1,0 +1,139 @@
+"""What the store knows about one analysis."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..analysis.plan import Plan, ReadOptions
+
+FORMAT = 2
+ROLES = ("counts", "metadata", "taxonomy", "model", "ignored")
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file at `path` in the analysis's `files` folder. Its bytes never change.
+
+    `role` is one of ROLES if it was set, and `found` is the role that the last reading gave it:
+    "unused" if it added nothing. `note` is the result of that reading, or why it failed.
+    `is_new` holds until it has been read as part of a table. `replaced_by` is the path of the file
+    that it gave way to, and `reading` keeps the corrections of a count table that gave way.
+    """
+
+    path: str
+    role: str = ""
+    found: str = ""
+    note: str = ""
+    is_new: bool = True
+    is_faulty: bool = False
+    replaced_by: str = ""
+    reading: ReadOptions | None = None
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def is_active(self) -> bool:
+        return self.role != "ignored" and not self.replaced_by
+
+    @property
+    def holds_counts(self) -> bool:
+        return self.is_active and self.found == "counts" and self.role in ("", "counts")
+
+
+@dataclass(frozen=True)
+class Draft:
+    """What the set-up screen is working on. It touches the analysis only when the user runs it.
+
+    `uploads` are in the order of their arrival. `base` is a stored table with no file behind it (an
+    example, or one from a .alto file), to which uploads add metadata; it waits in `replaced_base`
+    while an upload holds the counts. `source` is the table as read, or None until it has been.
+    `changes` holds the fields of the plan that a stopped run had asked for, and `typed` the form's
+    changed fields as they were at `typed_at`.
+    `revision` changes with every edit but typing, so that Run can say which draft it showed.
+    `auto_name` is the name that the files suggested, once any of them could be read.
+    """
+
+    uploads: tuple[Upload, ...] = ()
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    base: str | None = None
+    replaced_base: str | None = None
+    source: str | None = None
+    changes: dict[str, Any] = field(default_factory=dict)
+    typed: dict[str, Any] = field(default_factory=dict)
+    typed_at: float = 0.0
+    revision: str = ""
+    auto_name: str = ""
+
+    @property
+    def table_files(self) -> list[Upload]:
+        """The uploads that the table is read from."""
+        return [file for file in self.uploads if file.is_active and file.role != "model"]
+
+    @property
+    def model_files(self) -> list[Upload]:
+        return [file for file in self.uploads if file.is_active and file.role == "model"]
+
+    @property
+    def count_inputs(self) -> tuple[Any, ...]:
+        """Where the counts come from. One file may hold several studies, as its parts."""
+        paths = {file.path for file in self.uploads if file.holds_counts}
+        return paths, self.base, self.reading.part
+
+    def same_table(self, other: "Draft") -> bool:
+        """Whether both read the same files in the same way."""
+
+        def inputs(draft: Draft) -> tuple[Any, ...]:
+            roles = {file.path: file.role or file.found for file in draft.table_files}
+            return roles, draft.reading, draft.base
+
+        return inputs(self) == inputs(other)
+
+
+@dataclass(frozen=True)
+class Run:
+    """The fields of a `Record` that a run sets."""
+
+    plan: Plan
+    inputs: Draft
+    source: str | None
+    table: str | None
+    shelf: str | None
+    shape: tuple[int, int] | None
+
+
+@dataclass(frozen=True)
+class Record:
+    """`source` and `table` name stored tables, and `shelf` a folder of results, once it has run.
+
+    `inputs` is the draft as it was run. `previous` is the finished run that Cancel goes back to,
+    and `origin` the id of the analysis that this one is a changed copy of.
+    `earlier` holds the shelves of its earlier runs, so that going back to those refits nothing.
+    `attached` names a stored table for each role, and `share` is the token of its read-only link.
+    """
+
+    id: str
+    owner: str
+    updated: float
+    plan: Plan = field(default_factory=Plan)
+    draft: Draft = field(default_factory=Draft)
+    inputs: Draft = field(default_factory=Draft)
+    source: str | None = None
+    table: str | None = None
+    shelf: str | None = None
+    shape: tuple[int, int] | None = None
+    previous: Run | None = None
+    origin: str | None = None
+    attached: dict[str, str] = field(default_factory=dict)
+    earlier: tuple[str, ...] = ()
+    share: str | None = None
+    format: int = FORMAT
+
+    @property
+    def drafts(self) -> list[Draft]:
+        """Everything of this analysis that refers to uploads."""
+        return [self.draft, self.inputs, *([self.previous.inputs] if self.previous else [])]
+
+    @property
+    def upload_paths(self) -> set[str]:
+        return {file.path for draft in self.drafts for file in draft.uploads}

@@ -1,0 +1,252 @@
+"""Start an analysis in the store, from a plan or a .alto file, and stop or resume its fit."""
+
+import secrets
+import shutil
+from contextlib import suppress
+from dataclasses import fields, replace
+from itertools import count
+from typing import Any
+
+from ..analysis.analysis import Analysis, model_tasks
+from ..analysis.extension import extended
+from ..analysis.files import counts_digest, digest
+from ..analysis.memory import check_memory
+from ..analysis.plan import Plan, changed_fields, table_name
+from ..analysis.reuse import keeps_models, same_counts
+from ..analysis.task import Pending
+from ..analysis.tasks import crossvalidation
+from ..errors import InputError
+from ..models.settings import FitSettings
+from ..models.version import FIRST_DEFAULT_STARTS, SOLVER_VERSION
+from .record import Draft, Record, Run
+from .store import Store
+
+
+def run(store: Store, record: Record, source: str, plan: Plan, *, refit: bool = False) -> Record:
+    """Make `plan` the analysis of the stored table `source`, and queue the models that it lacks.
+
+    Returns the record that runs. That is a copy where running in place would lose or expose
+    something: for another study's table, or where models would go that are named, shared,
+    imported or an earlier solver's. `refit` asks for a copy that today's solver fits in full.
+    """
+    before, table = record.plan, store.table(source)
+    same_study = record.source is None or same_counts(store.table(record.source), table)
+    inputs = _inputs(record, source)
+    if only_annotates(store, record, source, plan):
+        return _annotate(store, record, inputs, plan)
+    if refit and plan.fit.starts == before.fit.starts == FIRST_DEFAULT_STARTS:
+        plan = replace(plan, fit=replace(plan.fit, starts=FitSettings().starts))
+    analysis = Analysis.create(table, plan)
+    check_memory(analysis, store.memory_limit)
+    store.queue.check_room(record)
+    plan, shelf = analysis.plan, record.shelf
+    opened = store.open(record) if shelf else None
+    if refit or not (opened and same_study and keeps_models(opened, analysis)):
+        # An owner's fits are reused for that owner alone: an instant result would tell anyone
+        # else that this table has been here before.
+        shelf = digest(record.owner, counts_digest(analysis.table), plan.fit, SOLVER_VERSION)
+        plan = replace(plan, extended_from=None)
+        is_kept = before.imported or before.topic_names or before.topic_colors or record.share
+        if opened and (refit or is_kept or opened.earlier_fits or not same_study):
+            inputs = inputs if same_study else _without_spare_files(inputs)
+            record, plan = _branch(store, record, inputs, plan, same_study)
+    key, shape = store.put_table(analysis.table), analysis.table.counts.shape
+
+    def started(old: Record) -> Record:
+        new = _with_run(old, Run(plan, inputs, source, key, shelf, shape))
+        previous = _run_of(old) if is_finished(store, old) else old.previous
+        # Another tab may have edited the draft since this one was read.
+        draft = inputs if old.draft.revision == record.draft.revision else old.draft
+        return replace(new, draft=draft, previous=None if is_finished(store, new) else previous)
+
+    record = store.update(record.id, started)
+    store.queue.cancel(record.id)
+    resume(store, record)
+    return record
+
+
+def only_annotates(store: Store, record: Record, source: str, plan: Plan) -> bool:
+    """Whether a run keeps imported models, since it changes something else than the fit."""
+    before = record.plan
+    return bool(
+        before.imported
+        and (source != record.source or replace(plan, fit=before.fit) != before)
+        and (plan.ks, plan.preparation, plan.fit) == (before.ks, before.preparation, FitSettings())
+        and same_counts(store.table(str(record.source)), store.table(source))
+    )
+
+
+def is_finished(store: Store, record: Record) -> bool:
+    return record.shelf is not None and all(finished_models(store, record))
+
+
+def finished_models(store: Store, record: Record) -> list[bool]:
+    """Whether each model of a run is there. This opens no table."""
+    results = store.shelf(str(record.shelf))
+    return [task.name in results for task in model_tasks(record.plan)]
+
+
+def _inputs(record: Record, source: str) -> Draft:
+    """The files behind the table `source`, as the analysis will keep them."""
+    known = (draft for draft in (record.draft, record.inputs) if draft.source == source)
+    draft = next(known, Draft(base=source, source=source))
+    return replace(draft, changes={}, typed={})
+
+
+def _without_spare_files(draft: Draft) -> Draft:
+    """Another study has no use for the files of the one that it was dropped on."""
+    files = (file for file in draft.uploads if file.is_active and file.found != "unused")
+    return replace(draft, uploads=tuple(files), replaced_base=None)
+
+
+def _run_of(record: Record) -> Run:
+    return Run(**{field.name: getattr(record, field.name) for field in fields(Run)})
+
+
+def _with_run(record: Record, run: Run) -> Record:
+    return replace(record, **{field.name: getattr(run, field.name) for field in fields(Run)})
+
+
+def _branch(
+    store: Store, record: Record, inputs: Draft, plan: Plan, same_study: bool
+) -> tuple[Record, Plan]:
+    """A new analysis that takes over the set-up screen's work, and the plan that suits it."""
+    name, plan = plan.name, replace(plan, topic_names={}, topic_colors={})
+    if not same_study:
+        if name == record.plan.name:
+            name = table_name(store.table(str(inputs.source))) or name
+        plan = replace(plan, example="", attached={})
+    copy = take_over(store, record, inputs, attached=record.attached if same_study else {})
+    taken = {other.plan.name for other in store.records(record.owner) if other.id != copy.id}
+    names = (f"{name} ({n})" if n > 1 else name for n in count(1))
+    return copy, replace(plan, name=next(name for name in names if name not in taken))
+
+
+def take_over(store: Store, record: Record, draft: Draft, **more: Any) -> Record:
+    """Move a draft to a new record, and put this analysis's set-up back as it was run."""
+    copy = _copy(store, record, draft=draft, origin=record.id, **more)
+    revision = record.draft.revision
+    store.change_draft(record.id, lambda r: r.inputs if r.draft.revision == revision else r.draft)
+    return copy
+
+
+def _annotate(store: Store, record: Record, inputs: Draft, plan: Plan) -> Record:
+    """Give imported models new metadata or a new taxonomy: there is nothing to fit again."""
+    table, new = store.open(record).table, store.table(str(inputs.source))
+    metadata = None if new.metadata is None else new.metadata.loc[table.samples]
+    table = replace(table, metadata=metadata, metadata_text=new.metadata_text)
+    if table.features.isin(new.features).all():
+        taxonomy = None if new.taxonomy is None else new.taxonomy.loc[table.features]
+        table = replace(table, taxonomy=taxonomy)
+    plan, key = replace(plan, fit=record.plan.fit), store.put_table(table)
+    run = Run(plan, inputs, inputs.source, key, record.shelf, record.shape)
+    return store.update(record.id, lambda old: replace(_with_run(old, run), draft=inputs))
+
+
+def duplicate(store: Store, record: Record) -> Record:
+    """A second analysis on the same tables and results."""
+    kept = ("plan", "draft", "inputs", "source", "table", "shelf", "shape", "attached")
+    return _copy(store, record, **{name: getattr(record, name) for name in kept})
+
+
+def _copy(store: Store, record: Record, **kept: Any) -> Record:
+    """A new record of the same owner, with its own copy of the uploads that it refers to."""
+    copy = store.create(record.owner, **kept)
+    try:
+        for path in copy.upload_paths:
+            target = store.folder(copy.id) / "files" / path
+            target.parent.mkdir(exist_ok=True)
+            shutil.copyfile(store.folder(record.id) / "files" / path, target)
+    except OSError:
+        store.delete(copy.id)
+        raise
+    return copy
+
+
+def cancel(store: Store, id: str) -> bool:
+    """Stop a fit. Returns whether that put back a finished analysis.
+
+    If so, the set-up of the stopped run stays in the draft, as changes that were not run.
+    """
+
+    def restored(record: Record) -> Record:
+        assert record.previous is not None
+        changes = changed_fields(record.previous.plan, record.plan) | record.draft.changes
+        for name in ("files", "reading"):  # These follow from the draft's uploads.
+            changes.pop(name, None)
+        draft = replace(record.draft, changes=changes, revision=secrets.token_hex(8))
+        return replace(_with_run(record, record.previous), draft=draft, previous=None)
+
+    with store.lock():
+        record = store.record(id)
+        if is_finished(store, record):
+            return False
+        store.queue.cancel(id)
+        if record.previous:
+            store.update(id, restored)
+    return record.previous is not None
+
+
+def resume(store: Store, record: Record) -> None:
+    """Queue the models that an analysis lacks, and behind them the held-out scores."""
+    analysis = store.open(record)
+    if any(task.name not in analysis.results for task in analysis.model_tasks):
+        store.queue.submit(record, analysis.model_tasks)
+    if (scores := crossvalidation.task(analysis)).name not in analysis.results:
+        with suppress(InputError):  # If the queue is full, the analysis screen asks again.
+            store.queue.submit(record, [scores])
+    extend_range(store, record.id)
+
+
+def extend_range(store: Store, id: str) -> None:
+    """Take the next step in extending an open range: queue the new models, or else adopt them.
+
+    The plan changes last, so an analysis that can be browsed never lacks a model.
+    """
+    # The scores may be missing yet, the analysis deleted or the queue full.
+    with suppress(Pending, InputError):
+        if not (record := store.record(id)).plan.open_range:
+            return
+        analysis = store.open(record)
+        if any(task.name not in analysis.results for task in analysis.model_tasks):
+            return
+        if not (wider := extended(analysis, store.memory_limit)):
+            return
+        tasks = wider.model_tasks[len(record.plan.ks) :]
+        with store.lock():
+            now = store.record(id)
+            if (now.plan, now.table, now.shelf) != (record.plan, record.table, record.shelf):
+                return  # The analysis screen asks again, for the analysis as it now is.
+            if all(task.name in wider.results for task in tasks):
+                store.change_plan(id, lambda _: wider.plan)
+            elif not store.queue.failure(store.queue.job_id(record, tasks)):
+                store.queue.submit(record, tasks)
+
+
+def keep_finished(store: Store, record: Record) -> None:
+    """Narrow a stopped run to the models that it finished. Set-up keeps the whole range."""
+    done = finished_models(store, record)
+    ks = tuple(k for k, is_done in zip(record.plan.ks, done, strict=True) if is_done)
+
+    def narrowed(old: Record) -> Record:
+        plan = replace(old.plan, ks=ks, open_range=False, extended_from=None)
+        draft = replace(old.draft, changes=changed_fields(plan, old.plan) | old.draft.changes)
+        return replace(old, plan=plan, draft=draft, previous=None)
+
+    if ks:
+        store.update(record.id, narrowed)
+
+
+def adopt(store: Store, record: Record, analysis: Analysis, draft: Draft | None = None) -> Record:
+    """Make an analysis from elsewhere this record's. `draft` has the uploads that it came from."""
+    table = store.put_table(analysis.table)
+    source = store.put_table(analysis.source or analysis.table)
+    attached = {role: store.put_table(other) for role, other in analysis.attached.items()}
+    # A shelf of its own, since nothing vouches that these results are what a fit would give.
+    shelf = secrets.token_hex(16)
+    store.shelf(shelf).update(analysis.results)
+    inputs = replace(draft or Draft(base=source), source=source, changes={}, typed={})
+    run = Run(analysis.plan, inputs, source, table, shelf, analysis.table.counts.shape)
+    return store.update(
+        record.id, lambda old: replace(_with_run(old, run), draft=inputs, attached=attached)
+    )

@@ -1,0 +1,275 @@
+"""The data folder: every analysis, table and result of a dashboard. docs/format.md describes it."""
+
+import logging
+import operator
+import re
+import secrets
+import shutil
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from cachetools import LRUCache, cached
+from filelock import FileLock
+
+from ..analysis.analysis import Analysis
+from ..analysis.columns import with_columns
+from ..analysis.files import (
+    atomic,
+    digest,
+    pack_table,
+    read_members,
+    unpack_table,
+    write_json,
+    write_members,
+)
+from ..analysis.memory import default_limit
+from ..analysis.plan import Plan
+from ..errors import InputError
+from ..tables.table import CountTable
+from .migration import from_format_1
+from .queue import Queue
+from .record import FORMAT, Draft, Record
+from .result_cache import ResultCache
+
+_ID = re.compile(r"[0-9a-f]{32}")
+_FOLDERS = ("analyses", "tables", "results", "shares", "queue", "run", "cache")
+
+
+class NotFound(InputError):
+    def __init__(self) -> None:
+        super().__init__(
+            "This analysis was deleted, its link was revoked, or it is private to someone else. "
+            "Its owner can make a link to it with Share."
+        )
+
+
+class Store:
+    """Safe to share between threads, processes and machines: files are replaced, never changed.
+
+    Whatever parses uploads is called as `read_uploads(function, paths, *args)`. A server gives one
+    that makes the call in another process, so arguments and results must be picklable.
+    """
+
+    def __init__(
+        self,
+        root: Path,
+        memory_limit: float | None = None,
+        read_uploads: Callable[..., Any] = operator.call,
+    ) -> None:
+        self.read_uploads = read_uploads
+        self.root, self.memory_limit = root.resolve(), memory_limit or default_limit()
+        for folder in _FOLDERS:
+            (self.root / folder).mkdir(parents=True, exist_ok=True, mode=0o700)
+        # A folder that holds other things is not ours to close. Our parts of it are private anyway.
+        if {path.name for path in self.root.iterdir()} <= {*_FOLDERS, "secret", "token"}:
+            with suppress(PermissionError):
+                self.root.chmod(0o700)
+        self.queue = Queue(self.root)
+        # A quarter of the memory limit for open tables, and as much for what is computed from them.
+        room = self.memory_limit / 4
+        self.table = _kept_in_memory(self._read_table, room, _bytes)
+        self._opened = _kept_in_memory(self._open, room, lambda a: _bytes(a.table, sum(a.plan.ks)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A background process gets the folder's name, not this process's open tables.
+        return Store, (self.root, self.memory_limit)
+
+    def lock(self) -> FileLock:
+        """Held while records change, or while what they refer to is added or removed."""
+        return FileLock(self.root / "run" / "store.lock", is_singleton=True)
+
+    def secret(self, name: str = "secret") -> str:
+        """Random text that is made once, and then the same in every process."""
+        path = self.root / name
+        with self.lock():
+            if not path.exists():
+                with atomic(path) as file:
+                    file.write(secrets.token_hex(32).encode())
+        return path.read_text()
+
+    def folder(self, id: str) -> Path:
+        if not (isinstance(id, str) and _ID.fullmatch(id)):
+            raise NotFound
+        return self.root / "analyses" / id
+
+    def create(self, owner: str, **fields: Any) -> Record:
+        record = Record(secrets.token_hex(16), owner, time.time(), **fields)
+        with self.lock():
+            (self.folder(record.id) / "files").mkdir(parents=True)
+            self._write(record)
+        return record
+
+    def record(self, id: str) -> Record:
+        try:
+            text = (self.folder(id) / "record.json").read_bytes()
+        except FileNotFoundError:
+            raise NotFound from None
+        stored = msgspec.json.decode(text)
+        if stored["format"] > FORMAT:
+            raise InputError("This analysis was saved by a newer Alto. Upgrade Alto to open it.")
+        if stored["format"] == 1:
+            stored = from_format_1(stored, self.root)
+        return msgspec.convert(stored, Record)
+
+    def records(self, owner: str | None = None) -> list[Record]:
+        """One owner's analyses, or everyone's, the latest first."""
+        found = [record for record in self._all_records() if record is not None]
+        mine = [record for record in found if owner in (None, record.owner)]
+        return sorted(mine, key=lambda record: -record.updated)
+
+    def update(self, id: str, change: Callable[[Record], Record]) -> Record:
+        with self.lock():
+            old = self.record(id)
+            record = replace(change(old), updated=time.time(), format=FORMAT)
+            if old.shelf and old.shelf not in (record.shelf, *record.earlier):
+                record = replace(record, earlier=(*record.earlier, old.shelf))
+            self._replace(old, record)
+        return record
+
+    def change_draft(self, id: str, change: Callable[[Record], Draft]) -> Record:
+        """Change what the set-up screen holds, which is no change to an analysis that has run."""
+        with self.lock():
+            old = self.record(id)
+            if (draft := change(old)) == old.draft:
+                return old
+            updated = old.updated if old.shelf else time.time()
+            record = replace(old, draft=draft, updated=updated, format=FORMAT)
+            self._replace(old, record)
+        return record
+
+    def upgrade(self) -> None:
+        """Raise every record to today's format, so that an older Alto refuses it.
+
+        Results are added without any change to a record, and an older Alto would misread them.
+        """
+        with self.lock():
+            for record in self.records():
+                if record.format < FORMAT:
+                    path = self.folder(record.id) / "record.json"
+                    write_json(path, replace(record, format=FORMAT))
+
+    def change_plan(self, id: str, change: Callable[[Plan], Plan]) -> Record:
+        return self.update(id, lambda record: replace(record, plan=change(record.plan)))
+
+    def delete(self, id: str) -> None:
+        """Remove an analysis, and the tables and results that no other one uses."""
+        with self.lock():
+            gone = self.record(id)
+            self.queue.cancel(id)
+            (self.folder(id) / "record.json").unlink()
+            shutil.rmtree(self.folder(id))
+            self.release(_uses(gone))
+
+    def release(self, keys: set[str]) -> None:
+        """Remove those of these tables, shelves and share tokens that nothing refers to."""
+        with self.lock():
+            records = self._all_records() if keys else []
+            if None in records:
+                return  # It might refer to any of them.
+            # A queued job opens the analysis as it stood, tables and all.
+            queued = [_tables(job.record) for job in self.queue.jobs()] if keys else []
+            for key in keys.difference(*map(_uses, filter(None, records)), *queued):
+                (self.root / "tables" / f"{key}.zip").unlink(missing_ok=True)
+                (self.root / "shares" / key).unlink(missing_ok=True)
+                shutil.rmtree(self.root / "results" / key, ignore_errors=True)
+
+    def put_table(self, table: CountTable, *, with_sheet: bool = False) -> str:
+        members = pack_table(table, with_sheet=with_sheet)
+        key = digest(*members, *members.values())
+        path = self.root / "tables" / f"{key}.zip"
+        if path.exists():
+            path.touch()
+        else:
+            with atomic(path) as file:
+                write_members(file, members)
+        return key
+
+    def shelf(self, key: str) -> ResultCache:
+        return ResultCache(self.root / "results" / key)
+
+    def open(self, record: Record) -> Analysis:
+        """The analysis as last run. Asking it for an unfinished result raises `Pending`."""
+        if record.table is None or record.shelf is None:
+            raise InputError("This analysis has not been run yet.")
+        attached = {role: self.table(key) for role, key in record.attached.items()}
+        plan = record.plan
+        # What an open analysis remembers depends on its columns' types.
+        columns = Plan(ks=plan.ks, subject=plan.subject, types=plan.types, orders=plan.orders)
+        opened = self._opened(record.table, record.shelf, msgspec.json.encode(columns))
+        return replace(opened, plan=plan, attached=attached)
+
+    def _all_records(self) -> list[Record | None]:
+        """None stands for a record that cannot be read. It must not hide everyone else's."""
+        found: list[Record | None] = []
+        for path in self.root.glob("analyses/*/record.json"):
+            try:
+                found.append(self.record(path.parent.name))
+            except NotFound:
+                continue
+            except (ValueError, KeyError, TypeError, msgspec.MsgspecError):
+                logging.getLogger(__name__).warning("Cannot read %s", path)
+                found.append(None)
+        return found
+
+    def _replace(self, old: Record, record: Record) -> None:
+        """Write a record, and then remove what it alone referred to."""
+        files = self.folder(old.id) / "files"
+        if not all((files / path).exists() for path in record.upload_paths - old.upload_paths):
+            raise InputError("A file was removed while that was being saved. Try again.")
+        self._write(record)
+        self.release(_uses(old) - _uses(record))
+        for path in old.upload_paths - record.upload_paths:
+            file = files / path
+            with suppress(OSError):  # Its folder may hold the same bytes under another name.
+                file.unlink()
+                if "/" in path:
+                    file.parent.rmdir()
+
+    def _write(self, record: Record) -> None:
+        # Tables are written outside the lock, so an equal one may have been released meanwhile.
+        if not all((self.root / "tables" / f"{key}.zip").exists() for key in _tables(record)):
+            raise InputError("The analysis changed while that was being saved. Try again.")
+        try:
+            msgspec.json.decode(msgspec.json.encode(record), type=Record)
+        except msgspec.ValidationError as error:
+            raise InputError(f"A setting has the wrong type: {error}") from None
+        write_json(self.folder(record.id) / "record.json", record)
+
+    def _open(self, table: str, shelf: str, encoded_plan: bytes) -> Analysis:
+        plan = msgspec.json.decode(encoded_plan, type=Plan)
+        return Analysis(
+            with_columns(self.table(table), plan), plan, results=self.shelf(shelf), deferred=True
+        )
+
+    def _read_table(self, key: str) -> CountTable:
+        return unpack_table(read_members(self.root / "tables" / f"{key}.zip"))
+
+
+def _kept_in_memory(
+    load: Callable[..., Any], room: float, size: Callable[[Any], int]
+) -> Callable[..., Any]:
+    # However large, the latest one is kept: each click would otherwise load it again.
+    cache: LRUCache[Any, Any] = LRUCache(room, getsizeof=lambda value: min(size(value), room))
+    return cached(cache, condition=threading.Condition())(load)
+
+
+def _bytes(table: CountTable, topics: int = 0) -> int:
+    """Roughly: the counts, the annotated IDs, and three alignments of so many topics."""
+    rows = sum(table.counts.shape)
+    return 2**22 + 12 * table.counts.nnz + rows * (1000 + 16 * topics) + 150 * topics**2
+
+
+def _tables(record: Record) -> set[str]:
+    keys = [record.source, record.table, record.previous.table if record.previous else None]
+    keys += [key for d in record.drafts for key in (d.base, d.replaced_base, d.source)]
+    return {*filter(None, keys), *record.attached.values()}
+
+
+def _uses(record: Record) -> set[str]:
+    return _tables(record) | set(filter(None, (record.shelf, record.share, *record.earlier)))

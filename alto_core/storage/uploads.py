@@ -1,0 +1,89 @@
+"""Files that arrive in chunks. A whole one is stored by its content, and never changed."""
+
+import filecmp
+import hashlib
+import re
+import shutil
+from pathlib import Path
+from typing import IO
+
+from ..analysis.file_names import unused_name
+from ..analysis.files import digest
+from ..errors import InputError
+from ..tables.limits import MAX_UPLOAD_BYTES, check_bytes
+from .store import Store
+
+# Where a table waits until it is attached to the analysis.
+PLACES = ("reference", "second", "new")
+
+
+def folder(store: Store, id: str, place: str | None = None) -> Path:
+    if place not in (None, *PLACES):
+        raise InputError("Files cannot be sent there.")
+    # No upload's name starts with a dot, so these folders cannot clash with one.
+    return store.folder(id) / "files" / (f".{place}" if place else "")
+
+
+def uploaded(store: Store, id: str, place: str) -> list[Path]:
+    return sorted(folder(store, id, place).glob("[!.]*"))
+
+
+def receive_chunk(
+    store: Store, id: str, name: str, size: int, offset: int, chunk: IO[bytes], token: str = ""
+) -> Path | None:
+    """Store one chunk of a file of `size` bytes. Returns its temporary file once it is whole.
+
+    `token` keeps apart files of one name that are sent at the same time.
+    """
+    files = folder(store, id)
+    partial = files / f".{digest(name, token)}.partial"
+    stored = [path for path in files.rglob("*") if path.is_file() and path != partial]
+    is_stored = any(path.name == name and path.stat().st_size == size for path in stored)
+    if offset and is_stored and not partial.exists():
+        return None  # The last chunk again: its answer was lost.
+    # Files that only the finished analysis still needs do not count: no user could remove them.
+    record = store.record(id)
+    kept = record.upload_paths - {file.path for file in record.draft.uploads}
+    total = size + sum(path.stat().st_size for path in set(stored) - {files / p for p in kept})
+    check_bytes(total, MAX_UPLOAD_BYTES, f"With {name} and the files before it, the upload")
+    try:
+        with partial.open("ab") as file:
+            if not 0 <= offset <= file.tell():
+                raise InputError(f"Part of {name} did not arrive. Upload it again.")
+            file.truncate(offset)  # A chunk may be sent twice after a dropped connection.
+            shutil.copyfileobj(chunk, file)
+    except OSError:
+        partial.unlink(missing_ok=True)  # Or it would keep a full disk full.
+        raise
+    received = partial.stat().st_size
+    if received > size:
+        partial.unlink()
+        raise InputError(f"{name} changed while it was being uploaded. Upload it again.")
+    return partial if received == size else None
+
+
+def content_path(whole: Path, name: str) -> str:
+    """Where a file belongs, within the `files` folder."""
+    with whole.open("rb") as file:
+        return f"{hashlib.file_digest(file, 'sha256').hexdigest()[:32]}/{name}"
+
+
+def put(whole: Path, path: Path) -> None:
+    """Move a file to its `content_path`. If one is there, it has the same bytes."""
+    path.parent.mkdir(exist_ok=True)
+    if path.exists():
+        whole.unlink()
+    else:
+        whole.replace(path)
+
+
+def stage(whole: Path, place: Path, name: str) -> None:
+    """Move a file to one of the PLACES, beside any other file of its name."""
+    place.mkdir(exist_ok=True)
+    taken = {path.name for path in place.iterdir() if not filecmp.cmp(path, whole, shallow=False)}
+    whole.replace(place / unused_name(name, taken))
+
+
+def safe_name(name: str) -> str:
+    plain = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name).encode()[-200:].decode(errors="ignore")
+    return plain.strip(". ") or "upload"

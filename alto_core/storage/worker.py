@@ -1,0 +1,132 @@
+"""Drain the queue: claim a task, compute it, store it, until the queue is empty."""
+
+import errno
+import logging
+import time
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+
+from filelock import FileLock, Timeout
+from joblib import cpu_count
+
+from ..analysis.task import Task
+from ..errors import InputError
+from .queue import DISK_FULL, Attempt, Job
+from .runs import extend_range
+from .store import Store
+
+_MAX_TRIES = 3
+_CHECK_SECONDS = 0.25
+_IDLE_SECONDS = 0.05
+_OUT_OF_MEMORY = "The server ran out of memory. Filter the table, or lower the largest K."
+_KEEPS_DYING = (
+    f"This was cut off {_MAX_TRIES} times, which usually means that the server ran out of memory. "
+    "Try again, filter the table, or lower the largest K."
+)
+
+log = logging.getLogger(__name__)
+
+
+def drain(store: Store, queue_name: str, machine: str = "local") -> None:
+    """Work until the queue has no jobs. Returns at once if `machine` already has a worker on it."""
+    threads = cpu_count() if queue_name == "fit" else 1
+    running: set[Future[None]] = set()
+    with (
+        suppress(Timeout),
+        store.queue.worker(queue_name, machine),
+        ThreadPoolExecutor(threads) as pool,
+    ):
+        _try_suspects(store, queue_name)
+        while (jobs := store.queue.in_turn(queue_name)) or running:
+            if len(running) < threads and (claim := _claim(store, jobs)):
+                running.add(pool.submit(_compute, store, *claim))
+            elif running:
+                ended, running = wait(running, _IDLE_SECONDS, FIRST_COMPLETED)
+                for future in ended:
+                    future.result()
+            else:
+                time.sleep(_IDLE_SECONDS)
+
+
+def _try_suspects(store: Store, queue_name: str) -> None:
+    """A task's last try runs alone: it has all the memory, and takes no other down with it."""
+    for job in store.queue.in_turn(queue_name):
+        for task in store.queue.remaining(job):
+            if store.queue.attempt(job, task).tries >= _MAX_TRIES - 1:
+                with suppress(Timeout):
+                    (lease := store.queue.lease(job, task)).acquire()
+                    _compute(store, job, task, lease)
+
+
+def _claim(store: Store, jobs: list[Job]) -> tuple[Job, Task, FileLock] | None:
+    """Lease the next task that nobody holds, and retire finished jobs on the way."""
+    for job in jobs:
+        if not (remaining := store.queue.remaining(job)):
+            _retire(store, job)
+        # The largest K first, so that no core is left with a long fit at the end.
+        for task in reversed(remaining):
+            with suppress(Timeout):
+                (lease := store.queue.lease(job, task)).acquire()
+                store.queue.note_turn(job)
+                return job, task, lease
+    return None
+
+
+def _retire(store: Store, job: Job) -> None:
+    """What follows from a job is done before it leaves the queue, so a killed worker loses none."""
+    try:
+        if job.tasks[0].kind in ("model", "crossvalidation"):
+            extend_range(store, job.record.id)
+    except Exception as error:
+        store.queue.fail(job, explain(error))
+    else:
+        store.queue.cancel(job.id)
+
+
+def _compute(store: Store, job: Job, task: Task, lease: FileLock) -> None:
+    try:
+        if store.queue.is_queued(job.id) and task.name not in store.shelf(str(job.record.shelf)):
+            _attempt(store, job, task)
+    finally:
+        lease.release()
+
+
+def _attempt(store: Store, job: Job, task: Task) -> None:
+    queue = store.queue
+    tries = queue.attempt(job, task).tries + 1
+    checked = time.monotonic()
+
+    def checkpoint(fraction: float = 0.0) -> None:
+        nonlocal checked
+        if time.monotonic() - checked > _CHECK_SECONDS:
+            checked = time.monotonic()
+            if not queue.is_queued(job.id):
+                raise CancelledError
+            if fraction:
+                queue.note_attempt(job, task, Attempt(tries, float(fraction)))
+
+    try:
+        if tries > _MAX_TRIES:
+            raise InputError(_KEEPS_DYING)
+        queue.note_attempt(job, task, Attempt(tries))
+        store.open(job.record).compute(task, checkpoint)
+    except CancelledError:
+        pass
+    except Exception as error:
+        queue.fail(job, explain(error))
+    finally:
+        queue.note_attempt(job, task, None)
+        if not store.folder(job.record.id).exists():
+            store.release({str(job.record.shelf)})  # It was deleted while this result was written.
+
+
+def explain(error: Exception) -> str:
+    """What to tell the user about an error. Those that are not theirs to mend go to the log."""
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return _OUT_OF_MEMORY
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return DISK_FULL
+    log.error("Unexpected error", exc_info=error)
+    return "Something went wrong in Alto. The server's log has the details."

@@ -1,0 +1,1 @@
+"""Metadata columns: their names, types, dates and levels."""

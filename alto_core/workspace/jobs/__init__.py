@@ -1,1 +1,0 @@
-"""The queue of units to compute, and the worker that drains it."""

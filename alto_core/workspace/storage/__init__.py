@@ -1,1 +1,0 @@
-"""The data folder of a dashboard: uploads, drafts, analyses and links."""

@@ -1,5 +1,0 @@
-"""The slow computations of an analysis, a module for each kind of unit.
-
-Each has `compute(analysis, params, checkpoint) -> Arrays`, which a worker calls, and a function
-that asks the analysis for its units and puts their arrays back together.
-"""
