@@ -20,7 +20,7 @@ from alto_core.analysis.task import Pending
 from alto_core.errors import InputError
 from alto_core.figures.style import full_names
 from alto_core.storage.store import Store
-from alto_core.tables.prepare import Preparation
+from alto_core.tables.preparation import Preparation
 from alto_core.tables.table import CountTable
 
 from . import ui

@@ -12,7 +12,8 @@ from ..alignment.matching import match_models, rows_in_use
 from ..errors import InputError
 from ..models.imported.read import Files, Imported, recognize
 from ..models.settings import MAX_K, FitSettings
-from ..tables.prepare import Preparation, keep_features, keep_samples, prepare
+from ..tables.preparation import Preparation
+from ..tables.prepare import keep_features, keep_samples, prepare
 from ..tables.table import CountTable
 from .analysis import Analysis
 from .columns import fitting_choices, with_columns

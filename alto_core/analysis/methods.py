@@ -14,7 +14,7 @@ from ..models.settings import FitSettings
 from ..models.version import EARLIER_SOLVERS, FIRST_SOLVER, SOLVER_VERSION
 from ..tables.column_types import type_of
 from ..tables.metadata.parsing import strays
-from ..tables.prepare import Preparation
+from ..tables.preparation import Preparation
 from ..tables.retype import written
 from ..tables.wording import counted, joined
 from .analysis import Analysis

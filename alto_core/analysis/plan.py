@@ -9,7 +9,7 @@ import msgspec
 from ..alignment.settings import METHODS, REGULARIZATION
 from ..errors import InputError
 from ..models.settings import FitSettings
-from ..tables.prepare import Preparation
+from ..tables.preparation import Preparation
 from ..tables.table import CountTable
 
 MAX_NAME = 120

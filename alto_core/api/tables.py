@@ -6,7 +6,7 @@ from typing import Any
 from ..readers.objects import as_table
 from ..tables import prepare as _prepare
 from ..tables import retype
-from ..tables.prepare import Preparation
+from ..tables.preparation import Preparation
 from ..tables.table import CountTable
 
 

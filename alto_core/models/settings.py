@@ -1,8 +1,9 @@
 """What decides a fit, besides the table and K."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..errors import InputError, number
+from ..options import option
 
 DEFAULT_MAX_K = 12
 MAX_K = 100
@@ -21,12 +22,22 @@ class FitSettings:
     `starts` fixes the number of random starts for each model. By default the search decides.
     """
 
-    model: str = "lda"
-    gamma_prior: float = 0.1
-    beta_prior: float = 0.01
-    starts: int | None = None
-    seed: int = 0
-    loss: str = "poisson"
+    model: str = field(
+        default="lda",
+        metadata=option("The type of model. NMF also accepts fractional values.", values=MODELS),
+    )
+    gamma_prior: float = field(
+        default=0.1, metadata=option("LDA's Dirichlet prior on each sample's memberships.")
+    )
+    beta_prior: float = field(
+        default=0.01, metadata=option("LDA's Dirichlet prior on each topic's composition.")
+    )
+    starts: int | None = field(
+        default=None,
+        metadata=option("Random starts for each K.", default_help="as many as are needed"),
+    )
+    seed: int = field(default=0, metadata=option("The seed of the random starts.", always=True))
+    loss: str = field(default="poisson", metadata=option("What NMF minimises.", values=LOSSES))
 
     def __post_init__(self) -> None:
         if self.model not in MODELS:

@@ -7,7 +7,7 @@ from ..analysis.file_names import named_apart, numbered_names
 from ..analysis.imports import import_models
 from ..analysis.plan import MAX_NAME
 from ..models.imported.read import Imported
-from ..tables.prepare import Preparation
+from ..tables.preparation import Preparation
 from .drafts import draft_plan
 from .record import Record
 from .runs import adopt, take_over

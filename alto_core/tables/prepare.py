@@ -1,9 +1,7 @@
 """Filter, collapse and scale a table before it is fitted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from datetime import date
-from numbers import Real
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,50 +9,12 @@ import pandas as pd
 from scipy import sparse
 
 from ..errors import InputError
-from .column_types import labels, take_rows, value_text
+from .column_types import labels, take_rows
 from .logarithms import LOGARITHMS
+from .preparation import Preparation
 from .retype import written
 from .table import CountTable
 from .wording import counted, listed
-
-RANKINGS = ("abundant", "variable")
-
-
-@dataclass(frozen=True)
-class Preparation:
-    """The steps, in the order in which they apply. The defaults drop only what is empty.
-
-    `keep` maps a metadata column to the values whose samples stay. `exclude` names features by
-    ID, readable name or a taxon at any rank. `rank` collapses features to that taxonomic rank.
-    `min_depth` is the smallest total of a sample that stays, and `min_prevalence` the smallest
-    share of samples in which a feature occurs. `top` keeps that many features, the most "abundant"
-    or the most "variable" (`top_by`). `depth` scales each sample to that total, in whole counts.
-    """
-
-    keep: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    exclude: tuple[str, ...] = ()
-    rank: str | None = None
-    min_depth: float = 0.0
-    min_prevalence: float = 0.0
-    top: int | None = None
-    top_by: str = RANKINGS[0]
-    depth: int | None = None
-
-    def __post_init__(self) -> None:
-        keep = {column: _texts(values) for column, values in self.keep.items()}
-        object.__setattr__(self, "keep", keep)
-        object.__setattr__(self, "exclude", _texts(self.exclude))
-        if not _within(self.min_depth, 0, np.inf):
-            raise InputError("The minimum depth must be a number from 0 up.")
-        if not _within(self.min_prevalence, 0, 1):
-            raise InputError("The minimum prevalence is a share of samples, from 0 to 1 (100%).")
-        for name, words in (("top", "The number of features to keep"), ("depth", "The depth")):
-            if (value := getattr(self, name)) is not None:
-                if not _within(value, 2, 1e9) or value % 1:
-                    raise InputError(f"{words} must be a whole number from 2 to a billion.")
-                object.__setattr__(self, name, int(value))
-        if self.top_by not in RANKINGS:
-            raise InputError(f"top_by must be {' or '.join(RANKINGS)}, not {self.top_by!r}.")
 
 
 def prepare(table: CountTable, preparation: Preparation | None = None, **steps: Any) -> CountTable:
@@ -100,15 +60,6 @@ def _exclude(table: CountTable, names: Sequence[str]) -> CountTable:
     # Readable names are numbered by abundance, so only IDs mean the same in another table.
     gone = dict.fromkeys([*table.recipe.left_out, *names, *table.features[named]])
     return _with_recipe(keep_features(table, ~named, "by name"), left_out=tuple(gone))
-
-
-def _texts(values: Any) -> tuple[str, ...]:
-    values = [values] if isinstance(values, str | Real | date) else values
-    return tuple(map(value_text, values))
-
-
-def _within(value: Any, low: float, high: float) -> bool:
-    return isinstance(value, Real) and low <= float(value) <= high
 
 
 def _has_value(table: CountTable, column: str, values: Sequence[str]) -> np.ndarray:

@@ -102,7 +102,7 @@ def read(options: dict[str, Any], saved: Any = None) -> tuple[Any, Any]:
     from alto_core.analysis.archive import open_analysis
     from alto_core.analysis.plan import Plan, ReadOptions, table_name
     from alto_core.readers.joins.add_file import with_companion
-    from alto_core.tables.prepare import Preparation
+    from alto_core.tables.preparation import Preparation
 
     roles = {}
     for name, equals, role in (pair.rpartition("=") for pair in options["roles"]):

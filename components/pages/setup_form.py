@@ -20,7 +20,7 @@ from alto_core.storage.drafts import draft_plan
 from alto_core.storage.record import Record
 from alto_core.storage.store import Store
 from alto_core.tables.column_types import labels
-from alto_core.tables.prepare import RANKINGS, Preparation
+from alto_core.tables.preparation import RANKINGS, Preparation
 from alto_core.tables.retype import written
 from alto_core.tables.table import CountTable
 

@@ -14,7 +14,7 @@ from alto_core.analysis.export import csv_bytes, file_stem, result_tables
 from alto_core.analysis.plan import Plan
 from alto_core.analysis.tasks.map import layout
 from alto_core.maps.settings import MapSettings
-from alto_core.tables.prepare import Preparation
+from alto_core.tables.preparation import Preparation
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 import alto_core as alto
 from alto_core.storage.store import Store
-from alto_core.tables.prepare import Preparation
+from alto_core.tables.preparation import Preparation
 from alto_core.tables.retype import written
 from tests.servers import wait_until
 

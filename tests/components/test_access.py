@@ -14,7 +14,7 @@ from alto_core.storage import sharing
 from alto_core.storage.attachments import attach
 from alto_core.storage.gallery.examples import EXAMPLES
 from alto_core.storage.store import NotFound, Store
-from alto_core.tables.prepare import Preparation
+from alto_core.tables.preparation import Preparation
 from components.factory import create_app
 from components.server.settings import Settings
 

@@ -12,7 +12,7 @@ from alto_core.analysis.archive import open_analysis
 from alto_core.analysis.replay import replay_command
 from alto_core.models.settings import FitSettings
 from alto_core.models.version import SOLVER_VERSION
-from alto_core.tables.prepare import Preparation
+from alto_core.tables.preparation import Preparation
 from components.cli.main import main
 from tests.stored import ANALYSES, FIXTURES, assert_whole, models_of, topics_of
 

@@ -24,7 +24,7 @@ from alto_core.analysis.tasks import crossvalidation, stability
 from alto_core.maps.embedding import embed
 from alto_core.maps.settings import MapSettings
 from alto_core.storage import sharing
-from alto_core.tables.prepare import Preparation
+from alto_core.tables.preparation import Preparation
 from components.factory import create_app
 from components.report import report
 from components.screen.scene import Scene

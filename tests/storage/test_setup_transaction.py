@@ -16,7 +16,7 @@ from alto_core.analysis.replay import replay_command
 from alto_core.storage import drafts, imports, runs
 from alto_core.storage.record import ROLES
 from alto_core.storage.worker import drain
-from alto_core.tables.prepare import Preparation
+from alto_core.tables.preparation import Preparation
 from components.cli.main import main
 
 SAMPLES, TAXA = [f"S{i}" for i in range(1, 9)], [f"ASV{i}" for i in range(1, 7)]

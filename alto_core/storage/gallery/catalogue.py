@@ -9,7 +9,7 @@ from ...analysis.plan import Plan
 from ...models.settings import FitSettings
 from ...models.simulation import simulate
 from ...readers.read import read_counts
-from ...tables.prepare import Preparation
+from ...tables.preparation import Preparation
 from ...tables.table import CountTable
 from .downloads import Source
 

@@ -1,0 +1,81 @@
+"""The choices that `prepare` applies. `alto --help` reads this, so it does not import NumPy."""
+
+import math
+from dataclasses import dataclass, field
+from datetime import date
+from numbers import Real
+from typing import Any
+
+from ..errors import InputError
+from ..options import option
+
+RANKINGS = ("abundant", "variable")
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """The steps, in the order in which they apply. By default only empty rows and columns go.
+
+    `keep` maps a metadata column to the values whose samples stay. `exclude` names features by
+    ID, readable name or a taxon at any rank. `rank` collapses features to that taxonomic rank.
+    `min_depth` is the smallest total of a sample that stays, and `min_prevalence` the smallest
+    share of samples in which a feature occurs. `top` keeps that many features, the most "abundant"
+    or the most "variable" (`top_by`). `depth` scales each sample to that total, in whole counts.
+    """
+
+    keep: dict[str, tuple[str, ...]] = field(
+        default_factory=dict,
+        metadata=option("Keep only the samples with this value.", metavar="COLUMN=VALUE"),
+    )
+    exclude: tuple[str, ...] = field(
+        default=(), metadata=option("Leave out a feature or taxon.", metavar="NAME")
+    )
+    rank: str | None = field(
+        default=None, metadata=option("Collapse features to this taxonomic rank.")
+    )
+    min_depth: float = field(
+        default=0.0, metadata=option("Leave out samples whose total is less than this.")
+    )
+    min_prevalence: float = field(
+        default=0.0,
+        metadata=option("Leave out features found in less than this share of samples (0-1)."),
+    )
+    top: int | None = field(
+        default=None,
+        metadata=option("Keep the N most abundant or variable features.", metavar="N"),
+    )
+    top_by: str = field(
+        default=RANKINGS[0], metadata=option("How --top ranks features.", values=RANKINGS)
+    )
+    depth: int | None = field(default=None, metadata=option("Scale every sample to this total."))
+
+    def __post_init__(self) -> None:
+        keep = {column: _texts(values) for column, values in self.keep.items()}
+        object.__setattr__(self, "keep", keep)
+        object.__setattr__(self, "exclude", _texts(self.exclude))
+        if not _within(self.min_depth, 0, math.inf):
+            raise InputError("The minimum depth must be a number from 0 up.")
+        if not _within(self.min_prevalence, 0, 1):
+            raise InputError("The minimum prevalence is a share of samples, from 0 to 1 (100%).")
+        for name, words in (("top", "The number of features to keep"), ("depth", "The depth")):
+            if (value := getattr(self, name)) is not None:
+                if not _within(value, 2, 1e9) or value % 1:
+                    raise InputError(f"{words} must be a whole number from 2 to a billion.")
+                object.__setattr__(self, name, int(value))
+        if self.top_by not in RANKINGS:
+            raise InputError(f"top_by must be {' or '.join(RANKINGS)}, not {self.top_by!r}.")
+
+
+def _texts(values: Any) -> tuple[str, ...]:
+    values = [values] if isinstance(values, str | Real | date) else values
+    return tuple(map(_text, values))
+
+
+def _text(value: Any) -> str:
+    from .column_types import value_text  # Imported late, because it loads pandas.
+
+    return value_text(value)
+
+
+def _within(value: Any, low: float, high: float) -> bool:
+    return isinstance(value, Real) and low <= float(value) <= high
