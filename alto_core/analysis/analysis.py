@@ -1,50 +1,44 @@
 """A table, the choices made about it, and all that has been computed from them."""
 
-import threading
-from collections.abc import Callable, Hashable, Mapping, MutableMapping
+from collections.abc import Callable, Mapping, MutableMapping
 from dataclasses import dataclass, field, replace
-from importlib import import_module
-from importlib.util import find_spec
-from typing import Any, TypeVar
+from functools import lru_cache
+from typing import Any
 
+import numpy as np
 import pandas as pd
-from cachetools import LRUCache, cached
 
 from ..alignment.align import Alignment, align_topics
 from ..alignment.settings import METHODS
 from ..errors import InputError
 from ..figures.key import topic_key
 from ..insight.metadata import likely_subject, likely_time
-from ..models.ensemble import check_ks, check_table, draws, model_name
+from ..models.ensemble import Fitter, check_ks, check_table, draws, model_name
 from ..models.model import TopicModel
 from ..models.parallel import Checkpoint, map_on_cores
+from ..models.settings import FitSettings
 from ..models.subjects import subject_codes
 from ..models.version import FIRST_SOLVER, SOLVER_VERSION, solver_params
 from ..tables.prepare import prepare
 from ..tables.table import CountTable
 from .columns import fitting_choices, with_columns
 from .files import digest
+from .memo import ByIdentity, Memo, Params, Value
 from .plan import Plan
-from .task import Arrays, Pending, Task
-
-Value = TypeVar("Value")
-
-
-def _new_memory() -> Callable[..., Any]:
-    """Remembers results by key. Panels that ask at the same moment share one computation."""
-
-    @cached(LRUCache(128), key=lambda key, _make: key, condition=threading.Condition())
-    def recall(_key: Hashable, make: Callable[[], Any]) -> Any:
-        return make()
-
-    return recall
+from .task import Arrays, Pending, Task, TaskKind, kind_named, register
 
 
 def model_tasks(plan: Plan) -> list[Task]:
-    if plan.imported:
-        named = zip(plan.ks, plan.imported, strict=True)
-        return [Task("imported", {"k": k, "name": name}, name) for k, name in named]
-    return [Task("model", {"k": k, "restart": r}, model_name(k, r)) for k, r in draws(plan.ks)]
+    return list(_model_tasks(tuple(plan.ks), tuple(plan.imported)))
+
+
+# Every use of `Analysis.models` needs these tasks' names, and each name is a hash to compute.
+@lru_cache(64)
+def _model_tasks(ks: tuple[int, ...], imported: tuple[str, ...]) -> list[Task]:
+    if imported:
+        named = zip(ks, imported, strict=True)
+        return [IMPORTED.task({"k": k, "name": name}, name) for k, name in named]
+    return [MODEL.task({"k": k, "restart": r}, model_name(k, r)) for k, r in draws(ks)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +56,7 @@ class Analysis:
     results: MutableMapping[str, Arrays] = field(default_factory=dict, repr=False)
     deferred: bool = False
     attached: Mapping[str, CountTable] = field(default_factory=dict, repr=False)
-    _memory: Callable[..., Any] = field(default_factory=_new_memory, repr=False)
+    _memo: Memo = field(default_factory=Memo, repr=False)
 
     @classmethod
     def create(cls, source: CountTable, plan: Plan) -> "Analysis":
@@ -79,17 +73,9 @@ class Analysis:
 
     @property
     def models(self) -> tuple[TopicModel, ...]:
-        def load() -> tuple[TopicModel, ...]:
-            tasks, table = self.model_tasks, self.table
-            parts = ("samples", "features", "labels", "taxonomy", "recipe")
-            known: dict[str, Any] = {part: getattr(table, part) for part in parts}
-            known["settings"] = self.plan.fit
-            return tuple(
-                TopicModel(task.label, arrays["gamma"], arrays["beta"], **known)
-                for task, arrays in zip(tasks, self.need(tasks), strict=True)
-            )
-
-        return self.remember("models", load)
+        tasks = self.model_tasks
+        names = [task.label for task in tasks]
+        return self.from_results(_models, tasks, names, self.table, self.plan.fit)
 
     @property
     def earlier_fits(self) -> dict[str, tuple[int, int]]:
@@ -97,16 +83,7 @@ class Analysis:
 
         Models that the plan's range leaves out are included. None of them can be fitted again.
         """
-
-        def find() -> dict[str, tuple[int, int]]:
-            found = {}
-            for name in [name for name in self.results if name.startswith("model-")]:
-                arrays = self.results[name]
-                if (solver := int(arrays.get("solver", FIRST_SOLVER))) != SOLVER_VERSION:
-                    found[name] = solver, len(arrays["beta"])
-            return found
-
-        return self.remember("earlier fits", find)
+        return self.cached(_earlier_fits, ByIdentity(self.results))
 
     @property
     def solvers(self) -> dict[str, int]:
@@ -129,7 +106,7 @@ class Analysis:
         said, frame = self.plan.subject, self.table.metadata
         if said == "" or (frame is not None and said in frame):
             return said or ""
-        return self.remember("subject", lambda: likely_subject(frame) or "")
+        return self.cached(likely_subject, frame) or ""
 
     @property
     def time(self) -> str:
@@ -137,17 +114,14 @@ class Analysis:
         said, frame, subject = self.plan.time, self.table.metadata, self.subject
         if said == "" or (frame is not None and said in frame and said != subject):
             return said or ""
-        return self.remember(("time of", subject), lambda: likely_time(frame, subject))
+        return self.cached(likely_time, frame, subject)
 
     @property
     def grouping(self) -> dict[str, str]:
         """The params of a task that keeps subjects whole. New metadata may regroup the samples."""
         if not (name := self.subject):
             return {}
-        codes = self.remember(
-            ("grouping of", name), lambda: digest(subject_codes(self.table, name))
-        )
-        return {"subject": name, "subjects": codes}
+        return {"subject": name, "subjects": self.cached(_subjects_digest, self.table, name)}
 
     def model(self, name: str) -> TopicModel:
         return next(model for model in self.models if model.name == name)
@@ -155,34 +129,47 @@ class Analysis:
     def alignment(self, method: str | None = None) -> Alignment:
         """By the plan's weight method, unless another is named."""
         chosen, regularization = method or self.plan.method, self.plan.regularization
-        return self.remember(
-            ("alignment", chosen, regularization),
-            lambda: align_topics(self.models, chosen, regularization=regularization),
-        )
+        return self.cached(align_topics, self.models, chosen, regularization=regularization)
 
     def key(self, method: str | None = None) -> pd.DataFrame:
         """`topic_key` of an alignment, with the names and colours that the user gave."""
-        chosen, plan = method or self.plan.method, self.plan
-        return self.remember(
-            ("key", chosen, digest(plan.regularization, plan.topic_names, plan.topic_colors)),
-            lambda: topic_key(
-                self.alignment(chosen),
-                plan.topic_names,
-                plan.topic_colors,
-                hues_from=self.alignment(METHODS[0]),
-            ),
+        return self.cached(
+            topic_key,
+            self.alignment(method),
+            self.plan.topic_names,
+            self.plan.topic_colors,
+            hues_from=self.alignment(METHODS[0]),
         )
 
-    def remember(self, key: Hashable, make: Callable[[], Value]) -> Value:
-        """`make()`, kept in memory while this analysis is open.
+    def cached(
+        self, function: Callable[Params, Value], /, *args: Params.args, **kwargs: Params.kwargs
+    ) -> Value:
+        """`function(*args, **kwargs)`, computed once and kept in memory. Do not change the result.
 
-        The memory outlives changes to the plan that need no new fit: put what matters in `key`.
+        The key is the function and its arguments. Numbers, text, settings, lists and dicts count
+        by value. Tables, models, alignments, frames and arrays count by identity, so pass
+        `table.metadata` and a column's name, not `table.metadata[name]`, which is new each time.
+
+        Copies made with `dataclasses.replace` share the memory, so a change to the plan recomputes
+        only the calls whose arguments it changes. `function` must not be a lambda or an inner
+        function, and must not take the analysis: either could read what the key leaves out.
         """
-        return self._memory(key, make)
+        _refuse_analysis(getattr(function, "__self__", None), *args, *kwargs.values())
+        return self._memo.get(function, (args, kwargs), lambda: function(*args, **kwargs))
+
+    def from_results(self, function: Callable[..., Value], tasks: list[Task], *args: Any) -> Value:
+        """`function(self.need(tasks), *args)`, kept in memory as by `cached`.
+
+        The tasks stand for their arrays in the key, so a repeated call reads no file.
+        """
+        _refuse_analysis(getattr(function, "__self__", None), *args)
+        arguments = ByIdentity(self.results), tasks, args
+        return self._memo.get(function, arguments, lambda: function(self.need(tasks), *args))
 
     def need(
         self, tasks: list[Task], progress: Callable[[None], object] | None = None
     ) -> list[Arrays]:
+        """The tasks' results. Missing ones are computed, or raise `Pending` if `deferred`."""
         if missing := [task for task in tasks if task.name not in self.results]:
             if self.deferred:
                 raise Pending(tasks)
@@ -190,7 +177,49 @@ class Analysis:
         return [self.results[task.name] for task in tasks]
 
     def compute(self, task: Task, checkpoint: Checkpoint) -> None:
-        if not find_spec(module := f"{__package__}.tasks.{task.kind}"):
-            raise InputError("An earlier Alto asked for this result, which is no longer used.")
-        kind = import_module(module)
-        self.results[task.name] = kind.compute(self, task.params, checkpoint)
+        self.results[task.name] = kind_named(task.kind).compute(self, task.params, checkpoint)
+
+
+def _refuse_analysis(*arguments: object) -> None:
+    if any(isinstance(argument, Analysis) for argument in arguments):
+        raise TypeError("Pass the parts of the analysis that the function reads, not the analysis.")
+
+
+def _models(
+    results: list[Arrays], names: list[str], table: CountTable, settings: FitSettings
+) -> tuple[TopicModel, ...]:
+    parts = ("samples", "features", "labels", "taxonomy", "recipe")
+    known: dict[str, Any] = {part: getattr(table, part) for part in parts}
+    return tuple(
+        TopicModel(name, arrays["gamma"], arrays["beta"], settings=settings, **known)
+        for name, arrays in zip(names, results, strict=True)
+    )
+
+
+def _earlier_fits(results: ByIdentity[MutableMapping[str, Arrays]]) -> dict[str, tuple[int, int]]:
+    found = {}
+    for name in [name for name in results.value if name.startswith(f"{MODEL.name}-")]:
+        arrays = results.value[name]
+        if (solver := int(arrays.get("solver", FIRST_SOLVER))) != SOLVER_VERSION:
+            found[name] = solver, len(arrays["beta"])
+    return found
+
+
+def _subjects_digest(table: CountTable, column: str) -> str:
+    return digest(subject_codes(table, column))
+
+
+def _fit_model(analysis: Analysis, params: dict[str, Any], checkpoint: Checkpoint) -> Arrays:
+    fitter = analysis.cached(Fitter, analysis.table, analysis.plan.fit)
+    model = fitter.fit(params["k"], params["restart"], checkpoint)
+    return {"gamma": model.gamma, "beta": model.beta, "solver": np.array(SOLVER_VERSION)}
+
+
+def _report_missing(_analysis: Analysis, params: dict[str, Any], _checkpoint: Checkpoint) -> Arrays:
+    raise InputError(f"{params['name']} was fitted elsewhere and is missing. Import it again.")
+
+
+# Models come first, since every screen waits for them. A .alto file holds only its plan's models.
+MODEL = register(TaskKind("model", _fit_model, priority=2, may_extend_range=True, is_saved=False))
+# A model that was fitted elsewhere. Its arrays come with the analysis and cannot be computed.
+IMPORTED = register(TaskKind("imported", _report_missing))

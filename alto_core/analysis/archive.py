@@ -16,12 +16,10 @@ from .analysis import Analysis
 from .files import Members, atomic, pack_table, read_members, unpack_table, write_members
 from .plan import Plan
 from .task import Arrays, Pending
+from .tasks import kind_named
 
 FORMAT = 2
 _RESULT = re.compile(r"results/([a-z]+-[0-9a-f]{16})/(\w+)\.npy")
-# Analyses of one table share their results. Those of these kinds may be another analysis's models,
-# or come from a table that was attached to it.
-_LEFT_OUT = ("model-", "side-", "projection-")
 
 
 def save_analysis(analysis: Analysis, path: str | Path) -> None:
@@ -40,7 +38,7 @@ def write_analysis(analysis: Analysis, file: IO[bytes]) -> None:
         members |= {f"{folder}/{name}": value for name, value in pack_table(table).items()}
     models = {task.name for task in analysis.model_tasks}
     for name in analysis.results:
-        if name in models or not name.startswith(_LEFT_OUT):
+        if name in models or kind_named(name.partition("-")[0]).is_saved:
             arrays = analysis.results[name]
             members |= {f"results/{name}/{part}.npy": arrays[part] for part in arrays}
     write_members(file, members, compress=True)

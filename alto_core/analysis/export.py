@@ -116,11 +116,8 @@ def _findings(analysis: Analysis, method: str | None) -> Iterator[tuple[str, pd.
 
 def association_table(analysis: Analysis, model: str) -> pd.DataFrame:
     """A model's `associations`, allowing for the analysis's subjects."""
-    subject = analysis.subject
-    return analysis.remember(
-        ("associations", model, subject),
-        lambda: associations(analysis.table, analysis.model(model), subject=subject),
-    )
+    table, subject = analysis.table, analysis.subject
+    return analysis.cached(associations, table, analysis.model(model), subject=subject)
 
 
 def new_samples_table(analysis: Analysis, model: str) -> pd.DataFrame:

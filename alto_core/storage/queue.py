@@ -18,7 +18,8 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from ..analysis.files import digest, write_json
-from ..analysis.task import Task
+from ..analysis.task import Task, TaskKind
+from ..analysis.tasks import kind_named
 from ..errors import InputError
 from .record import Record
 from .result_cache import ResultCache
@@ -26,7 +27,6 @@ from .result_cache import ResultCache
 # How long a worker that was sent for has to arrive before another is.
 _WAKE_SECONDS = 4.0
 _MAX_JOBS, _MAX_JOBS_EACH = 200, 20
-_RANKS = {"model": -2, "crossvalidation": -1, "stability": 1}
 DISK_FULL = "The server's disk is full. Free some space, then try again."
 
 
@@ -39,8 +39,9 @@ class Job(msgspec.Struct, frozen=True, rename={"tasks": "units"}):
     created: float
 
     @property
-    def queue_name(self) -> str:
-        return self.tasks[0].queue_name
+    def kind(self) -> TaskKind:
+        """The kind of its first task, which decides the job's queue and priority."""
+        return kind_named(self.tasks[0].kind)
 
 
 @dataclass(frozen=True)
@@ -100,13 +101,13 @@ class Queue:
     def in_turn(self, queue_name: str) -> list[Job]:
         """A queue's jobs, in the order in which they are served.
 
-        Owners take turns, task by task. Each one's models come first, then the held-out scores.
-        Stability comes last: it is long, and starts without being asked for.
+        Owners take turns, task by task. Each owner's jobs are ordered by their kind's priority,
+        and then by age.
         """
-        jobs = [job for job in self.jobs() if job.queue_name == queue_name]
+        jobs = [job for job in self.jobs() if job.kind.queue == queue_name]
         served: dict[str, int] = {}
         places, count = {}, Counter[str]()
-        for job in sorted(jobs, key=lambda job: _RANKS.get(job.tasks[0].kind, 0)):
+        for job in sorted(jobs, key=lambda job: -job.kind.priority):
             owner = job.record.owner
             count[owner] += 1
             places[job.id] = count[owner]
@@ -154,9 +155,9 @@ class Queue:
             is_running = attempt.tries and _is_held(self._task_file(job, task, "lock"))
             tasks[task.label] = "running" if is_running else "waiting"
             undone += 1 - attempt.fraction if is_running else 1
-        ids = [other.id for other in self.in_turn(job.queue_name)]
+        ids = [other.id for other in self.in_turn(job.kind.queue)]
         ahead = ids.index(job.id) if job.id in ids else 0
-        return JobStatus(1 - undone / len(job.tasks), tasks, ahead, self.has_worker(job.queue_name))
+        return JobStatus(1 - undone / len(job.tasks), tasks, ahead, self.has_worker(job.kind.queue))
 
     def lease(self, job: Job, task: Task) -> FileLock:
         """One thread may take it, and another give it back."""
@@ -188,7 +189,7 @@ class Queue:
     def queues_to_wake(self, older_than: float = 0) -> list[str]:
         """Queues with jobs and no worker. The caller must start one: no other is told for now."""
         queue_names = {
-            job.queue_name for job in self.jobs() if time.time() - job.created >= older_than
+            job.kind.queue for job in self.jobs() if time.time() - job.created >= older_than
         }
         return [
             queue_name

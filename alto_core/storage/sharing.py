@@ -7,7 +7,7 @@ from dataclasses import replace
 from ..analysis.analysis import Analysis
 from ..analysis.files import atomic
 from ..analysis.task import Task
-from ..maps.settings import MapSettings
+from ..analysis.tasks import kind_named
 from .record import Record
 from .store import NotFound, Store
 
@@ -47,8 +47,7 @@ def visitors_may_start(analysis: Analysis, task: Task) -> bool:
 
     They are the standard views, and those that the owner has computed at another K.
     """
-    standard = [MapSettings(method).relevant() for method in ("pca", "umap")]
-    if task.kind == "misfit" or (task.kind == "map" and task.params["settings"] in standard):
+    if kind_named(task.kind).open_to_visitors(task.params):
         return True
     return bool(task.params.get("model")) and any(
         replace(task, params=task.params | {"model": model.name}).name in analysis.results

@@ -75,7 +75,7 @@ def _claim(store: Store, jobs: list[Job]) -> tuple[Job, Task, FileLock] | None:
 def _retire(store: Store, job: Job) -> None:
     """What follows from a job is done before it leaves the queue, so a killed worker loses none."""
     try:
-        if job.tasks[0].kind in ("model", "crossvalidation"):
+        if job.kind.may_extend_range:
             extend_range(store, job.record.id)
     except Exception as error:
         store.queue.fail(job, explain(error))

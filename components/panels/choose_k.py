@@ -121,10 +121,7 @@ def _diagnostics(scene: Scene) -> tuple[pd.DataFrame, pd.DataFrame]:
     analysis = scene.analysis
     if len(set(analysis.plan.ks)) < 2:
         raise InputError("This compares models. Fit a range of K in Set-up.")
-    return analysis.remember(
-        ("diagnostics", analysis.plan.regularization),
-        lambda: diagnostics([analysis.alignment(method) for method in COMPARED]),
-    )
+    return analysis.cached(diagnostics, [analysis.alignment(method) for method in COMPARED])
 
 
 def _paths(scene: Scene) -> Drawing:

@@ -93,9 +93,7 @@ def _samples(scene: Scene) -> Coloring:
 
 def _search(scene: Scene) -> Coloring:
     table, typed = scene.analysis.table, scene.options(Options).find.strip()
-    columns = scene.analysis.remember(
-        ("search", typed), lambda: topic_values.match_features(table, typed)
-    )
+    columns = scene.analysis.cached(topic_values.match_features, table, typed)
     if not len(columns):
         words = f"Nothing in this table matches “{typed[:40]}”. Try part of a name."
         return Coloring(html.Strong(words, role="status"), "path")

@@ -23,8 +23,7 @@ class Options:
 
 
 def _forks(scene: Scene) -> dict[tuple[str, int], list[int]]:
-    alignment = scene.alignment
-    return scene.analysis.remember(("forks", alignment), lambda: find_forks(alignment))
+    return scene.analysis.cached(find_forks, scene.alignment)
 
 
 def _chosen(scene: Scene) -> tuple[str, int, int | None] | None:
@@ -46,11 +45,8 @@ def _fork(scene: Scene) -> Fork:
     if not (chosen := _chosen(scene)):
         raise InputError("Choose a topic that splits.")
     analysis, (m, k, child) = scene.analysis, chosen
-    return analysis.remember(
-        ("fork", scene.alignment, chosen, analysis.subject),
-        lambda: explain_fork(
-            analysis.table, scene.alignment, m, k, child=child, subject=analysis.subject
-        ),
+    return analysis.cached(
+        explain_fork, analysis.table, scene.alignment, m, k, child=child, subject=analysis.subject
     )
 
 

@@ -14,6 +14,7 @@ from alto_core.figures.shares import MAX_DOTS
 from alto_core.insight import groups
 from alto_core.insight.association import FALSE_DISCOVERY_RATE
 from alto_core.insight.effects import MIN_SUBJECTS, explained
+from alto_core.models.model import TopicModel
 from alto_core.tables.column_types import is_quantity
 from alto_core.tables.wording import counted
 
@@ -39,11 +40,11 @@ def _column(scene: Scene) -> str:
     if not names or (frame := analysis.table.metadata) is None:
         return ""
     # By the largest model, so that the chart keeps its column from one K to the next.
-    last = analysis.models[-1]
-    return analysis.remember(
-        ("leading column", analysis.subject, last.name),
-        lambda: groups.leading_column(last.gamma, frame[names]),
-    )
+    return analysis.cached(_leading_column, analysis.models[-1], frame, names)
+
+
+def _leading_column(model: TopicModel, frame: pd.DataFrame, names: list[str]) -> str:
+    return groups.leading_column(model.gamma, frame[names])
 
 
 def _unit(scene: Scene) -> str:

@@ -58,10 +58,7 @@ def _matches(scene: Scene) -> ReferenceMatches:
     analysis, threshold = scene.analysis, scene.options(Options).match_from
     if (table := analysis.attached.get(_ROLE)) is None:
         raise InputError("Add a table of references first.")
-    return analysis.remember(
-        ("references", table, threshold),
-        lambda: match_references(analysis.models, table, threshold=threshold),
-    )
+    return analysis.cached(match_references, analysis.models, table, threshold=threshold)
 
 
 def _controls(scene: Scene) -> list[ui.Node]:

@@ -9,7 +9,7 @@ from dash import html
 from msgspec import Meta
 
 from alto_core import figures
-from alto_core.analysis.tasks import side as side
+from alto_core.analysis.tasks import cohort as cohort_task
 from alto_core.errors import InputError
 from alto_core.figures.replication_flow import row_colors, row_letter
 from alto_core.insight.cohorts import SAMPLES_PER_TOPIC, first_half, overlap, usable_levels
@@ -24,9 +24,9 @@ from ..screen.view import names
 from .attach import Attachment
 
 SECOND = Attachment(
-    side.ROLE,
+    cohort_task.ROLE,
     "Drop or choose a second study's counts, with its taxonomy",
-    check=lambda table, analysis: side.with_second(analysis, table),
+    check=lambda table, analysis: cohort_task.with_second(analysis, table),
 )
 _MAX_LEVELS = 30
 _HALVES = "halves"
@@ -50,20 +50,19 @@ class Options:
 
 def _levels(scene: Scene) -> dict[str, list[str]]:
     """The columns that can part the samples, with their levels."""
-    if (frame := scene.analysis.table.metadata) is None:
-        return {}
+    frame = scene.analysis.table.metadata
+    return {} if frame is None else scene.analysis.cached(_usable_columns, frame)
 
-    def make() -> dict[str, list[str]]:
-        few = (name for name in grouping_columns(frame) if frame[name].nunique() <= _MAX_LEVELS)
-        return {name: levels for name in few if (levels := usable_levels(frame[name]))}
 
-    return scene.analysis.remember("side levels", make)
+def _usable_columns(frame: pd.DataFrame) -> dict[str, list[str]]:
+    few = (name for name in grouping_columns(frame) if frame[name].nunique() <= _MAX_LEVELS)
+    return {name: levels for name in few if (levels := usable_levels(frame[name]))}
 
 
 def _choices(scene: Scene) -> dict[str, str]:
     """The ways to make two sides. Those that should agree come first: arms or sites need not."""
     analysis, subject = scene.analysis, scene.analysis.subject
-    half = analysis.remember(("half", subject), lambda: first_half(analysis.table, subject).sum())
+    half = analysis.cached(first_half, analysis.table, subject).sum()
     can_halve = min(half, len(analysis.table.samples) - half) >= _LEAST_HALF
     replicates = [
         name
@@ -73,21 +72,23 @@ def _choices(scene: Scene) -> dict[str, str]:
     return (
         {COLUMN + name: name for name in replicates}
         | ({_HALVES: "Random halves"} if can_halve else {})
-        | {side.ROLE: "A second study"}
+        | {cohort_task.ROLE: "A second study"}
         | {COLUMN + name: name for name in _levels(scene)}
     )
 
 
 def _choice(scene: Scene) -> str:
     asked, choices = scene.options(Options).replicate_by, _choices(scene)
-    default = side.ROLE if side.ROLE in scene.analysis.attached else next(iter(choices))
+    default = (
+        cohort_task.ROLE if cohort_task.ROLE in scene.analysis.attached else next(iter(choices))
+    )
     return asked if asked in choices else default
 
 
 def _chosen(scene: Scene) -> tuple[str | None, str | None]:
-    """The column and level in force, as `side.sides` takes them."""
+    """The column and level in force, as `cohort_task.sides` takes them."""
     if not (choice := _choice(scene)).startswith(COLUMN):
-        return side.HALVES if choice == _HALVES else None, None
+        return cohort_task.HALVES if choice == _HALVES else None, None
     column, asked = choice.removeprefix(COLUMN), scene.options(Options).replicate_level
     levels = _levels(scene)[column]
     return column, asked if asked in levels else levels[0]
@@ -112,7 +113,7 @@ def _controls(scene: Scene) -> list[ui.Node]:
 def _fitted_ks(scene: Scene) -> list[int]:
     """Those at which a side can be judged, once both sides are fitted."""
     with suppress(InputError):
-        first, second = side.tasks(scene.analysis, *_chosen(scene))
+        first, second = cohort_task.tasks(scene.analysis, *_chosen(scene))
         if all(task.name in scene.analysis.results for task in first + second):
             return sorted({task.params["k"] for task in first + second} - {1})
     return []
@@ -120,17 +121,17 @@ def _fitted_ks(scene: Scene) -> list[int]:
 
 def _draw(scene: Scene) -> Drawing:
     analysis, options, (column, level) = scene.analysis, scene.options(Options), _chosen(scene)
-    side.check_refit(analysis)
-    if column is None and side.ROLE not in analysis.attached:
+    cohort_task.check_refit(analysis)
+    if column is None and cohort_task.ROLE not in analysis.attached:
         words = "Fit a second study alone, and see which of these topics it gives too."
         if _HALVES not in _choices(scene):
             words += f" This one is too small to compare its halves, which need {_LEAST_HALF} each."
         return Drawing(words, content=SECOND.invitation(scene))
-    asked = side.tasks(analysis, column, level)[1][0].name
+    asked = cohort_task.tasks(analysis, column, level)[1][0].name
     if options.replicate_run != asked and not _fitted_ks(scene):
-        a, b = side.sides(analysis, column, level)
+        a, b = cohort_task.sides(analysis, column, level)
         words = f"Fit {a.name} ({a.n_samples:,} samples) and {b.name} ({b.n_samples:,}) apart"
-        if column == side.HALVES:
+        if column == cohort_task.HALVES:
             whole = f", keeping each {analysis.subject} whole" * bool(analysis.subject)
             words = f"Fit two random halves of the samples apart{whole}"
         button = ui.view_button("Fit both sides", "button primary", replicate_run=asked)
@@ -139,10 +140,8 @@ def _draw(scene: Scene) -> Drawing:
         words += ", and see which topics both give."
         return Drawing(words, content=html.Div(button, className="attach"))
     k = options.replicate_k if options.replicate_k > 1 else None
-    result = side.replication(analysis, column, level, k)
-    like = analysis.remember(
-        ("counterparts", result, scene.method), lambda: result.counterparts(scene.alignment)
-    )
+    result = cohort_task.replication(analysis, column, level, k)
+    like = analysis.cached(result.counterparts, scene.alignment)
     colors = row_colors(result, scene.key, like)
     figure = figures.facing_flows(result, colors=colors, width=scene.pixels(1))
     content = [_list(result, colors), html.Small(_notes(scene, result))]
@@ -185,12 +184,9 @@ def _notes(scene: Scene, result: Replication) -> str:
             f"Compared over {a.n_common:,} features in common, which hold {a.cover:.0%} of the "
             f"counts of {a.name} and {b.cover:.0%} of {b.name}."
         )
-    shared = scene.analysis.remember(
-        ("overlap", result.sides, subject), lambda: overlap(result.sides, subject)
-    )
-    if shared:
+    if shared := scene.analysis.cached(overlap, result.sides, subject):
         notes.append(f"Both sides hold {shared}, so they may not be independent.")
-    notes.append(side.solver_note(scene.analysis, *_chosen(scene)))
+    notes.append(cohort_task.solver_note(scene.analysis, *_chosen(scene)))
     return " ".join(filter(None, notes))
 
 

@@ -56,15 +56,10 @@ def _controls(scene: Scene) -> list[ui.Node]:
 
 def _draw(scene: Scene) -> Drawing:
     analysis, width, groups = scene.analysis, scene.pixels(1), None
-    order = analysis.remember(
-        ("sample order", scene.method, analysis.plan.regularization),
-        lambda: sample_order(scene.alignment),
-    )
+    order = analysis.cached(sample_order, scene.alignment)
     if _grouping(scene):
         column = _grouping(scene).removeprefix(COLUMN)
-        groups = analysis.remember(
-            ("sample groups", column), lambda: sample_groups(scene.variable(column))
-        )
+        groups = analysis.cached(sample_groups, scene.variable(column))
     models, model, depths = _models(scene), scene.model, analysis.table.depths
     fitted, added = len(depths), ""
     if ROLE in analysis.attached:

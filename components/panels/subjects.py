@@ -25,15 +25,13 @@ def labels(scene: Scene) -> pd.Series | None:
     name, frame = scene.analysis.subject, scene.analysis.table.metadata
     if not name or frame is None:
         return None
-    return scene.analysis.remember(("subjects", name), lambda: column_types.labels(frame[name]))
+    return scene.from_column(column_types.labels, name)
 
 
 def other_columns(scene: Scene) -> list[str]:
     """The metadata columns that topics can be set against, best first."""
     subject, frame = scene.analysis.subject, scene.analysis.table.metadata
-    return scene.analysis.remember(
-        ("grouping", subject), lambda: metadata.grouping_columns(frame, subject)
-    )
+    return scene.analysis.cached(metadata.grouping_columns, frame, subject)
 
 
 def line(scene: Scene) -> ui.Node:
@@ -47,7 +45,7 @@ def line(scene: Scene) -> ui.Node:
             words += f" Left out for having none: {counted(absent, 'sample')}."
     words += " Is that right?" if asking else ""
     table = scene.analysis.table
-    if undecided := scene.analysis.remember("undecided", lambda: list(undecided_dates(table))):
+    if undecided := list(scene.analysis.cached(undecided_dates, table)):
         words += f" Not tested until the order of day and month is set: {listed(undecided)}."
     parts = [html.Span(words)]
     if scene.editable:

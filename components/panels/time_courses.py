@@ -35,9 +35,7 @@ def _splits(scene: Scene) -> tuple[dict[str, str], str]:
         scene.analysis.time,
     )
     assert frame is not None
-    first = scene.analysis.remember(
-        ("split", subject, time), lambda: metadata.course_split(frame, subject, time, usable)
-    )
+    first = scene.analysis.cached(metadata.course_split, frame, subject, time, usable)
     return choices, _NO_SPLIT if first is None else COLUMN + first
 
 
@@ -53,7 +51,7 @@ def _draw(scene: Scene) -> Drawing:
         raise InputError(
             "To follow subjects over time, mark the subject and the time under Columns."
         )
-    time = scene.analysis.remember(("time", name), lambda: metadata.time_variable(frame[name]))
+    time = scene.from_column(metadata.time_variable, name)
     choices, choice = _splits(scene)
     split = None if choice == _NO_SPLIT else scene.variable(choices[choice])
     courses = groups.time_courses(scene.model.gamma, who, time, split=split, topic=scene.topic)

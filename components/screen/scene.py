@@ -1,6 +1,6 @@
 """An analysis as one view sees it: what every card draws from."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +10,7 @@ import pandas as pd
 from alto_core.alignment.align import Alignment
 from alto_core.alignment.choice import Choice, commonest_path_count
 from alto_core.analysis.analysis import Analysis
+from alto_core.analysis.memo import Value
 from alto_core.analysis.selections import recall_samples
 from alto_core.analysis.tasks.crossvalidation import choice_if_ready
 from alto_core.insight.metadata import usable_columns
@@ -105,14 +106,16 @@ class Scene:
     @property
     def columns(self) -> list[str]:
         """The metadata columns worth offering."""
-        return self.analysis.remember(
-            "columns", lambda: usable_columns(self.analysis.table.metadata)
-        )
+        return self.analysis.cached(usable_columns, self.analysis.table.metadata)
 
     def variable(self, column: str) -> pd.Series:
+        return self.from_column(variable, column)
+
+    def from_column(self, function: Callable[[pd.Series], Value], column: str) -> Value:
+        """`function` of one metadata column, kept in memory."""
         metadata = self.analysis.table.metadata
         assert metadata is not None
-        return self.analysis.remember(("variable", column), lambda: variable(metadata[column]))
+        return self.analysis.cached(_apply_to_column, function, metadata, column)
 
     def column_choices(self) -> dict[str, str]:
         return {COLUMN + name: name for name in self.columns}
@@ -123,3 +126,9 @@ class Scene:
             return self.chart_width
         page = min(self.view.width, 1920) - 32
         return round(page * share if self.view.width >= 900 else page) - 40
+
+
+def _apply_to_column(
+    function: Callable[[pd.Series], Value], metadata: pd.DataFrame, column: str
+) -> Value:
+    return function(metadata[column])

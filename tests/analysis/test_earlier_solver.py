@@ -10,9 +10,9 @@ from alto_core.analysis.archive import open_analysis, save_analysis
 from alto_core.analysis.methods import methods_paragraph
 from alto_core.analysis.replay import replay_caveat
 from alto_core.analysis.task import Pending, Task
+from alto_core.analysis.tasks import cohort as cohort_task
 from alto_core.analysis.tasks import map as map_task
 from alto_core.analysis.tasks import misfit
-from alto_core.analysis.tasks import side as side
 from alto_core.maps.settings import MapSettings
 from alto_core.models.settings import FitSettings
 from alto_core.models.version import SOLVER_VERSION
@@ -122,22 +122,22 @@ def test_a_map_or_misfit_of_an_old_model_is_not_shown_for_its_successor(tmp_path
 
 
 @pytest.mark.parametrize(
-    ("column", "later"), [(None, "the second study"), (side.HALVES, "both sides")]
+    ("column", "later"), [(None, "the second study"), (cohort_task.HALVES, "both sides")]
 )
 def test_an_old_replication_stands_until_it_needs_more_fits(lab, column, later):
     old = lab.open(lab.record(FULL["id"]))
-    assert len(side.replication(old, column).paths)
-    assert side.solver_note(old, column, None) == "Alto 0.1.0 fitted both sides."
+    assert len(cohort_task.replication(old, column).paths)
+    assert cohort_task.solver_note(old, column, None) == "Alto 0.1.0 fitted both sides."
     # Small sides are not fitted at large K, so a missing result stands for a wider range.
-    del old.results[side.tasks(old, column, None)[1][-1].name]
-    wanted = [u for one in side.tasks(old, column, None) for u in one if u.kind == "side"]
+    del old.results[cohort_task.tasks(old, column, None)[1][-1].name]
+    wanted = [u for one in cohort_task.tasks(old, column, None) for u in one if u.kind == "side"]
     assert not any(task.name in old.results for task in wanted)
-    assert side.solver_note(old, column, None).endswith(f"today's solver fitted {later}.")
+    assert cohort_task.solver_note(old, column, None).endswith(f"today's solver fitted {later}.")
 
 
 def test_a_side_that_was_queued_before_the_upgrade_is_not_fitted_among_the_old_ones(lab):
     record = lab.record(FULL["id"])
-    params = side.tasks(lab.open(record), side.HALVES, None)[1][-1].params
+    params = cohort_task.tasks(lab.open(record), cohort_task.HALVES, None)[1][-1].params
     task = Task("side", params | {"k": 6}, "K6")
     job = lab.queue.submit(record, [task])
     drain(lab, "fit")

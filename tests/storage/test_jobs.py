@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from alto_core.analysis.task import Pending
-from alto_core.analysis.tasks import model as model_task
+from alto_core.analysis.task import KINDS, Pending
 from alto_core.errors import InputError
 from alto_core.models.ensemble import Fitter
 from alto_core.models.settings import FitSettings
@@ -21,10 +20,9 @@ from alto_core.storage.worker import drain
 @pytest.fixture
 def fitted(monkeypatch):
     """The K of every model that is fitted, on one thread."""
-    ks, fit = [], model_task.compute
-    monkeypatch.setattr(
-        model_task, "compute", lambda a, p, stop: ks.append(p["k"]) or fit(a, p, stop)
-    )
+    ks, kind = [], KINDS["model"]
+    noting = replace(kind, compute=lambda a, p, stop: ks.append(p["k"]) or kind.compute(a, p, stop))
+    monkeypatch.setitem(KINDS, "model", noting)
     monkeypatch.setattr("alto_core.storage.worker.cpu_count", lambda: 1)
     return ks
 

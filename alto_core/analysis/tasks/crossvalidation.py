@@ -11,29 +11,27 @@ from ...models.crossvalidation import cross_validate
 from ...models.heldout import HeldOut, summarize
 from ...models.parallel import Checkpoint
 from ...models.version import SOLVER_VERSION, solver_params
+from ...tables.table import CountTable
 from ..analysis import Analysis
-from ..task import Arrays, Task
+from ..task import Arrays, Task, TaskKind, register
 
 
 def task(analysis: Analysis) -> Task:
     params = {**analysis.grouping, **solver_params(SOLVER_VERSION)}
-    return Task("crossvalidation", params, "Held-out scores")
+    return KIND.task(params, "Held-out scores")
 
 
 def held_out(analysis: Analysis) -> HeldOut | None:
-    wanted = task(analysis)
-    return analysis.remember(
-        wanted.name, lambda: summarize(analysis.table, analysis.need([wanted])[0])
-    )
+    return analysis.from_results(_summary, [task(analysis)], analysis.table)
+
+
+def _summary(results: list[Arrays], table: CountTable) -> HeldOut | None:
+    return summarize(table, results[0])
 
 
 def choice(analysis: Analysis) -> Choice:
-    def make() -> Choice:
-        scores = held_out(analysis)
-        return choose([analysis.alignment(method) for method in COMPARED], scores)
-
-    plan = analysis.plan
-    return analysis.remember(("choice", task(analysis).name, plan.ks, plan.regularization), make)
+    scores = held_out(analysis)
+    return analysis.cached(choose, [analysis.alignment(method) for method in COMPARED], scores)
 
 
 def choice_if_ready(analysis: Analysis) -> Choice | None:
@@ -43,3 +41,6 @@ def choice_if_ready(analysis: Analysis) -> Choice | None:
 def compute(analysis: Analysis, params: dict[str, Any], checkpoint: Checkpoint) -> Arrays:
     subject = params.get("subject", "")
     return cross_validate(analysis.table, analysis.plan.fit, subject, checkpoint=checkpoint)
+
+
+KIND = register(TaskKind("crossvalidation", compute, priority=1, may_extend_range=True))

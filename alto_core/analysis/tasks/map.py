@@ -4,9 +4,11 @@ from typing import Any
 
 from ...maps.embedding import Layout, embed
 from ...maps.settings import MapSettings
+from ...models.model import TopicModel
 from ...models.parallel import Checkpoint, carry_on
+from ...tables.table import CountTable
 from ..analysis import Analysis
-from ..task import Arrays, Task
+from ..task import Arrays, TaskKind, register
 
 # PCA of up to this many non-zero cells is quick enough to run inside a click.
 _INSTANT_CELLS = 500_000
@@ -14,17 +16,31 @@ _INSTANT_CELLS = 500_000
 
 def layout(analysis: Analysis, settings: MapSettings, model: str | None = None) -> Layout:
     """A map of the counts, or of a named model's memberships."""
-    task = Task("map", analysis.model_params(model) | {"settings": settings.relevant()}, "Map")
-    cells = analysis.model(model).gamma.size if model else analysis.table.counts.nnz
+    data = analysis.model(model) if model else analysis.table
+    cells = data.gamma.size if isinstance(data, TopicModel) else data.counts.nnz
+    if settings.method == "pca" and cells <= _INSTANT_CELLS:
+        return Layout.from_arrays(analysis.cached(_embed, data, settings.relevant()))
+    task = KIND.task(analysis.model_params(model) | {"settings": settings.relevant()}, "Map")
+    return analysis.from_results(_stored_layout, [task])
 
-    def make() -> Arrays:
-        if settings.method == "pca" and cells <= _INSTANT_CELLS:
-            return compute(analysis, task.params, carry_on)
-        return analysis.need([task])[0]
 
-    return Layout.from_arrays(analysis.remember(task.name, make))
+def _stored_layout(results: list[Arrays]) -> Layout:
+    return Layout.from_arrays(results[0])
+
+
+def _embed(
+    data: CountTable | TopicModel, settings: dict[str, Any], checkpoint: Checkpoint = carry_on
+) -> Arrays:
+    return embed(data, progress=checkpoint, **settings).to_arrays()
 
 
 def compute(analysis: Analysis, params: dict[str, Any], checkpoint: Checkpoint) -> Arrays:
     data = analysis.model(params["model"]) if params["model"] else analysis.table
-    return embed(data, progress=checkpoint, **params["settings"]).to_arrays()
+    return _embed(data, params["settings"], checkpoint)
+
+
+def _is_standard(params: dict[str, Any]) -> bool:
+    return params["settings"] in [MapSettings(method).relevant() for method in ("pca", "umap")]
+
+
+KIND = register(TaskKind("map", compute, queue="map", open_to_visitors=_is_standard))

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
-from ...models.parallel import Checkpoint, carry_on
+from ...models.model import TopicModel
+from ...models.parallel import Checkpoint
 from ...models.projection import Projection, feature_places, place_samples
 from ...readers.other_tables import find_ids, read_oriented
 from ...tables.table import CountTable
 from ..analysis import Analysis
 from ..files import counts_digest, digest
-from ..task import Arrays, Task
+from ..task import Arrays, TaskKind, register
 
 ROLE = "new"
 # Up to this many non-zero cells, it is quick enough to run inside a click.
@@ -35,23 +36,18 @@ def check_new(table: CountTable, analysis: Analysis) -> None:
 def projection(analysis: Analysis, model: str) -> Projection:
     """Of the attached samples."""
     table = analysis.attached[ROLE]
-    content = _content(analysis)
-    tasks = {
-        each.name: Task("projection", {"model": each.name, "table": content}, each.name)
-        for each in analysis.models
-    }
-    task = tasks[model]
+    if table.counts.nnz <= _INSTANT_CELLS or not analysis.deferred:
+        return analysis.cached(place_samples, analysis.model(model), table)
+    content, names = _content(analysis), [each.name for each in analysis.models]
+    tasks = {name: KIND.task({"model": name, "table": content}, name) for name in names}
+    # Ask for every K at once: a read-only link or a report cannot ask for the others later.
+    if any(task.name not in analysis.results for task in tasks.values()):
+        analysis.need(list(tasks.values()))
+    return analysis.from_results(_stored_projection, [tasks[model]], table)
 
-    def make() -> Projection:
-        if table.counts.nnz <= _INSTANT_CELLS or not analysis.deferred:
-            arrays = compute(analysis, task.params, carry_on)
-        else:
-            # Every K at once: a read-only link or a report cannot ask for the others later.
-            analysis.need(list(tasks.values()))
-            arrays = analysis.results[task.name]
-        return Projection(arrays["gamma"], table.samples, table.depths, arrays["used"])
 
-    return analysis.remember((task.name, table), make)
+def _stored_projection(results: list[Arrays], table: CountTable) -> Projection:
+    return Projection(results[0]["gamma"], table.samples, table.depths, results[0]["used"])
 
 
 def compute(analysis: Analysis, params: dict[str, Any], checkpoint: Checkpoint) -> Arrays:
@@ -63,11 +59,16 @@ def compute(analysis: Analysis, params: dict[str, Any], checkpoint: Checkpoint) 
 
 
 def _content(analysis: Analysis) -> str:
-    """Results are shared by analyses with equal counts, so the key says how the names met."""
-    table = analysis.attached[ROLE]
+    return analysis.cached(_digest, analysis.models[0], analysis.attached[ROLE])
 
-    def make() -> str:
-        places = np.asarray(feature_places(analysis.models[0], table), np.int64)
-        return digest(counts_digest(table), places, analysis.table.recipe.depth)
 
-    return analysis.remember(("new samples", table), make)
+def _digest(model: TopicModel, table: CountTable) -> str:
+    """Identifies the new samples' counts, and which of the model's features each column matches.
+
+    Analyses with equal counts share their results even if their features have other names.
+    """
+    places = np.asarray(feature_places(model, table), np.int64)
+    return digest(counts_digest(table), places, model.recipe.depth)
+
+
+KIND = register(TaskKind("projection", compute, is_saved=False))

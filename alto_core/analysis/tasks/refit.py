@@ -6,24 +6,25 @@ from ...models.parallel import Checkpoint
 from ...models.refits import Refitter, refitted_ks
 from ...models.version import SOLVER_VERSION, solver_params
 from ..analysis import Analysis
-from ..task import Arrays, Task
+from ..task import Arrays, Task, TaskKind, register
 
 
 def tasks(analysis: Analysis, refit: int, grouping: dict[str, str]) -> list[Task]:
     """`grouping` is the analysis's, as it was when the work was asked for."""
     shared = {"refit": refit, **grouping, **solver_params(SOLVER_VERSION)}
     return [
-        Task("refit", {"k": k, **shared}, f"K{k}, refit {refit + 1}")
+        KIND.task({"k": k, **shared}, f"K{k}, refit {refit + 1}")
         for k in refitted_ks(analysis.plan.ks)
     ]
 
 
 def refitter(analysis: Analysis, subject: str) -> Refitter:
-    return analysis.remember(
-        ("refitter", subject), lambda: Refitter(analysis.table, analysis.plan.fit, subject)
-    )
+    return analysis.cached(Refitter, analysis.table, analysis.plan.fit, subject)
 
 
 def compute(analysis: Analysis, params: dict[str, Any], checkpoint: Checkpoint) -> Arrays:
     fitter = refitter(analysis, params.get("subject", ""))
     return fitter.fit(params["k"], params["refit"], checkpoint)
+
+
+KIND = register(TaskKind("refit", compute))

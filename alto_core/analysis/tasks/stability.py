@@ -4,11 +4,12 @@ from typing import Any
 
 from ...errors import InputError
 from ...insight.stability import Stability, examine, gather
+from ...models.model import TopicModel
 from ...models.parallel import Checkpoint
 from ...models.refits import REFITS
 from ...models.version import FIRST_SOLVER
 from ..analysis import Analysis
-from ..task import Arrays, Task
+from ..task import Arrays, Task, TaskKind, register
 from . import refit
 
 
@@ -26,7 +27,7 @@ def tasks(analysis: Analysis) -> list[Task]:
 
 def _tasks(analysis: Analysis, **params: Any) -> list[Task]:
     shared = {"ks": analysis.plan.ks, "grouping": analysis.grouping, **params}
-    return [Task("stability", {"refit": r, **shared}, f"Refit {r + 1}") for r in range(REFITS)]
+    return [KIND.task({"refit": r, **shared}, f"Refit {r + 1}") for r in range(REFITS)]
 
 
 def _exist(analysis: Analysis, wanted: list[Task]) -> bool:
@@ -39,15 +40,15 @@ def is_ready(analysis: Analysis) -> bool:
 
 def stability(analysis: Analysis) -> Stability:
     wanted = tasks(analysis)
+    if not _exist(analysis, wanted):
+        fits = [task for r in range(REFITS) for task in refit.tasks(analysis, r, analysis.grouping)]
+        # Workers take a job's last task first, so the fits come before the tasks that read them.
+        analysis.need([*wanted, *fits])
+    return analysis.from_results(_gather, wanted, analysis.models, analysis.subject)
 
-    def make() -> Stability:
-        if not is_ready(analysis):
-            fits = [u for r in range(REFITS) for u in refit.tasks(analysis, r, analysis.grouping)]
-            # Work is taken from the end, so the fits come before what reads them.
-            analysis.need([*wanted, *fits])
-        return gather(analysis.models, analysis.need(wanted), analysis.subject)
 
-    return analysis.remember(wanted[0].name, make)
+def _gather(results: list[Arrays], models: tuple[TopicModel, ...], subject: str) -> Stability:
+    return gather(models, results, subject)
 
 
 def compute(analysis: Analysis, params: dict[str, Any], checkpoint: Checkpoint) -> Arrays:
@@ -57,3 +58,7 @@ def compute(analysis: Analysis, params: dict[str, Any], checkpoint: Checkpoint) 
             analysis.compute(task, checkpoint)
         fits[task.params["k"]] = analysis.results[task.name]
     return examine(analysis.models, fits)
+
+
+# It comes last, because it is long and starts without being asked for.
+KIND = register(TaskKind("stability", compute, priority=-1))

@@ -10,13 +10,14 @@ from ...models.ensemble import Fitter, check_table, model_name
 from ...models.heldout import summarize
 from ...models.model import TopicModel
 from ...models.parallel import Checkpoint
+from ...models.settings import FitSettings
 from ...models.version import EARLIER_SOLVERS, FIRST_SOLVER, SOLVER_VERSION, solver_params
 from ...tables.prepare import prepare
 from ...tables.table import CountTable
 from ..analysis import Analysis
 from ..files import counts_digest
 from ..solvers import fitted_earlier
-from ..task import Arrays, Task
+from ..task import Arrays, Task, TaskKind, register
 from . import crossvalidation
 
 ROLE = "second"
@@ -35,30 +36,34 @@ def check_refit(analysis: Analysis) -> None:
 def with_second(analysis: Analysis, second: CountTable, title: str = "the second") -> Sides:
     """The analysis's table, and `second` at the same rank and depth."""
     check_refit(analysis)
-    steps = analysis.plan.preparation
-    rank = steps.rank if second.ranks else None
-    table = prepare(second, rank=rank, depth=steps.depth)
-    check_table(table, analysis.plan.fit)
-    return pair_tables(analysis.table, table, (analysis.plan.name, title))
+    plan, steps = analysis.plan, analysis.plan.preparation
+    names = plan.name, title
+    return analysis.cached(_pair, analysis.table, second, names, steps.rank, steps.depth, plan.fit)
+
+
+def _pair(
+    first: CountTable,
+    second: CountTable,
+    names: tuple[str, str],
+    rank: str | None,
+    depth: int | None,
+    settings: FitSettings,
+) -> Sides:
+    table = prepare(second, rank=rank if second.ranks else None, depth=depth)
+    check_table(table, settings)
+    return pair_tables(first, table, names)
 
 
 def sides(analysis: Analysis, column: str | None, level: str | None) -> Sides:
     """One level of a column and the rest, or with no column, this study and the attached one."""
     check_refit(analysis)
-    plan = analysis.plan
     if column == HALVES:
-        subject = analysis.subject
-        return analysis.remember(("halves", subject), lambda: halve_table(analysis.table, subject))
+        return analysis.cached(halve_table, analysis.table, analysis.subject)
     if column is not None:
-        return analysis.remember(
-            ("sides", column, level), lambda: split_table(analysis.table, column, level)
-        )
+        return analysis.cached(split_table, analysis.table, column, level)
     if (second := analysis.attached.get(ROLE)) is None:
         raise InputError("The second study has been removed. Add it again.")
-    return analysis.remember(
-        ("sides", second, plan.name, plan.attached[ROLE]),
-        lambda: with_second(analysis, second, plan.attached[ROLE]),
-    )
+    return with_second(analysis, second, analysis.plan.attached[ROLE])
 
 
 def tasks(analysis: Analysis, column: str | None, level: str | None) -> list[list[Task]]:
@@ -83,7 +88,7 @@ def _solver(analysis: Analysis, column: str | None, level: str | None) -> int:
     """An earlier solver's comparison stands while it is complete. It is never added to."""
     for solver in EARLIER_SOLVERS:
         first, second = _tasks(analysis, column, level, solver)
-        if all(task.name in analysis.results for task in first + second if task.kind == "side"):
+        if all(task.name in analysis.results for task in first + second if task.kind == KIND.name):
             return solver
     return SOLVER_VERSION
 
@@ -98,7 +103,7 @@ def _tasks(
         own = {task.label: task for task in analysis.model_tasks if column is None and i == 0}
         found.append(
             [
-                own.get(model_name(k)) or Task("side", params | {"k": k}, f"{side.name}, K{k}")
+                own.get(model_name(k)) or KIND.task(params | {"k": k}, f"{side.name}, K{k}")
                 for k in side.ks(analysis.plan.ks)
             ]
         )
@@ -111,8 +116,7 @@ def _scoring_tasks(analysis: Analysis, column: str | None, level: str | None) ->
         return []
     both, own = sides(analysis, column, level), crossvalidation.task(analysis)
     found = [
-        Task(
-            "side",
+        KIND.task(
             {"column": column, "level": level, "side": i, "table": table, **own.params},
             f"{side.name}, held-out scores",
         )
@@ -124,20 +128,22 @@ def _scoring_tasks(analysis: Analysis, column: str | None, level: str | None) ->
 def replication(
     analysis: Analysis, column: str | None, level: str | None = None, k: int | None = None
 ) -> Replication:
-    both, wanted = sides(analysis, column, level), tasks(analysis, column, level)
+    both, (first, second) = sides(analysis, column, level), tasks(analysis, column, level)
+    scoring = _scoring_tasks(analysis, column, level)
+    wanted = [*scoring, *first, *second]
+    comparison = analysis.from_results(_compare, wanted, both, len(scoring), len(first))
+    return analysis.cached(comparison.at, k)
 
-    def compare() -> Comparison:
-        scoring = _scoring_tasks(analysis, column, level)
-        analysis.need([*scoring, *wanted[0], *wanted[1]])
-        models = [
-            [_model(side.table, arrays) for arrays in analysis.need(own)]
-            for side, own in zip(both, wanted, strict=True)
-        ]
-        scores = list(map(summarize, (side.table for side in both), analysis.need(scoring)))
-        return Comparison(both, models, scores or [None, None])
 
-    key = "replication", both, analysis.plan.ks, analysis.subject
-    return analysis.remember((*key, k), lambda: analysis.remember(key, compare).at(k))
+def _compare(results: list[Arrays], both: Sides, n_scores: int, n_first: int) -> Comparison:
+    """`results` holds the held-out scores, then the first side's models, then the second's."""
+    held_out, fits = results[:n_scores], results[n_scores:]
+    models = [
+        [_model(side.table, arrays) for arrays in own]
+        for side, own in zip(both, (fits[:n_first], fits[n_first:]), strict=True)
+    ]
+    scores = list(map(summarize, (side.table for side in both), held_out))
+    return Comparison(both, models, scores or [None, None])
 
 
 def compute(analysis: Analysis, params: dict[str, Any], checkpoint: Checkpoint) -> Arrays:
@@ -150,15 +156,19 @@ def compute(analysis: Analysis, params: dict[str, Any], checkpoint: Checkpoint) 
     if "k" not in params:
         subject = side_subject(both[i], params.get("subject", ""))
         return cross_validate(both[i].table, settings, subject, checkpoint=checkpoint)
-    fitter = analysis.remember(("fitter", both[i]), lambda: Fitter(both[i].table, settings))
+    fitter = analysis.cached(Fitter, both[i].table, settings)
     model = fitter.fit(params["k"], 0, checkpoint)
     return {"gamma": model.gamma, "beta": model.beta}
 
 
 def _content(analysis: Analysis, both: Sides) -> list[str]:
-    return analysis.remember(("content", both), lambda: [counts_digest(s.table) for s in both])
+    return [analysis.cached(counts_digest, side.table) for side in both]
 
 
 def _model(table: CountTable, arrays: Arrays) -> TopicModel:
     name, names = model_name(len(arrays["beta"])), (table.samples, table.features)
     return TopicModel(name, arrays["gamma"], arrays["beta"], *names, labels=table.labels)
+
+
+# "side" is the stored name of a cohort's tasks, and the param that says which of the two it is.
+KIND = register(TaskKind("side", compute, is_saved=False))
