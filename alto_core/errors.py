@@ -1,4 +1,4 @@
-"""The errors that a user can mend."""
+"""Errors about a file or a setting, which the user can correct."""
 
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
@@ -26,9 +26,11 @@ class InputError(ValueError):
 
 
 class NoCounts(InputError):
-    """Files that only describe counts. They are sound, so the message names none as at fault.
+    """The files hold metadata or a taxonomy, but no counts.
 
-    With what was `seen`, this is a guess, which a `samples_in` overrules.
+    Nothing is wrong with any one of them, so the message names no file. `seen` is a sentence on
+    what a table looked like. If it is given, the error is only a guess, which the user can overrule
+    by setting `samples_in`.
     """
 
     def __init__(self, seen: str = "") -> None:
@@ -37,7 +39,7 @@ class NoCounts(InputError):
 
 
 class ReaderDied(InputError):
-    """The process that was reading some files ended early. That says nothing of any one of them."""
+    """The process that was reading some files ended early. Which file caused it is not known."""
 
 
 class AmbiguousInput(InputError):
@@ -77,7 +79,11 @@ class DoubtfulLines(AmbiguousInput):
 
 
 def number(value: Any, words: str, kind: type, low: float, high: float | None = None) -> Any:
-    """`value` as a plain `kind`, int or float, so that equal settings give equal cache keys."""
+    """Check that a setting is a number from `low` to `high`, and return it as `kind`.
+
+    `kind` is int or float; converting gives equal settings equal cache keys. `words` names the
+    setting in the error message.
+    """
     limit = float("inf") if high is None else high
     numeric: bool = isinstance(value, Integral if kind is int else Real)
     if not (numeric and low <= value <= limit):

@@ -20,7 +20,7 @@ TIMED = """
 import sys, time
 from pathlib import Path
 import anndata, pandas
-from alto_core.tables.read import read_counts
+from alto_core.readers.read import read_counts
 path, start = sys.argv[1], time.perf_counter()
 {}
 peak = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]

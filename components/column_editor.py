@@ -19,7 +19,7 @@ from alto_core.errors import InputError
 from alto_core.storage.store import Store
 from alto_core.tables.column_types import labels, summary, type_of
 from alto_core.tables.metadata.dates import ORDERS
-from alto_core.tables.metadata.parsing import UndecidedDates, stray_notes
+from alto_core.tables.metadata.parsing import UndecidedDates, unparsed_notes
 from alto_core.tables.retype import set_types, undecided_dates, written
 from alto_core.tables.table import CountTable
 
@@ -116,7 +116,7 @@ def _describe(table: CountTable, name: str) -> dict[str, Any]:
         "type": kind,
         "summary": summary(column),
         "levels": list(labels(column).cat.categories) if has_order else [],
-        "note": " ".join(stray_notes(written(table, name), column)) if has_gaps else "",
+        "note": " ".join(unparsed_notes(written(table, name), column)) if has_gaps else "",
     }
 
 

@@ -1,1 +1,1 @@
-"""Models to Alignment: weights, display order, paths and scores."""
+"""Topic alignment: the weights between models' topics, their display order, paths and scores."""

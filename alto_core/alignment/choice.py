@@ -17,12 +17,15 @@ Verdict = Literal["clear", "likely", "no clear K", "try a wider range"]
 
 @dataclass(frozen=True, eq=False)
 class Choice:
-    """`k` is the suggested number of topics, a fitted one, or None. `reason` is one sentence.
+    """A suggested number of topics, with the evidence for it.
 
-    `supported` are the Ks that are as good, fitted or not, and `k` is the smallest that was fitted.
-    `runners_up` are the other fitted ones. All of that rests on `held_out`, which is None if the
-    table has too few samples. `paths` (method, m, n_topics, n_paths) and `topics` (method, m,
-    n_topics, k, coherence, refinement) are the alignment's own diagnostics.
+    `supported` are the Ks that the data support about equally, whether or not they were fitted. `k`
+    is the smallest of them that was fitted, or None, and `runners_up` are the other fitted ones.
+    `reason` explains the verdict in one sentence. All of these come from the scores in `held_out`,
+    which is None if the table has too few samples.
+
+    `paths` (method, m, n_topics, n_paths) and `topics` (method, m, n_topics, k, coherence,
+    refinement) are the alignment's own diagnostics.
     """
 
     k: int | None
@@ -36,7 +39,11 @@ class Choice:
 
 
 def choose(alignments: Sequence[Alignment], held_out: HeldOut | None) -> Choice:
-    """`alignments` are of the same models by rising K, one for each of `COMPARED`."""
+    """Suggest a K from the held-out scores.
+
+    `alignments` has one alignment for each method in `COMPARED`, all of the same models in order of
+    rising K.
+    """
     supported = supported_ks(held_out)
     sizes = {model.n_topics for model in alignments[0].models}
     fitted = tuple(k for k in supported if k in sizes)
@@ -45,7 +52,7 @@ def choose(alignments: Sequence[Alignment], held_out: HeldOut | None) -> Choice:
     if held_out is None or not supported:
         verdict, reason = "no clear K", f"There is no clear K: {_why_none(held_out)}"
     elif k is None:
-        missing = f"the data support K = {_written(supported)}, which was not fitted"
+        missing = f"the data support K = {_range_text(supported)}, which was not fitted"
         verdict, reason = "try a wider range", f"Try a wider range: {missing}"
     else:
         verdict, reason = "clear" if held_out.span.is_clear else "likely", _reason(held_out)
@@ -62,14 +69,17 @@ def supported_ks(held_out: HeldOut | None) -> tuple[int, ...]:
 
 
 def diagnostics(alignments: Sequence[Alignment]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A choice's `paths` and `topics`, which need no held-out scores."""
+    """The `paths` and `topics` tables of a `Choice`, which need no held-out scores."""
     paths = _stack({one.method: one.n_paths() for one in alignments})
     scores = _stack({one.method: one.topics for one in alignments})
     return paths, paths.merge(scores)[["method", "m", "n_topics", "k", "coherence", "refinement"]]
 
 
 def commonest_path_count(alignment: Alignment) -> int:
-    """A first guess at K that fits nothing: the rule of the method's authors."""
+    """The number of paths that occurs in most models.
+
+    This is the rule of the method's authors. It gives a first guess at K without further fits.
+    """
     counts = alignment.n_paths()["n_paths"].value_counts()
     return int(counts.index[counts == counts.max()].to_series().median())
 
@@ -104,7 +114,7 @@ def _why_none(held_out: HeldOut | None) -> str:
     return "no model predicts held-out samples better than a single topic"
 
 
-def _written(ks: Sequence[int]) -> str:
+def _range_text(ks: Sequence[int]) -> str:
     return f"{ks[0]}–{ks[-1]}" if len(ks) > 1 else str(ks[0])
 
 

@@ -36,13 +36,16 @@ def refinement(graph: Graph) -> np.ndarray:
 def switching(graph: Graph, model: int, levels: int) -> tuple[np.ndarray, ...]:
     """For each pair of topics in `model`: the two topics, their best parent, and its score.
 
-    The first model has no parents, and so no rows.
+    The parent is looked for at most `levels` models back. The first model has no parents, so its
+    arrays are empty.
     """
     pairs = np.triu_indices(graph.sizes[model] if model else 0, 1)
     one, other = graph.starts[model] + np.array(pairs)
     path, refined = find_paths(graph), refinement(graph)
-    born = graph.model[(path[:, None] == path).argmax(axis=1)]
-    parent_model = np.maximum(np.maximum(born[one], born[other]) - 1, max(1, model - levels))
+    first_model = graph.model[(path[:, None] == path).argmax(axis=1)]
+    parent_model = np.maximum(
+        np.maximum(first_model[one], first_model[other]) - 1, max(1, model - levels)
+    )
     parent_model = np.minimum(parent_model, model - 1)
     parent, score = np.zeros_like(one), np.zeros(len(one))
     for earlier in np.unique(parent_model):

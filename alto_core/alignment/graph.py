@@ -65,7 +65,7 @@ class Graph:
 
 
 def build_graph(models: tuple[TopicModel, ...], method: str, regularization: float) -> Graph:
-    """Weigh the edges between models whose samples and features are in one order."""
+    """Compute the weights between models, whose samples and features must be in the same order."""
     ends = np.cumsum([0, *(model.n_topics for model in models)]).tolist()
     spans = tuple(slice(start, stop) for start, stop in pairwise(ends))
     used = rows_in_use(models)
@@ -74,7 +74,9 @@ def build_graph(models: tuple[TopicModel, ...], method: str, regularization: flo
     if method == "product":
         weight = _products(models, used, spans) / n_samples
     else:
-        weight = _plans(models, mass, spans, regularization if method == "transport" else None)
+        weight = _transport_plans(
+            models, mass, spans, regularization if method == "transport" else None
+        )
     return Graph(spans, n_samples, mass, weight)
 
 
@@ -90,7 +92,7 @@ def _products(models: Sequence[TopicModel], used: np.ndarray, spans: Sequence[sl
     return products
 
 
-def _plans(
+def _transport_plans(
     models: Sequence[TopicModel],
     mass: np.ndarray,
     spans: Sequence[slice],

@@ -1,4 +1,4 @@
-"""Checks that models describe the same table, and puts their axes in one order."""
+"""Check that models describe the same table, and put their samples and features in one order."""
 
 from collections import Counter
 from collections.abc import Iterable

@@ -12,8 +12,9 @@ from .graph import Graph
 
 Arrays = list[np.ndarray]
 
-# The price of a pair of topics out of their preferred order: enough to settle ties, and no more.
-_NUDGE = 1e-12
+# The cost of a pair of topics that is out of its preferred order. It is tiny, so that it only
+# breaks ties between orders that cross equally.
+_TIE_BREAK = 1e-12
 _ANCHORS = 5
 _SMOOTHING_STEPS = 20
 
@@ -28,15 +29,16 @@ def display_order(graph: Graph, path: np.ndarray) -> tuple[np.ndarray, float]:
     def improve(start: Arrays) -> Arrays:
         return _untangle(links, _heavy_end_up(start, masses), preferred)
 
-    def badness(orders: Arrays) -> tuple[float, int]:
+    def order_cost(orders: Arrays) -> tuple[float, int]:
         return round(_crossing(links, orders), 9), _path_changes(orders, paths)
 
     swept = _sweep(links, preferred, 0)
     starts = swept, _by_path(swept, paths), _by_affinity(graph, swept)
-    best = min(map(improve, starts), key=badness)
-    # Moving a whole branch takes a move in every model at once, which a sweep can supply.
+    best = min(map(improve, starts), key=order_cost)
+    # Moving one topic at a time cannot move a whole branch, which must move in every model at once.
+    # A sweep can, so sweeps are tried from several anchor models.
     for anchor in np.unique(np.linspace(0, len(links), _ANCHORS, dtype=int)):
-        best = min(best, improve(_sweep(links, best, anchor)), key=badness)
+        best = min(best, improve(_sweep(links, best, anchor)), key=order_cost)
     best = improve(best)
     return np.concatenate([order.argsort() + 1 for order in best]), _crossing(links, best)
 
@@ -46,7 +48,10 @@ def _heavy_paths_first(mass: np.ndarray, path: np.ndarray) -> np.ndarray:
 
 
 def _sweep(links: Arrays, orders: Arrays, anchor: int) -> Arrays:
-    """Keep one model's order and, working outwards, sort each other by its inner neighbour."""
+    """Keep the order of model `anchor`, and sort the others outwards from it.
+
+    Each model is sorted by the barycentres of its links to the model that was sorted before it.
+    """
     orders = list(orders)
     for m in range(anchor, len(links)):
         orders[m + 1] = _by_barycentre(links[m].T, orders[m], orders[m + 1])
@@ -65,7 +70,7 @@ def _by_path(orders: Arrays, paths: Arrays) -> Arrays:
 
 
 def _by_affinity(graph: Graph, orders: Arrays) -> Arrays:
-    """Draw each topic towards those it is linked to in all models, not only its neighbours."""
+    """Order topics so that each is near those it is linked to in any model, adjacent or not."""
     height = np.concatenate([(order.argsort() + 0.5) / len(order) for order in orders])
     for _ in range(_SMOOTHING_STEPS):
         height = height + graph.share @ height
@@ -88,7 +93,7 @@ def _untangle(links: Arrays, orders: Arrays, preferred: Arrays) -> Arrays:
         for m in sorted(stale):
             stale.remove(m)
             rank = preferred[m].argsort()
-            cost = _NUDGE * (rank[:, None] > rank)
+            cost = _TIE_BREAK * (rank[:, None] > rank)
             if m > 0:
                 cost += _pair_crossing(links[m - 1][orders[m - 1]].T)
             if m < len(links):
@@ -108,7 +113,7 @@ def _sift(cost: np.ndarray, order: np.ndarray) -> np.ndarray:
         saving[order][:, order].cumsum(axis=1, out=passed[:, 1:])
         gain = passed - passed.diagonal()[:, None]
         source, gap = divmod(int(gain.argmax()), len(order) + 1)
-        if gain[source, gap] < _NUDGE / 2:
+        if gain[source, gap] < _TIE_BREAK / 2:
             return order
         moved = order.tolist()
         moved.insert(gap - (gap > source), moved.pop(source))
@@ -116,7 +121,10 @@ def _sift(cost: np.ndarray, order: np.ndarray) -> np.ndarray:
 
 
 def _pair_crossing(link: np.ndarray) -> np.ndarray:
-    """[u, v]: the crossing between rows u and v if u is above v, the columns being in order."""
+    """A matrix whose [u, v] is the weighted crossing of rows u and v when u is above v.
+
+    The columns of `link` must be in display order.
+    """
     return link[:, 1:] @ link.cumsum(axis=1)[:, :-1].T
 
 
@@ -131,10 +139,10 @@ def _path_changes(orders: Arrays, paths: Arrays) -> int:
 
 
 def _heavy_end_up(orders: Arrays, masses: Arrays) -> Arrays:
-    """The orders or their mirror image, which crosses as much.
+    """The orders or their mirror image, whichever puts the heavier side of the first split on top.
 
-    The first split's heavy side goes on top. It is the same whatever the weights, so flows by two
-    methods stand the same way up.
+    Both cross equally. Topic masses do not depend on the alignment method, so the flows of two
+    methods are drawn the same way up.
     """
     splits = (mass[order] for order, mass in zip(orders, masses, strict=True) if len(order) > 1)
     first = next(splits, np.ones(1))

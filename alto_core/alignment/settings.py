@@ -2,7 +2,7 @@
 
 METHODS = ("product", "transport", "exact")
 
-# R alto's value, on a cost that runs from 1 to 4.
+# The default of the R package alto, for a cost that runs from 1 to 4.
 REGULARIZATION = 0.1
 # Below this, rounding in the cost would outweigh the entropy term.
 MIN_REGULARIZATION = 1e-9

@@ -23,12 +23,13 @@ def entropic_plan(
     plan = np.zeros(cost.shape)
     live = np.ix_(a > 0, b > 0)
     a, b, cost = a[a > 0], b[b > 0], cost[live]
-    # Less the exact potentials, the cost is zero wherever the exact plan moves mass, so the
-    # exponents that matter stay small at any regularisation.
+    # With the exact solution's potentials subtracted, the cost is zero wherever the exact plan
+    # moves mass, so the exponents that matter stay small at any regularisation.
     slack = cost - _simplex(a, b, cost)[1]
     logits = (slack.min(axis=1, keepdims=True) - slack) / regularization + np.log(b)
     logits = _newton(a, b, logits)
-    # Newton's tolerance is absolute. One Sinkhorn step also brings topics lighter than it to scale.
+    # Newton's tolerance is absolute, so a topic with less mass than that may have the wrong column
+    # sum. One Sinkhorn step rescales such topics.
     log_plan = _log_normalise(logits, axis=1) + np.log(a)[:, None]
     logits = _log_normalise(log_plan, axis=0) + np.log(b)
     plan[live] = a[:, None] * np.exp(_log_normalise(logits, axis=1))
@@ -50,11 +51,11 @@ def _newton(a: np.ndarray, b: np.ndarray, logits: np.ndarray) -> np.ndarray:
     for _ in range(_MAX_STEPS):
         shares = np.exp(logits - logits.max(axis=1, keepdims=True))
         shares /= shares.sum(axis=1, keepdims=True)
-        arrived = a @ shares
-        shortfall = b - arrived
+        column_sums = a @ shares
+        shortfall = b - column_sums
         if np.abs(shortfall).max() < _TOLERANCE:
             return logits
-        hessian = np.diag(arrived + _RIDGE) - (shares.T * a) @ shares
+        hessian = np.diag(column_sums + _RIDGE) - (shares.T * a) @ shares
         step = np.linalg.solve(hessian, shortfall)
         # Along a step of spread s, curvature grows by at most exp(s). Damping by log(1 + s) / s
         # therefore always improves the dual, with no line search.
@@ -64,6 +65,7 @@ def _newton(a: np.ndarray, b: np.ndarray, logits: np.ndarray) -> np.ndarray:
 
 
 def _log_normalise(logs: np.ndarray, axis: int) -> np.ndarray:
-    # scipy.special.log_softmax spends longer on its arguments than this does on a small matrix.
+    # This is scipy.special.log_softmax without its argument checks, which take most of the time on
+    # a small matrix.
     logs = logs - logs.max(axis=axis, keepdims=True)
     return logs - np.log(np.exp(logs).sum(axis=axis, keepdims=True))

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..tables.column_types import type_of
-from ..tables.metadata.parsing import strays
+from ..tables.metadata.parsing import unparsed_cells
 from ..tables.retype import check_column, set_types, undecided_dates, written
 from ..tables.table import CountTable
 from ..tables.wording import quoted
@@ -56,7 +56,7 @@ def with_columns(table: CountTable, plan: Plan) -> CountTable:
     table = set_types(table, plan.types, orders=plan.orders)
     name, metadata = plan.subject, table.metadata
     # Among subjects 101 and 102, "103b" is one more, and not a missing number.
-    if name and metadata is not None and strays(written(table, name), metadata[name]):
+    if name and metadata is not None and unparsed_cells(written(table, name), metadata[name]):
         return set_types(table, {name: "identifier"})
     return table
 

@@ -13,7 +13,7 @@ from ..models.refits import REFITS
 from ..models.settings import FitSettings
 from ..models.version import EARLIER_SOLVERS, FIRST_SOLVER, SOLVER_VERSION
 from ..tables.column_types import type_of
-from ..tables.metadata.parsing import strays
+from ..tables.metadata.parsing import unparsed_cells
 from ..tables.preparation import Preparation
 from ..tables.retype import written
 from ..tables.wording import counted, joined
@@ -189,7 +189,7 @@ def _column_sentences(analysis: Analysis, names: list[str]) -> list[str]:
         if chosen := [name for name in numbered if type_of(columns[name]) in kinds]:
             sentences.append(words.format(joined(chosen)))
     for name, column in columns.items():
-        if lost := strays(written(table, name), column):
+        if lost := unparsed_cells(written(table, name), column):
             cells = counted(len(lost), "unreadable value")
             sentences.append(f"Analyses of {name} left out {cells}, such as “{lost[0]}”.")
     return sentences

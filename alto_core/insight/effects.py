@@ -1,4 +1,4 @@
-"""The test of many responses against one column, with subjects as the units of evidence."""
+"""Test many responses against one metadata column, counting subjects rather than samples."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,16 +12,16 @@ from ..tables.column_types import is_quantity, to_days
 
 # Fewer subjects than this, in all or on one side of a comparison, give no estimate of spread.
 MIN_SUBJECTS = 3
-# Rarer levels are not tested themselves, but still count among "the rest".
+# Only this many of the commonest levels are tested. Rarer ones still count among "the rest".
 MAX_LEVELS = 20
-# A column with this share of its variance inside subjects is tested inside them.
+# A column is tested within subjects if more than this share of its variance lies within them.
 _WITHIN_SHARE = 0.25
 _ALPHA = 0.05
 _ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
-class _Spread:
+class _Variances:
     """Two estimates of the variance of slopes (contrasts × responses): classical, then robust."""
 
     variances: tuple[np.ndarray, np.ndarray]
@@ -50,21 +50,21 @@ def column_effects(
     x, contrasts = _contrasts(column[known])
     y = np.asarray(responses, float)[known]
     y -= y.mean(axis=0)
-    owners = np.arange(len(y)) if subjects is None else pd.factorize(subjects[known])[0]
-    sizes = np.bincount(owners)
-    spread: Callable[..., _Spread]
+    subject_codes = np.arange(len(y)) if subjects is None else pd.factorize(subjects[known])[0]
+    sizes = np.bincount(subject_codes)
+    spread: Callable[..., _Variances]
     design, n, x_means, y_means = "independent samples", len(sizes), x, y
     if n < len(y):
-        add = sparse.csr_array((np.ones(len(y)), (owners, np.arange(len(y)))))
+        add = sparse.csr_array((np.ones(len(y)), (subject_codes, np.arange(len(y)))))
         x_means, y_means = add @ x / sizes[:, None], add @ y / sizes[:, None]
-        inside = x - x_means[owners]
+        inside = x - x_means[subject_codes]
         is_within = (inside**2).sum() > _WITHIN_SHARE * len(x) * x.var(axis=0).sum()
         design = "within subjects" if is_within else "between subjects"
     if design == "within subjects":
         varies = add @ inside**2 > _ROUNDING * x.var(axis=0)
         tested, n = varies.sum(axis=0) >= MIN_SUBJECTS, varies.any(axis=1).sum()
         whole = y
-        x, y, spread = inside, y - y_means[owners], partial(_within, add=add)
+        x, y, spread = inside, y - y_means[subject_codes], partial(_within, add=add)
     else:
         tested = _has_two_sides(x_means)
         x, y, spread = x_means - x_means.mean(axis=0), y_means - y_means.mean(axis=0), _between
@@ -75,7 +75,9 @@ def column_effects(
     p, margin = np.full((2, *slope.shape), np.nan)
     if tested.any():
         p[tested], margin[tested] = _test(slope[tested], spread(x[:, tested], y, slope[tested]))
-    # The least p would not do: where no level passes, it is often one that merely lacks the topic.
+    # Report the contrast that explains most, preferring significant ones. The smallest p would be a
+    # poor choice: when no level is significant, it often belongs to one that merely lacks the
+    # topic.
     chosen = np.argmax(r2 + 2 * (p < _ALPHA), axis=0), np.arange(y.shape[1])
     return pd.DataFrame(
         {
@@ -116,7 +118,10 @@ def _known(column: pd.Series) -> np.ndarray:
 
 
 def _has_two_sides(x: np.ndarray) -> np.ndarray:
-    """Whether enough rows differ from each extreme, so that no odd one is the whole comparison."""
+    """For each contrast, whether enough rows lie above its minimum and below its maximum.
+
+    Otherwise one or two unusual subjects would decide the comparison.
+    """
     above, below = x > x.min(axis=0) + _ROUNDING, x < x.max(axis=0) - _ROUNDING
     return np.minimum(above.sum(axis=0), below.sum(axis=0)) >= MIN_SUBJECTS
 
@@ -141,7 +146,7 @@ def _contrasts(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     return (codes[:, None] == common).astype(float), [f"{names[c]} vs the rest" for c in common]
 
 
-def _between(x: np.ndarray, y: np.ndarray, slope: np.ndarray) -> _Spread:
+def _between(x: np.ndarray, y: np.ndarray, slope: np.ndarray) -> _Variances:
     """For regressions over independent, centred rows: classical and HC2 variances."""
     n, x2, y2 = len(x), x * x, y * y
     total = x2.sum(axis=0)
@@ -153,11 +158,11 @@ def _between(x: np.ndarray, y: np.ndarray, slope: np.ndarray) -> _Spread:
     # The weighted sum of squared residuals, expanded so that no contrast needs its own residuals.
     robust = weight.T @ y2 - 2 * slope * (weighted.T @ y) + slope**2 * second[:, None]
     cross = (weight.sum(axis=0) / n) ** 2 + 2 * weighted.sum(axis=0) ** 2 / (n * total)
-    freedom = _freedom(total, weight, leverage, cross + (second / total) ** 2)
-    return _Spread((pooled, robust / total[:, None] ** 2), (np.array([n - 2]), freedom))
+    freedom = _degrees_of_freedom(total, weight, leverage, cross + (second / total) ** 2)
+    return _Variances((pooled, robust / total[:, None] ** 2), (np.array([n - 2]), freedom))
 
 
-def _within(x: np.ndarray, y: np.ndarray, slope: np.ndarray, add: sparse.csr_array) -> _Spread:
+def _within(x: np.ndarray, y: np.ndarray, slope: np.ndarray, add: sparse.csr_array) -> _Variances:
     """For regressions of deviations from subjects' means: classical and CR2 variances.
 
     `add` (subjects × samples) sums each subject's rows.
@@ -173,14 +178,14 @@ def _within(x: np.ndarray, y: np.ndarray, slope: np.ndarray, add: sparse.csr_arr
         scores = add.multiply(x[:, c]) @ y - np.outer(spread[:, c], slope[c])
         robust[c] = inflation[:, c] @ scores**2 / total[c] ** 2
     weight = spread * inflation
-    freedom = _freedom(total, weight, leverage, (weight * leverage).sum(axis=0) ** 2)
-    return _Spread((pooled, robust), (np.array([residual_freedom]), freedom))
+    freedom = _degrees_of_freedom(total, weight, leverage, (weight * leverage).sum(axis=0) ** 2)
+    return _Variances((pooled, robust), (np.array([residual_freedom]), freedom))
 
 
-def _freedom(
+def _degrees_of_freedom(
     total: np.ndarray, weight: np.ndarray, leverage: np.ndarray, cross: np.ndarray
 ) -> np.ndarray:
-    """Bell and McCaffrey's degrees of freedom: few, when a few subjects carry the contrast.
+    """Bell and McCaffrey's degrees of freedom, which are low if few subjects inform the contrast.
 
     `cross` is the sum over pairs of subjects of both weights times their squared hat entry.
     """
@@ -188,7 +193,7 @@ def _freedom(
     return total**2 / np.where(square > 0, np.minimum(square, total**2), total**2)
 
 
-def _test(slope: np.ndarray, spread: _Spread) -> tuple[np.ndarray, np.ndarray]:
+def _test(slope: np.ndarray, spread: _Variances) -> tuple[np.ndarray, np.ndarray]:
     """Bonferroni's p and margin for each slope, by the more cautious of the two variances.
 
     The classical variance fails under unequal spread or serial correlation. The robust one fails

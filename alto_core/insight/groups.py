@@ -1,4 +1,4 @@
-"""Topic shares averaged by group, along a number, and through each subject's time."""
+"""Topic shares averaged by group, along a numeric column, and over time for each subject."""
 
 import numpy as np
 import pandas as pd
@@ -7,7 +7,7 @@ from scipy import special
 from ..errors import InputError
 from ..tables.column_types import is_quantity, to_dates, to_days, variable
 from .effects import explained
-from .metadata import dullness
+from .metadata import interest_rank
 
 MAX_GROUPS = 20
 MAX_PANELS = 4
@@ -17,8 +17,12 @@ _TIME_STEPS = 50
 
 
 def leading_column(gamma: np.ndarray, columns: pd.DataFrame) -> str:
-    """Of the least dull of these metadata columns, the one that the topics follow most."""
-    ranks = {name: dullness(column) for name, column in columns.items()}
+    """The metadata column to show first.
+
+    Of the columns that tie for the best `interest_rank`, it is the one that explains most of the
+    variance in the memberships.
+    """
+    ranks = {name: interest_rank(column) for name, column in columns.items()}
     best = (str(name) for name, rank in ranks.items() if rank == min(ranks.values()))
     return max(best, key=lambda name: explained(gamma, variable(columns[name])))
 
@@ -30,20 +34,25 @@ def subject_shares(
 
     `column` is a `variable`. A quantity is cut into bins of equal count, named by their means, and
     the index gains the subject's own mean `value`. Categories beyond the `MAX_GROUPS` commonest are
-    pooled. Without `subjects`, samples stand in.
+    pooled. Without `subjects`, each sample counts as its own subject.
     """
     if subjects is None:
         subjects = pd.Series(pd.Categorical.from_codes(np.arange(len(column)), column.index))
     if not is_quantity(column):
-        return _means(gamma, group=_commonest(column, MAX_GROUPS), subject=subjects)
+        return _means(gamma, group=_pool_rare_levels(column, MAX_GROUPS), subject=subjects)
     numbers = to_days(column)
-    bins = _like(column, _bins(numbers))
+    bins = _restore_dates(column, _bins(numbers))
     means = _means(np.column_stack([gamma, numbers]), group=bins, subject=subjects)
-    return means.set_index(_like(column, means.pop(means.columns[-1])).rename("value"), append=True)
+    return means.set_index(
+        _restore_dates(column, means.pop(means.columns[-1])).rename("value"), append=True
+    )
 
 
 def group_means(shares: pd.DataFrame) -> pd.DataFrame:
-    """From `subject_shares`: group, k, n, mean, and its 95% interval from low to high."""
+    """Each group's mean of `subject_shares`, with its 95% interval.
+
+    The columns are group, k, n, mean, low and high.
+    """
     groups = shares.groupby("group", observed=True)
     means, n = groups.mean(), groups.size().to_numpy()[:, None]
     margin = groups.std().to_numpy() / np.sqrt(n) * special.stdtrit(np.maximum(n - 1, 1), 0.975)
@@ -67,11 +76,12 @@ def time_courses(
     split: pd.Series | None = None,
     topic: int | None = None,
 ) -> pd.DataFrame:
-    """Subjects' leading topics, or `topic`, by time: group, subject, time, k, share, n, row.
+    """Each subject's largest topic at each time, or its share of `topic` if that is given.
 
-    The `n` samples at one time are averaged, after a finely measured time is rounded to 50 steps.
-    `row` puts like subjects together, in one order for all groups. A group keeps at most a random
-    `MAX_SUBJECTS`.
+    The columns are group, subject, time, k, share, n and row. The `n` samples at one time are
+    averaged; a time with more than 50 distinct values is first rounded to 50 steps. `row` is the
+    subject's position in its group, and puts similar subjects together, in the same order for all
+    groups. A group with more than `MAX_SUBJECTS` subjects keeps that many, drawn at random.
     """
     if is_quantity(time):
         time = time.where(np.isfinite(time))
@@ -80,7 +90,7 @@ def time_courses(
             if time.dtype.kind == "M" and step > pd.Timedelta(days=1):
                 step = step.ceil("D")
             time = time.min() + ((time - time.min()) / step).round() * step
-    groups = pd.Series("", time.index) if split is None else _commonest(split, MAX_PANELS)
+    groups = pd.Series("", time.index) if split is None else _pool_rare_levels(split, MAX_PANELS)
     pairs = pd.DataFrame({"group": groups, "subject": subjects}).where(time.notna(), axis=0)
     ids = pairs.groupby(["group", "subject"], observed=True).ngroup()
     drawn = ids.dropna().drop_duplicates().sample(frac=1, random_state=0)
@@ -112,7 +122,7 @@ def _means(gamma: np.ndarray, **keys: pd.Series) -> pd.DataFrame:
     return means
 
 
-def _like(column: pd.Series, numbers: pd.Series) -> pd.Series:
+def _restore_dates(column: pd.Series, numbers: pd.Series) -> pd.Series:
     """Numbers that came from `to_days(column)`, as dates again if it holds dates."""
     return to_dates(numbers) if column.dtype.kind == "M" else numbers
 
@@ -125,7 +135,7 @@ def _bins(column: pd.Series) -> pd.Series:
     return column.groupby(np.ceil(column.rank(pct=True) * count)).transform("mean")
 
 
-def _commonest(column: pd.Series, limit: int) -> pd.Series:
+def _pool_rare_levels(column: pd.Series, limit: int) -> pd.Series:
     sizes = column.value_counts()
     if len(sizes) <= limit:
         return column

@@ -18,8 +18,9 @@ _BATCH = r"\b(run|batch|plate|lane|flow ?cell|sequencer|extraction|barcode|prime
 _TECHNICAL = rf"{_BATCH}|\b(well|depth|reads)\b"
 _OF_INTEREST = r"\b(outcome|diagnosis|disease|treatment|condition|group|arm|status|diet|case)\b"
 _MAX_GROUPS = 12
-# Repeats at one time are a design, such as body sites, from this share of the samples up.
-_REPEATS = 0.1
+# If at least this share of the samples repeat a subject and a time, the repeats are taken to be
+# part of the study's design, such as several body sites.
+_MIN_REPEAT_SHARE = 0.1
 
 
 def usable_columns(metadata: pd.DataFrame | None) -> list[str]:
@@ -35,15 +36,16 @@ def usable_columns(metadata: pd.DataFrame | None) -> list[str]:
 
 
 def subject_or_likely(metadata: pd.DataFrame | None, said: str | None) -> str:
-    """The subject column that the user `said`, or else the likely one. "" is none."""
+    """The subject column that the user chose, or the likely one if `said` is None. "" is none."""
     return (likely_subject(metadata) or "") if said is None else said
 
 
 def likely_subject(metadata: pd.DataFrame | None) -> str | None:
     """The column that seems to say whose sample it is, if anyone was sampled more than once.
 
-    A telling name decides. Failing that, it is a column of many labels that either fixes another
-    column, as a person fixes their sex, or meets each time point once.
+    A name such as "patient_id" decides. Otherwise it is a column of many labels that either
+    determines another column, as a person determines their sex, or has each label about once at
+    each time point.
     """
     if metadata is None:
         return None
@@ -87,31 +89,44 @@ def subject_columns(metadata: pd.DataFrame) -> list[str]:
 
 
 def grouping_columns(metadata: pd.DataFrame | None, subject: str = "") -> list[str]:
-    """The usable columns but `subject` and identifiers. Groups of interest lead, batches trail."""
+    """The columns to group samples by: the usable ones, except `subject` and identifiers.
+
+    Columns such as a diagnosis come first, and technical ones such as a batch come last.
+    """
     if metadata is None:
         return []
 
     def rank(name: str) -> tuple[bool, ...]:
-        return *dullness(metadata[name]), says(name, TIME), metadata[name].dtype.kind in "iufM"
+        return *interest_rank(metadata[name]), says(name, TIME), metadata[name].dtype.kind in "iufM"
 
     names = [name for name in usable_columns(metadata) if name != subject]
     return sorted((name for name in names if type_of(metadata[name]) != "identifier"), key=rank)
 
 
-def dullness(column: pd.Series) -> tuple[bool, bool, bool]:
-    """A sort key that puts a study's own question first, by the column's name and size."""
+def interest_rank(column: pd.Series) -> tuple[bool, bool, bool]:
+    """A sort key that puts first the columns that a study is most likely to be about.
+
+    Technical columns sort last, and before them columns with many levels. Among equals, a name such
+    as "diagnosis" or "treatment" comes first.
+    """
     many = column.nunique() > _MAX_GROUPS
     technical = says(column.name, _TECHNICAL) or (many and is_id(column.name))
     return technical, many, not says(column.name, _OF_INTEREST)
 
 
 def is_cohort(name: str) -> bool:
-    """Whether a column's name says that its levels were collected apart. A body site's are not."""
+    """Whether a column's name says that its levels were collected separately, as studies are.
+
+    "Site" does not count, because it may be a body site.
+    """
     return says(name, r"\b(cohort|study|cent(er|re)|country|data ?set|hospital)\b")
 
 
 def is_batch(name: str) -> bool:
-    """Whether a column's name says how samples were processed. "Depth" may be the sea's."""
+    """Whether a column's name says how samples were processed.
+
+    "Depth" does not count, because it may be a depth of water.
+    """
     return says(name, _BATCH)
 
 
@@ -143,7 +158,8 @@ def likely_time(metadata: pd.DataFrame | None, subject: str) -> str:
     if metadata is None or not subject or not (names := time_columns(metadata, subject)):
         return ""
     best = metadata[names[0]]
-    # Visit numbers repeat, and weights do not.
+    # A column not named like a time counts only if its values repeat, as visit numbers do and
+    # measurements such as weights do not.
     return names[0] if _is_called_time(best) or 2 * best.nunique() <= best.count() else ""
 
 
@@ -159,12 +175,12 @@ def _is_called_time(column: pd.Series) -> bool:
 def course_split(metadata: pd.DataFrame, subject: str, time: str, names: list[str]) -> str | None:
     """Which of the columns `names` should divide subjects' time courses into panels.
 
-    It is the one that best tells apart a subject's samples from one time, if there are many such.
-    Otherwise it is the first that keeps each subject whole.
+    If subjects often have several samples at one time, it is the column that best tells those
+    samples apart. Otherwise it is the first column that is constant within each subject.
     """
     known = metadata.dropna(subset=[subject, time])
     repeats = known.duplicated([subject, time]).sum()
-    if repeats >= _REPEATS * len(known):
+    if repeats >= _MIN_REPEAT_SHARE * len(known):
         few = [name for name in names if known[name].nunique() <= _MAX_GROUPS]
         left = {name: known.duplicated([subject, time, name]).sum() for name in few}
         if left and min(left.values()) < repeats / 2:
@@ -174,12 +190,15 @@ def course_split(metadata: pd.DataFrame, subject: str, time: str, names: list[st
 
 
 def time_variable(column: pd.Series) -> pd.Series:
-    """A time axis: a `variable`, on which even a few numbers keep their spacing."""
+    """A column as a time axis. Unlike in `variable`, a few distinct numbers stay numbers."""
     return column.astype(float) if column.dtype.kind in "iuf" else variable(column)
 
 
 def _is_calendar_part(metadata: pd.DataFrame, name: str) -> bool:
-    """Whether a column is one piece of a date. "Day" is, beside a month; alone, it counts days."""
+    """Whether a column holds one part of a calendar date, rather than time elapsed.
+
+    "Day" is such a part only if there is also a month column.
+    """
     part = r"^(collection |sampl\w+ )?({})( collected)?$"
     values = pd.to_numeric(labels(metadata[name]).cat.categories.to_series(), errors="coerce")
     if says(name, part.format("day|hour")):

@@ -1,4 +1,4 @@
-"""How far each sample is from what a model makes of it."""
+"""How far each sample's observed composition is from the one that a model fits to it."""
 
 from itertools import count
 
@@ -14,7 +14,7 @@ from ..models.parallel import Checkpoint, carry_on, map_on_cores
 from ..tables.table import CountTable
 
 _BLOCK_CELLS = 1_000_000
-_LEAST_PEERS = 21
+_MIN_WINDOW = 21
 
 
 def misfit(table: CountTable, model: TopicModel, progress: Checkpoint = carry_on) -> np.ndarray:
@@ -63,7 +63,7 @@ def typical_misfit(table: CountTable, scores: np.ndarray) -> np.ndarray:
         entropy[rows] = _row_sums(counts, entr(shares))
     order = np.argsort(entropy, kind="stable")
     known = pd.Series(scores[order], order).dropna()
-    peers = known.rolling(max(len(known) // 10, _LEAST_PEERS), min_periods=1, center=True)
+    peers = known.rolling(max(len(known) // 10, _MIN_WINDOW), min_periods=1, center=True)
     return peers.median().reindex(range(len(scores))).to_numpy()
 
 
@@ -91,7 +91,10 @@ def _row_sums(counts: sparse.csr_array, values: np.ndarray) -> np.ndarray:
 
 
 def sample_composition(table: CountTable, model: TopicModel, sample: str) -> pd.DataFrame:
-    """One sample's shares, the largest on either side first: feature, observed, fitted."""
+    """One sample's observed and fitted shares, sorted by the larger of the two, descending.
+
+    The columns are feature, observed and fitted.
+    """
     if sample not in table.samples:
         raise InputError(f"No sample is called “{sample}”. Type a whole ID, or click a sample.")
     row = table.samples.get_loc(sample)

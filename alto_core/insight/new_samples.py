@@ -13,9 +13,10 @@ NEW, FITTED = "New", "Fitted"
 
 
 def with_new_samples(model: TopicModel, new: Projection, *, fitted: bool = True) -> TopicModel:
-    """The model with a row for each new sample, after its `fitted` ones or in their place.
+    """The model with a row for each new sample, after the fitted samples or in their place.
 
-    Those that could not be placed are set aside, and `new_order` leaves them out.
+    `fitted=False` leaves the fitted samples out. New samples that could not be placed are set
+    aside, and `new_order` leaves them out.
     """
     n = len(model.gamma) if fitted else 0
     gamma = np.vstack([model.gamma[:n], np.nan_to_num(new.gamma, nan=1 / model.n_topics)])

@@ -1,4 +1,4 @@
-"""Which topics of two sides are the same, judged against how alike unrelated topics are."""
+"""Which topics of two cohorts are the same, judged against how alike unrelated topics are."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,24 +10,28 @@ from ..alignment.divergence import jensen_shannon
 from ..models.model import TopicModel
 from .cohorts import MIN_COVER, Sides
 
-# Two topics recur when their divergence is under this share of chance's.
+# Two topics recur when their divergence is below this fraction of `Distances.chance`.
 RECURS = 0.4
-# They partly match within these shares of the way to a median topic, and to the average sample.
+# Two topics partly match when their divergence is below both of these fractions: of each one's
+# median divergence to the other topics of its model, and of its divergence to the average sample.
 _OF_MEDIAN, _OF_AVERAGE = 0.5, 0.8
-# Features are weighted by their overall share to this power, or one very common feature could make
-# unrelated topics alike. At -0.5, rare features part topics that are plainly the same.
-_TEMPER, _RARE = -0.25, 1e-4
+# Features are weighted by their overall share to this power, because otherwise one very common
+# feature could make unrelated topics look alike. At -0.5, rare features would separate topics that
+# are plainly the same. The offset is added to each share, and limits the weight of the rarest
+# features.
+_WEIGHT_POWER, _SHARE_OFFSET = -0.25, 1e-4
 
 
 @dataclass(frozen=True, eq=False)
 class Distances:
-    """Jensen-Shannon divergences, in bits, between the A topics of one side and B of the other.
+    """Jensen-Shannon divergences, in bits, between the A topics of one cohort and B of the other.
 
     Topics of one model share the table's background of common features and are still different
-    topics, so they show how near chance comes. `chance` (A × B) is the least divergence from either
-    of a pair to any other topic of their two models. Within `likeness`, a pair is much nearer than
-    either is to most topics, or to the background itself. Both are NaN for a topic that is alone in
-    its model, or that lies mostly outside the common features.
+    topics, so they show how close two topics can come by chance. `chance` (A × B) is the least
+    divergence from either of a pair to any other topic of their two models. `likeness` is the
+    threshold of a partial match: below it, the two are much closer to each other than either is to
+    most topics, or to the average sample. Both are NaN for a topic that is alone in its model, or
+    that lies mostly outside the common features.
     """
 
     divergence: np.ndarray
@@ -40,7 +44,7 @@ class Distances:
 
     @cached_property
     def resembles(self) -> np.ndarray:
-        """Much nearer than most topics are, though a close relative may be as near."""
+        """Whether each pair is much closer than most topics, even if another topic is as close."""
         return self.divergence < self.likeness
 
 
@@ -50,7 +54,7 @@ def distances(sides: Sides, models: Sequence[Sequence[TopicModel]]) -> Distances
     comparable = np.concatenate([beta.sum(axis=1) for beta in betas]) >= MIN_COVER
     shares = [side.common(side.table.totals[None]) / side.table.totals.sum() for side in sides]
     overall = (shares[0] + shares[1]) / 2
-    weights = (overall + _RARE) ** _TEMPER
+    weights = (overall + _SHARE_OFFSET) ** _WEIGHT_POWER
     for beta in (*betas, overall):
         beta *= weights
         beta /= np.maximum(beta.sum(axis=1, keepdims=True), 1e-300)
@@ -67,7 +71,8 @@ def distances(sides: Sides, models: Sequence[Sequence[TopicModel]]) -> Distances
         return np.minimum(values[:n, None], values[n:])
 
     likeness = np.minimum(_OF_MEDIAN * np.ma.median(within, axis=1), _OF_AVERAGE * from_average)
-    # Each half of a topic that only one side splits is near the whole, but so is the other half.
+    # If only one cohort splits a topic, each half is close to the other cohort's whole topic.
+    # Counting the other half as a rival keeps either half from recurring on its own.
     rival = np.array([divergence[row].min(axis=0, initial=1) for row in neighbors])
     chance = np.minimum(lesser(within.min(axis=1)), np.minimum(rival, rival.T)[:n, n:])
     return Distances(divergence[:n, n:], chance, lesser(likeness))
@@ -77,8 +82,8 @@ def distances(sides: Sides, models: Sequence[Sequence[TopicModel]]) -> Distances
 class Finding:
     """A verdict on the `judged` topics of each side, which are rows or columns of `Distances`.
 
-    `pair` is a topic of each side, or None for a side that has nothing like it. `nearest` is the
-    cell that the verdict rests on.
+    `pair` has one topic of each side, or None for a side that has no matching topic. `nearest` is
+    the cell of `Distances` on which the verdict is based.
     """
 
     verdict: str
@@ -90,7 +95,10 @@ class Finding:
 def findings(
     found: Distances, judged: Sequence[np.ndarray], paths: Sequence[np.ndarray]
 ) -> list[Finding]:
-    """A verdict on each `judged` topic (a mask a side). Two that find each other share one."""
+    """A verdict on each topic in `judged`, which holds one mask for each side.
+
+    Two topics that match each other share one `Finding`.
+    """
     merged: list[Finding] = []
     for side in (0, 1):
         for topic in np.flatnonzero(judged[side]).tolist():

@@ -1,4 +1,4 @@
-"""Which samples carry a topic, and one order to show them in."""
+"""The samples that have most of a topic, and the order and groups in which to show samples."""
 
 import numpy as np
 import pandas as pd
@@ -29,9 +29,9 @@ def sample_order(alignment: Alignment) -> np.ndarray:
 
 
 def sample_groups(variable: pd.Series, limit: int = 150) -> pd.Series:
-    """Categories for every sample. Quantities are cut into ranges of about equal count.
+    """A category for every sample. Quantities are cut into ranges of about equal count.
 
-    Beyond `limit` categories, the smallest are pooled. Missing values are a category, the last.
+    Beyond `limit` categories, the smallest are pooled. Missing values form the last category.
     """
     if variable.dtype.kind in "iufM":
         known = variable.where(np.isfinite(variable))

@@ -1,4 +1,4 @@
-"""A number for every topic of several models, by model and then k: what colours the flow."""
+"""Values to colour the flow by: one number for each topic, in order of model and then k."""
 
 import re
 from collections.abc import Sequence
@@ -11,10 +11,11 @@ from ..tables.table import CountTable
 
 
 def match_features(table: CountTable, typed: str) -> np.ndarray:
-    """The columns whose ID, name or taxon is `typed`; failing that, whose name or taxon holds it.
+    """The columns of the features that match the text that a user `typed`.
 
-    Case is ignored, and an initial stands for its word, as in "L. crispatus". IDs must match
-    whole, since a DNA sequence holds many short words.
+    Exact matches of an ID, name or taxon are tried first, and then names and taxa that contain the
+    text. IDs must match whole, since a DNA sequence contains many short words. Case is ignored, and
+    an initial stands for its word, as in "L. crispatus".
     """
     words = " ".join(typed.split()).casefold().removesuffix("…").rstrip(" ,")
     if not words:
@@ -46,14 +47,14 @@ def feature_shares(models: Sequence[TopicModel], columns: np.ndarray) -> np.ndar
 
 
 def mean_memberships(models: Sequence[TopicModel], rows: np.ndarray) -> np.ndarray:
-    """Each topic's share of the average of these samples. A model's sum to 1."""
+    """Each topic's mean membership in these samples. The values of one model sum to 1."""
     return np.concatenate([model.gamma[rows].mean(axis=0) for model in models])
 
 
 def weighted_means(models: Sequence[TopicModel], values: np.ndarray) -> np.ndarray:
-    """Each topic's mean of a value for each sample, weighted by membership.
+    """For each topic, the mean of `values` (one for each sample), weighted by membership.
 
-    Samples without a value are left out, and a topic that has none with one gets NaN.
+    Samples without a value are left out. A topic that occurs only in such samples gets NaN.
     """
     known = np.isfinite(values)
     both = np.array([np.where(known, values, 0), known], float)

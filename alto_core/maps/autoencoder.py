@@ -16,7 +16,7 @@ BATCH = 128
 
 
 def autoencoder(values: Values, settings: MapSettings, progress: Progress) -> Layout:
-    """The bottleneck's input for each sample."""
+    """Map each sample to the values of the two bottleneck units, before their activation."""
     from sklearn.neural_network import MLPRegressor
 
     n = values.shape[0]

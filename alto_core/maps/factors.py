@@ -23,7 +23,10 @@ MIN_UNIQUENESS = 0.005
 
 @dataclass(frozen=True, eq=False)
 class Factors:
-    """`loadings` is W (features × q), `shifts` is μ less the features' means, `noise` is Var ε."""
+    """A fitted model: `loadings` is W (features × q), and `noise` is the variance of ε.
+
+    `shifts` is μ minus the features' means.
+    """
 
     loadings: np.ndarray
     shifts: np.ndarray
@@ -31,7 +34,7 @@ class Factors:
 
 
 class Deviations:
-    """The known values less `means`, as the sums that EM takes over them."""
+    """The known values minus `means`, offered through the products and sums that EM needs."""
 
     def __init__(self, values: Values, means: np.ndarray) -> None:
         self.values, self.means = values, means
@@ -46,20 +49,29 @@ class Deviations:
         return self.values.times(matrix) - self.means @ matrix
 
     def transposed_times(self, matrix: np.ndarray) -> np.ndarray:
-        """Only for values whose own means are `means`."""
+        """The transpose times `matrix`. This is right only if `means` are the values' own means."""
         return (self.filled.stored if self.values.missing else self.values.centred()).T @ matrix
 
     def over_features(self, terms: np.ndarray) -> np.ndarray:
-        """Each sample's sum of its known features' terms; one row for all if none is missing."""
+        """For each sample, the sum of `terms` over the features that are known in it.
+
+        If no value is missing, all the sums are equal, and a single row is returned.
+        """
         return self.known @ terms if self.values.missing else terms.sum(axis=0, keepdims=True)
 
     def over_samples(self, terms: np.ndarray) -> np.ndarray:
-        """Each feature's sum of the terms of the samples in which it is known; or one row."""
+        """For each feature, the sum of `terms` over the samples in which it is known.
+
+        If no value is missing, all the sums are equal, and a single row is returned.
+        """
         return self.known.T @ terms if self.values.missing else terms.sum(axis=0, keepdims=True)
 
 
 def factor_map(values: Values, settings: MapSettings, progress: Progress) -> Layout:
-    """Posterior means of z, on the principal axes of W, which is given as the loadings."""
+    """Map each sample to its posterior mean of z, rotated to the principal axes of W.
+
+    The layout's loadings are W in the same rotation.
+    """
     n, v = values.shape
     training = values.rows(subset(n, MAX_FITTED, seed=0))
     if not training.variances.any():
@@ -123,7 +135,10 @@ def fit_factors(
 
 
 def _posterior(data: Deviations, model: Factors) -> tuple[np.ndarray, np.ndarray, float]:
-    """Means (N × q) and covariances (N or 1 × q × q) of z, and its part of twice the likelihood."""
+    """The E step: the posterior means (N × q) and covariances (N or 1 × q × q) of z.
+
+    The third result is the part of twice the log-likelihood that depends on that posterior.
+    """
     weighted = model.loadings / model.noise[:, None]
     outer = weighted[:, :, None] * model.loadings[:, None, :]
     precisions = np.eye(weighted.shape[1]) + _symmetric(data.over_features, outer)
@@ -137,7 +152,7 @@ def _posterior(data: Deviations, model: Factors) -> tuple[np.ndarray, np.ndarray
 def _regress(
     data: Deviations, scores: np.ndarray, covariances: np.ndarray, ridge: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each feature's loadings, shift and explained sum of squares, from its regression on z."""
+    """The M step: regress each feature on z, for its loadings, shift and explained squares."""
     n, q = scores.shape
     design = np.column_stack([scores, np.ones(n)])
     moments = design[:, :, None] * design[:, None, :]

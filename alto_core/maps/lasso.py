@@ -17,7 +17,7 @@ def inside(points: np.ndarray, outline: Any) -> np.ndarray:
         raise InputError("An outline is a list of (x, y) corners.") from None
     if len(corners) > _MAX_CORNERS or not np.isfinite(corners).all():
         raise InputError("That outline cannot be used. Draw a simpler one.")
-    # In order of height, the points that an edge can pass beside are one slice.
+    # With the points sorted by y, those that lie level with an edge form one slice.
     order = np.argsort(points[:, 1])
     x, y = points[order].T
     within = np.zeros(len(points), bool)

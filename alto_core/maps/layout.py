@@ -13,7 +13,8 @@ class Layout:
     """`coordinates` is samples × axes: finite, with at least two axes, which `axes` names.
 
     The linear methods also give `explained`, each axis's share of the variance, and `loadings`,
-    features × axes. `notes` says what was shrunk or reduced, a sentence each.
+    features × axes. `notes` has a sentence for each adjustment, such as a setting that was lowered
+    or features that were reduced to principal components.
     """
 
     coordinates: np.ndarray = field(repr=False)

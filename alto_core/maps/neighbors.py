@@ -47,7 +47,7 @@ def neighbor_map(values: Values, settings: MapSettings, progress: Progress) -> L
                 f"{v:,} features."
             )
     lay_out = _umap if settings.method == "umap" else _tsne
-    positions, shrunk = lay_out(points, start, settings, progress)
+    positions, setting_notes = lay_out(points, start, settings, progress)
     progress(0.9)
 
     coordinates = np.empty((n, 2))
@@ -59,7 +59,7 @@ def neighbor_map(values: Values, settings: MapSettings, progress: Progress) -> L
             f"The map was fitted to {limit:,} random samples. The other {len(rest):,} are placed "
             "beside their nearest neighbours in principal components."
         )
-    return Layout(coordinates, notes=(*notes, *shrunk))
+    return Layout(coordinates, notes=(*notes, *setting_notes))
 
 
 def place(points: np.ndarray, anchors: np.ndarray, positions: np.ndarray) -> np.ndarray:
@@ -91,7 +91,8 @@ def nearest_neighbors(
         progress(0.1 + 0.2 * row / len(points))
         blocks.append(search.kneighbors(points[row : row + 1000]))
     distances, indices = map(np.vstack, zip(*blocks, strict=True))
-    # Rounding can leave a point slightly apart from itself, which UMAP would take as its scale.
+    # Rounding can give a point a tiny distance to itself, which UMAP would take for the distance to
+    # its nearest neighbour.
     distances[:, 0] = 0
     distances /= distances.max() or 1
     return indices, distances**2 if metric == "cosine" else distances

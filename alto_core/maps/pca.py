@@ -23,14 +23,15 @@ def principal_axes(values: Values, most: int) -> tuple[np.ndarray, np.ndarray]:
     if not values.variances.any():
         return np.zeros((v, 0)), np.zeros(0)
     if min(n, v) <= max(2 * most + 1, 20):
-        # No larger than the basis that ARPACK would build.
+        # The dense table is no larger than the basis that ARPACK would build, so use a full SVD.
         dense = values.columns(np.arange(v)) - values.means
         _, lengths, axes = np.linalg.svd(dense, full_matrices=False)
     else:
         centred = values.centred()
         gram = centred @ centred.T if n < v else centred.T @ centred
-        # ARPACK's tolerance has an absolute floor, so it is given a matrix of unit size. svds
-        # would do the rest, but does not seed the restarts that settle ties between axes.
+        # ARPACK's tolerance has an absolute floor, so the matrix is scaled by its total variance.
+        # scipy's svds does these same steps, but does not seed the restarts that break ties between
+        # axes, so its results can vary.
         _, basis = eigsh(gram / values.variances.sum(), most, tol=1e-8, rng=0)
         spanned = (centred.T @ basis).T if n < v else centred @ basis
         _, lengths, axes = np.linalg.svd(spanned, full_matrices=False)
@@ -40,7 +41,7 @@ def principal_axes(values: Values, most: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def signs(columns: np.ndarray) -> np.ndarray:
-    """The ±1 that makes each column's largest entry positive; the first, where several tie."""
+    """For each column, the sign that makes its largest entry positive (the first, in a tie)."""
     sizes = np.abs(columns)
     largest = (sizes >= (1 - 1e-6) * sizes.max(axis=0)).argmax(axis=0)
     return np.where(columns[largest, np.arange(columns.shape[1])] < 0, -1.0, 1.0)

@@ -35,8 +35,9 @@ LIMITS = {
     "pseudocount": (1e-12, 1_000_000),
     "components": (2, 20),
 }
-# The linear methods start from exact principal axes, so no seed moves them.
-_OWN_FIELDS = {
+# The settings that each method uses. The linear methods start from exact principal axes, so the
+# seed does not affect them.
+_METHOD_FIELDS = {
     "pca": ("components",),
     "ppca": ("components",),
     "fa": ("components",),
@@ -81,7 +82,7 @@ class MapSettings:
 
     def relevant(self) -> dict[str, Any]:
         """The fields that affect this method's result."""
-        names = ["method", *_OWN_FIELDS[self.method]]
+        names = ["method", *_METHOD_FIELDS[self.method]]
         # Bray–Curtis is defined on proportions, so it takes no transform.
         if (self.method, self.metric) != ("umap", "braycurtis"):
             names += ["transform", "scale"]

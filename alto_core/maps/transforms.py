@@ -1,4 +1,4 @@
-"""From what a user passes to the values that a map is drawn from."""
+"""Turn a table, a model or an array into the transformed values that a map is drawn from."""
 
 from dataclasses import replace
 from typing import Any
@@ -62,13 +62,15 @@ def transformed(
         return Values.of(counts)
     if transform == "clr":
         added = pseudocount or max(counts.data.min() / 2, np.finfo(float).tiny)
-        # Taking log(pseudocount) from every cell keeps zeros zero, and cancels against the mean.
+        # Subtracting log(pseudocount) from every cell keeps the matrix sparse. It does not change
+        # the result, because each sample's mean is subtracted too.
         logs = with_data(counts, np.log(counts.data + added) - np.log(added))
         return replace(Values.of(logs), offsets=-logs.sum(axis=1) / counts.shape[1])
     if transform == "rclr":
         data = np.log(counts.data)
         data -= by_row(counts, with_data(counts, data).sum(axis=1) / np.diff(counts.indptr))
-        # A cell at its sample's mean is exactly zero, or scaling would magnify its rounding.
+        # A cell that equals its sample's mean must be exactly zero, or scaling would magnify its
+        # rounding error.
         data[np.abs(data) < 1e-12] = 0
         return Values.of(with_data(counts, data))
     data = by_row(counts, reciprocal(counts.sum(axis=1)))

@@ -9,12 +9,12 @@ from scipy.sparse.linalg import LinearOperator
 
 
 def with_data(matrix: sparse.csr_array, data: np.ndarray) -> sparse.csr_array:
-    """Other numbers in the same cells. The index arrays are shared, not copied."""
+    """A matrix with the same stored cells, holding `data`. The index arrays are not copied."""
     return sparse.csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
 def by_row(matrix: sparse.csr_array, numbers: np.ndarray) -> np.ndarray:
-    """For each stored cell, its row's number."""
+    """Repeat `numbers`, which has one entry for each row, for every stored cell of that row."""
     return np.repeat(numbers, np.diff(matrix.indptr))
 
 
@@ -66,10 +66,10 @@ class Values:
 
     @cached_property
     def variances(self) -> np.ndarray:
-        """Each feature's variance (n − 1 denominator); exactly 0 where it is only rounding."""
+        """Each feature's variance (n − 1 denominator). Mere rounding error is set to 0."""
         stored, shifts = self.stored, self.offsets - self.offsets.mean()
         centres = self.means - self.offsets.mean() * self.weights
-        # Squared deviations, not a difference of squares, which a large mean would swamp.
+        # Sum squared deviations: a difference of squares would lose precision if the mean is large.
         deviations = centres[stored.indices]
         deviations -= stored.data
         squares = column_sums(stored, np.square(deviations, out=deviations))
@@ -99,7 +99,7 @@ class Values:
         )
 
     def rows(self, rows: np.ndarray) -> "Values":
-        """The rows with these increasing numbers."""
+        """The values of some rows. `rows` must be in increasing order."""
         if len(rows) == self.shape[0]:
             return self
         return replace(self, stored=self.stored[rows], offsets=self.offsets[rows])
@@ -109,13 +109,13 @@ class Values:
         return self.stored[:, columns].toarray() + np.outer(self.offsets, self.weights[columns])
 
     def standardised(self) -> "Values":
-        """Each feature over its standard deviation. Constant features become zero."""
+        """Divide each feature by its standard deviation. Constant features become zero."""
         factors = reciprocal(np.sqrt(self.variances))
         stored = with_data(self.stored, self.stored.data * factors[self.stored.indices])
         return replace(self, stored=stored, weights=self.weights * factors)
 
     def normalised(self) -> "Values":
-        """Each sample over its length."""
+        """Divide each sample by its Euclidean length."""
         stored, offsets, weights = self.stored, self.offsets, self.weights
         squares = with_data(stored, stored.data**2).sum(axis=1)
         squares += 2 * offsets * (stored @ weights) + offsets**2 * (weights @ weights)

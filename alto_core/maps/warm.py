@@ -1,4 +1,4 @@
-"""Compile UMAP ahead of need."""
+"""Compile UMAP's kernels in advance, so that the first map does not wait for them."""
 
 import numpy as np
 

@@ -17,7 +17,8 @@ from .metadata.names import is_id
 TYPES = ("number", "date", "category", "ordered", "identifier")
 # Numbers that repeat, with no more distinct values than this, are labels: batch 1, 2, 3.
 FEW_NUMBERS = 6
-# Labels that are this often distinct are IDs or descriptions, even if a few happen to repeat.
+# A column of labels in which more than this share are distinct holds IDs or descriptions, even if a
+# few happen to repeat.
 DISTINCT = 0.9
 
 
@@ -39,7 +40,10 @@ def type_of(column: pd.Series) -> str:
 
 
 def is_marked_identifier(column: pd.Series) -> bool:
-    """Whether its dtype says so. From pandas 3, plain text is a StringDtype too, but with NaN."""
+    """Whether the column has the "string" dtype that marks identifiers.
+
+    From pandas 3, plain text is a StringDtype too, but its missing value is NaN rather than NA.
+    """
     return isinstance(column.dtype, pd.StringDtype) and column.dtype.na_value is pd.NA
 
 
@@ -55,7 +59,10 @@ def with_type(column: pd.Series, kind: str) -> pd.Series:
 
 
 def take_rows(metadata: pd.DataFrame | None, rows: np.ndarray) -> pd.DataFrame | None:
-    """Some rows of the metadata. Ages stay numbers, however few of them are left."""
+    """Some rows of the metadata.
+
+    A column of numbers keeps its type, even if so few values remain that it looks like a category.
+    """
     if metadata is None:
         return None
     part = metadata[rows].copy()
@@ -97,7 +104,7 @@ def to_dates(days: np.ndarray | pd.Series) -> pd.Series:
 def labels(column: pd.Series, first: Sequence[str] = ()) -> pd.Series:
     """A column as categories of text, in its own order or else the natural one.
 
-    Those of the levels `first` that it has are moved to the front.
+    Any levels that are listed in `first` are moved to the front.
     """
     codes, distinct = pd.factorize(column, sort=column.dtype == "category")
     texts = [value_text(value) for value in distinct]
@@ -133,7 +140,7 @@ def value_texts(column: pd.Series) -> pd.Series:
 
 
 def value_text(value: object) -> str:
-    """Such as 7 for 7.0, and 2021-09-02 for midnight on that day."""
+    """A value as people write it: "7" for 7.0, and "2021-09-02" for midnight on that day."""
     if isinstance(value, str):
         return value
     return f"{value:.15g}" if isinstance(value, float) else str(value).removesuffix(" 00:00:00")

@@ -23,7 +23,8 @@ GENE = re.compile(
     r"ENS[A-Z]*[GT]\d{6,}.*|FBgn\d+|WBGene\d+|AT[1-5CM]G\d{5}.*|Y[A-P][LR]\d{3}[CW].*|LOC\d{5,}"
     r"|[NX][MR]_\d+.*|(?i:gene[ _.:-]?\d+|gene[:-].+)"
 )
-# Large gene families, which any list of human or mouse symbols draws on.
+# Common genes and large gene families, some of which appear in any list of human or mouse gene
+# symbols.
 SYMBOL = pattern(
     r"MT-\w+|HLA-\w+|M?RP[LS]\d\w*|CD\d+[A-Z]\d?|CD(4|14|19|34|44|74)|(ZNF|ZFP|SLC|TMEM|FAM|CCDC"
     r"|CYP|KRT|LINC|CXC[LR]|CC[LR]|S100A|MS4A|ATP|COX|IRF|STAT|SOX|BRCA|PSM[ABCD])\d\w*|COL\d+A\d"
@@ -36,7 +37,7 @@ LATIN = re.compile(
 LINEAGE = re.compile(r"([a-z]{1,2}__|D_0__).*|[^;|]*[A-Za-z]{4}[^;|]*;.*[A-Za-z_]{2}.*")
 CHANNEL = re.compile(r"[ACGT]\[[CT]>[ACGT]\][ACGT]")
 
-_SPELLINGS = [
+_CHANNEL_SPELLINGS = [
     re.compile(r"(?P<l>[ACGT])[\[(.](?P<r>[ACGT])[>.](?P<a>[ACGT])[\]).](?P<t>[ACGT])"),
     re.compile(r"(?P<l>[ACGT])(?P<r>[ACGT])(?P<t>[ACGT]) ?[>.] ?(?P=l)(?P<a>[ACGT])(?P=t)"),
     re.compile(r"(?P<r>[ACGT])>?(?P<a>[ACGT])[ _:,-]+(?P<l>[ACGT])(?:(?P=r)|[.x])(?P<t>[ACGT])"),
@@ -45,14 +46,14 @@ _SPELLINGS = [
 _COMPLEMENT = str.maketrans("ACGT", "TGCA")
 
 
-def glance(names: Sequence[str] | pd.Index | np.ndarray, most: int = 500) -> list[str]:
+def subsample(names: Sequence[str] | pd.Index | np.ndarray, most: int = 500) -> list[str]:
     """Up to `most` names, evenly spread."""
     return list(names[:: len(names) // most + 1])
 
 
 def share(names: Sequence[str] | pd.Index | np.ndarray, *kinds: re.Pattern[str]) -> float:
-    """About what fraction of the names are of any of these kinds."""
-    some = glance(names)
+    """The fraction of the names that match any of these patterns, estimated from a subsample."""
+    some = subsample(names)
     return sum(any(kind.fullmatch(name) for kind in kinds) for name in some) / max(len(some), 1)
 
 
@@ -62,7 +63,10 @@ def are_genes(names: pd.Index) -> bool:
 
 
 def stem(name: str) -> str:
-    """What `S1` and `S27`, or two sequences, have in common."""
+    """A name with its numbers masked, so that the members of a series have the same stem.
+
+    `S1` and `S27` both give "S0", and every DNA sequence or hash gives "sequence".
+    """
     if SEQUENCE.fullmatch(name) or HASH.fullmatch(name):
         return "sequence"
     return re.sub(r"\d+", "0", name)
@@ -90,7 +94,7 @@ def as_ids(values: Iterable[Any]) -> pd.Index:
 
 
 def as_names(names: Sequence[str]) -> tuple[str, ...]:
-    """An option that takes one name or several."""
+    """The value of an option that takes one name or several, as a tuple."""
     return (names,) if isinstance(names, str) else tuple(map(str, names))
 
 
@@ -116,12 +120,15 @@ def as_channels(names: Iterable[str]) -> pd.Index | None:
     """The names spelled as `A[C>A]A`, if every one is a single-base substitution in context."""
     channels = []
     for name in names:
-        found = next(filter(None, (form.fullmatch(name.upper()) for form in _SPELLINGS)), None)
+        found = next(
+            filter(None, (form.fullmatch(name.upper()) for form in _CHANNEL_SPELLINGS)), None
+        )
         if not found:
             return None
         left, ref, alt, right = found.group("l", "r", "a", "t")
         channels.append((left, ref, alt, right))
-    # A catalogue of 192 keeps the strands apart; one of 96 is named by the pyrimidine.
+    # By convention, the 96 channels are named by the strand whose reference base is C or T. A
+    # catalogue of 192 keeps the strands apart, so it is left unfolded.
     folded = [
         c if c[1] in "CT" else tuple(c[i].translate(_COMPLEMENT) for i in (3, 1, 2, 0))
         for c in channels

@@ -18,7 +18,8 @@ _VAGUE = ids.pattern(
     r"|^(spp?\.?|bacterium|organism|other|human.gut)$"
 )
 _OPAQUE = re.compile(f"{ids.SEQUENCE.pattern}|{ids.HASH.pattern}")
-# SILVA's Corynebacterium 1 is a genus, and must not pass for the first ASV of Corynebacterium.
+# A number that is part of a name, as in SILVA's genus "Corynebacterium 1". It gets an underscore,
+# so that it does not look like the number that we give to the first ASV of Corynebacterium.
 _OWN_NUMBER = re.compile(r" (?=\d+$)")
 _PROPER_NAME = re.compile(r"\[?[A-Z][a-z]{3,}[^;|]*[^\d;|]")
 
@@ -61,7 +62,10 @@ def feature_noun(features: pd.Index, taxonomy: pd.DataFrame | None) -> str:
 
 
 def names_by_rank(features: pd.Index, taxonomy: pd.DataFrame | None) -> dict[str, list[str]]:
-    """Each feature's finest name down to each rank, fine to coarse, or its symbol. "" is none."""
+    """For each rank, from fine to coarse, each feature's finest name at or above that rank.
+
+    A taxonomy without ranks gives one entry, "Symbol". A feature with no name has "".
+    """
     if taxonomy is None:
         taxonomy = with_ranks(None, features)
     if taxonomy is None:

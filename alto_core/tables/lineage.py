@@ -38,7 +38,7 @@ def clean_rank(column: pd.Series) -> np.ndarray:
 
 
 def last_rank(lineage: str) -> str | None:
-    """The rank that a lineage's last prefix names."""
+    """The rank of a lineage's last step, by its prefix: "Genus" for "k__A;g__B"."""
     return _parse(re.split(r"[;|]", lineage)[-1])[0]
 
 

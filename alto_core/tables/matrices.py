@@ -11,8 +11,11 @@ from . import limits
 from .wording import quoted
 
 
-class Stack:
-    """Slabs of rows gathered into one CSR matrix. Its buffers grow in place, unlike `vstack`'s."""
+class RowStacker:
+    """Builds one CSR matrix from blocks of rows.
+
+    Its buffers grow in place, whereas `vstack` would hold the blocks and the result at once.
+    """
 
     def __init__(self, width: int) -> None:
         self.nnz, self._width = 0, width
@@ -40,7 +43,10 @@ class Stack:
 
 
 def sums(values: Any, axis: int) -> np.ndarray:
-    """A sparse matrix's sums in double precision. SciPy would first convert a copy of it all."""
+    """A sparse matrix's sums along `axis`, in double precision.
+
+    It works a block at a time, because SciPy would first convert a copy of the whole matrix.
+    """
     if values.format != "csr":
         return sums(values.T.tocsr(), 1 - axis)
     n, v = values.shape
@@ -61,7 +67,10 @@ def all_whole(values: np.ndarray) -> bool:
 
 
 def take(values: Any, rows: np.ndarray, columns: np.ndarray) -> Any:
-    """Some rows and columns, each in order. Often only empty rows go, and need no copy."""
+    """The submatrix at these rows and columns, which must be in increasing order.
+
+    If the only rows dropped are empty, as they often are, the data are not copied.
+    """
     if values.shape == (len(rows), len(columns)):
         return values
     if values.format == "csc":
@@ -76,7 +85,10 @@ def take(values: Any, rows: np.ndarray, columns: np.ndarray) -> Any:
 
 
 def compressed(data: Any, indices: Any, pointers: Any, shape: tuple[int, ...], layout: str) -> Any:
-    """A CSR or CSC matrix from a file's arrays. SciPy writes wherever unchecked indices point."""
+    """A CSR or CSC matrix from a file's arrays.
+
+    The indices are checked first, because SciPy would write out of bounds if they were wrong.
+    """
     limits.check_shape(shape, len(data))
     if indices.dtype.kind not in "iu" or indices.dtype.itemsize < 4:
         indices = indices.astype(np.int64)
@@ -109,7 +121,7 @@ def to_sparse(data: Any) -> Any:
     n, v = data.shape
     limits.check_shape((n, v))
     limits.check_count(n * v, limits.MAX_DENSE_CELLS, "cells")
-    step, stack = max(2**22 // max(v, 1), 1), Stack(v)
+    step, stack = max(2**22 // max(v, 1), 1), RowStacker(v)
     for start in range(0, max(n, 1), step):
         stack.add(sparse.csr_array(_numeric(data[start : start + step], start)))
     return stack.matrix()

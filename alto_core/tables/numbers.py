@@ -19,16 +19,17 @@ _PLAIN = {0xFF10 + digit: str(digit) for digit in range(10)} | {0x2212: "-"}
 
 
 def local_numbers(
-    words: pa.Array, telling: np.ndarray, *, semicolons: bool = False, is_grouping: bool = False
+    words: pa.Array, informative: np.ndarray, *, semicolons: bool = False, is_grouping: bool = False
 ) -> tuple[np.ndarray, np.ndarray, tuple[str, ...]]:
     """Which words are numbers, their values, and notes on how their separators were read.
 
-    The words in the mask `telling` settle that. `semicolons` says that they separate the file's
-    cells, and `is_grouping` that a point may separate thousands.
+    Only the words in the mask `informative` decide what commas and points mean. `semicolons` says
+    that the file's cells are separated by semicolons, which suggests decimal commas. `is_grouping`
+    says that a point may separate thousands.
     """
     found = matches(words, WRITTEN.pattern)
     text = pc.replace_substring_regex(words.filter(found), r"[^\d.,eE+-]", "")
-    evidence = text.filter(telling[found])
+    evidence = text.filter(informative[found])
     commas = evidence.filter(pc.match_substring(evidence, ","))
     dots = evidence.filter(pc.match_substring(evidence, "."))
     grouped = matches(commas, GROUPED).all() and (
@@ -60,12 +61,12 @@ def all_numbers(words: list[str]) -> np.ndarray | None:
 
 
 def numbers_or_nan(words: list[str], *, decimal_commas: bool = False) -> np.ndarray:
-    """Each word's value, or NaN. With `decimal_commas`, 1,234 is not over a thousand."""
-    words, telling = [word.translate(_PLAIN) for word in words], np.ones(len(words), bool)
+    """Each word's value, or NaN. With `decimal_commas`, "1,234" is usually read as 1.234."""
+    words, informative = [word.translate(_PLAIN) for word in words], np.ones(len(words), bool)
     text, is_grouping = pa.array(words, pa.string()), _groups_thousands(words, ".")
     found, values, _ = local_numbers(
         text,
-        telling,
+        informative,
         semicolons=decimal_commas and not _groups_thousands(words, ","),
         is_grouping=is_grouping,
     )
@@ -79,9 +80,10 @@ def is_written_number(word: str) -> bool:
 
 
 def _groups_thousands(words: list[str], mark: str) -> bool:
-    """Whether a column shows that its points, or its commas, separate thousands.
+    """Whether a column shows that `mark`, a point or a comma, separates thousands.
 
-    1.234.000 and 1.234,5 do. So does 12.000 beside 950, which would otherwise be 950.000.
+    For a point, "1.234.000" or "1.234,5" shows it. So does "12.000" together with "950": in a
+    column with three decimal places, that would have been written "950.000".
     """
     own, other = re.escape(mark), r"\." if mark == "," else ","
 
@@ -93,7 +95,7 @@ def _groups_thousands(words: list[str], mark: str) -> bool:
 
 
 def has_decimal_commas(words: set[str]) -> bool:
-    """Whether some word, such as 1,5, can have nothing but a decimal comma."""
+    """Whether some word, such as "1,5", can only be read with a decimal comma."""
     commas = filter(re.compile(DECIMAL_COMMA).fullmatch, words)
     return not all(map(re.compile(GROUPED).fullmatch, commas))
 

@@ -56,7 +56,7 @@ def _with_recipe(table: CountTable, **steps: Any) -> CountTable:
 
 
 def _exclude(table: CountTable, names: Sequence[str]) -> CountTable:
-    named = _named(table, names)
+    named = _features_named(table, names)
     # Readable names are numbered by abundance, so only IDs mean the same in another table.
     gone = dict.fromkeys([*table.recipe.left_out, *names, *table.features[named]])
     return _with_recipe(keep_features(table, ~named, "by name"), left_out=tuple(gone))
@@ -74,7 +74,7 @@ def _has_value(table: CountTable, column: str, values: Sequence[str]) -> np.ndar
     return (shown.isin(values) | cells.isin(others)).to_numpy()
 
 
-def _named(table: CountTable, names: Sequence[str]) -> np.ndarray:
+def _features_named(table: CountTable, names: Sequence[str]) -> np.ndarray:
     columns = [table.features, table.labels]
     if table.taxonomy is not None:
         columns += [pd.Index(table.taxonomy[rank]) for rank in table.ranks]
@@ -113,7 +113,10 @@ def _collapse(table: CountTable, rank: str) -> CountTable:
 
 
 def _variability(table: CountTable) -> np.ndarray:
-    """The variance of each feature's square-rooted share, which abundance alone does not raise."""
+    """The variance of the square root of each feature's share.
+
+    The square root keeps abundant features from ranking as variable just because they are large.
+    """
     counts = table.counts
     roots = np.sqrt(counts.data / np.repeat(table.depths, np.diff(counts.indptr)))
     n, v = counts.shape
@@ -124,7 +127,8 @@ def _variability(table: CountTable) -> np.ndarray:
 def scale_to_depth(table: CountTable, depth: int) -> CountTable:
     counts = table.counts
     exact = counts.data * np.repeat(depth / table.depths, np.diff(counts.indptr))
-    # Rounding the running total keeps every depth exact, and rare features their due on average.
+    # Rounding the running total, not each cell, keeps every depth exact and does not round all rare
+    # features down to zero.
     whole = np.diff(np.rint(np.cumsum(exact)), prepend=0).astype(np.int64)
     scaled = sparse.csr_array((whole, counts.indices, counts.indptr), counts.shape, copy=True)
     scaled.eliminate_zeros()
@@ -136,7 +140,7 @@ def scale_to_depth(table: CountTable, depth: int) -> CountTable:
 def keep_samples(table: CountTable, kept: np.ndarray, why: str) -> CountTable:
     if kept.all():
         return table
-    notes = _noted(table, kept, "sample", why, table.samples)
+    notes = _notes_after_filter(table, kept, "sample", why, table.samples)
     metadata = take_rows(table.metadata, kept)
     return replace(
         table,
@@ -155,11 +159,11 @@ def keep_features(table: CountTable, kept: np.ndarray, why: str) -> CountTable:
         counts=table.counts[:, kept],
         features=table.features[kept],
         taxonomy=None if table.taxonomy is None else table.taxonomy[kept],
-        notes=_noted(table, kept, "feature", why, None),
+        notes=_notes_after_filter(table, kept, "feature", why, None),
     )
 
 
-def _noted(
+def _notes_after_filter(
     table: CountTable, kept: np.ndarray, noun: str, why: str, names: pd.Index | None
 ) -> tuple[str, ...]:
     if not kept.any():

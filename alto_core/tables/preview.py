@@ -7,7 +7,10 @@ from functools import cached_property
 
 @dataclass(frozen=True)
 class Line:
-    """A row or column. `number` counts from 1; it is 0 for names that a matrix keeps apart."""
+    """A row or column of a preview.
+
+    `number` counts from 1. It is 0 for a line of names that the format stores outside the matrix.
+    """
 
     number: int
     name: str
@@ -19,8 +22,9 @@ class Line:
 class Preview:
     """The `cells` where some `rows` and `columns` cross, in a sheet of this `shape`.
 
-    `row_names` and `column_names` are for searching: the first names of each side. A name that was
-    shortened ends in "…". `row_roles` and `column_roles` give, by number, each role but counts.
+    `row_names` and `column_names` are for searching, and may stop short on a very large sheet. A
+    name that was shortened ends in "…". `row_roles` and `column_roles` map the number of each line
+    that is not counts to its role.
     """
 
     rows: tuple[Line, ...]
@@ -34,9 +38,10 @@ class Preview:
 
     @cached_property
     def addresses(self) -> dict[str, list[str]]:
-        """How a correction names each "row" and "column" that can be searched for.
+        """For "row" and "column", the address by which a user's correction refers to each line.
 
-        That is its name if the name is whole and certainly no other's, and otherwise its position.
+        The address is the line's name if that is complete and known to be unique. Otherwise it is a
+        position, such as "row:3".
         """
         copies = Counter(self.row_names + self.column_names)
         has_all = (len(self.row_names), len(self.column_names)) == self.shape

@@ -18,13 +18,13 @@ from .column_types import (
 from .metadata.dates import ORDERS
 from .metadata.frames import type_metadata
 from .metadata.parsing import (
-    Habits,
+    Conventions,
     UndecidedDates,
     about,
     holds_dates,
-    stray_notes,
     to_dates,
     to_numbers,
+    unparsed_notes,
 )
 from .table import CountTable
 from .wording import listed, quoted
@@ -67,15 +67,15 @@ def set_types(
     assert table.metadata is not None
     columns = dict(table.metadata.items())
     texts = {} if table.metadata_text is None else dict(table.metadata_text.items())
-    notes, habits = list(table.notes), _habits(table)
+    notes, conventions = list(table.notes), _conventions(table)
     for name in names:
         text, kind = written(table, name), types.get(name, "ordered")
-        values = _convert(columns[name], text, kind, habits)
+        values = _convert(columns[name], text, kind, conventions)
         if name in orders:
             values = _in_order(values, [value_text(level) for level in orders[name]])
         columns[name], texts[name] = values, text
         notes = [note for note in notes if not note.startswith(about(name))]
-        notes += stray_notes(text, values)
+        notes += unparsed_notes(text, values)
     return replace(
         table,
         metadata=pd.DataFrame(columns, table.samples),
@@ -105,7 +105,7 @@ def undecided_dates(table: CountTable) -> dict[str, UndecidedDates]:
     for name, column in () if table.metadata is None else table.metadata.items():
         if is_marked_identifier(column) and holds_dates(text := labels(column)):
             try:
-                to_dates(text, Habits([]))
+                to_dates(text, Conventions([]))
             except UndecidedDates as question:
                 questions[str(name)] = question
             except InputError:
@@ -118,7 +118,8 @@ def guess_text_columns(table: CountTable) -> CountTable:
     if table.metadata is None:
         return table
     text = table.metadata.select_dtypes(exclude="number")
-    # Text that is all numbers was a factor, or declared categorical.
+    # If 0.1.0 stored numbers as text, the column was an R factor or was declared categorical, so it
+    # stays text.
     factors = [n for n, c in text.items() if pd.to_numeric(c, errors="coerce").count() == c.count()]
     typed = type_metadata(text.drop(columns=factors), table.samples)
     metadata = table.metadata.copy()
@@ -128,22 +129,24 @@ def guess_text_columns(table: CountTable) -> CountTable:
     return replace(table, metadata=metadata, metadata_text=typed.text, notes=notes)
 
 
-def _habits(table: CountTable) -> Habits:
-    return Habits(
+def _conventions(table: CountTable) -> Conventions:
+    return Conventions(
         [] if table.metadata_text is None else [c for _, c in table.metadata_text.items()]
     )
 
 
-def _convert(column: pd.Series, text: pd.Series, kind: str, habits: Habits) -> pd.Series:
+def _convert(column: pd.Series, text: pd.Series, kind: str, conventions: Conventions) -> pd.Series:
     if kind not in SETTABLE:
         raise InputError(f"A column's type is one of {', '.join(SETTABLE)}, not {quoted(kind)}.")
     before = type_of(column)
     if kind == "identifier":
         return value_texts(text).astype("string")
     if kind == "number":
-        return with_type(column if column.dtype.kind in "iuf" else to_numbers(text, habits), kind)
+        return with_type(
+            column if column.dtype.kind in "iuf" else to_numbers(text, conventions), kind
+        )
     if kind.startswith("date"):
-        return column if before == kind else to_dates(text, habits, kind[5:])
+        return column if before == kind else to_dates(text, conventions, kind[5:])
     levels = labels(column) if before in ("category", "ordered") else text
     if before == "date":
         levels = labels(text, text[column.sort_values().index].dropna().unique().tolist())

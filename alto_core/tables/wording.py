@@ -21,14 +21,14 @@ def listed(names: Iterable[object], most: int = 5) -> str:
 
 
 def remedy(is_measured: bool) -> str:
-    """What to do about a cell that holds no number."""
+    """The advice for an error about a cell that holds no number."""
     if is_measured:
         return MEASUREMENTS
     return "Put a count there (0 if none was seen), or delete the column if it is not counts."
 
 
 def joined(words: list[str]) -> str:
-    """Such as "a, b and c"."""
+    """Join words as in a sentence: "a, b and c"."""
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 

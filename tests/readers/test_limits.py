@@ -23,7 +23,7 @@ TABLE = "sample,a,b\nx,1,2\ny,3,5\n"
 CAPPED = """
 import resource, sys
 from alto_core.errors import InputError
-from alto_core.tables.read import read_counts
+from alto_core.readers.read import read_counts
 resource.setrlimit(resource.RLIMIT_DATA, (2 * 2**30, 2 * 2**30))
 for path in sys.argv[1:]:
     try:

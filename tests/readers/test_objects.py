@@ -74,7 +74,7 @@ def test_bad_values_are_refused_naming_their_cell(data, message):
 
 def test_no_format_library_is_imported_until_its_format_is_met(write):
     code = (
-        "import sys; from alto_core.tables.read import read_counts; read_counts(sys.argv[1]);"
+        "import sys; from alto_core.readers.read import read_counts; read_counts(sys.argv[1]);"
         "print(sorted({'anndata', 'biom', 'h5py', 'rdata', 'python_calamine'} & set(sys.modules)))"
     )
     command = [sys.executable, "-c", code, write("sample,a\nx,1\n")]

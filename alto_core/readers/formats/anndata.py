@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from ...tables.ids import as_ids
-from ...tables.logarithms import ROW_LENGTH, sparse_rows, spread
+from ...tables.logarithms import ROW_LENGTH, spaced_positions, sparse_rows
 from ...tables.matrices import to_sparse
 from ...tables.metadata.frames import beside
 from ..block import Block
@@ -41,7 +41,9 @@ def peek(matrix: Any) -> list[np.ndarray]:
         return sparse_rows(matrix.data, matrix.indptr)
     if hasattr(matrix, "keys"):
         return sparse_rows(matrix["data"], matrix["indptr"][:])
-    return [to_sparse(matrix[i : i + 1, :ROW_LENGTH]).data for i in spread(matrix.shape[0])]
+    return [
+        to_sparse(matrix[i : i + 1, :ROW_LENGTH]).data for i in spaced_positions(matrix.shape[0])
+    ]
 
 
 def cells_by_genes(matrix: Any, obs: pd.DataFrame, var: pd.DataFrame) -> Block:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ...tables.ids import as_ids
-from ...tables.logarithms import ROW_LENGTH, spread
+from ...tables.logarithms import ROW_LENGTH, spaced_positions
 from ...tables.matrices import to_sparse
 from ..block import Block
 from .anndata import cells_by_genes, layer, peek
@@ -65,7 +65,7 @@ def from_loom(file: Any, part: str | None) -> Block:
     cells = _attributes(file["col_attrs"], ["CellID", "obs_names"])
 
     def look(node: Any) -> list[np.ndarray]:
-        return [node[:ROW_LENGTH, j] for j in spread(node.shape[1])]
+        return [node[:ROW_LENGTH, j] for j in spaced_positions(node.shape[1])]
 
     def read(node: Any) -> Block:
         return replace(cells_by_genes(to_sparse(node).T, cells, genes), format="Loom")

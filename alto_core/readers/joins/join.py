@@ -11,7 +11,7 @@ import pandas as pd
 from ...errors import InputError
 from ...tables.ids import numbered
 from ...tables.lineage import rank_columns, with_ranks
-from ...tables.metadata.frames import Typed, text_frame, tidy, type_metadata
+from ...tables.metadata.frames import TypedMetadata, text_frame, tidy, type_metadata
 from ...tables.metadata.parsing import about
 from ...tables.table import CountTable, Match, Reading
 from ...tables.wording import counted, listed, quoted
@@ -75,7 +75,7 @@ def join(table: CountTable, name: str, sheets: Sequence[pd.DataFrame], role: str
     return replace(table, taxonomy=_merged(table.taxonomy, ranked))
 
 
-def _add_metadata(table: CountTable, typed: Typed) -> CountTable:
+def _add_metadata(table: CountTable, typed: TypedMetadata) -> CountTable:
     """The new columns take the place of any with their names, and of their text and notes."""
     names = [] if typed.metadata is None else list(typed.metadata)
     text = table.metadata_text

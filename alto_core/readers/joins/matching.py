@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...tables.ids import as_channels, glance
+from ...tables.ids import as_channels, subsample
 from ..layout.id_column import is_row_number
 from ..layout.vocabulary import is_id_name
 
@@ -117,7 +117,7 @@ def _candidates(frame: pd.DataFrame) -> dict[int, list[str]]:
     columns = {}
     for j, name in enumerate(frame.columns):
         keys = frame.iloc[:, j].tolist()
-        some = list(filter(None, glance(keys, 2000)))
+        some = list(filter(None, subsample(keys, 2000)))
         if j == 0 or is_id_name(name) or len(set(some)) > 0.9 * len(some):
             columns[j] = keys
     return columns

@@ -15,7 +15,7 @@ from scipy import sparse
 from ...errors import InputError
 from ...tables import limits
 from ...tables.ids import as_text
-from ...tables.matrices import Stack, take
+from ...tables.matrices import RowStacker, take
 from ...tables.numbers import LOOSE_NUMBER, local_numbers, mask, matches
 from ..formats.cells import Cells
 from .header import Header, too_long
@@ -113,7 +113,7 @@ def read_grid(cells: Cells, header: Header) -> Grid:
     wordy = [j for j, cell in enumerate(last) if cell and not LOOSE_NUMBER.fullmatch(cell)]
     keep = {*range(min(width, 3)), *named[:20], *wordy[:50]}
     spelled: dict[int, list[pa.Array]] = {j: [] for j in keep}
-    stack = Stack(width)
+    stack = RowStacker(width)
     pieces: list[Piece] = []
     lengths = []
     count = n_words = 0

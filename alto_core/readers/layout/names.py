@@ -95,7 +95,7 @@ def unnamed(lines: Lines) -> list[int]:
 
 def series(lines: Lines) -> set[str]:
     """The stems of the numbered series, such as S1, S2, S3, that make up most of the names."""
-    some = ids.glance(lines.names[lines.counts])
+    some = ids.subsample(lines.names[lines.counts])
     stems = Counter(stem for name in some if (stem := ids.stem(name)) != name)
     common = {stem: count for stem, count in stems.most_common(8) if count > 1}
     return set(common) if 2 * sum(common.values()) > len(some) else set()
@@ -103,7 +103,7 @@ def series(lines: Lines) -> set[str]:
 
 def is_written_like_the_rest(name: str, lines: Lines) -> bool:
     """Whether it is a word in the same case as most names, as `Dorea` is among other genera."""
-    some = ids.glance(lines.names[lines.counts])
+    some = ids.subsample(lines.names[lines.counts])
     words_only = [other for other in some if other.isalpha()] if name.isalpha() else []
     cases = (str.islower, str.isupper, str.istitle)
     return any(case(name) and 2 * sum(map(case, words_only)) > len(some) for case in cases)

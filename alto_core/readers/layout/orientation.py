@@ -52,7 +52,7 @@ def featureness(names: pd.Index | None) -> float:
     if names is None or not len(names):
         return 0
     certain = (ids.SEQUENCE, ids.ASV, ids.OTU, ids.GENE, ids.LINEAGE)
-    if ids.share(names, *certain) > 0.5 or ids.as_channels(ids.glance(names)) is not None:
+    if ids.share(names, *certain) > 0.5 or ids.as_channels(ids.subsample(names)) is not None:
         return 2
     if any(COUNTER.fullmatch(name) for name in [*names[:4], *names[-5:]]):
         return 2
@@ -87,6 +87,6 @@ def _are_words(names: pd.Index | None, others: pd.Index | None) -> bool:
         return False
     if others is None:
         return True
-    stems = Counter(map(ids.stem, ids.glance(others)))
+    stems = Counter(map(ids.stem, ids.subsample(others)))
     # A long numbered list against a few words could as well be genes against tissues.
     return len(stems) <= 3 and all("0" in s for s in stems) and len(others) < 50 * len(names)

@@ -1,4 +1,4 @@
-"""Dates as spreadsheets write them. pandas parses them, by formats that leave it no choice."""
+"""Dates as spreadsheets write them. pandas is given explicit formats, so it never guesses."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -38,14 +38,20 @@ _GENE_AS_DATE = pattern(
 
 
 def looks_like_date(word: str, *, numbers_too: bool = False) -> bool:
-    """20210902 and the serial 44441 could be any number, so they count only with `numbers_too`."""
+    """Whether a word looks like a date.
+
+    20210902 and the serial 44441 could be ordinary numbers, so they count only with `numbers_too`.
+    """
     if _SERIAL.fullmatch(word):
         return numbers_too
     return bool(_DATE.fullmatch(word)) and (numbers_too or not word.isdigit())
 
 
 def readings(words: Sequence[str]) -> dict[str, pd.Series]:
-    """The words as dates, NaT where they are none, under each of the `ORDERS` that reads most."""
+    """The words parsed as dates in each of the `ORDERS`, with NaT for those that fail.
+
+    Only the orders that parse the most words are returned.
+    """
     found = {order: parse(words, order) for order in ORDERS}
     most = max(dates.count() for dates in found.values())
     return {order: dates for order, dates in found.items() if dates.count() == most}
@@ -87,6 +93,9 @@ def gene_date_notes(features: Iterable[str]) -> list[str]:
 
 
 def _spaced(day: str) -> str:
-    """Such as "2 Sep 2021" for "2nd September, 2021", and "2021 09 02" for "20210902"."""
+    """A date as parts separated by spaces.
+
+    "2nd September, 2021" gives "2 Sep 2021", and "20210902" gives "2021 09 02".
+    """
     day = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", day)
     return " ".join(re.findall(rf"(?i)\d+|{_MONTH}", day))

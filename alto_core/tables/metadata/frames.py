@@ -13,21 +13,24 @@ from ..ids import as_text, distinct
 from .levels import natural_order
 from .parsing import (
     MAX_SORTED_LEVELS,
-    Habits,
+    Conventions,
     UndecidedDates,
     about,
     guess,
     numbers_or_text,
     spelling_notes,
-    stray_notes,
     to_numbers,
+    unparsed_notes,
 )
 from .parsing import MISSING as MISSING
 
 
 @dataclass(frozen=True, eq=False)
-class Typed:
-    """Typed metadata, the `text` of the columns whose values do not show it, and notes on them."""
+class TypedMetadata:
+    """Metadata with a type for each column, and notes on how it was read.
+
+    `text` keeps the original cells of the columns where parsing changed how they are written.
+    """
 
     metadata: pd.DataFrame | None = None
     text: pd.DataFrame | None = None
@@ -35,7 +38,7 @@ class Typed:
 
 
 def text_frame(frame: pd.DataFrame) -> pd.DataFrame:
-    """The frame as text, with an index that says anything as its first column."""
+    """The frame as text. Its index becomes the first column, unless it only numbers the rows."""
     columns = [(as_text(name), values) for name, values in frame.items()]
     if not frame.index.equals(pd.RangeIndex(len(frame))) or frame.index.name:
         columns.insert(0, (as_text(frame.index.name), frame.index))
@@ -52,7 +55,7 @@ def text_frame(frame: pd.DataFrame) -> pd.DataFrame:
 
 def type_metadata(
     frame: pd.DataFrame | None, index: pd.Index, declared: Mapping[str, str] | None = None
-) -> Typed:
+) -> TypedMetadata:
     """The frame's rows under `index`, with each column's type guessed and empty columns left out.
 
     `declared` holds the types that QIIME 2's directive gives.
@@ -63,18 +66,19 @@ def type_metadata(
         for name, column in columns.items()
         if not _is_numeric(column)
     }
-    habits, written, notes = Habits(list(texts.values())), {}, []
+    conventions, written, notes = Conventions(list(texts.values())), {}, []
     for name, text in texts.items():
-        # Clusters and subjects are often numbered. A file that calls them categories is believed.
+        # Clusters and subjects are often numbered, so numbers stay labels if the file says that the
+        # column is categorical.
         is_factor = columns[name].dtype == "category" or declared.get(name) == "categorical"
         try:
-            values = guess(text, habits, may_be_number=not is_factor)
+            values = guess(text, conventions, may_be_number=not is_factor)
         except UndecidedDates as question:
             values = value_texts(text).astype("string")
             notes.append(str(question))
         if declared.get(name) == "numeric":
             with suppress(InputError):
-                values = with_type(to_numbers(text, habits), "number")
+                values = with_type(to_numbers(text, conventions), "number")
         if kept := [level for level in text.cat.categories if level in MISSING]:
             notes.append(f"{about(name)} {kept[0]} is a level, as in QIIME 2. Blank is missing.")
         if values.dtype.kind == "O":
@@ -82,8 +86,8 @@ def type_metadata(
         columns[name] = values
         if values.dtype.kind in "iufM" and not value_texts(values).equals(value_texts(text)):
             written[name] = text
-            notes += stray_notes(text, values)
-    return Typed(_frame(columns, index), _frame(written, index), tuple(notes))
+            notes += unparsed_notes(text, values)
+    return TypedMetadata(_frame(columns, index), _frame(written, index), tuple(notes))
 
 
 def tidy(frame: pd.DataFrame | None, index: pd.Index) -> pd.DataFrame | None:
@@ -99,7 +103,10 @@ def tidy(frame: pd.DataFrame | None, index: pd.Index) -> pd.DataFrame | None:
 
 
 def as_labels(column: pd.Series, *, keep_na: bool = False, in_order: bool = True) -> pd.Series:
-    """Any cells as categories of text. A factor keeps its order, unless that is the alphabet's."""
+    """A column as categories of text.
+
+    A factor keeps the order of its levels, unless it is unordered and they are merely alphabetical.
+    """
     factor = column.dtype if isinstance(column.dtype, pd.CategoricalDtype) else None
     try:
         codes, cells = pd.factorize(column, sort=factor is not None)

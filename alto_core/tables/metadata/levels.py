@@ -16,10 +16,11 @@ _DAYS = {
     r"w|wks?|weeks?|wpi": 7,
     r"m|mos?|mths?|months?": 365.25 / 12,
     r"y|yrs?|years?": 365.25,
-    # A numbered visit has no length. It only has to follow the baseline and the visit before.
+    # A numbered visit has no duration. Counting each as one day puts it after the baseline and the
+    # visit before.
     r"v|visit|t|tp|time.?point": 1,
 }
-# Each stage's day, and its place among the levels of that day.
+# Named stages of a study. Each has a day to sort by, and a rank among the levels of that day.
 _STAGES = {
     r"screen(ing)?": (-math.inf, 0),
     r"run.?in": (-math.inf, 1),
@@ -67,8 +68,11 @@ def month_order(levels: list[str], name: object) -> list[str] | None:
 
 def visit_order(levels: list[str], name: object) -> list[str] | None:
     """The levels in time order, if they are visits. A few others, such as "Extra", come last."""
-    # Alone, M1 and M2 may be mice, and D1 and D2 donors.
-    is_spelled_out = any(re.search("(?i)[a-z]{2}", level) and _when(level) for level in levels[:50])
+    # Levels such as M1 or D2 may be mice or donors, so a unit must be spelled out somewhere, or the
+    # column must be named like a time.
+    is_spelled_out = any(
+        re.search("(?i)[a-z]{2}", level) and _visit_time(level) for level in levels[:50]
+    )
     if not (is_spelled_out or says(name, TIME)):
         return None
     # In "Week-2" the hyphen is a minus sign only if other levels do without one.
@@ -77,14 +81,14 @@ def visit_order(levels: list[str], name: object) -> list[str] | None:
     times = {
         level: when
         for level in natural_order(levels)
-        if (when := _when(re.sub(r"(?<=\w)-", " ", level) if hyphens else level))
+        if (when := _visit_time(re.sub(r"(?<=\w)-", " ", level) if hyphens else level))
     }
     if len(times) < max(2, 0.75 * len(levels)):
         return None
     return [*sorted(times, key=times.__getitem__), *natural_order(set(levels) - set(times))]
 
 
-def _when(level: str) -> tuple[float, int] | None:
+def _visit_time(level: str) -> tuple[float, int] | None:
     for stage, when in _STAGES.items():
         if re.fullmatch(stage, level, re.IGNORECASE):
             return when

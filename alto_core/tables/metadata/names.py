@@ -2,7 +2,8 @@
 
 import re
 
-# Who was sampled, and failing that, who lives together.
+# Nouns that name a subject column. The first group names individuals. The second is the fallback,
+# and includes units whose members live together.
 SUBJECTS = (
     "subject|subj|patient|participant|individual|person|donor|volunteer|infant|child|woman"
     "|mouse|rat|animal|pid|ptid|usubjid",
@@ -20,7 +21,7 @@ def says(name: object, pattern: str) -> bool:
 
 
 def is_named(name: object, nouns: str) -> bool:
-    """Whether the name is such a noun and little else: "PatientID", but not "patient_age"."""
+    """Whether the name is one of `nouns`, or the ID of one: "PatientID", but not "patient_age"."""
     return says(name, rf"^(host |study |anonymi[sz]ed )?({nouns}) ?{_ID}?$|\b({nouns}) ?id$")
 
 

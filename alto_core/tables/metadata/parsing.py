@@ -1,4 +1,4 @@
-"""A metadata column's text as values: the guess of its type, and the parsing of each type."""
+"""Guess a metadata column's type from its text, and parse the text as that type."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -20,11 +20,13 @@ from .levels import month_order, natural_order, visit_order
 from .names import is_id, says
 
 MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "NULL", "null"])
-# INSDC's terms and a spreadsheet's errors. Among words they may be levels; among numbers, gaps.
-_GAP = pattern(
+# INSDC's terms for missing data, and a spreadsheet's errors. In a column of words they may be
+# levels, but in a column of numbers they are missing values.
+_MISSING_TERM = pattern(
     r"not (applicable|collected|provided)|missing(: .*)?|restricted access|#(DIV/0|VALUE|NUM|REF)!"
 )
-# Leading zeros, more digits than a float holds, or a well such as 1E5.
+# Codes that only look like numbers: those with leading zeros or more digits than a float holds, and
+# plate wells such as 1E5.
 _CODE = re.compile(r"0\d+|\d{16,}|\d+E\d{1,2}")
 # What a laboratory writes where it has no number, or no exact one.
 _NO_VALUE = pattern(
@@ -32,7 +34,7 @@ _NO_VALUE = pattern(
 )
 # More levels than this are IDs, such as cell barcodes, and are not worth sorting.
 MAX_SORTED_LEVELS = 2000
-# The share of a quantity's cells that may be any other text.
+# In a column of numbers or dates, up to this share of the cells may be unexplained text.
 _STRAY_SHARE = 0.2
 
 
@@ -48,7 +50,7 @@ class UndecidedDates(InputError):
 
 
 @dataclass(frozen=True, eq=False)
-class Habits:
+class Conventions:
     """How a file writes numbers and dates, from the text of its `columns`."""
 
     columns: Sequence[pd.Series]
@@ -72,26 +74,26 @@ class Habits:
 
 
 def about(name: object) -> str:
-    """How every note on a column begins."""
+    """The words that begin every note on a column, by which its notes can be found again."""
     return f"In column {quoted(name)},"
 
 
-def guess(text: pd.Series, habits: Habits, *, may_be_number: bool = True) -> pd.Series:
+def guess(text: pd.Series, conventions: Conventions, *, may_be_number: bool = True) -> pd.Series:
     """A column of `labels` as the type that it seems to have. May raise UndecidedDates."""
     if holds_dates(text):
         try:
-            values = to_dates(text, habits)
+            values = to_dates(text, conventions)
         except UndecidedDates:
             raise
         except InputError:
             pass
         else:
-            if _are_few(strays(text, values), values.count()):
+            if _few_are_unparsed(unparsed_cells(text, values), values.count()):
                 return values
     if may_be_number and _holds_numbers(text):
         with suppress(InputError):
-            values = to_numbers(text, habits)
-            if _are_few(strays(text, values), values.count()):
+            values = to_numbers(text, conventions)
+            if _few_are_unparsed(unparsed_cells(text, values), values.count()):
                 return values
     levels = list(text.cat.categories)
     if len(levels) > MAX_SORTED_LEVELS and not text.cat.ordered:
@@ -108,15 +110,15 @@ def numbers_or_text(text: pd.Series) -> pd.Series:
     words = _words(text)
     if words and all(map(WRITTEN.fullmatch, words)) and not any(map(_CODE.fullmatch, words)):
         with suppress(InputError):
-            if not strays(text, numbers := to_numbers(text, Habits([]))):
+            if not unparsed_cells(text, numbers := to_numbers(text, Conventions([]))):
                 return numbers
     return value_texts(text)
 
 
-def to_numbers(text: pd.Series, habits: Habits) -> pd.Series:
+def to_numbers(text: pd.Series, conventions: Conventions) -> pd.Series:
     words = list(text.cat.categories)
     has_commas = any("," in word for word in words)
-    numbers = numbers_or_nan(words, decimal_commas=has_commas and habits.decimal_commas)
+    numbers = numbers_or_nan(words, decimal_commas=has_commas and conventions.decimal_commas)
     if np.isnan(numbers).all():
         raise InputError(f"{about(text.name)} no cell is a number. It holds {listed(words, 3)}.")
     values = np.append(numbers, np.nan)[text.cat.codes]
@@ -124,18 +126,19 @@ def to_numbers(text: pd.Series, habits: Habits) -> pd.Series:
     return pd.Series(values.astype(np.int64) if is_whole else values, text.index, name=text.name)
 
 
-def to_dates(text: pd.Series, habits: Habits, order: str = "") -> pd.Series:
+def to_dates(text: pd.Series, conventions: Conventions, order: str = "") -> pd.Series:
     """In the `order` given, or else the one that the column or its file allows."""
     words = list(text.cat.categories)
     found = {order: dates.parse(words, order)} if order else dates.readings(words)
     if _differing(found.values()).any():
-        found = {key: found[key] for key in found if key in habits.date_orders} or found
+        found = {key: found[key] for key in found if key in conventions.date_orders} or found
     if (differs := _differing(found.values())).any():
         raise UndecidedDates(text.name, words[int(differs.argmax())], list(found))
     values = next(iter(found.values()))
     if not values.count():
         raise InputError(f"{about(text.name)} no cell is a date. It holds {listed(words, 3)}.")
-    if says(text.name, r"\b(dob|born)\b|birth ?da|of birth"):  # Born in '45 is not 2045.
+    # A birth year written as 45 is 1945, not 2045.
+    if says(text.name, r"\b(dob|born)\b|birth ?da|of birth"):
         is_short = [not re.search(r"\d{4}", word) for word in words]
         future = (values > pd.Timestamp.now()) & np.array(is_short)
         values = values.mask(future, values[future] - pd.DateOffset(years=100))
@@ -143,14 +146,14 @@ def to_dates(text: pd.Series, habits: Habits, order: str = "") -> pd.Series:
     return pd.Series(taken, text.index, name=text.name)
 
 
-def strays(text: pd.Series, values: pd.Series) -> list[str]:
-    """The cells that say something and yet have no value."""
+def unparsed_cells(text: pd.Series, values: pd.Series) -> list[str]:
+    """The cells that could not be parsed, other than recognised ways to write "missing"."""
     lost = text[values.isna().to_numpy()].dropna()
-    return [word for word in lost if word not in MISSING and not _GAP.fullmatch(word)]
+    return [word for word in lost if word not in MISSING and not _MISSING_TERM.fullmatch(word)]
 
 
-def stray_notes(text: pd.Series, values: pd.Series) -> list[str]:
-    if not (cells := strays(text, values)):
+def unparsed_notes(text: pd.Series, values: pd.Series) -> list[str]:
+    if not (cells := unparsed_cells(text, values)):
         return []
     noun = "date" if values.dtype.kind == "M" else "number"
     verb = "counts" if len(cells) == 1 else "count"
@@ -161,7 +164,10 @@ def stray_notes(text: pd.Series, values: pd.Series) -> list[str]:
 
 
 def spelling_notes(text: pd.Series) -> list[str]:
-    """A note on levels that may be one, such as "Placebo" and "placebo". Aa and AA are two."""
+    """A note on levels that differ only in spelling, such as "Placebo" and "placebo".
+
+    Levels of one or two letters are passed over, since genotypes such as Aa and AA do differ.
+    """
     spellings: dict[str, list[str]] = {}
     for level in text.cat.categories[:MAX_SORTED_LEVELS]:
         spellings.setdefault(normalize("NFKC", level).casefold().rstrip("."), []).append(level)
@@ -175,16 +181,16 @@ def spelling_notes(text: pd.Series) -> list[str]:
 
 
 def _words(text: pd.Series) -> list[str]:
-    return [word for word in text.cat.categories if not _GAP.fullmatch(word)]
+    return [word for word in text.cat.categories if not _MISSING_TERM.fullmatch(word)]
 
 
 def _split(text: pd.Series, is_value: Iterable[object]) -> tuple[pd.Series, list[str]]:
-    """The cells whose level `is_value`, and the stray ones."""
+    """The cells whose level is flagged in `is_value`, and the others that are not missing."""
     values = text.where(np.array([*map(bool, is_value), False])[text.cat.codes])
-    return values.dropna(), strays(text, values)
+    return values.dropna(), unparsed_cells(text, values)
 
 
-def _are_few(stray: list[str], values: int) -> bool:
+def _few_are_unparsed(stray: list[str], values: int) -> bool:
     unexplained = sum(not _NO_VALUE.fullmatch(word) for word in stray)
     allowed = max(values >= 3, _STRAY_SHARE * (values + len(stray)))
     return len(stray) <= values and unexplained <= allowed
@@ -195,12 +201,13 @@ def _holds_numbers(text: pd.Series) -> bool:
     numbers, stray = _split(text, map(is_written_number, words))
     if numbers.empty or any(map(_CODE.fullmatch, words)):
         return False
-    if not stray:  # Mouse 1.1 is not mouse 1.10.
+    if not stray:  # IDs such as 1.1 and 1.10 would become one if they were read as numbers.
         return not (is_id(text.name) and _differ_in_last_zeros(words))
-    # Beside a few numbers that repeat, as in 1, 2, 3 and "control", a word is one more level.
+    # If the numbers are few and repeat, as in 1, 2, 3 and "control", the column is a category and
+    # the word is one more level.
     distinct = numbers.nunique()
     is_measured = distinct > FEW_NUMBERS or distinct > max(2, len(numbers) / 2)
-    return is_measured and not is_id(text.name) and _are_few(stray, len(numbers))
+    return is_measured and not is_id(text.name) and _few_are_unparsed(stray, len(numbers))
 
 
 def _differ_in_last_zeros(words: list[str]) -> bool:
@@ -214,7 +221,7 @@ def holds_dates(text: pd.Series) -> bool:
     if not any(are_dates) or is_id(text.name):
         return False
     values, stray = _split(text, are_dates)
-    return _are_few(stray, len(values))
+    return _few_are_unparsed(stray, len(values))
 
 
 def _differing(readings: Iterable[pd.Series]) -> np.ndarray:
