@@ -1,1 +1,1 @@
-"""Files and objects to a CountTable: formats, the layout of a sheet, and joins."""
+"""Read files and objects into a CountTable: open the format, find the counts, join the rest."""

@@ -1,4 +1,4 @@
-"""What every format is read into, and its last step to a checked CountTable."""
+"""The `Block` that every format is read into, and the checks that make it a CountTable."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -21,11 +21,11 @@ from .layout.vocabulary import are_measurements
 
 @dataclass(frozen=True)
 class Request:
-    """The user's choices, and what the other files tell.
+    """The user's reading options, and what is known from the other files.
 
-    `companions` are the metadata and taxonomy, each with its role if known, and `known` their IDs.
-    `is_counts` says that the user called the file the counts, and `is_one_sample` that it is one of
-    several to be merged.
+    `companions` are the metadata and taxonomy tables, each with its role if that is known, and
+    `known` holds their IDs. `is_counts` says that the user gave this file the role of counts.
+    `is_one_sample` says that it is one of several files, of one sample each, to be merged.
     """
 
     samples_in: str | None = None
@@ -42,11 +42,13 @@ class Request:
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """A sparse matrix as its file lays it out.
+    """A sparse matrix with its names and annotations, oriented as in its file.
 
-    `rows` or `columns` is None where the file names none. `row_data` and `column_data` line up with
-    them by position. `samples_in` is set if the format settles it, or once a layout has been
-    applied, which also gives the block its `sheet`.
+    `rows` or `columns` is None if the file has no such names. `row_data` and `column_data` line up
+    with them by position. `samples_in` is set if the format fixes the orientation, or once a layout
+    has been applied, which also gives the block its preview, `sheet`. `part` is the one of the
+    file's `parts` that was read. `moved` names the lines that might have been counts but were taken
+    as metadata or taxonomy.
     """
 
     values: Any
@@ -106,7 +108,10 @@ def keep(block: Block, rows: np.ndarray) -> Block:
 
 
 def table_fields(block: Block) -> dict[str, Any]:
-    """A block with samples in rows as the fields of a CountTable: checked, its frames typed."""
+    """The fields of a CountTable, from a block with samples in rows.
+
+    The IDs and counts are checked, and the metadata columns are given types.
+    """
     counts = sparse.csr_array(block.values)
     if 0 in counts.shape:
         raise InputError("The table holds no counts. It needs at least one sample and one feature.")
@@ -158,7 +163,8 @@ def _checked(counts: sparse.csr_array, samples: pd.Index, features: pd.Index) ->
         raise InputError(f"Counts must be real numbers, not {counts.dtype}.")
     if counts.dtype.itemsize < 4:  # Sums of these would overflow.
         counts = counts.astype(np.float32)
-    # In pieces that stay in the cache, so the values are fetched from memory once.
+    # Take the minimum and maximum in pieces that fit the processor's cache, so that the values are
+    # fetched from memory only once.
     pieces = (counts.data[i : i + 2**16] for i in range(0, counts.nnz, 2**16))
     ends = np.array([(1, 1), *((piece.min(), piece.max()) for piece in pieces)], dtype=float)
     low, high = ends.min(), ends.max()

@@ -19,10 +19,10 @@ from .formats.cells import Cells
 from .layout.dialects import PLAIN, find_dialect, key
 from .layout.header import Header, find_header
 from .layout.long import long_columns
-from .layout.orientation import featureness
+from .layout.orientation import feature_name_score
 from .layout.records import to_frame
 from .layout.sheet import read_sheet
-from .layout.vocabulary import FEATURE_FACT, FEATURE_ID, FEATURE_WORD, SAMPLE_FACT
+from .layout.vocabulary import FEATURE_ANNOTATION, FEATURE_ID, FEATURE_WORD, SAMPLE_METADATA
 
 _COUNTS_NAME = pattern(r"(raw.?)?(counts?|otus?|asvs?|seqtab)(.?(table|tab|matrix|mat))?")
 COMPANION_NAME = pattern(
@@ -34,9 +34,10 @@ COMPANION_NAME = pattern(
 class Item:
     """A file, sheet or R object, which can be read as counts, as a frame of text, or as both.
 
-    `strength` is 3 for a format that holds only counts, 2 for whole numbers, 1 for other numbers
-    and 0 for mostly text; `columns` is how many hold them. `role` is set if the format gives it,
-    and `of` if the item describes one other item only.
+    `strength` says how much it looks like counts: 3 for a format that holds only counts, 2 for
+    whole numbers, 1 for other numbers and 0 for mostly text. `columns` is the number of columns
+    that could be counts. `role` is set if the format gives it. `of` names the one item that this
+    one describes, as a phyloseq object's sample data describes its counts.
     """
 
     name: str
@@ -55,7 +56,7 @@ def from_cells(name: str, cells: Cells, kind: str, *, named: bool = False) -> It
     """An item for rows of text. `named` says that the first row is known to be the header."""
     header = Header(cells.head[0], 1, len(cells.head[0])) if named else find_header(cells.head)
     read = partial(_read, cells, kind, header if named else None)
-    strength, columns = _likeness(header.names or [], cells.head[header.start :])
+    strength, columns = _count_likeness(header.names or [], cells.head[header.start :])
     preview = [row[:6] for row in cells.head[header.start - 1 :][:6]]
     return Item(name, read, cache(partial(to_frame, cells)), strength, columns, preview=preview)
 
@@ -78,11 +79,12 @@ def pick(items: Sequence[Item]) -> list[Item]:
 
     prefer(lambda item: item.strength == 3)
     prefer(lambda item: item.columns > 2 and _names_features(item))
-    # Two studies' counts must not be told apart by width, or one would pass for metadata.
-    are_rivals = _files(best) > 1 and all(i.columns > 2 and _names_features(i) for i in best)
+    # If several files look like count tables, do not prefer the widest: a second study's counts
+    # would then be taken for metadata.
+    are_all_counts = _files(best) > 1 and all(i.columns > 2 and _names_features(i) for i in best)
     prefer(lambda item: item.strength == 2 and item.columns > 2)
     widest = max(item.columns for item in best)
-    prefer(lambda item: are_rivals or 3 * item.columns > widest)
+    prefer(lambda item: are_all_counts or 3 * item.columns > widest)
     prefer(lambda item: item.strength == 2)
     prefer(lambda item: not COMPANION_NAME.search(item.name or item.file))
     if _files(best) > 1:
@@ -103,12 +105,12 @@ def _files(items: list[Item]) -> int:
 
 
 def _names_features(item: Item) -> bool:
-    """Whether either side has the names of features. A bare matrix is given the benefit."""
+    """Whether the rows or the columns are named like features. True if there is no preview."""
     if not item.preview:
         return True
     sides = (list(item.preview[0][1:]), [row[0] for row in item.preview[1:] if row])
     is_marked = FEATURE_WORD.fullmatch(item.preview[0][0]) or long_columns(list(item.preview[0]))
-    return bool(is_marked) or any(featureness(pd.Index(side)) > 0 for side in sides)
+    return bool(is_marked) or any(feature_name_score(pd.Index(side)) > 0 for side in sides)
 
 
 def _question(items: list[Item]) -> AmbiguousInput:
@@ -121,7 +123,7 @@ def _read(cells: Cells, kind: str, header: Header | None, request: Request) -> B
     return replace(block, format=kind) if block.format == PLAIN.name else block
 
 
-def _likeness(names: list[str], rows: list[list[str]]) -> tuple[int, int]:
+def _count_likeness(names: list[str], rows: list[list[str]]) -> tuple[int, int]:
     """An item's strength and number of count columns, from its first rows."""
     dialect = find_dialect(names)
     rows = [row for row in rows if any(row) and not row[0].startswith("#")][:20]
@@ -133,20 +135,25 @@ def _likeness(names: list[str], rows: list[list[str]]) -> tuple[int, int]:
     for j, name in enumerate(names[:500]):
         cells = [row[j] for row in rows if j < len(row) and row[j] not in MISSING]
         numbers = [cell for cell in cells if LOOSE_NUMBER.fullmatch(cell)]
-        is_fact = (
-            key(name) in dialect.marks or FEATURE_FACT.fullmatch(name) or FEATURE_ID.fullmatch(name)
+        is_annotation = (
+            key(name) in dialect.marks
+            or FEATURE_ANNOTATION.fullmatch(name)
+            or FEATURE_ID.fullmatch(name)
         )
-        if j == 0 or (not re.fullmatch(dialect.counts, name) if dialect.counts else is_fact):
+        if j == 0 or (not re.fullmatch(dialect.counts, name) if dialect.counts else is_annotation):
             continue
-        if 2 * len(numbers) >= max(len(cells), 1) and not SAMPLE_FACT.fullmatch(name):
+        if 2 * len(numbers) >= max(len(cells), 1) and not SAMPLE_METADATA.fullmatch(name):
             numeric.append(name)
             whole &= not any(re.search(r"^-|\.\d*[1-9]|^0,|%", cell) for cell in numbers)
         elif cells and not rank_columns([name]) and share(cells, LINEAGE) < 0.5:
             text += 1
-    # A long list of IDs, names and numbers is one sample's counts; a short one is metadata.
+    # A long list with IDs, one column of names and one of numbers is taken for one sample's counts.
+    # A short one is taken for metadata.
     is_one_sample = len(numeric) == 1 == text and len(rows) > 19
     is_one_sample = is_one_sample and "sample" not in "".join(names[:1]).lower()
     if dialect is PLAIN and len(numeric) <= text and not is_one_sample:
         return 0, len(numeric)
-    star = bool(rows) and names[0] == "N_unmapped"
-    return (2 if whole else 1) * bool(numeric), 1 if star else len(numeric)
+    strength = (2 if whole else 1) if numeric else 0
+    # STAR's three columns count the same sample in three ways.
+    is_star = bool(rows) and names[0] == "N_unmapped"
+    return strength, 1 if is_star else len(numeric)

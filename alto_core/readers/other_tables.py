@@ -1,4 +1,4 @@
-"""Another table's features, found among one's own: by ID, or by the taxa that they belong to."""
+"""Match another table's features to our own, by ID or by the taxa that they belong to."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -20,17 +20,20 @@ from .layout.names import UNLIKE
 from .read import read_counts
 
 Files = str | Path | Sequence[str | Path]
-# IDs that each run of a pipeline hands out afresh.
+# Serial IDs such as ASV1, which mean a different feature in each run of a pipeline.
 _SERIAL = re.compile(r"\D{0,10}\d{1,6}")
 
 
 def find_ids(wanted: pd.Index, among: pd.Index) -> np.ndarray:
-    """Each of `wanted`'s place in `among`, or -1, allowing for what R and Excel do to IDs."""
+    """The position in `among` of each wanted ID, or -1, allowing for what R and Excel do to IDs."""
     return pair(wanted, pd.DataFrame({"id": among.astype(str)}, dtype=object)).rows
 
 
 def summed(values: Any, places: np.ndarray, width: int) -> Any:
-    """Rows × `width`: each column of `values` added to its place. Those at -1 are left out."""
+    """Add up the columns of `values` into `width` columns.
+
+    Column j goes to `places[j]`, or is left out if that is -1.
+    """
     kept = np.flatnonzero(places >= 0)
     ones = np.ones(len(kept), np.int64)
     return values @ sparse.csr_array((ones, (kept, places[kept])), shape=(len(places), width))
@@ -39,7 +42,10 @@ def summed(values: Any, places: np.ndarray, width: int) -> Any:
 def ids_clash(
     table: CountTable, places: np.ndarray, features: pd.Index, taxonomy: pd.DataFrame | None
 ) -> bool:
-    """Whether serial IDs such as ASV1, found at `places` in `features`, are mostly other taxa."""
+    """Whether the two tables use the same serial IDs, such as ASV1, for mostly different taxa.
+
+    `places` gives the position in `features` of each of the table's features, or -1.
+    """
     if ids.share(table.features, _SERIAL) < 0.5:
         return False
     theirs, ours = names_by_rank(table.features, table.taxonomy), names_by_rank(features, taxonomy)
@@ -55,9 +61,10 @@ def ids_clash(
 def common_features(
     table: CountTable, features: pd.Index, taxonomy: pd.DataFrame | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A place for each feature of `table`, and for each of `features`, or -1. Equal places match.
+    """A group number for each feature of `table`, and one for each of `features`.
 
-    Each of `features` goes to the finest name that `table` has for it: its ID, species, genus, ...
+    Features with the same number match, and -1 means no match. Each of `features` is matched by the
+    finest name that `table` has for it: its ID, then its species, its genus and so on.
     """
     by_id = find_ids(table.features, features)
     if ids_clash(table, by_id, features, taxonomy):
@@ -84,14 +91,14 @@ def common_features(
 
 
 def orient_to_match(table: CountTable, matched: Callable[[CountTable], float]) -> CountTable:
-    """The table, or its transpose if more of that one's features are `matched`."""
-    return _transposed(table) if _is_on_its_side(table, matched) else table
+    """The table or its transpose, whichever has more features that `matched` counts."""
+    return _transposed(table) if _should_transpose(table, matched) else table
 
 
 def read_oriented(
     files: Files, matched: Callable[[CountTable], float], **options: Any
 ) -> CountTable:
-    """`read_counts`, the way up in which more features are `matched`."""
+    """Call `read_counts`, choosing the orientation in which `matched` counts more features."""
 
     def is_feature(name: str) -> bool:
         one = CountTable(sparse.csr_array([[1]]), pd.Index(["Sample"]), pd.Index([name]))
@@ -117,16 +124,16 @@ def read_oriented(
         if question.option != "samples_in":
             raise
         table = read(samples_in="rows")
-    if table.reading and table.reading.can_flip and _is_on_its_side(table, matched):
+    if table.reading and table.reading.can_flip and _should_transpose(table, matched):
         table = read(samples_in="columns" if table.reading.samples_in == "rows" else "rows")
     # A column that the reader took for a description is a feature if it has a feature's name.
     back = list(filter(is_feature, table.reading.moved if table.reading else ()))
     return read(as_features=[*options.get("as_features", ()), *back]) if back else table
 
 
-def _is_on_its_side(table: CountTable, matched: Callable[[CountTable], float]) -> bool:
-    upright = matched(table)
-    return upright < len(table.samples) and upright < matched(_transposed(table))
+def _should_transpose(table: CountTable, matched: Callable[[CountTable], float]) -> bool:
+    as_given = matched(table)
+    return as_given < len(table.samples) and as_given < matched(_transposed(table))
 
 
 def _transposed(table: CountTable) -> CountTable:

@@ -19,7 +19,7 @@ from .joins.companions import Sheets, find_companions, join_all
 from .joins.join import Companion, load
 from .layout.header import FIRST_ROW
 from .layout.merge import side_by_side
-from .layout.sheet import read_matrix, showing
+from .layout.sheet import errors_with_preview, read_matrix
 
 FILE_ROLES = ("counts", "metadata", "taxonomy", "ignored")
 
@@ -71,7 +71,7 @@ def read_counts(
             is_counts=roles.get(chosen[0].file) == "counts",
         )
         block = _read(items, chosen, request)
-    with blame(chosen[0].file), showing(block.sheet):
+    with blame(chosen[0].file), errors_with_preview(block.sheet):
         if part and not f"/{block.part}".lower().endswith(f"/{part.lower()}"):
             choose(part, block.parts)
         upright = block if block.samples_in == "rows" else transposed(block)
@@ -166,7 +166,7 @@ def _read(items: list[Item], chosen: list[Item], request: Request) -> Block:
         if len(parts) < 2 or ask.option != "part":
             raise
         choices = {f"{first.name}/{answer}": words for answer, words in ask.choices.items()}
-        with showing(ask.sheet):
+        with errors_with_preview(ask.sheet):
             named = AmbiguousInput(ask.question, "part", choices, ask.preview)
             raise named.about(first.file) from None
     if len(parts) < 2:

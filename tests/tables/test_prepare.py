@@ -57,7 +57,10 @@ def test_samples_that_are_empty_or_emptied_are_listed(table):
 
 def test_the_most_variable_features_are_not_the_most_abundant():
     counts = np.array([[500, 40, 0, 5], [500, 0, 40, 5]])
-    assert prepare(counts, top=2, top_by="variable").features.tolist() == ["Feature 2", "Feature 3"]
+    assert alto.prepare(counts, top=2, top_by="variable").features.tolist() == [
+        "Feature 2",
+        "Feature 3",
+    ]
 
 
 def test_collapsing_keeps_unnamed_taxa_of_different_families_apart(table):
@@ -69,7 +72,7 @@ def test_collapsing_keeps_unnamed_taxa_of_different_families_apart(table):
 @given(seed=st.integers(0, 1000), depth=st.integers(2, 10**6))
 def test_scaling_gives_exact_depths_within_one_count_of_the_shares(seed, depth):
     shares = np.random.default_rng(seed).dirichlet(np.full(30, 0.3), 8)
-    scaled = prepare(shares, depth=depth)
+    scaled = alto.prepare(shares, depth=depth)
     kept = [int(name.split()[1]) - 1 for name in scaled.features]
     assert scaled.is_counts
     assert (scaled.depths == depth).all()

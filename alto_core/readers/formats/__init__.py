@@ -1,1 +1,1 @@
-"""Each kind of file, opened as the tables that it holds."""
+"""Readers for each file format, which give the tables that a file holds."""

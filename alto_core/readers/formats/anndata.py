@@ -29,7 +29,7 @@ def from_anndata(data: Any, part: str | None = None) -> Block:
 
 
 def layer(name: str, peek: Callable[[], Any], read: Callable[[], Block], uns: Any) -> Layer:
-    """Scanpy's `log1p` leaves its name in `uns`, and by default transforms X."""
+    """A Layer for one matrix. X holds logarithms if Scanpy has recorded `log1p` in `uns`."""
     return Layer(name, peek, read, is_logged=name == "X" and "log1p" in uns)
 
 

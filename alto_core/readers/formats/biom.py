@@ -19,7 +19,8 @@ def from_json(path: Path) -> Block:
     document = json.loads(path.read_bytes())
     if not isinstance(document, dict) or not {"rows", "columns", "data"} <= set(document):
         raise InputError("This JSON is not a BIOM table. Save the counts as CSV or BIOM.")
-    # Writers other than biom's own omit fields, and give metadata as bare lists.
+    # Other programs omit fields that the biom library requires, and write metadata as bare lists.
+    # So the library is given defaults and placeholder IDs, and reads only the matrix.
     axes = [document["rows"], document["columns"]]
     shape = [len(axis) for axis in axes]
     bare = [[{"id": str(i), "metadata": None} for i in range(size)] for size in shape]
@@ -39,12 +40,13 @@ def from_json(path: Path) -> Block:
 
 
 def from_hdf5(file: Any) -> Block:
-    from .hdf5 import small, sparse_group
+    from .hdf5 import check_size, sparse_group
 
     for axis in ("observation", "sample"):
         for name in {"ids", "metadata", "group-metadata"} & set(file[axis]):
-            small(file[axis][name])
-    sparse_group(file["sample/matrix"], file.attrs["shape"], "csc")  # biom trusts the indices.
+            check_size(file[axis][name])
+    # This only checks the indices, which the biom library would use unchecked.
+    sparse_group(file["sample/matrix"], file.attrs["shape"], "csc")
     try:
         table = Table.from_hdf5(file)
     except TableException as error:

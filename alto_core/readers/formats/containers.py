@@ -97,7 +97,7 @@ def read_container(layers: Sequence[Layer], part: str | None) -> Block:
 
 
 def _named(layers: Sequence[Layer], part: str | None) -> tuple[list[Layer], str | None]:
-    """The matrices that `part` names, and what is left of it to name a feature type."""
+    """Split `part` into the matrices that it names and the feature type, if it names one."""
     if not part:
         return [], None
     for name, kind in ((part, None), part.rsplit("/", 1) if "/" in part else (part, None)):
@@ -111,12 +111,17 @@ def _named(layers: Sequence[Layer], part: str | None) -> tuple[list[Layer], str 
 
 
 def _counts(layers: Sequence[Layer]) -> tuple[Layer, Block]:
-    """The one matrix that can be the counts. Only those that tie for it are loaded."""
-    first, *rivals = layers if len(layers) == 1 else _candidates(layers)
+    """The matrix that holds the counts. If several could, and their values differ, ask the user.
+
+    Only the candidates are loaded.
+    """
+    first, *alternatives = layers if len(layers) == 1 else _candidates(layers)
     block = first.read()
-    if all(rival.assay == first.assay and _is_within(block, rival.read()) for rival in rivals):
+    if all(
+        other.assay == first.assay and _is_within(block, other.read()) for other in alternatives
+    ):
         return first, block
-    raise _question("Which matrix holds the raw counts?", [first, *rivals])
+    raise _question("Which matrix holds the raw counts?", [first, *alternatives])
 
 
 def _candidates(layers: Sequence[Layer]) -> list[Layer]:

@@ -13,8 +13,9 @@ OTHER_TYPES = pattern(
     r"(Antibody|CRISPR.Guide|Multiplexing|Antigen).Capture|Protein.Expression|Peaks|Custom"
     r"|ADT|HTO|ATAC|CRISPR|protein"
 )
-# Beside other words, these need not name an assay: a virus's type is RNA or DNA.
-_EVERYDAY = pattern(r"RNA|protein|Custom")
+# These words name an assay only if every other value in the column does. A column called "type" may
+# instead say, for instance, whether a virus is RNA or DNA.
+_AMBIGUOUS_TYPES = pattern(r"RNA|protein|Custom")
 _COLUMN = pattern(r"(feature.?)?types?(-\d+)?|modality")
 
 
@@ -38,12 +39,17 @@ def one_feature_type(block: Block, part: str | None) -> Block:
 
 
 def _types(features: pd.DataFrame | None) -> pd.Index:
-    """Each feature's type. CELLxGENE's `feature_type` holds biotypes, which are all genes."""
+    """Each feature's type, or an empty index if no column gives types.
+
+    CELLxGENE's `feature_type` column does not count: it holds biotypes, which are all genes.
+    """
     for name, column in () if features is None else features.items():
         if _COLUMN.fullmatch(str(name)):
             types = as_ids(column)
             kinds = types.unique()
             known = [t for t in kinds if GENES.fullmatch(t) or OTHER_TYPES.fullmatch(t)]
-            if known and (len(known) == len(kinds) or not all(map(_EVERYDAY.fullmatch, known))):
+            if known and (
+                len(known) == len(kinds) or not all(map(_AMBIGUOUS_TYPES.fullmatch, known))
+            ):
                 return types.where(types != "", "Unlabelled")
     return pd.Index([])

@@ -38,7 +38,10 @@ _QIIME_TYPES = {
 
 @dataclass(frozen=True)
 class File:
-    """Unpacked bytes at `path`. `name` is what the user calls them."""
+    """An unpacked file at `path`.
+
+    `name` is what the user calls it, and `artifact` says that it came from a QIIME 2 artifact.
+    """
 
     name: str
     path: Path
@@ -48,7 +51,10 @@ class File:
 
 @contextmanager
 def blame(name: str) -> Iterator[None]:
-    """Name the file in any error. Libraries meet damage with errors of every type."""
+    """Put the file's name in any error that is raised within.
+
+    Libraries raise exceptions of every type on a damaged file, so all become an InputError.
+    """
     try:
         yield
     except (NoCounts, KeyboardInterrupt, SystemExit):
@@ -75,9 +81,11 @@ def in_file(name: str, message: str) -> InputError:
 
 
 class Unpacker:
-    """Unpacks into a folder of its own, under names of its own, so no entry can point elsewhere.
+    """Unpacks archives and compressed files into a temporary folder.
 
-    If `lenient`, a tree or the like is no error: `left_out` lists its name and what it holds.
+    The files are given numbers for names, so that no archive entry can be written elsewhere. If
+    `lenient`, a file that is not a table, such as a phylogeny, is no error: `left_out` lists its
+    name and what it holds.
     """
 
     def __init__(self, folder: Path, lenient: bool = False) -> None:

@@ -1,4 +1,4 @@
-"""HDF5 files opened so that they reach no other file and claim no more memory than the limits."""
+"""Open HDF5 files safely: they may not refer to other files, or exceed the size limits."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,8 +34,8 @@ def open_hdf5(path: Path) -> Iterator[h5py.File]:
         yield file
 
 
-def small(node: Any) -> Any:
-    """The group or dataset of names and annotations, once it is known to be safe to read whole."""
+def check_size(node: Any) -> Any:
+    """Check that a group or dataset of annotations is small enough to read whole, and return it."""
     datasets = _datasets(node) if isinstance(node, h5py.Group) else [node]
     size = sum(data.nbytes for data in datasets)
     limits.check_bytes(size, limits.MAX_DOCUMENT_BYTES, "Unpacked, its annotation")
@@ -45,7 +45,7 @@ def small(node: Any) -> Any:
 
 
 def names(data: h5py.Dataset) -> pd.Index:
-    return as_ids(small(data)[:])
+    return as_ids(check_size(data)[:])
 
 
 def sparse_group(group: h5py.Group, shape: Any, layout: str) -> Any:
@@ -54,7 +54,7 @@ def sparse_group(group: h5py.Group, shape: Any, layout: str) -> Any:
     data, indices = group["data"], group["indices"]
     limits.check_shape(shape, max(data.size, indices.size))
     limits.check_bytes(data.nbytes + indices.nbytes, limits.MAX_UNPACKED_BYTES, "The matrix")
-    return compressed(data[:], indices[:], small(group["indptr"])[:], shape, layout)
+    return compressed(data[:], indices[:], check_size(group["indptr"])[:], shape, layout)
 
 
 def _datasets(group: h5py.Group) -> list[h5py.Dataset]:

@@ -1,4 +1,4 @@
-"""What a file is, by its first bytes and whatever it is called."""
+"""Recognise a file's format by its first bytes, whatever its name."""
 
 import re
 from pathlib import Path
@@ -18,14 +18,15 @@ _FORMATS = {
     "mtx": rb"(\xef\xbb\xbf)?%%MatrixMarket",
     "json": rb'(\xef\xbb\xbf)?\s*(\{\s*"|\[\s*[\[{])',
 }
-# These may well be the table, so they are an error even beside other files.
+# Formats that are not read. Such a file may well be the count table, so it is an error even when it
+# comes with other files.
 _REFUSED = {
     "a pickle, which could run code if it were opened": rb"\x80[\x02-\x05]",
     "an R file saved with ascii = TRUE": rb"RDA[23]\r?\n|A\r?\n[23]\r?\n\d{6}",
     "a Parquet, Feather or NumPy file": rb"PAR1\x15|ARROW1\0|\x93NUMPY",
     "a Git LFS pointer, not the file itself": rb"version https://git-lfs",
 }
-# What pipelines write beside their tables.
+# Files that pipelines write along with their tables. They are left out, with a note.
 EXTRAS = {
     "a PDF": rb"%PDF",
     "an image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|<svg\s",

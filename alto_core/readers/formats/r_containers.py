@@ -49,7 +49,10 @@ def _layer(label: str, matrix: Value, assay: str = "", **known: Any) -> Layer:
 
 
 def _matrices(values: dict[str, Value]) -> dict[str, Value]:
-    """Those that hold their numbers. Others are empty, or point to files on the writer's disk."""
+    """The values that are matrices held in the file.
+
+    Empty matrices are left out, as are those that only point to files on the writer's disk.
+    """
     values = {name: v["seed"] if v.inherits("DelayedMatrix") else v for name, v in values.items()}
     return {
         name: value for name, value in values.items() if is_matrix(value) and all(shape_of(value))
@@ -106,7 +109,7 @@ def _seurat(value: Value) -> Iterator[Layer]:
     main = (
         [name for name in measured if GENES.fullmatch(name)]
         or [name for name in assays if name.startswith("Spatial")]
-        # Beside antibodies or peaks alone, a derived assay is all that is left of the genes.
+        # If the only measured assays are antibodies or peaks, the genes are in a derived assay.
         or (list(assays) if all(map(OTHER_TYPES.fullmatch, measured)) else measured)
     )
     for name, assay in assays.items():
@@ -146,7 +149,7 @@ def _members(logical: Value, layer: str) -> pd.Index | None:
 
 
 def _joined(label: str, pieces: tuple[Layer, ...], assay: Value) -> Layer:
-    """Layers with different cells as one, as `JoinLayers` makes it: a missing gene counts 0."""
+    """Join layers of different cells into one, as `JoinLayers` does. A missing gene counts 0."""
 
     def read() -> Block:
         blocks = [piece.read() for piece in pieces]

@@ -55,14 +55,18 @@ def read_r(path: Path) -> dict[str, Value]:
             "It holds a kind of R object that cannot be read. Save the count matrix on its own, "
             "with saveRDS."
         ) from None
-    # Text with no mark is in the writer's own encoding, which before R 4.2 on Windows is not UTF-8.
+    # Strings with no declared encoding are in the writer's native one, which before R 4.2 on
+    # Windows is not UTF-8.
     native = parsed.extra.encoding or ""
     native = native if native.startswith(("CP125", "ISO-8859")) else "utf-8"
     return _pairs(parsed.object, native) if many else {"": _value(parsed.object, native)}
 
 
 class _Parser(ParserXDR):
-    """Steps over two types that rdata lacks: phyloseq keeps its sequences in raw vectors."""
+    """Skips two R types that rdata cannot parse: raw vectors and the base namespace.
+
+    phyloseq keeps its sequences in raw vectors, so its objects could not be read otherwise.
+    """
 
     def parse_R_object(
         self, reference_list: Any = None, bytecode_rep_list: Any = None, info_int: Any = None

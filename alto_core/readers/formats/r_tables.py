@@ -57,7 +57,8 @@ def _walk(name: str, value: Value, siblings: list[Value], depth: int) -> Iterato
 
 def _container(name: str, layers: list[Layer]) -> Item:
     strength = 2 if any(layer.content == WHOLE for layer in layers) else 1
-    # As wide as a long table, so that it is never taken for one sample or for metadata.
+    # A container claims 100 count columns, as a long table does, so that `pick` never takes it for
+    # a single sample or for metadata.
     return Item(name, lambda request: read_container(layers, request.part), None, strength, 100)
 
 
@@ -66,7 +67,7 @@ def _within(name: str, key: str) -> str:
 
 
 def _counts(name: str, value: Value, siblings: list[Value] | None = None, **known: Any) -> Item:
-    """A matrix as a candidate. `known` holds what its container says about it."""
+    """An Item for a matrix. `known` holds the Block fields that its container supplies."""
     if not is_matrix(value):
         raise InputError("The object holds no count matrix. Save the counts with saveRDS.")
     numbers = next(v.data for v in (value["x"], value["v"], value) if v.data is not None)
@@ -82,7 +83,11 @@ def _counts(name: str, value: Value, siblings: list[Value] | None = None, **know
 
 
 def _with_siblings(block: Block, siblings: list[Value]) -> Block:
-    """Attach the list's frames that have no IDs to join by, and a row for each row or column."""
+    """Attach data frames from the same R list by position, if they have no IDs to join by.
+
+    A frame must have as many rows as one side of the matrix. A square matrix gets none, since the
+    side would be unclear.
+    """
     n, v = block.values.shape
     for frame in map(to_frame, siblings if n != v else []):
         if frame is None or len(frame) not in (n, v) or not isinstance(frame.index, pd.RangeIndex):

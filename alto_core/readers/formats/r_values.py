@@ -1,4 +1,4 @@
-"""R's matrices, vectors and data frames as SciPy's and pandas'."""
+"""Convert R's matrices, vectors and data frames to those of SciPy and pandas."""
 
 from typing import Any
 from zoneinfo import available_timezones

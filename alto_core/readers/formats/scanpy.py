@@ -16,7 +16,7 @@ from ...tables.matrices import to_sparse
 from ..block import Block
 from .anndata import cells_by_genes, layer, peek
 from .containers import Layer, read_container
-from .hdf5 import small, sparse_group
+from .hdf5 import check_size, sparse_group
 
 
 def from_h5ad(file: Any, part: str | None) -> Block:
@@ -27,7 +27,7 @@ def from_h5ad(file: Any, part: str | None) -> Block:
 
     def look(node: Any) -> list[np.ndarray]:
         if hasattr(node, "keys"):
-            small(node["indptr"])
+            check_size(node["indptr"])
         return peek(node)
 
     def read(node: Any, var: str) -> Block:
@@ -49,14 +49,14 @@ def _frame(file: Any, key: str) -> pd.DataFrame:
     from anndata.io import read_elem
 
     with warnings.catch_warnings(action="ignore"):  # Older layouts read well, but warn.
-        value: Any = read_elem(small(file[key]))
+        value: Any = read_elem(check_size(file[key]))
     if isinstance(value, pd.DataFrame):
         return value
-    # Before anndata 0.7: a record array, with each category's names kept apart.
+    # Before anndata 0.7, a frame was a record array, and its categories' names were in `uns`.
     old = pd.DataFrame(value).set_index(value.dtype.names[0])
     for name in old:
         if (levels := file.get(f"uns/{name}_categories")) is not None:
-            old[name] = np.append(as_ids(small(levels)[:]), "")[old[name]]
+            old[name] = np.append(as_ids(check_size(levels)[:]), "")[old[name]]
     return old
 
 
@@ -76,8 +76,13 @@ def from_loom(file: Any, part: str | None) -> Block:
 
 
 def _attributes(group: Any, usual: Sequence[str]) -> pd.DataFrame:
-    """One side's attributes, indexed by the usual one for IDs, or else by any that could be."""
-    frame = pd.DataFrame({name: data[:] for name, data in small(group).items() if data.ndim == 1})
+    """Loom's row or column attributes as a frame.
+
+    The index is the first of the `usual` attributes that exists, or else any with unique text.
+    """
+    frame = pd.DataFrame(
+        {name: data[:] for name, data in check_size(group).items() if data.ndim == 1}
+    )
     text = [name for name in frame if frame[name].dtype.kind in "OS"]
     for name in text:  # Loom writes ê as &#234;.
         frame[name] = as_ids(

@@ -1,4 +1,4 @@
-"""Each kind of file as the tables that it holds. A format's library is imported when it is met."""
+"""List the tables in a file of any format. A format's library is imported only when needed."""
 
 import re
 from collections.abc import Sequence
@@ -35,7 +35,7 @@ def read_frames(path: str | Path) -> list[pd.DataFrame]:
 
 
 def find_items(paths: Sequence[Path], unpacker: Unpacker) -> tuple[list[Item], dict[str, str]]:
-    """The tables in these files and folders, and the roles of files that are part of another."""
+    """The tables in these files and folders, and the roles of a 10x matrix's two lists of names."""
     files = [file for path in paths for inner in _listing(path) for file in unpacker.open(inner)]
     matrices = [file for file in files if file.kind == "mtx"]
     if len(matrices) > 1:

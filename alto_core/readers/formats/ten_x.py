@@ -70,7 +70,10 @@ def from_market(
 
 
 def _says_genes(name: str) -> int:
-    """1 for genes, -1 for cells, or 0. The last word counts, as in `cells_x_genes.barcodes.txt`."""
+    """1 if a file's name says genes, -1 if it says cells, and otherwise 0.
+
+    The last such word decides, as in `cells_x_genes.barcodes.txt`.
+    """
     kinds = ((GENES_FILE, 1), (CELLS_FILE, -1))
     words = [(word.start(), sign) for kind, sign in kinds for word in kind.finditer(name)]
     return max(words, default=(0, 0))[1]
@@ -78,7 +81,7 @@ def _says_genes(name: str) -> int:
 
 def from_hdf5(file: Any, part: str | None) -> Block:
     """The counts of an HDF5 file from any version of Cell Ranger."""
-    from .hdf5 import names, small, sparse_group
+    from .hdf5 import check_size, names, sparse_group
 
     genomes = [name for name, node in file.items() if hasattr(node, "keys") and "barcodes" in node]
     if not genomes or "indptr" not in file[genomes[0]]:
@@ -88,7 +91,7 @@ def from_hdf5(file: Any, part: str | None) -> Block:
         )
     genome = genomes[0] if len(genomes) == 1 else choose(part, genomes) or genomes[0]
     group = file[genome]
-    values = sparse_group(group, small(group["shape"])[:], "csc")
+    values = sparse_group(group, check_size(group["shape"])[:], "csc")
     keys = ["features/id", "features/name", "features/feature_type"]
     ids, *more = [names(group[key]) for key in [*keys, "genes", "gene_names"] if key in group]
     about = pd.DataFrame(dict(zip(_FEATURE_COLUMNS, more, strict=False)))
@@ -130,7 +133,7 @@ def _lines(file: File) -> pd.DataFrame:
 def _named(
     lines: pd.DataFrame, size: int, usual: Sequence[str]
 ) -> tuple[pd.Index, pd.DataFrame | None]:
-    """A list's IDs and its other columns. One line too many is a header."""
+    """A list's IDs and its other columns. With more than `size` lines, the first is a header."""
     if (peaks := _peaks(lines.iloc[-size:])) is not None:
         return peaks, None
     more = [*usual, *[""] * lines.shape[1]][: lines.shape[1] - 1]

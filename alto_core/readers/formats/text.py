@@ -49,7 +49,8 @@ class _Batches:
 def _encoding(path: Path) -> str:
     from charset_normalizer import from_bytes
 
-    # The library needs its input in memory, so it is given the part that can tell it something.
+    # charset_normalizer needs its input in memory, so it is given only the first block that is not
+    # plain ASCII.
     with path.open("rb") as stream:
         blocks = iter(partial(stream.read, 2**20), b"")
         sample = next(filterfalse(bytes.isascii, blocks), b"")
@@ -75,7 +76,8 @@ def _chunks(path: Path, encoding: str) -> Iterator[str]:
                 quotes += line.count('"')
                 if quotes % 2 == 0 or len(lines) > 100:
                     break
-            # macOS keeps accents apart from their letters, which would stop IDs from matching.
+            # macOS can write an accent as a separate character. NFC joins it to its letter, so that
+            # IDs match between files.
             yield normalize("NFC", "".join(lines).removeprefix("\ufeff").replace("\0", ""))
 
 
@@ -84,7 +86,10 @@ def _parse(text: str, separator: str) -> Iterator[list[str]]:
 
 
 def _separator(lines: list[str]) -> str:
-    """The separator that gives the most lines one width. Ties go to the least likely in a cell."""
+    """The separator that splits the most lines into the same number of cells.
+
+    A tie goes to the character that is least likely to occur inside a cell.
+    """
     if told := re.fullmatch(r'"?sep=([\t;,| :])"?', lines[0]):
         return told[1]
     lines = [re.sub(r'"[^"]*"', "x", line) for line in lines if line.strip()]
@@ -95,7 +100,8 @@ def _separator(lines: list[str]) -> str:
         common = Counter(filter(None, widths)).most_common(1)
         if not common:
             return 0
-        # R writes the header a field short; tabs may be ragged but are never part of a cell.
+        # Allow a difference of one, since R writes the header one field short. Any line with a tab
+        # agrees, since tabs are never part of a cell.
         near = sum(w > 0 and (separator == "\t" or abs(w - common[0][0]) <= 1) for w in widths)
         return near + (sum(w == common[0][0] for w in widths) > len(widths) / 2) / 2
 
@@ -106,7 +112,8 @@ def _separator(lines: list[str]) -> str:
     scores = {separator: agreement(separator) for separator in "\t;,| "}
     if scores["\t"] > len(lines) / 2:
         return "\t"
-    # Lineages are full of semicolons and names of spaces, but neither sets off a number.
+    # Lineages contain semicolons and names contain spaces, so prefer a separator that gives some
+    # cells that are numbers.
     likely = [s for s, score in scores.items() if score > len(lines) / 2 and numbers(s)]
     order = [s for s in likely if s != " "] or [s for s in ",;\t|" if scores[s] > len(lines) / 2]
     if order:
@@ -115,14 +122,18 @@ def _separator(lines: list[str]) -> str:
 
 
 def _split(chunk: str, separator: str) -> pa.ListArray:
-    """The chunk's rows. Arrow's and pandas' readers pay for each column, and need even rows."""
+    """Split a chunk of text into rows of cells.
+
+    Arrow's and pandas' CSV readers are slow on very wide tables, and need rows of equal length.
+    """
     pieces = chunk.split('"')
     inside = "".join(pieces[1::2])
     is_padded = separator == " " and re.search(r"  |(?m:^ )", chunk)
     has_inner_quote = pieces[1:] and re.search(f'"(?<=[^{separator}\n]")[^{separator}\n]', chunk)
     if is_padded or has_inner_quote or separator in inside or "\n" in inside:
         return pa.array(list(_parse(chunk, separator)), pa.list_(pa.string()))
-    # Quotes that protect nothing can go. The rest is cut in place, with no Python object a cell.
+    # No quoted cell holds a separator, so the quotes can be dropped. The bytes are then split with
+    # NumPy, which avoids making a Python object for each cell.
     content = "".join(pieces).encode()
     content += b"" if content.endswith(b"\n") else b"\n"
     codes = np.frombuffer(content, np.uint8)

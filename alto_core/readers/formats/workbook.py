@@ -36,7 +36,7 @@ def read_sheets(path: Path) -> dict[str, Cells]:
             fractions = any(isinstance(x, float) and x % 1 for row in values for x in row)
             rows = [[as_text(cell) for cell in row] for row in values]
             if any(map(any, rows)):
-                # Blank rows stand in for those above, so that lines are the sheet's row numbers.
+                # Put back the blank rows above the data, so that row numbers match the sheet's.
                 above = min((sheet.start or (0,))[0], 20)
                 sheets[about.name] = from_rows([[""]] * above + rows, fractions)
     if not sheets:
@@ -45,11 +45,11 @@ def read_sheets(path: Path) -> dict[str, Cells]:
 
 
 def _checked(path: Path) -> io.BytesIO:
-    """A copy that calamine can read safely and faithfully.
+    """A copy of the workbook that calamine can read safely and faithfully.
 
-    It allocates a sheet's whole rectangle at once, aborting the process if it cannot, and it reads
-    errors such as #DIV/0!, and formulas that no spreadsheet has worked out, as blanks, which would
-    pass for zeros.
+    calamine allocates a sheet's whole rectangle at once, and aborts the process if it cannot, so
+    the size is checked first. It also reads errors such as #DIV/0!, and formulas with no saved
+    result, as blanks, which would pass for zeros. The copy has them as text.
     """
     content = io.BytesIO()
     with zipfile.ZipFile(path) as archive, zipfile.ZipFile(content, "w") as copy:

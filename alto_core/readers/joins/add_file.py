@@ -11,7 +11,10 @@ from .join import with_metadata, with_taxonomy
 
 
 def with_companion(table: CountTable, path: Path, role: str = "") -> CountTable:
-    """Join a file, in its `role` if it has one. Metadata adds to what is there, or replaces it."""
+    """Join a file to the table in its `role`. With no role, try metadata and then taxonomy.
+
+    New metadata is added to the old, or replaces it if `is_new_version` says so.
+    """
     if role == "taxonomy":
         return with_taxonomy(table, path)
     try:
@@ -34,5 +37,8 @@ def with_companion(table: CountTable, path: Path, role: str = "") -> CountTable:
 
 
 def is_new_version(old_columns: set[str], new_columns: set[str]) -> bool:
-    """A file with most of the old columns replaces them all. One with fewer corrects or adds."""
+    """Whether a file has most of the old columns, and so should replace them all.
+
+    A file with fewer of them only corrects or adds columns.
+    """
     return 2 * len(old_columns & new_columns) > len(old_columns)

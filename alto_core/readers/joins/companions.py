@@ -11,15 +11,16 @@ from ..formats.files import blame
 from ..items import COMPANION_NAME, Item
 from ..layout.orientation import describes_samples
 from .join import join
-from .matching import closer
+from .matching import better_match
 
 
 @dataclass(frozen=True, eq=False)
 class Sheets:
-    """Metadata or taxonomy to be joined.
+    """A table of metadata or taxonomy that is to be joined to the counts.
 
-    `role` is a guess unless `is_certain`. One of several sheets or objects `is_optional`: it may
-    have nothing to do with the counts. `is_inside` says that it shares their file.
+    `role` is a guess unless `is_certain`. `is_optional` marks one of several sheets or objects in a
+    file, which may have nothing to do with the counts. `is_inside` says that it is in the same file
+    as the counts.
     """
 
     name: str
@@ -53,12 +54,15 @@ def find_companions(items: list[Item], chosen: list[Item]) -> list[Sheets]:
 
 
 def join_all(table: CountTable, companions: list[Sheets]) -> CountTable:
-    """Join each to the side whose IDs it lists; of optional ones, only the first for a side."""
+    """Join each companion to the samples or the features, whichever its IDs match.
+
+    An optional companion of uncertain role is used only if nothing was joined to that side yet.
+    """
     taken, unused = set(), []
     for sheets in companions:
         role, frame = sheets.role, sheets.frames[0]
         if not sheets.is_certain:
-            side = closer(table.samples, table.features, frame)
+            side = better_match(table.samples, table.features, frame)
             role = {1: "metadata", -1: "taxonomy", 0: role or "metadata"}[side]
             if sheets.is_optional and (not side or role in taken):
                 unused.append(sheets.name)

@@ -18,7 +18,7 @@ from ...tables.wording import counted, listed, quoted
 from ..formats.sources import read_frames
 from ..layout.id_column import is_row_number
 from .directives import declared_types
-from .matching import pair, upright
+from .matching import pair, with_ids_in_rows
 
 Companion: TypeAlias = str | Path | pd.DataFrame
 
@@ -45,7 +45,7 @@ def load(source: Companion, role: str) -> tuple[str, list[pd.DataFrame]]:
 def join(table: CountTable, name: str, sheets: Sequence[pd.DataFrame], role: str) -> CountTable:
     """The table with the best-matching sheet's columns added to its "metadata" or "taxonomy"."""
     ids, noun = (table.samples, "sample") if role == "metadata" else (table.features, "feature")
-    frames = [upright(ids, sheet) for sheet in sheets]
+    frames = [with_ids_in_rows(ids, sheet) for sheet in sheets]
     if not _unnamed(ids):
         frames = [frame[~frame.duplicated().to_numpy()] for frame in frames]
     frame, found = max(((f, pair(ids, f)) for f in frames), key=lambda both: both[1].matched)
@@ -60,7 +60,9 @@ def join(table: CountTable, name: str, sheets: Sequence[pd.DataFrame], role: str
             f"Keep one row for each {noun}."
         )
     else:
-        frame = frame.loc[:, [_adds(name, cells.to_numpy(), keys) for name, cells in frame.items()]]
+        frame = frame.loc[
+            :, [_adds_information(name, cells.to_numpy(), keys) for name, cells in frame.items()]
+        ]
     unused = tuple(filter(None, np.delete(keys, rows[rows >= 0])))
     match = Match(column, int((rows >= 0).sum()), tuple(ids[rows < 0]), unused)
     changes: dict[str, Any] = {f"{role}_match": match}
@@ -76,7 +78,10 @@ def join(table: CountTable, name: str, sheets: Sequence[pd.DataFrame], role: str
 
 
 def _add_metadata(table: CountTable, typed: TypedMetadata) -> CountTable:
-    """The new columns take the place of any with their names, and of their text and notes."""
+    """Add typed columns to the metadata.
+
+    Old columns of the same names are dropped, along with their original text and their notes.
+    """
     names = [] if typed.metadata is None else list(typed.metadata)
     text = table.metadata_text
     text = None if text is None else text.drop(columns=names, errors="ignore")
@@ -105,8 +110,11 @@ def _replaced(table: CountTable, source: Companion, role: str) -> CountTable:
     return joined
 
 
-def _adds(name: str, cells: np.ndarray, keys: np.ndarray) -> bool:
-    """Whether a column says more than the IDs do. Genera that are the IDs are still a rank."""
+def _adds_information(name: str, cells: np.ndarray, keys: np.ndarray) -> bool:
+    """Whether a column is worth keeping, rather than a copy of the IDs or the row numbers.
+
+    A taxonomic rank is kept even if it equals the IDs, as in a table of genera.
+    """
     is_copy = (cells == keys).all() or is_row_number(name, cells)
     return not is_copy or bool(rank_columns([name]))
 

@@ -15,7 +15,10 @@ from ..layout.vocabulary import is_id_name
 
 @dataclass(frozen=True, eq=False)
 class Pairing:
-    """For each ID, its row in the frame's `column`, or -1."""
+    """A match of IDs to a frame's `column`: `rows` has each ID's row there, or -1.
+
+    `repair` describes the difference in spelling that had to be allowed for, if any.
+    """
 
     column: int
     rows: np.ndarray
@@ -60,9 +63,9 @@ def pair(ids: pd.Index, frame: pd.DataFrame, *, repair: bool = True) -> Pairing:
     found = [best]
     doubtful = {j: np.zeros(len(wanted), dtype=bool) for j in columns}
 
-    def add(j: int, spare: np.ndarray, name: str) -> None:
-        free = (exact[j] < 0) & ~doubtful[j] & ~np.isin(spare, exact[j])
-        found.append(Pairing(j, np.where(free, spare, exact[j]), name))
+    def add(j: int, repaired_rows: np.ndarray, name: str) -> None:
+        free = (exact[j] < 0) & ~doubtful[j] & ~np.isin(repaired_rows, exact[j])
+        found.append(Pairing(j, np.where(free, repaired_rows, exact[j]), name))
 
     # If most IDs match as they are, no other column is worth repairing.
     tried = [best.column] if best.matched > len(frame) / 2 else list(columns)[:10]
@@ -70,16 +73,16 @@ def pair(ids: pd.Index, frame: pd.DataFrame, *, repair: bool = True) -> Pairing:
         mended = list(map(mend, wanted))
         for j in tried:
             keys = list(map(mend, columns[j]))
-            spare = _rows(_alone(mended), _alone(keys))
-            doubtful[j] |= (spare < 0) & (_rows(mended, keys) >= 0)
-            add(j, spare, name)
+            repaired_rows = _rows(_blank_repeats(mended), _blank_repeats(keys))
+            doubtful[j] |= (repaired_rows < 0) & (_rows(mended, keys) >= 0)
+            add(j, repaired_rows, name)
     for j in tried:
         add(j, _by_prefix(wanted, columns[j]), "text added after the IDs")
     return _best(found, frame)
 
 
-def closer(first: pd.Index | None, second: pd.Index | None, frame: pd.DataFrame) -> int:
-    """1 if the frame lists the first IDs, -1 if the second, and 0 if neither or both alike."""
+def better_match(first: pd.Index | None, second: pd.Index | None, frame: pd.DataFrame) -> int:
+    """1 if the frame better matches the `first` IDs, -1 if the `second`, and 0 for a tie."""
     for repair in (False, True):
         a, b = (_overlap(ids, frame, repair) for ids in (first, second))
         if a or b:
@@ -87,8 +90,12 @@ def closer(first: pd.Index | None, second: pd.Index | None, frame: pd.DataFrame)
     return 0
 
 
-def upright(ids: pd.Index, frame: pd.DataFrame) -> pd.DataFrame:
-    """The frame with an ID a row, if it was written without a header or on its side."""
+def with_ids_in_rows(ids: pd.Index, frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with one ID in each row.
+
+    A frame with the IDs in its header is transposed. One that was written without a header gets its
+    first row back.
+    """
     found = ids.isin(frame.columns).sum()
     if found == 0:
         return frame
@@ -113,7 +120,10 @@ def _overlap(ids: pd.Index | None, frame: pd.DataFrame, repair: bool) -> float:
 
 
 def _candidates(frame: pd.DataFrame) -> dict[int, list[str]]:
-    """Columns that could be IDs. Ages or doses can equal some IDs by chance, but they repeat."""
+    """The columns that could hold IDs: the first, those named like IDs, and nearly unique ones.
+
+    This rules out ages or doses, which can equal some IDs by chance.
+    """
     columns = {}
     for j, name in enumerate(frame.columns):
         keys = frame.iloc[:, j].tolist()
@@ -138,7 +148,7 @@ def _rows(wanted: list[str], keys: list[str]) -> np.ndarray:
     return np.array([rows.get(name, -1) for name in wanted], dtype=int)
 
 
-def _alone(names: list[str]) -> list[str]:
+def _blank_repeats(names: list[str]) -> list[str]:
     """The names, blank where they repeat."""
     counts = Counter(names)
     return [name if counts[name] == 1 else "" for name in names]
@@ -150,11 +160,14 @@ def _channel(name: str) -> list[str]:
 
 
 def _by_prefix(wanted: list[str], keys: list[str]) -> np.ndarray:
-    """Match IDs to keys that they start with, as `A1_S3_L001` does `A1`, if nearly all do."""
-    known = set(_alone(keys)) - {""}
+    """Match each ID to the key that it starts with, as `A1_S3_L001` starts with `A1`.
+
+    Nothing is matched unless at least 80% of the IDs match in this way.
+    """
+    known = set(_blank_repeats(keys)) - {""}
     heads = []
     for name in wanted:
         cuts = [name[: cut.start()] for cut in re.finditer(r"[_. -]", name)]
         heads.append(next((head for head in reversed(cuts) if head in known), ""))
-    rows = _rows(_alone(heads), keys)
+    rows = _rows(_blank_repeats(heads), keys)
     return rows if (rows >= 0).mean() >= 0.8 else np.full(len(wanted), -1)

@@ -1,1 +1,1 @@
-"""Where the counts are in a grid of cells, and what stands beside them."""
+"""Find which rows and columns of a sheet are counts, and which are names, metadata or totals."""

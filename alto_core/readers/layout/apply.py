@@ -18,13 +18,13 @@ from .guess import FORMAT
 from .masks import TEXT, check_cells
 from .roles import Layout, Lines
 
-# The cells, as text, where some rows and some columns cross.
+# A function that gives, as text, the cells where some rows and some columns cross.
 Window = Callable[[Any, Any], np.ndarray]
 _MOST_DESCRIPTIONS = 1000
 
 
 def apply_layout(grid: Grid, layout: Layout) -> Block:
-    """The grid's counts and what describes them, the way up that the file has them."""
+    """The grid's counts and their annotations, oriented as in the file."""
     rows, columns = layout.rows, layout.columns
     if not columns.counts.any():
         seen = f" Its cells hold text such as {quoted(grid.words[-1])}." if len(grid.words) else ""
@@ -56,8 +56,8 @@ def apply_to_matrix(block: Block, layout: Layout, window: Window | None = None) 
         values=take(block.values, i, j),
         rows=rows.ids if rows.marks or block.rows is None else block.rows,
         columns=columns.ids if columns.marks or block.columns is None else block.columns,
-        row_data=_described(block.row_data, rows, columns, side, lambda: window(i, side)),
-        column_data=_described(block.column_data, columns, rows, top, lambda: window(top, j).T),
+        row_data=_annotations(block.row_data, rows, columns, side, lambda: window(i, side)),
+        column_data=_annotations(block.column_data, columns, rows, top, lambda: window(top, j).T),
         format=layout.format,
         samples_in=layout.samples_in,
         can_flip=layout.can_flip,
@@ -72,10 +72,14 @@ def matrix_window(values: Any, rows: Any, columns: Any) -> np.ndarray:
     return as_cells(take(values, np.asarray(rows, int), np.asarray(columns, int)))
 
 
-def _described(
+def _annotations(
     held: pd.DataFrame | None, lines: Lines, others: Lines, aside: list[int], cells: Callable
 ) -> pd.DataFrame | None:
-    """What the format holds about the `lines` that stay, and the `others` that describe them."""
+    """The annotations of those `lines` that are counts.
+
+    They are the format's own, `held`, and a column for each of the `others` that is listed in
+    `aside`. `cells` gives the text of those.
+    """
     held = held if held is None or lines.counts.all() else held[lines.counts]
     if not aside:
         return held

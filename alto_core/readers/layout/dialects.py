@@ -1,15 +1,17 @@
-"""What upstream tools put in their tables beside the counts."""
+"""The table layouts of upstream tools, which put columns of their own among the counts."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Dialect:
-    """A table is in this dialect if it has all the columns in `marks` (lower case).
+    """The layout that one tool writes, recognised by having all the columns in `marks` (lower
+    case).
 
-    `ids` is the column of IDs. `counts` matches the columns that hold counts, and captures the name
-    in each. `ignored` columns are dropped, and other `marks` describe. A table with `stacked`
-    holds one table for each value of that column. One with a `refusal` cannot be used.
+    `ids` is the column of IDs. `counts` is a pattern that matches the names of the count columns,
+    and captures the name to give each. `ignored` columns are dropped, and the other `marks` become
+    annotations. If `stacked` names a column, the file holds one table for each of its values. If
+    there is a `refusal`, the table cannot be used, and that is the error message.
     """
 
     name: str

@@ -1,4 +1,4 @@
-"""Rows of text as sparse numbers, without ever holding every cell."""
+"""Parse rows of text into a sparse matrix, without holding every cell in memory at once."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -20,17 +20,19 @@ from ...tables.numbers import LOOSE_NUMBER, local_numbers, mask, matches
 from ..formats.cells import Cells
 from .header import Header, too_long
 from .scan import Piece, sort_cells
-from .vocabulary import SAMPLE_FACT, is_id_name
+from .vocabulary import SAMPLE_METADATA, is_id_name
 
 _PERCENTAGE = "(\\d+|\\d*[.,]\\d+)[ \xa0\u202f]?%"
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """A sheet's cells. Each is a number, a word or blank; those down to the header count as blank.
+    """A sheet's cells, each of which is a number, a word or blank.
 
-    Words are listed by row and column. `blank` has a bit a cell. `spelled` keeps the exact text of
-    the columns that may not be counts. `lengths` gives each row's number of cells.
+    The header and the rows above it count as blank. `words` are the cells of text, at `word_rows`
+    and `word_columns`. `blank` has one bit for each cell. `exact_text` keeps the columns that may
+    not be counts as they were written, so that an ID such as 007 survives. `lengths` gives each
+    row's number of cells.
     """
 
     header: Header
@@ -39,7 +41,7 @@ class Grid:
     word_rows: np.ndarray
     word_columns: np.ndarray
     blank: np.ndarray
-    spelled: dict[int, pa.Array]
+    exact_text: dict[int, pa.Array]
     lengths: np.ndarray
     notes: tuple[str, ...]
     _columns: dict[int, np.ndarray] = field(default_factory=dict)
@@ -49,7 +51,7 @@ class Grid:
         return self.header.names or [""] * self.header.width
 
     def blanks(self, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The blank cells of each row and of each column, within two masks."""
+        """The number of blank cells in each row and in each column, within these two masks."""
         by_row, by_column = np.zeros(len(rows), int), np.zeros(len(columns), int)
         some = np.flatnonzero(rows & self.blank.any(axis=1))
         for slab in np.array_split(some, len(some) * len(columns) // 2**24 + 1):
@@ -72,15 +74,15 @@ class Grid:
         """The cells, as text, where some rows and some columns cross. Both are in order."""
         rows, columns = np.asarray(rows, int), np.asarray(columns, int)
         text = np.empty((len(rows), len(columns)), object)
-        is_spelled = np.isin(columns, list(self.spelled))
-        for k in np.flatnonzero(is_spelled):
-            # A long table, which is narrow, repeats its IDs. Each is then held once.
-            cells = self.spelled[columns[k]].take(rows)
+        has_exact_text = np.isin(columns, list(self.exact_text))
+        for k in np.flatnonzero(has_exact_text):
+            # A long table has few columns and repeats its IDs, so share the repeated strings.
+            cells = self.exact_text[columns[k]].take(rows)
             text[:, k] = cells.to_pandas(deduplicate_objects=self.header.width < 50).to_numpy(
                 object
             )
-        if not is_spelled.all():
-            text[:, ~is_spelled] = self._written_out(rows, columns[~is_spelled])
+        if not has_exact_text.all():
+            text[:, ~has_exact_text] = self._written_out(rows, columns[~has_exact_text])
         top = [*self.header.above, self.names]
         for place, i in enumerate(rows[rows < self.header.start]):
             text[place] = [top[i][j] if j < len(top[i]) else "" for j in columns]
@@ -108,16 +110,16 @@ def read_grid(cells: Cells, header: Header) -> Grid:
     """Stream the rows under the header into a Grid."""
     width, names = header.width, header.names or []
     worded = {j: name for j, name in enumerate(names) if not name[-1:].isdigit()}
-    named = [j for j, name in worded.items() if is_id_name(name) or SAMPLE_FACT.fullmatch(name)]
+    named = [j for j, name in worded.items() if is_id_name(name) or SAMPLE_METADATA.fullmatch(name)]
     last = cells.head[-1][:width]
     wordy = [j for j, cell in enumerate(last) if cell and not LOOSE_NUMBER.fullmatch(cell)]
     keep = {*range(min(width, 3)), *named[:20], *wordy[:50]}
-    spelled: dict[int, list[pa.Array]] = {j: [] for j in keep}
+    exact_text: dict[int, list[pa.Array]] = {j: [] for j in keep}
     stack = RowStacker(width)
     pieces: list[Piece] = []
     lengths = []
     count = n_words = 0
-    # Arrow and NumPy let go of the interpreter, so cells are sorted while the next are being cut.
+    # Arrow and NumPy release the GIL, so one batch is parsed while the next is being split.
     with ThreadPoolExecutor(2) as pool:
         waiting: deque[Future[tuple[sparse.csr_array, Piece]]] = deque()
 
@@ -131,7 +133,7 @@ def read_grid(cells: Cells, header: Header) -> Grid:
                 limits.check_count(n_words, limits.MAX_NONZERO_CELLS, "or more cells of text")
 
         for flat, length in _rectangles(cells, header):
-            for j, kept in spelled.items():
+            for j, kept in exact_text.items():
                 kept.append(pc.utf8_trim_whitespace(flat.take(np.arange(j, len(flat), width))))
             waiting.append(pool.submit(sort_cells, flat, width, count, cells.has_fractions))
             lengths.append(length)
@@ -147,9 +149,10 @@ def read_grid(cells: Cells, header: Header) -> Grid:
     is_decimal = any(piece.is_decimal for piece in pieces)
     del pieces[:]
     semicolons = cells.separator == ";"
-    # 2.100 is a count where the other counts have no point and stop short of a thousand.
+    # A point separates thousands, as in 2.100, if the file has semicolons or if all the counts
+    # without a point are below 1000.
     is_dotted = not is_decimal and mask(pc.match_substring(text, "."))[column > 0].any()
-    is_grouping = bool(is_dotted and (semicolons or _stay_small(numbers)))
+    is_grouping = bool(is_dotted and (semicolons or _all_below_thousand(numbers)))
     # The first column is usually IDs, which say nothing of how numbers are written.
     found, values, notes = local_numbers(
         text, column > 0, semicolons=semicolons, is_grouping=is_grouping
@@ -158,15 +161,15 @@ def read_grid(cells: Cells, header: Header) -> Grid:
         numbers = numbers + sparse.csr_array((values, (row[found], column[found])), numbers.shape)
         text, row, column = text.filter(~found), row[~found], column[~found]
     found = matches(text, _PERCENTAGE)
-    # A few percentages among counts describe them, and stay text.
+    # Percentages are the data only if they outnumber the plain numbers. Otherwise they stay text.
     if found.sum() > numbers.nnz:
         places = row[found], column[found]
-        numbers = _with_shares(numbers, text.filter(found), places)
+        numbers = _with_percentages(numbers, text.filter(found), places)
         notes += (f"Percentages such as {text.filter(found)[0]} were read as proportions.",)
         text, row, column = text.filter(~found), row[~found], column[~found]
     return Grid(
         *(header, numbers, text, row, column, blank),
-        {j: pa.concat_arrays(kept) for j, kept in spelled.items()},
+        {j: pa.concat_arrays(kept) for j, kept in exact_text.items()},
         *(np.concatenate(lengths), notes),
     )
 
@@ -194,7 +197,7 @@ def _rectangles(cells: Cells, header: Header) -> Iterator[tuple[pa.Array, np.nda
         seen += len(whole)
 
 
-def _with_shares(
+def _with_percentages(
     numbers: sparse.csr_array, text: pa.Array, places: tuple[np.ndarray, ...]
 ) -> sparse.csr_array:
     """The numbers with percentages added, as proportions."""
@@ -210,6 +213,6 @@ def _with_shares(
     )
 
 
-def _stay_small(numbers: sparse.csr_array) -> bool:
+def _all_below_thousand(numbers: sparse.csr_array) -> bool:
     large = numbers.indices[numbers.data >= 1000]
     return bool(numbers.indices.any() and not large.any())

@@ -1,4 +1,4 @@
-"""The first step of reading: a layout from the evidence. The user's corrections play no part."""
+"""The first step of reading: guess a layout. The user's corrections are applied afterwards."""
 
 import re
 from dataclasses import replace
@@ -15,11 +15,11 @@ from .grid import Grid
 from .id_column import find_ids
 from .lookalikes import refuse_descriptions, refuse_reports
 from .masks import BLANK, TEXT, in_use, text_columns, text_rows
-from .names import UNLIKE, by_name, strangers, telling_names, unnamed
+from .names import UNLIKE, by_name, informative_names, odd_names, unnamed
 from .orientation import describes_samples, find_orientation
 from .profiles import counters_and_strata, one_rank
 from .roles import CHOSEN, Finding, Layout, Lines, Mark
-from .totals import called_totals, digest, find_fractions, find_totals, unlike_samples
+from .totals import digest, find_fractions, find_totals, named_totals, unlike_samples
 from .vocabulary import LEFTOVER, TOTAL
 
 FORMAT = Mark("metadata", "the format says so")
@@ -32,16 +32,16 @@ def guess_layout(grid: Grid, request: Request = Request()) -> Layout:  # noqa: B
     refuse_reports(grid, dialect)
     header = grid.header.start if grid.header.names else 0
     layout = Layout(*in_use(grid), dialect.name, header=header, notes=grid.notes)
-    layout = _ids_and_text(grid, _one_label(grid, layout, dialect, request), dialect, request)
+    layout = _mark_ids_and_text(grid, _one_label(grid, layout, dialect, request), dialect, request)
     layout = _one_strand(layout, request)
     corner = grid.names[layout.id_columns[0]] if layout.id_columns else ""
     layout = _bar_plot_metadata(layout) if corner == "index" else layout
     rows, columns = layout.rows, layout.columns
-    beside = describes_samples(_texts(grid, layout)) - describes_samples(
+    annotation_vote = describes_samples(_texts(grid, layout)) - describes_samples(
         pd.DataFrame(columns=rows.names[rows.having("metadata")])
     )
     fixed = layout.samples_in or dialect.samples_in
-    side = request.samples_in or fixed or find_orientation(layout, corner, beside, request)
+    side = request.samples_in or fixed or find_orientation(layout, corner, annotation_vote, request)
     layout = replace(layout, samples_in=side, can_flip=not fixed)
     if dialect is PLAIN and not (request.samples_in or request.as_features or request.is_counts):
         refuse_descriptions(grid, layout)
@@ -49,20 +49,22 @@ def guess_layout(grid: Grid, request: Request = Request()) -> Layout:  # noqa: B
         first = [rows.counts.argmax()], Mark("counts", CHOSEN)
         layout = replace(layout, rows=rows.marked([first]))
     if request.is_one_sample:  # The rows are judged once the files are merged.
-        found = by_name(columns, telling_names(columns, rows), are_features=False)
+        found = by_name(columns, informative_names(columns, rows), are_features=False)
         return replace(layout, columns=columns.marked((where, FORMAT) for where, _ in found))
-    return _judged(grid.numbers, layout, request, grid.blanks(rows.counts, columns.counts))
+    return _mark_non_counts(grid.numbers, layout, request, grid.blanks(rows.counts, columns.counts))
 
 
 def guess_matrix(block: Block, request: Request) -> Layout:
     """The layout of a matrix, which has no titles or text. Most formats hold nothing but counts."""
     layout = plain_layout(block)
-    beside = 0
+    annotation_vote = 0
     if not (side := request.samples_in or block.samples_in):
-        beside = describes_samples(block.row_data) - describes_samples(block.column_data)
-    layout = replace(layout, samples_in=side or find_orientation(layout, "", beside, request))
+        annotation_vote = describes_samples(block.row_data) - describes_samples(block.column_data)
+    layout = replace(
+        layout, samples_in=side or find_orientation(layout, "", annotation_vote, request)
+    )
     blanks = tuple(np.zeros(size, int) for size in block.values.shape)
-    return _judged(block.values, layout, request, None if block.samples_in else blanks)
+    return _mark_non_counts(block.values, layout, request, None if block.samples_in else blanks)
 
 
 def plain_layout(block: Block) -> Layout:
@@ -79,8 +81,13 @@ def plain_layout(block: Block) -> Layout:
     return Layout(rows, columns, *known, part=block.part, parts=block.parts, notes=block.notes)
 
 
-def _judged(values: Any, layout: Layout, request: Request, blanks: Any) -> Layout:
-    """The numeric lines, judged by their format and, given each one's `blanks`, by all evidence."""
+def _mark_non_counts(values: Any, layout: Layout, request: Request, blanks: Any) -> Layout:
+    """Mark the numeric rows and columns that are not counts.
+
+    `blanks` has the number of blank cells in each row and in each column. It is None for a format
+    that fixes its own layout, where only counters, strata, other ranks and totals that are named as
+    such are looked for. Otherwise all names and values are examined.
+    """
     if not layout.samples_in or not (layout.rows.counts.any() and layout.columns.counts.any()):
         return layout
     order = slice(None, None, 1 if layout.samples_in == "columns" else -1)
@@ -89,65 +96,68 @@ def _judged(values: Any, layout: Layout, request: Request, blanks: Any) -> Layou
     features = features.marked(counters_and_strata(features))
     layout, features = one_rank(values, layout, features, samples, request.part)
     if blanks is None:
-        features = _without_called_totals(values, features, samples)
-        samples = _without_called_totals(values.T, samples, features)
+        features = _mark_named_totals(values, features, samples)
+        samples = _mark_named_totals(values.T, samples, features)
     elif features.counts.any():
-        features, samples = _by_evidence(values, features, samples, blanks[order])
-    # What stands among the samples describes the features.
+        features, samples = _mark_by_evidence(values, features, samples, blanks[order])
+    # A line of metadata among the samples has a value for each feature, so it is taxonomy.
     renamed = {i: samples.marks[i]._replace(role="taxonomy") for i in samples.having("metadata")}
     rows, columns = [features, replace(samples, marks={**samples.marks, **renamed})][order]
     return replace(layout, rows=rows, columns=columns)
 
 
-def _without_called_totals(values: Any, lines: Lines, others: Lines) -> Lines:
+def _mark_named_totals(values: Any, lines: Lines, others: Lines) -> Lines:
     letters = "".join(lines.names.tolist()).lower()
     if "total" not in letters and "sum" not in letters:
         return lines
-    named = [i for i, name in telling_names(lines, others).items() if TOTAL.fullmatch(name)]
+    named = [i for i, name in informative_names(lines, others).items() if TOTAL.fullmatch(name)]
     if not named or not others.counts.any():
         return lines
     return lines.marked(
-        [next(called_totals(digest(values, lines.counts, others.counts), lines, named))]
+        [next(named_totals(digest(values, lines.counts, others.counts), lines, named))]
     )
 
 
-def _by_evidence(
+def _mark_by_evidence(
     values: Any, features: Lines, samples: Lines, blanks: tuple[np.ndarray, np.ndarray]
 ) -> tuple[Lines, Lines]:
-    """What is certain is marked first, on both sides, and then what is in doubt."""
+    """Mark lines by their names and values: first what is certain, on both sides, then doubts."""
     sides, matrices = [features, samples], (values, values.T)
-    telling = [telling_names(features, samples), telling_names(samples, features)]
+    informative = [informative_names(features, samples), informative_names(samples, features)]
     doubts: list[list[Finding]] = [[], []]
 
     def note(k: int, findings: Any) -> None:
-        """Of these findings, a line's first counts. A doubt gives way to later evidence."""
+        """Record each line's first finding. Doubts are held back, in case later evidence is
+        certain.
+        """
         found = replace(sides[k], marks={}).marked(findings).marks
         doubts[k] += [([i], mark) for i, mark in found.items() if mark.role == "doubtful"]
         certain = {i: mark for i, mark in found.items() if mark.role != "doubtful"}
         sides[k] = replace(sides[k], marks={**certain, **sides[k].marks})
 
     for k in (0, 1):
-        note(k, by_name(sides[k], telling[k], are_features=k == 0))
+        note(k, by_name(sides[k], informative[k], are_features=k == 0))
     for k in (0, 1):
-        # A total is often left blank under a column that is not counts, so those are passed over.
+        # A row of totals is often blank in the columns that are not counts, so doubtful columns and
+        # those with many blanks are left out of the search.
         usable = sides[1 - k].marked(doubts[1 - k]).counts
         usable = usable if usable.any() else sides[1 - k].counts
         usable = usable & (blanks[1 - k] <= np.median(blanks[1 - k][usable]))
         cells = digest(matrices[k], sides[k].counts, usable)
         note(k, find_fractions(cells, sides[k]))
         cells[~sides[k].counts] = 0
-        findings, gaps = find_totals(matrices[k], cells, sides[k], sides[1 - k], telling[k])
+        findings, gaps = find_totals(matrices[k], cells, sides[k], sides[1 - k], informative[k])
         note(k, findings)
         doubts[1 - k].append((gaps, Mark("doubtful", "left out of the totals")))
     for k in (0, 1):
-        unlike = strangers(sides[k], telling[k], are_features=k == 0)
+        unlike = odd_names(sides[k], informative[k], are_features=k == 0)
         unlike = unlike_samples(values.T, unlike, *sides[::-1]) if k else unlike
         doubts[k].append((unlike, Mark("doubtful", UNLIKE)))
         doubts[k].append((unnamed(sides[k]), Mark("doubtful", "has no name")))
     return sides[0].marked(doubts[0]), sides[1].marked(doubts[1])
 
 
-def _ids_and_text(grid: Grid, layout: Layout, dialect: Dialect, request: Request) -> Layout:
+def _mark_ids_and_text(grid: Grid, layout: Layout, dialect: Dialect, request: Request) -> Layout:
     keys = [key(name) for name in grid.names]
     unused = [name in dialect.ignored for name in keys]
     rows = layout.rows
@@ -175,13 +185,13 @@ def _ids_and_text(grid: Grid, layout: Layout, dialect: Dialect, request: Request
 
 
 def _texts(grid: Grid, layout: Layout) -> pd.DataFrame:
-    """The start of each column of text."""
+    """The first rows of the columns of text."""
     rows, columns = np.flatnonzero(layout.rows.counts)[:500], layout.columns.having("metadata")[:50]
     return pd.DataFrame(grid.window(rows, columns), columns=layout.columns.names[columns])
 
 
 def _one_label(grid: Grid, layout: Layout, dialect: Dialect, request: Request) -> Layout:
-    """mothur stacks a table for each label, and they all count the same reads."""
+    """Keep one label of a mothur shared file. Each label has a table, all of the same reads."""
     if not dialect.stacked:
         return layout
     labels = grid.column([key(name) for name in grid.names].index(dialect.stacked))
@@ -195,7 +205,7 @@ def _one_label(grid: Grid, layout: Layout, dialect: Dialect, request: Request) -
 
 
 def _bar_plot_metadata(layout: Layout) -> Layout:
-    """The CSV of a QIIME 2 bar plot has lineages, and then the samples' metadata."""
+    """In the CSV of a QIIME 2 bar plot, mark the columns that are not lineages as metadata."""
     columns, kinds = layout.columns, (ids.LINEAGE, LEFTOVER, TOTAL)
     if ids.share(columns.names[columns.counts], ids.LINEAGE) <= 0.1:
         return layout
@@ -204,7 +214,7 @@ def _bar_plot_metadata(layout: Layout) -> Layout:
 
 
 def _one_strand(layout: Layout, request: Request) -> Layout:
-    """STAR counts one sample three ways, side by side."""
+    """Keep one of STAR's three columns, which count the same sample by different strand rules."""
     places = np.flatnonzero(layout.columns.counts)
     if layout.header or len(places) != 3 or "N_unmapped" not in layout.rows.names[:5]:
         return layout

@@ -11,7 +11,7 @@ from ...tables.ids import stem
 from ...tables.numbers import LOOSE_NUMBER
 from .vocabulary import is_id_name
 
-# As a row number: the first row of the table, wherever the titles end.
+# A `header` option that means the first row of the table, wherever the titles end.
 FIRST_ROW = -1
 
 
@@ -30,7 +30,7 @@ class Header:
 
 def find_header(head: list[list[str]]) -> Header:
     """The first row past any titles and comments, taken as the names."""
-    used = {i: reach(row) for i, row in enumerate(head) if any(row)}
+    used = {i: filled_width(row) for i, row in enumerate(head) if any(row)}
     if not used:
         raise InputError("The file is empty.")
     data = [i for i in used if not head[i][0].startswith("#")] or list(used)
@@ -45,7 +45,7 @@ def find_header(head: list[list[str]]) -> Header:
 
     wide = [i for i in used if is_wide(i)] or list(used)
     first = next((i for i in wide if not head[i][0].startswith("#")), wide[0])
-    # Of the comments above, the one that names the columns is as wide as the table.
+    # The header may itself be a comment, such as "#OTU ID". It is then as wide as the table.
     marked = [i for i in wide if i < first and not head[i][0].startswith(("#q2:", "#sk:"))]
     marked = [i for i in marked if used[i] >= used[first]]
     named = [i for i in marked if is_id_name(head[i][0].lstrip("# "))]
@@ -55,12 +55,12 @@ def find_header(head: list[list[str]]) -> Header:
 
 
 def _header_at(head: list[list[str]], first: int) -> Header:
-    names = head[first][: reach(head[first])]
+    names = head[first][: filled_width(head[first])]
     below = [row for row in head[first + 1 :] if any(row) and not row[0].startswith("#")]
     fields = Counter(map(len, below)).most_common(1)[0][0] if below else 0
     if fields == len(head[first]) + 1 and any(len(row) == fields and row[-1] for row in below):
         names = ["", *names]
-    width = max(len(names), min(len(head[first]), max(map(reach, below), default=0)))
+    width = max(len(names), min(len(head[first]), max(map(filled_width, below), default=0)))
     limits.check_shape((width,))
     return Header(names + [""] * (width - len(names)), first + 1, width, tuple(head[:first]))
 
@@ -76,7 +76,9 @@ def choose_header(head: list[list[str]], known: frozenset[str], number: int | No
     header = find_header(head)
     if number == FIRST_ROW or (number is None and _is_header(head, header, known)):
         return header
-    return Header(None, header.start - 1, max(map(reach, head[header.start - 1 :])), header.above)
+    return Header(
+        None, header.start - 1, max(map(filled_width, head[header.start - 1 :])), header.above
+    )
 
 
 def too_long(line: int, cells: int, width: int) -> InputError:
@@ -86,7 +88,7 @@ def too_long(line: int, cells: int, width: int) -> InputError:
     )
 
 
-def reach(row: list[str]) -> int:
+def filled_width(row: list[str]) -> int:
     """The number of cells up to the last that is filled."""
     return next((i for i in range(len(row), 0, -1) if row[i - 1]), 0)
 
@@ -105,10 +107,12 @@ def _is_header(head: list[list[str]], header: Header, known: frozenset[str]) -> 
 
     numeric = [j for j in range(min(len(first), 300)) if is_numeric(j)]
     choices = {header.start: f"row {header.start} names the columns"}
-    # Each sample's group or age is often written above its name.
-    rival = next((i for i, row in enumerate(head[header.start :][:8]) if are_names(row)), None)
-    if rival is not None and not are_names(first):
-        number = header.start + rival + 1
+    # The first row may hold each sample's group or age, with the names in a later row.
+    later_header = next(
+        (i for i, row in enumerate(head[header.start :][:8]) if are_names(row)), None
+    )
+    if later_header is not None and not are_names(first):
+        number = header.start + later_header + 1
         choices[number] = f"row {number} names the columns"
     elif (answer := _holds_names(first, below, numeric, known)) is not None:
         return answer
@@ -121,12 +125,12 @@ def _is_header(head: list[list[str]], header: Header, known: frozenset[str]) -> 
 def _holds_names(
     first: list[str], below: list[list[str]], numeric: list[int], known: frozenset[str]
 ) -> bool | None:
-    """Whether the cells above the `numeric` columns are their names. None if nothing tells."""
+    """Whether the cells above the `numeric` columns are their names, or None if that is unclear."""
     above = [first[j] for j in numeric if first[j]]
     words = [cell for cell in above if not LOOSE_NUMBER.fullmatch(cell)]
     if len(words) == len(above) or len(words) > 1 or is_id_name(first[0]):
         return True
-    # Samples may be named after concentrations.
+    # Percentages above plain numbers are names, since samples may be named after concentrations.
     are_shares = "%" in "".join(above) and not any("%" in row[-1] for row in below)
     steps = [int(b) - int(a) for a, b in pairwise(above)] if "".join(above).isdecimal() else []
     are_serial = len(steps) > 1 and (set(steps) == {1} or (len(steps) > 6 and min(steps) > 0))

@@ -21,7 +21,7 @@ def find_ids(
     text: np.ndarray,
     known: frozenset[str],
 ) -> tuple[list[int], np.ndarray | None]:
-    """The columns that IDs take up, the one that names them first, and every row's ID."""
+    """The columns that hold IDs, with the main one first, and every row's ID."""
     names = grid.names
     if dialect.ids:
         j = [key(name) for name in names].index(dialect.ids)
@@ -34,19 +34,21 @@ def find_ids(
             return [first, rest[0]], pairs
 
     def is_unique(j: int) -> bool:
-        # A total or a row of metadata may have its label in another column.
+        # Some blanks are allowed, since a row of totals or metadata may be labelled in another
+        # column.
         filled = pd.Index(grid.column(j)[rows & (grid.column(j) != "")])
         return filled.is_unique and len(filled) > 0.6 * rows.sum()
 
     def says_id(j: int) -> bool:
         return bool(SAMPLE_WORD.fullmatch(names[j]) or FEATURE_WORD.fullmatch(names[j]))
 
-    others = [j for j in rest if text[j] or (j in grid.spelled and says_id(j))][:20]
+    others = [j for j in rest if text[j] or (j in grid.exact_text and says_id(j))][:20]
     if text[first] or _numbers_are_ids(grid, first, rest, ids[rows], known):
         numbering = is_row_number(names[first], ids[rows])
         if numbering and others and others[0] == rest[0] and is_unique(rest[0]):
             return [rest[0], first], grid.column(rest[0])
-        # A repeated sample or gene ID is reported as such; a repeated group or phylum is no ID.
+        # If the first column repeats, as a group or a phylum does, look for a unique column that is
+        # named like IDs. Repeats in a column called "sample" stay, and are reported later.
         better = [] if key(names[first]).startswith("sample") else list(filter(says_id, others))
         for j in filter(is_unique, better if better and not is_unique(first) else []):
             return [j], grid.column(j)

@@ -25,7 +25,8 @@ def long_columns(names: list[str]) -> tuple[int, int, int] | None:
     )
     if not (samples and features and counts):
         return None
-    # A subject has many samples, and a genus many ASVs.
+    # If several columns qualify, take the finest: a sample rather than a subject, and an ASV rather
+    # than a genus.
     sample = min(samples, key=lambda j: "sample" not in names[j].lower())
     finest = pattern(r"otu|asv|id|feature|gene\b|seq")
     order = ("species", "genus", "family", "phylum")

@@ -1,4 +1,4 @@
-"""Tables that people bring in place of the counts, refused with what they seem to be."""
+"""Recognise tables that people mistake for counts, and refuse them by saying what they are."""
 
 from typing import Any
 
@@ -12,26 +12,26 @@ from ...tables.matrices import take
 from ...tables.wording import listed
 from .dialects import KRAKEN, Dialect
 from .grid import Grid
-from .orientation import describes_samples, featureness
+from .orientation import describes_samples, feature_name_score
 from .roles import Layout
 from .vocabulary import (
-    FEATURE_FACT,
+    FEATURE_ANNOTATION,
     FEATURE_ID,
-    SAMPLE_FACT,
+    SAMPLE_METADATA,
     SHORT_SUMMARY,
     STATISTIC,
     TEST_RESULT,
     is_id_name,
 )
 
-_BESIDE_TESTS = pattern(rf"{STATISTIC.pattern}|{SHORT_SUMMARY.pattern}|(?-i:[tzBF]|LR)|pct\.\d")
-_BESIDE_SAMPLES = pattern(rf"{SAMPLE_FACT.pattern}|{STATISTIC.pattern}|host_.*")
+_TEST_COLUMN = pattern(rf"{STATISTIC.pattern}|{SHORT_SUMMARY.pattern}|(?-i:[tzBF]|LR)|pct\.\d")
+_METADATA_COLUMN = pattern(rf"{SAMPLE_METADATA.pattern}|{STATISTIC.pattern}|host_.*")
 _RANK_CODE = pattern(r"[URDKPCOFGS-]\d*")
-_BESIDE_TAXA = pattern(rf"{FEATURE_FACT.pattern}|{FEATURE_ID.pattern}|size|consensus")
+_TAXONOMY_COLUMN = pattern(rf"{FEATURE_ANNOTATION.pattern}|{FEATURE_ID.pattern}|size|consensus")
 
 
 def refuse_reports(grid: Grid, dialect: Dialect) -> None:
-    """Reports that are tables of numbers, but whose columns are not samples' counts."""
+    """Refuse reports that are tables of numbers, but whose columns are not samples' counts."""
     if dialect.refusal:
         raise InputError(dialect.refusal)
     if any(" ".join(row).startswith("#Compressed Format") for row in grid.header.above):
@@ -49,42 +49,44 @@ def refuse_reports(grid: Grid, dialect: Dialect) -> None:
 
 
 def refuse_descriptions(grid: Grid, layout: Layout) -> None:
-    """Test results, taxonomies and metadata."""
+    """Refuse a table that looks like test results, a taxonomy or metadata."""
     names, side = layout.columns.names, layout.columns.having("metadata")
-    numeric, others, lean = names[layout.columns.counts], names[side], layout.samples_in
-    if any(map(TEST_RESULT.fullmatch, names)) and all(map(_BESIDE_TESTS.fullmatch, numeric)):
+    numeric, others, samples_in = names[layout.columns.counts], names[side], layout.samples_in
+    if any(map(TEST_RESULT.fullmatch, names)) and all(map(_TEST_COLUMN.fullmatch, numeric)):
         raise InputError(
             "These are the results of a differential test, such as DESeq2's. Bring the counts that "
             "it was run on."
         )
-    if len(numeric) < 200 and lean != "columns":
-        is_fact = np.array([bool(_BESIDE_SAMPLES.fullmatch(name)) for name in numeric], bool)
-        if not is_fact.all():
-            numeric, others = numeric[~is_fact], np.append(others, numeric[is_fact])
+    if len(numeric) < 200 and samples_in != "columns":
+        is_metadata = np.array([bool(_METADATA_COLUMN.fullmatch(name)) for name in numeric], bool)
+        if not is_metadata.all():
+            numeric, others = numeric[~is_metadata], np.append(others, numeric[is_metadata])
     if not grid.header.names or not len(others):
         return
-    if all(map(_BESIDE_TAXA.fullmatch, numeric)):
+    if all(map(_TAXONOMY_COLUMN.fullmatch, numeric)):
         some = pd.DataFrame({names[j]: grid.column(j)[layout.rows.counts][:500] for j in side[:20]})
         if lineage_column(some) or len(rank_columns(others)) > 2:
             raise NoCounts("This looks like a taxonomy.")
-    if featureness(pd.Index(numeric)) > 0 or (
-        lean == "columns" and not all(map(is_id_name, numeric))
+    if feature_name_score(pd.Index(numeric)) > 0 or (
+        samples_in == "columns" and not all(map(is_id_name, numeric))
     ):
         return
-    facts = [name for name in numeric if _BESIDE_SAMPLES.fullmatch(name)]
+    metadata_names = [name for name in numeric if _METADATA_COLUMN.fullmatch(name)]
     is_about_samples = (
-        lean == "rows" or describes_samples(pd.DataFrame(columns=[*others, *facts])) > 0
+        samples_in == "rows"
+        or describes_samples(pd.DataFrame(columns=[*others, *metadata_names])) > 0
     )
-    is_mostly_facts = (
-        len(others) + len(facts) >= 2 * (len(numeric) - len(facts)) or len(numeric) == 1
+    is_mostly_metadata = (
+        len(others) + len(metadata_names) >= 2 * (len(numeric) - len(metadata_names))
+        or len(numeric) == 1
     )
     is_qiime_map = "LinkerPrimerSequence" in others and len(numeric) < 30
-    if is_about_samples and (is_mostly_facts or is_qiime_map):
+    if is_about_samples and (is_mostly_metadata or is_qiime_map):
         raise NoCounts(f"This looks like metadata ({listed([*others, *numeric], 3)}).")
 
 
 def refuse_distances(values: Any, layout: Layout) -> None:
-    """A symmetric matrix with the same names on both sides compares samples with each other."""
+    """Refuse a symmetric matrix with the same names on both sides, such as a distance matrix."""
     rows, columns = layout.rows, layout.columns
     if rows.ids is None or len(rows.ids) < 3 or not rows.ids.equals(columns.ids):
         return

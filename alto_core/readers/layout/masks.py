@@ -1,4 +1,4 @@
-"""Which of a grid's rows and columns are in use, which are text, and whether the rest are sound."""
+"""Find a grid's unused lines and its lines of text, and check that the rest hold only numbers."""
 
 from collections.abc import Iterator
 
@@ -18,7 +18,9 @@ from .roles import Finding, Lines, Mark
 from .vocabulary import are_measurements
 
 _REMARK = pattern(r"taxonomy|lineage|description|notes?|comments?|remarks?")
-_STAND_INS = frozenset(["-", "–", "--", ".", "?", "ND", "nd", "n.d.", "n.a.", "failed", "#DIV/0!"])
+_PLACEHOLDERS = frozenset(
+    ["-", "–", "--", ".", "?", "ND", "nd", "n.d.", "n.a.", "failed", "#DIV/0!"]
+)
 TEXT = Mark("metadata", "text")
 BLANK = Mark("ignored", "empty", False)
 _TITLE = Mark("ignored", "a title or a remark")
@@ -59,7 +61,11 @@ def _above(grid: Grid) -> Iterator[Finding]:
 
 
 def _remarks(grid: Grid, rows: Lines, alone: np.ndarray) -> list[int]:
-    """A name alone on its row is a row of zeros if it is one of a series, or zeros are blank."""
+    """Of the rows that hold only a name, those that are remarks rather than rows of zeros.
+
+    Such a row is taken as zeros if its name belongs to a numbered series, or if the table leaves
+    its zeros blank. A row with no separator at all is always a remark.
+    """
     if not alone.any():
         return []
     rest, every = rows.counts & ~alone, np.ones(grid.header.width, bool)
@@ -74,7 +80,10 @@ def _remarks(grid: Grid, rows: Lines, alone: np.ndarray) -> list[int]:
 
 
 def text_columns(grid: Grid, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Columns of words. A few words among numbers are mistakes, and do not make one."""
+    """A mask of the columns of text.
+
+    A column of numbers with a few words in it is not one: those are reported as mistakes.
+    """
     mine, width = rows[grid.word_rows], len(columns)
     words = np.bincount(grid.word_columns[mine], minlength=width)
     numbers = rows.sum() - words - grid.blanks(rows, columns)[1]
@@ -97,9 +106,10 @@ def text_rows(grid: Grid, rows: Lines, counts: np.ndarray) -> list[int]:
     """Rows that have only words, such as each sample's group."""
     mine, n = counts[grid.word_columns], len(rows.names)
     words = np.bincount(grid.word_rows[mine], minlength=n)
-    # A row of dashes, or of words under a name such as S5, is one whose counts are missing.
-    stand_ins = _among(grid, _STAND_INS) & (rows.names != "")[grid.word_rows]
-    real = np.bincount(grid.word_rows[mine & ~_among(grid, MISSING) & ~stand_ins], minlength=n)
+    # A row of dashes, or of words under a serial name such as S5, is not text: it is a row of
+    # counts that are missing.
+    placeholders = _among(grid, _PLACEHOLDERS) & (rows.names != "")[grid.word_rows]
+    real = np.bincount(grid.word_rows[mine & ~_among(grid, MISSING) & ~placeholders], minlength=n)
     is_full = words + grid.blanks(rows.counts, counts)[0] == counts.sum()
     found, stems = np.flatnonzero(is_full & (real > 0) & (words > 1)).tolist(), series(rows)
     return [i for i in found if stem(rows.names[i]) not in stems]

@@ -1,4 +1,4 @@
-"""Files that hold one sample each, as one table."""
+"""Merge files that hold one sample each into one table."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -30,12 +30,12 @@ def side_by_side(files: Sequence[str], blocks: Sequence[Block]) -> Block:
         raise InputError("The files have no feature in common. Bring one count table.")
     samples = np.repeat(np.arange(len(blocks)), [len(ids) for ids in features])
     in_common = np.bincount(samples, np.bincount(codes)[codes] > 1)
-    # A short list may miss the others by chance.
-    if strangers := [
+    # A file with under 20 features may share none with the others by chance, so it is accepted.
+    if unrelated := [
         f for f, n, own in zip(files, in_common, features, strict=True) if not n and len(own) > 19
     ]:
         raise InputError(
-            f"{strangers[0]} has no feature in common with the other files. If it is metadata, "
+            f"{unrelated[0]} has no feature in common with the other files. If it is metadata, "
             "call its first column 'sample'."
         )
     counts = np.concatenate([block.values.toarray()[:, 0] for block in blocks])

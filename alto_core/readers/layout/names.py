@@ -1,4 +1,4 @@
-"""What the name of a numeric row or column says about it, wherever it stands."""
+"""Judge from its name, not its position, whether a numeric row or column is counts."""
 
 import re
 from collections import Counter
@@ -21,11 +21,15 @@ _TAXON = re.compile(r"[A-Z][a-z]{3,}([ _.-][A-Za-z][a-z]+)?")
 _DESCRIBES = Mark("metadata", "named like a description or a summary")
 _MAY_DESCRIBE = Mark("doubtful", "named like a description, but could be counts")
 UNLIKE = "named unlike the others"
-_MOST_STRANGERS = 30
+_MAX_ODD_NAMES = 30
 
 
-def telling_names(lines: Lines, others: Lines) -> dict[int, str]:
-    """The names that may say something. Serial IDs do not, nor the words of a word table."""
+def informative_names(lines: Lines, others: Lines) -> dict[int, str]:
+    """The names that could show a line not to be counts, by position.
+
+    Serial IDs are left out. So are the words of a document-term table, and names such as LAT among
+    genes, which only happen to look like metadata.
+    """
     names = pa.array(lines.names, pa.large_string())
     is_serial = mask(pc.match_substring_regex(names, r"\d|[ACGT]{12}|.{60}"))
     is_serial &= ~mask(pc.match_substring_regex(names, r"(?i)chao|log2|total"))
@@ -34,40 +38,47 @@ def telling_names(lines: Lines, others: Lines) -> dict[int, str]:
     if is_vocabulary or ids.share(others.names[others.counts], _DOCUMENT) > 0.5:
         is_serial |= mask(pc.utf8_is_lower(names))
     found = {i: lines.names[i] for i in np.flatnonzero(lines.counts & ~is_serial).tolist()}
-    symbols = [i for i, name in found.items() if words.ALSO_GENE.fullmatch(name)]
+    symbols = [i for i, name in found.items() if words.ALSO_GENE_SYMBOL.fullmatch(name)]
     for i in symbols if symbols and ids.are_genes(numeric) else ():
         del found[i]
     return found
 
 
-def by_name(lines: Lines, telling: dict[int, str], are_features: bool) -> Iterator[Finding]:
-    """No taxon is called Age, and no sample Mean. A sample may be called Treatment, or End."""
+def by_name(lines: Lines, informative: dict[int, str], are_features: bool) -> Iterator[Finding]:
+    """Find the lines that are named like metadata or summaries.
+
+    The side matters: no taxon is called Age and no sample Mean, but a sample may well be called
+    Treatment or End.
+    """
     kinds = [words.STATISTIC, words.DIVERSITY] if are_features else [words.STATISTIC]
-    summaries = [i for i, name in telling.items() if _is_any(name, *kinds)]
+    summaries = [i for i, name in informative.items() if _is_any(name, *kinds)]
     certain, doubtful = list(summaries), []
-    for i, name in telling.items():
-        is_fact = are_features and words.SAMPLE_FACT.fullmatch(name) and not _has_peers(name, lines)
+    for i, name in informative.items():
+        is_metadata = (
+            are_features and words.SAMPLE_METADATA.fullmatch(name) and not _has_peers(name, lines)
+        )
         is_short = summaries and words.SHORT_SUMMARY.fullmatch(name)
-        if is_fact or words.FEATURE_ID.fullmatch(name) or (is_short and len(name) > 1):
+        if is_metadata or words.FEATURE_ID.fullmatch(name) or (is_short and len(name) > 1):
             certain.append(i)
-        elif is_short or words.FEATURE_FACT.fullmatch(name):
+        elif is_short or words.FEATURE_ANNOTATION.fullmatch(name):
             doubtful.append(i)
     rest = np.delete(lines.names, [*lines.marks, *certain, *doubtful])
     if not len(rest):
         return
-    # A word among words, or a symbol among symbols, may be one of them.
+    # A name is only doubtful if it resembles the rest, as a word among words or a gene symbol among
+    # symbols does.
     kinds = [words.ENDS_IN_A_NOUN] if are_features else []
     if are_features and ids.share(rest, _LOWER_CASE) > 0.9:
         kinds.append(_LOWER_CASE)
     if ids.share(rest, _SYMBOL) > 0.7 and not series(lines):
-        kinds.append(words.ALSO_GENE)
-    alike = [i for i in certain if _is_any(telling[i], *kinds)]
-    alike = [i for i in alike if i not in summaries or _LOWER_CASE.fullmatch(telling[i])]
+        kinds.append(words.ALSO_GENE_SYMBOL)
+    alike = [i for i in certain if _is_any(informative[i], *kinds)]
+    alike = [i for i in alike if i not in summaries or _LOWER_CASE.fullmatch(informative[i])]
     yield [*doubtful, *alike], _MAY_DESCRIBE
     yield certain, _DESCRIBES
 
 
-def strangers(lines: Lines, telling: dict[int, str], are_features: bool) -> list[int]:
+def odd_names(lines: Lines, informative: dict[int, str], are_features: bool) -> list[int]:
     """The few names that are unlike the rest, where those are amplicons or a numbered series."""
     numeric = lines.names[lines.counts]
     if are_features and ids.share(numeric, *_AMPLICONS) > 0.5:
@@ -75,20 +86,21 @@ def strangers(lines: Lines, telling: dict[int, str], are_features: bool) -> list
         for kind in _AMPLICONS:
             found = [i for i in found if not kind.fullmatch(lines.names[i])]
     else:
-        found = [i for i, name in telling.items() if lines.counts[i] and name]
+        found = [i for i, name in informative.items() if lines.counts[i] and name]
         if len(numeric) - len(found) < max(2 * len(found), 4) or len(series(lines)) == 0:
             return []
     expected = [ids.LATIN, words.LEFTOVER] if are_features else [words.CONTROL]
     if are_features and any(ids.LATIN.fullmatch(lines.names[i]) for i in found):
-        expected.append(_TAXON)  # Where some taxa go by name, so may others.
+        # If some taxa have Latin names, other capitalised words may be taxa too.
+        expected.append(_TAXON)
     if are_features and found and ids.are_genes(numeric):
         expected.append(_SYMBOL)
     found = [i for i in found if not _is_any(lines.names[i], *expected)]
-    return found if len(found) <= _MOST_STRANGERS else []
+    return found if len(found) <= _MAX_ODD_NAMES else []
 
 
 def unnamed(lines: Lines) -> list[int]:
-    """The few that have no name where the rest do, as a total often has none."""
+    """The lines with no name, if they are few. A line of totals often has none."""
     found = np.flatnonzero(lines.counts & (lines.names == ""))
     return found.tolist() if 4 * len(found) < lines.counts.sum() else []
 
@@ -114,7 +126,7 @@ def _is_any(name: str, *kinds: re.Pattern[str]) -> bool:
 
 
 def _has_peers(name: str, lines: Lines) -> bool:
-    """Whether `Group A` is one of `Group B`, `Group C`, ..., and so describes nothing."""
+    """Whether a name such as `Group A` is one of several that begin alike, and so not metadata."""
     first, *rest = re.split(r"[ _.]", name, maxsplit=1)
     lead = name[: len(first) + 1]
     return bool(rest) and sum(other.startswith(lead) for other in lines.names[:1000]) > 2

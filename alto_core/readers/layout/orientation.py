@@ -1,4 +1,4 @@
-"""Whether a table's samples are its rows or its columns. Shape alone says nothing."""
+"""Whether a table's samples are its rows or its columns. Its shape is not used as evidence."""
 
 import re
 from collections import Counter
@@ -8,9 +8,9 @@ import pandas as pd
 from ...tables import ids
 from ...tables.lineage import lineage_column, rank_columns
 from ..block import Request
-from ..joins.matching import closer
+from ..joins.matching import better_match
 from .roles import Layout
-from .vocabulary import COUNTER, FEATURE_WORD, SAMPLE_FACT, SAMPLE_WORD
+from .vocabulary import COUNTER, FEATURE_WORD, SAMPLE_METADATA, SAMPLE_WORD
 
 _FEATURE = ids.pattern(
     r"(tax(on|a)?|feat(ure)?|f|species|spp?|genus|word|w|term|token|seq|var|peak|probe|microbe|bug"
@@ -26,28 +26,33 @@ _SAMPLE = re.compile(
 _WORD = re.compile(r"[^\W\d_]{2,}([ _.'-]+[^\W\d_]+)*\.?")
 
 
-def find_orientation(layout: Layout, corner: str, beside: int, request: Request) -> str | None:
-    """The answer that the strongest evidence gives. Each piece is positive for samples in rows.
+def find_orientation(
+    layout: Layout, corner: str, annotation_vote: int, request: Request
+) -> str | None:
+    """Where the samples are: "rows", "columns", or None if that is unclear.
 
-    `beside` is what the text beside the counts says.
+    Each piece of evidence is a number, positive for rows, and the strongest that is not 0 decides.
+    `corner` is the top-left cell. `annotation_vote` is the evidence from the lines of text around
+    the counts.
     """
     rows, columns = layout.rows.ids, layout.columns.ids
-    leans = Counter[str]()
+    votes = Counter[str]()
     for role, frame in request.companions:
-        leans[role] += closer(rows, columns, frame)
-    joined = leans["metadata"] - leans["taxonomy"]
+        votes[role] += better_match(rows, columns, frame)
+    joined = votes["metadata"] - votes["taxonomy"]
     says = bool(SAMPLE_WORD.fullmatch(corner)) - bool(FEATURE_WORD.fullmatch(corner))
-    names = featureness(columns) - featureness(rows)
-    # Transposing a table by hand leaves its corner cell behind.
+    names = feature_name_score(columns) - feature_name_score(rows)
+    # The corner cell contradicts the names, as it does after a table is transposed by hand. Neither
+    # can be trusted, so the user is asked.
     if not joined and says * names <= -2:
         return None
     weak = _are_words(columns, rows) - _are_words(rows, columns)
     alone = int(layout.rows.counts.sum() == 1) - int(layout.columns.counts.sum() == 1)
-    evidence = next(filter(None, (joined, says, names, leans[""], beside, weak, alone)), 0)
+    evidence = next(filter(None, (joined, says, names, votes[""], annotation_vote, weak, alone)), 0)
     return None if not evidence else "rows" if evidence > 0 else "columns"
 
 
-def featureness(names: pd.Index | None) -> float:
+def feature_name_score(names: pd.Index | None) -> float:
     """2 for names that only features have, 1 for likely ones, and -1 for names of samples."""
     if names is None or not len(names):
         return 0
@@ -64,7 +69,7 @@ def featureness(names: pd.Index | None) -> float:
 
 
 def describes_samples(frame: pd.DataFrame | None) -> int:
-    """1 if the columns are facts about samples, -1 if about features, and 0 if it is unclear."""
+    """1 if the columns describe samples, -1 if they describe features, and 0 if it is unclear."""
     if frame is None:
         return 0
     names = [str(name) for name in frame.columns]
@@ -72,11 +77,13 @@ def describes_samples(frame: pd.DataFrame | None) -> int:
         return 1
     if len(rank_columns(names)) > 2 or lineage_column(frame):
         return -1
-    # The species or family may be the host's.
+    # One or two ranks are no evidence, since a species or a family may be the host's.
     names = [name.lower() for name in names if not rank_columns([name])]
     if any(FEATURE_WORD.fullmatch(name) or name in ("start", "strand", "length") for name in names):
         return -1
-    return int(any(SAMPLE_FACT.fullmatch(name) or SAMPLE_WORD.fullmatch(name) for name in names))
+    return int(
+        any(SAMPLE_METADATA.fullmatch(name) or SAMPLE_WORD.fullmatch(name) for name in names)
+    )
 
 
 def _are_words(names: pd.Index | None, others: pd.Index | None) -> bool:

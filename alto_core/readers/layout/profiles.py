@@ -1,4 +1,4 @@
-"""Features that upstream tools list twice, or that are no features: ranks, strata and counters."""
+"""Rows that must not be counted: other ranks, HUMAnN's strata and counters of unassigned reads."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,7 +13,11 @@ from .vocabulary import COUNTER
 
 
 def counters_and_strata(features: Lines) -> Iterator[Finding]:
-    """HTSeq and STAR count reads of no gene. HUMAnN lists each function, then its species."""
+    """Find the rows that count unassigned reads, and the strata of a HUMAnN table.
+
+    HTSeq and STAR add rows for reads that went to no gene. HUMAnN lists each function's total and
+    then each species' share of it, which would count the reads twice.
+    """
     names = features.names.tolist()
     letters = "".join(names)
     if "no_feature" in letters or "N_unmapped" in letters or "__" in letters:
@@ -36,7 +40,10 @@ def counters_and_strata(features: Lines) -> Iterator[Finding]:
 def one_rank(
     values: Any, layout: Layout, features: Lines, samples: Lines, wanted: str | None
 ) -> tuple[Layout, Lines]:
-    """MetaPhlAn and Kraken list every clade at every rank, so each read appears many times."""
+    """Keep the rows of one rank, if the table lists every clade at every rank.
+
+    MetaPhlAn and Kraken do, so each read appears in many rows.
+    """
     names = features.names.tolist()
     letters = "".join(names)
     joint = next((mark for mark in "|;" if mark in letters), "")
@@ -50,7 +57,9 @@ def one_rank(
     whole = totals[(parents < 0) & ((ranks != "") | ~features.counts)].sum()
     # Lineages that merely stop at different ranks do not contain one another's reads.
     contains = totals >= 0.99 * below
-    if joint == ";":  # QIIME joins lineages so too, and its shorter ones may be of any size.
+    # QIIME also joins lineages with ";", and there a shorter one may have any count. So a parent
+    # must equal the sum of its children, not merely exceed it.
+    if joint == ";":
         contains &= (totals <= 1.01 * below) & (below.sum() >= totals[parents < 0].sum() / 2)
     if not below.any() or contains[below > 0].mean() < 0.9 or not any(ranks[features.counts]):
         return layout, features

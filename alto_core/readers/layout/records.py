@@ -9,7 +9,7 @@ from ...tables import limits
 from ...tables.numbers import DECIMAL_COMMA, DOTTED, GROUPED
 from ..formats.cells import Cells
 from ..joins.directives import apply_directives, declared_types
-from .header import Header, find_header, reach, too_long
+from .header import Header, filled_width, find_header, too_long
 from .vocabulary import is_id_name
 
 
@@ -21,7 +21,7 @@ def records(cells: Cells, header: Header) -> Iterator[list[str]]:
         limits.check_count(size, limits.MAX_SHEET_CELLS, "or more cells of text")
         for line, cells_of_row in enumerate(batch.to_pylist(), seen + 1):
             row = [cell.strip() for cell in cells_of_row]
-            used = reach(row)
+            used = filled_width(row)
             if line <= header.start or not used or (row[0][:1] == "#" and not 1 < used <= width):
                 continue
             if used > width:
@@ -42,7 +42,10 @@ def to_frame(cells: Cells) -> pd.DataFrame:
 
 
 def _has_decimal_commas(cells: set[str]) -> bool:
-    """Decided once for a file, since 1,200 and 1.200 can each be read both ways."""
+    """Whether a file's commas are decimal commas.
+
+    This is decided once for the whole file, since 1,200 and 1.200 can each be read both ways.
+    """
     commas, points, grouped = (
         set(filter(re.compile(form).fullmatch, cells))
         for form in (DECIMAL_COMMA, r"[+-]?\d*\.\d+", GROUPED)

@@ -19,20 +19,24 @@ CHOSEN = "your choice"
 
 
 class Mark(NamedTuple):
-    """`role` is counts, metadata, taxonomy, total, ignored, names or doubtful."""
+    """The role of a row or column, and the reason for it.
+
+    `role` is counts, metadata, taxonomy, total, ignored, names or doubtful. `is_noted` says whether
+    the table's notes mention it.
+    """
 
     role: str
     reason: str
     is_noted: bool = True
 
 
-# Some rows or columns, as a mask or a list of places, and what they are.
+# Some rows or columns, as a mask or a list of positions, and the mark to give them.
 Finding = tuple[Any, Mark]
 
 
 @dataclass(frozen=True)
 class Lines:
-    """The rows, or the columns. Those with no mark are counts."""
+    """All the rows of a sheet, or all its columns. Those with no mark are counts."""
 
     noun: str
     names: np.ndarray = field(compare=False, repr=False)
@@ -47,14 +51,14 @@ class Lines:
 
     @cached_property
     def ids(self) -> pd.Index | None:
-        """The names of the counts."""
+        """The names of the lines that are counts."""
         return pd.Index(self.names[self.counts], dtype=str) if self.is_named else None
 
     def having(self, *roles: str) -> list[int]:
         return sorted(i for i, mark in self.marks.items() if mark.role in roles)
 
     def marked(self, findings: Iterable[Finding]) -> "Lines":
-        """With more marks. A line keeps the first that it is given."""
+        """A copy with these findings added. A line that already has a mark keeps it."""
         marks, places = dict(self.marks), np.arange(len(self.names))
         for where, mark in findings:
             for i in places[where].tolist():
@@ -101,7 +105,11 @@ class Layout:
 
 
 def correct(layout: Layout, request: Request, others: Collection[str] = ()) -> Layout:
-    """The layout with the roles that the user gave. `others` are names that need no change."""
+    """The layout with the roles that the user gave.
+
+    An address that matches no line is an error, unless it is in `others`: the names of the
+    annotations that a format stores outside its matrix.
+    """
     wanted = dict.fromkeys(request.ignore, "ignored")
     wanted |= dict.fromkeys(request.as_metadata, "metadata")
     wanted |= dict.fromkeys(request.as_features, "counts")

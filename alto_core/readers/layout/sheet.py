@@ -25,19 +25,23 @@ _MOST_LETTERS = 2_000_000
 
 
 def read_sheet(cells: Cells, header: Header | None, request: Request) -> Block:
-    """The sheet's counts. A long table, or one file of several, has yet to go to `read_matrix`."""
-    with showing(_top(cells.head)):
+    """The sheet's counts.
+
+    For a long table, or one of several files to be merged, the user's corrections are not yet
+    applied: the caller must pass the result on to `read_matrix`.
+    """
+    with errors_with_preview(_top(cells.head)):
         grid = read_grid(cells, header or choose_header(cells.head, request.known, request.header))
         if block := read_long(grid):
             return block
         layout = guess_layout(grid, request)
     if request.is_one_sample:
         return apply_layout(grid, layout)
-    with showing(_preview(layout, grid.window)):
+    with errors_with_preview(_preview(layout, grid.window)):
         layout = correct(layout, request)
-    with showing(sheet := _preview(layout, grid.window)):
+    with errors_with_preview(sheet := _preview(layout, grid.window)):
         if layout.rows.counts.any() and layout.columns.counts.any():
-            _ask(grid.numbers, layout, request, sheet)
+            _ask_if_unclear(grid.numbers, layout, request, sheet)
         return replace(apply_layout(grid, layout), sheet=sheet)
 
 
@@ -47,15 +51,15 @@ def read_matrix(block: Block, request: Request) -> Block:
     others = {name for frame in held.values() for name in frame.columns} - {*request.as_features}
     layout = correct(guess_matrix(block, request), request, others)
     sheet = _with_names(_preview(layout, partial(matrix_window, block.values)))
-    with showing(sheet):
-        _ask(block.values, layout, request, sheet)
+    with errors_with_preview(sheet):
+        _ask_if_unclear(block.values, layout, request, sheet)
     kept = {name: frame.loc[:, ~frame.columns.isin(request.ignore)] for name, frame in held.items()}
     return replace(apply_to_matrix(replace(block, **kept), layout), sheet=sheet)
 
 
 @contextmanager
-def showing(sheet: Preview | None) -> Iterator[None]:
-    """Give any error the sheet that it is about."""
+def errors_with_preview(sheet: Preview | None) -> Iterator[None]:
+    """Attach this preview to any InputError that is raised within and has none."""
     try:
         yield
     except InputError as error:
@@ -63,7 +67,7 @@ def showing(sheet: Preview | None) -> Iterator[None]:
         raise
 
 
-def _ask(values: object, layout: Layout, request: Request, sheet: Preview) -> None:
+def _ask_if_unclear(values: object, layout: Layout, request: Request, sheet: Preview) -> None:
     sides = {"rows": layout.rows, "columns": layout.columns}
     corner = [row[:6] for row in sheet.cells[:6]]
     if not (request.samples_in or request.is_counts):
@@ -91,7 +95,7 @@ def _first(lines: Lines) -> int:
 def _preview(layout: Layout, window: Window) -> Preview:
     """The corners of the counts, and the rows and columns that are not plain counts."""
     sides = layout.rows, layout.columns
-    # Columns that are set aside need room on the screen, which the plain ones give up.
+    # If several columns are marked, show fewer columns of counts, to leave room for them.
     is_crowded = len(layout.columns.marks) > 2
     places = _worth_showing(sides[0], _FIRST), _worth_showing(sides[1], 2 if is_crowded else _FIRST)
     rows, columns = (
@@ -112,7 +116,10 @@ def _preview(layout: Layout, window: Window) -> Preview:
 
 
 def _searchable(lines: Lines) -> tuple[str, ...]:
-    """Names stay whole where there is room, so that a correction can use them."""
+    """The names for the preview's search.
+
+    They are shortened only if there is no room, because a correction needs a whole name.
+    """
     names = lines.names[:_MOST_NAMES]
     longest = max(_LONGEST, _MOST_LETTERS // max(len(names), 1))
     return tuple(_short(name, longest) for name in names)
@@ -124,14 +131,15 @@ def _worth_showing(lines: Lines, first: int) -> list[int]:
     for i, mark in sorted(lines.marks.items()):
         seen[mark] += 1
         is_wanted = mark.role in ("doubtful", "metadata", "taxonomy", "total")
-        # A format may set aside thousands of rows for one reason, and a few show what they are.
+        # A format may set aside thousands of rows for one reason. Five are enough to show what they
+        # are.
         if seen[mark] <= (_MOST_SHOWN if is_wanted or mark.reason == CHOSEN else 5):
             shown.add(i)
     return sorted(shown)
 
 
 def _with_names(sheet: Preview) -> Preview:
-    """A matrix's preview, with its names around it as a sheet has them."""
+    """Add a row and a column of names to a matrix's preview, so that it looks like a sheet."""
     names = (Line(0, "", "names"),)
     top = ("", *(column.name for column in sheet.columns))
     cells = (top, *((row.name, *rest) for row, rest in zip(sheet.rows, sheet.cells, strict=True)))

@@ -1,7 +1,10 @@
-"""Rows that their values show to be no counts: totals, subtotals, means and fractions.
+"""Find rows whose values show that they are not counts: totals, subtotals, means and fractions.
 
 To judge columns, pass the transpose. The search runs on a small dense digest of the table, in which
 each cell is the sum of a few columns, so a row that sums others in the table does so there too.
+
+Small counts often add up by chance, so a match is weighed in bits: about the number of binary
+digits that agree. It must exceed the bits that were spent in searching for it.
 """
 
 from collections.abc import Iterator
@@ -17,12 +20,15 @@ from .roles import Finding, Lines, Mark
 from .vocabulary import LEFTOVER, SAYS_TOTAL, TOTAL
 
 _DIGEST_CELLS = 2**20
-_MOST_UNKNOWNS = 200
-_LEAST_BITS = 6
+_MAX_UNKNOWNS = 200
+_MIN_BITS = 6
 
 
 def digest(values: Any, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Each row as up to 48 sums of columns, which are spread over those in the mask."""
+    """A dense summary of the table, in which each row has up to 48 sums of columns.
+
+    The columns are spread over those in the mask `columns`. Rows outside the mask `rows` are 0.
+    """
     places = np.flatnonzero(columns)
     most = max(_DIGEST_CELLS // len(rows), 6)
     places = places[:: -(-len(places) // most)]
@@ -44,7 +50,8 @@ def find_fractions(cells: np.ndarray, lines: Lines) -> Iterator[Finding]:
         for i in found:
             is_alike = is_written_like_the_rest(lines.names[i], lines)
             yield [i], Mark("doubtful" if is_alike else "metadata", "fractions among whole counts")
-    # Means are often rounded to two places, but that would excuse any row of small proportions.
+    # Means are often rounded to two decimal places. That tolerance would match any row of small
+    # proportions, so those get a tighter one.
     mean = cells.sum(axis=0) / max(n, 1)
     slack = 0.00501 if mean.max() > 1 else 1e-6 * mean.max()
     found = np.flatnonzero(np.abs(cells[:, mean.argmax()] - mean.max()) <= slack)
@@ -55,27 +62,31 @@ def find_fractions(cells: np.ndarray, lines: Lines) -> Iterator[Finding]:
 
 
 def find_sums(cells: np.ndarray, lines: Lines, named: list[int]) -> dict[int, np.ndarray]:
-    """Each row that is a sum of others, with their places. Subtotals are found before totals."""
+    """Map each row that is a sum of others to those rows. Subtotals are found before totals.
+
+    `named` are the rows that are named like totals, which need less evidence.
+    """
     sizes, is_part = cells.sum(axis=1), lines.counts.copy()
-    # Whole weights keep the sums exact, and make it unlikely that two rows weigh the same.
-    weights = cells @ np.random.default_rng(0).integers(1, 2**12, cells.shape[1])
+    # Hash each row to a random weighted sum of its cells. Whole coefficients keep the sums exact,
+    # so a total's hash is the sum of its parts' hashes, and two rows rarely share one.
+    hashes = cells @ np.random.default_rng(0).integers(1, 2**12, cells.shape[1])
     stems, unit = series(lines), _unit(cells)
     found: dict[int, np.ndarray] = {}
     largest = np.argsort(-sizes, kind="stable")[: np.clip(_DIGEST_CELLS // cells.size, 2, 60)]
-    suspects = {*named, *largest.tolist(), *_beside_their_run(cells, weights)}
+    suspects = {*named, *largest.tolist(), *_sums_of_adjacent_rows(cells, hashes)}
     for i in sorted(suspects, key=lambda i: (sizes[i], i)):
-        pool = np.flatnonzero(is_part & (weights != weights[i]))
+        pool = np.flatnonzero(is_part & (hashes != hashes[i]))
         if not is_part[i] or len(pool) < 2 or sizes[i] <= 0:
             continue
         # By chance, a row is likelier to match in a table with more rows or with smaller numbers.
-        needed = 0 if i in named else _LEAST_BITS + 2 * np.log2(len(pool) + 1)
+        needed = 0 if i in named else _MIN_BITS + 2 * np.log2(len(pool) + 1)
         is_serial = ids.stem(lines.names[i]) in stems
-        proposals = _proposals(cells, weights, pool, i, thorough=not is_serial)
+        proposals = _proposals(cells, hashes, pool, i, thorough=not is_serial)
         # A grand total sums whatever the subtotals sum.
         subtotalled = [(np.unique(np.concatenate(list(found.values()))), 0.0)] if found else []
         for parts, tried in chain(subtotalled, proposals):
-            # There is only one way to be the sum of all the others.
-            bar = min(needed, _LEAST_BITS) if len(parts) == len(pool) else needed + tried
+            # The sum of all the other rows involves no search, so it needs the least evidence.
+            bar = min(needed, _MIN_BITS) if len(parts) == len(pool) else needed + tried
             if _evidence(cells[i] / unit, cells[parts] / unit) > bar:
                 found[i], is_part[i] = parts, False
                 break
@@ -83,10 +94,12 @@ def find_sums(cells: np.ndarray, lines: Lines, named: list[int]) -> dict[int, np
 
 
 def find_totals(
-    values: Any, cells: np.ndarray, lines: Lines, others: Lines, telling: dict[int, str]
+    values: Any, cells: np.ndarray, lines: Lines, others: Lines, informative: dict[int, str]
 ) -> tuple[list[Finding], list[int]]:
-    """What the totals say about the rows, and the columns that they leave blank."""
-    named = [i for i, name in telling.items() if lines.counts[i] and SAYS_TOTAL.search(name)][:200]
+    """Findings on the rows that are totals or may be, and the columns that totals leave blank."""
+    named = [i for i, name in informative.items() if lines.counts[i] and SAYS_TOTAL.search(name)][
+        :200
+    ]
     sums, gaps = {}, np.zeros(len(others.names), bool)
     for i, parts in find_sums(cells, lines, named).items():
         stated, summed = values[[i]].toarray()[0], values[parts].sum(axis=0, dtype=float)
@@ -106,8 +119,11 @@ def find_totals(
     findings: list[Finding] = [
         (unsure, Mark("doubtful", reason)),
         (list(sums), Mark("total", reason)),
-        *called_totals(cells, lines, named),
-        (_nearly_the_sum(cells, lines, telling), Mark("doubtful", "nearly the sum of the others")),
+        *named_totals(cells, lines, named),
+        (
+            _nearly_the_sum(cells, lines, informative),
+            Mark("doubtful", "nearly the sum of the others"),
+        ),
     ]
     if sums and not is_partial and left_out.sum() <= max(3, lines.counts.sum() // 10):
         findings.append((left_out, Mark("doubtful", "left out of the totals")))
@@ -117,8 +133,11 @@ def find_totals(
     return findings, np.flatnonzero(gaps).tolist()
 
 
-def called_totals(cells: np.ndarray, lines: Lines, named: list[int]) -> Iterator[Finding]:
-    """A total from before some rows were filtered out sums nothing, but is still the largest."""
+def named_totals(cells: np.ndarray, lines: Lines, named: list[int]) -> Iterator[Finding]:
+    """Find the rows that are named like totals, whether or not they are a sum of others.
+
+    A total from before some rows were filtered out is no longer a sum, but is still the largest.
+    """
     sizes = cells.sum(axis=1)
     most = np.delete(sizes, named).max(initial=0)
     plain = [i for i in named if TOTAL.fullmatch(lines.names[i])]
@@ -131,7 +150,10 @@ def called_totals(cells: np.ndarray, lines: Lines, named: list[int]) -> Iterator
 
 
 def unlike_samples(values: Any, places: list[int], samples: Lines, features: Lines) -> list[int]:
-    """Which of these rows differ from the others in depth or spread, or are near their mean."""
+    """Which rows at `places` do not look like samples.
+
+    Such a row differs from the others in depth or spread, or is suspiciously close to their mean.
+    """
     peers = np.setdiff1d(np.flatnonzero(samples.counts), places)
     if not places or len(peers) < 4 or features.counts.sum() < 6:
         return places
@@ -149,10 +171,17 @@ def unlike_samples(values: Any, places: list[int], samples: Lines, features: Lin
     return np.array(places)[~fits].tolist()
 
 
-def _nearly_the_sum(cells: np.ndarray, lines: Lines, telling: dict[int, str]) -> list[int]:
-    """A total of rounded numbers, or one from before a few rows were deleted."""
+def _nearly_the_sum(cells: np.ndarray, lines: Lines, informative: dict[int, str]) -> list[int]:
+    """The largest row, if it is nearly the sum of the rest.
+
+    It may be a total of rounded numbers, or one from before a few rows were deleted.
+    """
     i = int(cells.sum(axis=1).argmax())
-    if i not in telling or ids.LATIN.fullmatch(telling[i]) or LEFTOVER.fullmatch(telling[i]):
+    if (
+        i not in informative
+        or ids.LATIN.fullmatch(informative[i])
+        or LEFTOVER.fullmatch(informative[i])
+    ):
         return []
     rest = cells.sum(axis=0) - cells[i]
     ratios = cells[i][rest > 0] / rest[rest > 0]
@@ -160,15 +189,15 @@ def _nearly_the_sum(cells: np.ndarray, lines: Lines, telling: dict[int, str]) ->
     return [i] if is_near and lines.counts.sum() > 4 else []
 
 
-def _beside_their_run(cells: np.ndarray, weights: np.ndarray) -> list[int]:
-    """Rows that weigh as much as the two or more just above them, or just below."""
-    edges = np.concatenate([[0], np.cumsum(weights)])
-    places, found = np.arange(len(weights)), np.zeros(len(weights), bool)
-    for start, end in ((places, edges[:-1] - weights), (places + 1, edges[1:] + weights)):
+def _sums_of_adjacent_rows(cells: np.ndarray, hashes: np.ndarray) -> list[int]:
+    """The rows whose hash is the sum of those of two or more rows just above or just below."""
+    edges = np.concatenate([[0], np.cumsum(hashes)])
+    places, found = np.arange(len(hashes)), np.zeros(len(hashes), bool)
+    for start, end in ((places, edges[:-1] - hashes), (places + 1, edges[1:] + hashes)):
         at, is_edge = _locate(edges, end)
         found |= is_edge & (np.abs(at - start) > 1)
     places = places[found]
-    return places[_bits(cells[places]) > _LEAST_BITS + 2 * np.log2(len(weights))][:500].tolist()
+    return places[_bits(cells[places]) > _MIN_BITS + 2 * np.log2(len(hashes))][:500].tolist()
 
 
 def _locate(edges: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -178,13 +207,13 @@ def _locate(edges: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 
 def _proposals(
-    cells: np.ndarray, weights: np.ndarray, pool: np.ndarray, i: int, thorough: bool
+    cells: np.ndarray, hashes: np.ndarray, pool: np.ndarray, i: int, thorough: bool
 ) -> Iterator[tuple[np.ndarray, float]]:
-    """Sets of rows that row `i` may sum, each with the bits of freedom used in choosing it."""
-    if weights[pool].sum() < 2 * weights[i]:
+    """Sets of rows that row `i` may be the sum of, each with the bits spent in choosing it."""
+    if hashes[pool].sum() < 2 * hashes[i]:
         yield pool, 0
-    edges = np.concatenate([[0], np.cumsum(weights[pool])])
-    ends, is_run = _locate(edges, edges + weights[i])
+    edges = np.concatenate([[0], np.cumsum(hashes[pool])])
+    ends, is_run = _locate(edges, edges + hashes[i])
     for start in np.flatnonzero(is_run)[:3]:
         yield pool[start : ends[start]], 0
     if thorough and cells.shape[1] > 5:
@@ -198,7 +227,7 @@ def _proposals(
 def _solve(rows: np.ndarray, target: np.ndarray) -> np.ndarray:
     """The rows that seem to add up to the target, in any order, by non-negative least squares."""
     able = np.flatnonzero((rows <= target * (1 + 1e-6)).all(axis=1) & rows.any(axis=1))
-    if not 0 < len(able) <= _MOST_UNKNOWNS or (rows[able].sum(axis=0) < 0.999 * target).any():
+    if not 0 < len(able) <= _MAX_UNKNOWNS or (rows[able].sum(axis=0) < 0.999 * target).any():
         return able[:0]
     from scipy.optimize import nnls  # It is slow to import, and many tables never get here.
 
@@ -209,7 +238,10 @@ def _solve(rows: np.ndarray, target: np.ndarray) -> np.ndarray:
 
 
 def _evidence(row: np.ndarray, parts: np.ndarray) -> float:
-    """The bits of the cells that truly add two numbers or more; 0 unless most cells agree."""
+    """The evidence, in bits, that `row` is the sum of `parts`; 0 unless most cells agree.
+
+    Only cells that add up two or more non-zero numbers count.
+    """
     summed = parts.sum(axis=0)
     agrees, used = np.isclose(row, summed, rtol=1e-6, atol=0), (row != 0) | (summed != 0)
     if agrees[used].mean() < 0.8:
@@ -218,7 +250,10 @@ def _evidence(row: np.ndarray, parts: np.ndarray) -> float:
 
 
 def _unit(cells: np.ndarray) -> Any:
-    """The step between values. Multiples of 700 or 1/300 match by chance as small counts do."""
+    """The smallest step between values, by which they are divided before bits are counted.
+
+    Multiples of 700 or of 1/300 match by chance as easily as small counts do.
+    """
     if (cells == np.rint(cells)).all() and cells.max() < 2**53:
         return max(int(np.gcd.reduce(cells[cells > 0].astype(np.int64))), 1)
     steps = np.diff(np.sort(cells, axis=0), axis=0, prepend=0)
@@ -227,5 +262,5 @@ def _unit(cells: np.ndarray) -> Any:
 
 
 def _bits(cells: np.ndarray) -> np.ndarray:
-    """About how much there is to match. A fraction counts as three digits."""
+    """About how many binary digits each row has. A fraction counts as 10, or three decimals."""
     return np.where(cells % 1 == 0, np.log2(1 + np.abs(cells)), 10).sum(axis=-1)

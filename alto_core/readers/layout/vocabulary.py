@@ -1,4 +1,4 @@
-"""What the name of a row or column says that it holds."""
+"""Patterns for the names of rows and columns, by what such a line usually holds."""
 
 import numpy as np
 import pandas as pd
@@ -9,12 +9,13 @@ FEATURE_ID = pattern(
     r"(ncbi|clade)?.?tax(on|onomy)?.?id|entrez.*|(gene|transcript|seq(uence)?|otu|asv).?(id|length)"
     r"|chr(om(osome)?)?"
 )
-FEATURE_FACT = pattern(
+FEATURE_ANNOTATION = pattern(
     r"(confidence|length|start|end|strand|gc(.?content)?|e.?value|identity|bootstrap|coverage)"
     r"( ?\(.{1,4}\))?"
 )
-ALSO_GENE = pattern(r"lat|lon|chr|gc|max|min|ace|sd|se|cv|var|n|pd|ph|id|run|rep|cage")
-# Names that are at home among numbered features, and among numbered samples.
+ALSO_GENE_SYMBOL = pattern(r"lat|lon|chr|gc|max|min|ace|sd|se|cv|var|n|pd|ph|id|run|rep|cage")
+# Names that are normal among numbered features, such as "Other", and among numbered samples, such
+# as "Blank".
 LEFTOVER = pattern(
     r"\W*(\d.*|other.*|un(assigned|classified|known|identified).*|NA|rest|chloroplasts?)?"
 )
@@ -22,8 +23,9 @@ CONTROL = pattern(
     r".*(blank|control|ctrl|mock|neg|pos|ntc|pool|water|h2o|zymo|kit|input|undetermined|inoculum).*"
     r"|[np]c|wt|ko"
 )
-# A fact may end in a unit, but Sample_KO and Site A are the names of samples.
-SAMPLE_FACT = pattern(
+# Names of sample metadata. They may end in a unit, as "Age (y)" does, but Sample_KO and Site A are
+# the names of samples.
+SAMPLE_METADATA = pattern(
     r"(?!sample[ _.]+(?!id|no|num|name|type|code|date|day|time|site|size|depth))"
     r"(?!(subject|patient|donor|mouse|site|plot|group|treatment|condition)[ _.]+[a-z]$)"
     r"(host.)?(age|bmi|ph|sex|gender|weight|height|temp(erature)?|depth|days?|weeks?|months?|years?"
@@ -32,7 +34,7 @@ SAMPLE_FACT = pattern(
     r"|(subject|patient|participant|donor|site|plot|run|mouse|sample)(.?id)?|id|library.?size"
     r"|diagnosis|disease|diet|location|season)([ _.]+\(?[a-zµ°%/]{1,6}\)?\.?)?"
 )
-# Day gecko and Mouse lemur only begin like facts.
+# Names such as "Day gecko" and "Mouse lemur", which begin like metadata but may be features.
 ENDS_IN_A_NOUN = pattern(
     r"(?!host|library|sample)[a-z]+[ _.]+"
     r"(?!(day|week|month|year|hour|gram|met(er|re))s?$|number|code|name|type|group|point|score"
@@ -43,7 +45,7 @@ SAYS_TOTAL = pattern(rf"(?<![a-z])((sub)?totals?|sum)(?![a-z])|^({TOTAL.pattern}
 TEST_RESULT = pattern(
     r"(adj.?)?p.?val(ue)?(.adj)?|p.?adj|(avg.)?log2?.?(fc|fold.?change)|lfcSE|AveExpr|logCPM"
 )
-# What people work out from the counts and keep beside them.
+# Statistics that people compute from the counts and keep in the same sheet.
 STATISTIC = pattern(
     r"((row|col(umn)?|base|overall).?)?(mean|average|avg|median|st(an)?d(ard)?.?(dev(iation)?|err(or)?)"
     r"|st.?dev|variance|minimum|maximum|prevalence)s?([ _.]?(reads|counts?|(rel\w*.)?abundance))?:?"
@@ -56,7 +58,8 @@ DIVERSITY = pattern(
     r"('?s)?([ _.]?(index|diversity|entropy|evenness|pd|[hdej]))?"
     r"|n(count|feature)_\w+|n_(counts|genes|umis?)"
 )
-# Also genes (MAX, ACE) and samples (SD), so these are summaries only beside one of the above.
+# These can also be genes (MAX, ACE) or samples (SD), so they count as summaries only if the table
+# also has a `STATISTIC` or a `DIVERSITY`.
 SHORT_SUMMARY = pattern(
     r"sd|std|se|sem|var|cv|min|max|range|iqr|n|stat|fdr|ace|chao|pd|observed|sobs"
 )
@@ -73,7 +76,7 @@ COUNTER = pattern(
 
 
 def are_measurements(names: pd.Index | np.ndarray) -> bool:
-    """Whether most are the names of sizes, or end in units."""
+    """Whether most of the names are those of physical measurements, or end in a unit."""
     return share(names, _MEASUREMENT) > 0.5
 
 
