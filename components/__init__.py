@@ -1,1 +1,1 @@
-"""All that a person touches: the dashboard and the command line."""
+"""Alto's user interfaces: the dashboard and the command line."""

@@ -1,7 +1,8 @@
 """The editor of metadata columns: their types, the order of their levels, the subject and the time.
 
-`assets/columns.js` draws it, because hundreds of rows of Dash components would slow every click. It
-sends the user's choices with each question, and nothing is stored until they press Save.
+`assets/columns.js` draws the editor, because hundreds of rows of Dash components would slow every
+click. The script sends the user's choices with each request, and nothing is stored until the user
+presses Save.
 """
 
 import time
@@ -31,7 +32,7 @@ _MAX_LEVELS = 100
 
 
 def button(label: str = "Columns", style: str = "button", action_store: str = _ASK) -> ui.Node:
-    """Opens the editor, whose questions go to the Store `action_store`."""
+    """A button that opens the editor. The editor's requests go to the Store `action_store`."""
     data = ui.attributes(data_columns=action_store, aria_haspopup="dialog")
     return html.Button(label, type="button", className=style, **data)
 
@@ -59,13 +60,13 @@ def register(app: Dash, store: Store) -> None:
 def answer(
     question: dict[str, Any], table: CountTable | None, plan: Plan, save: Callable[[Plan], None]
 ) -> None:
-    """From a callback: reply to the editor, which asks to "open", "preview" or "save"."""
+    """Reply to the editor's request to "open", "preview" or "save". Call it from a callback."""
     reply: dict[str, Any]
     try:
         if table is None or table.metadata is None:
             raise InputError("There is no metadata to edit. Add a metadata file in Set-up.")
         if question["step"] == "open":
-            reply = _opening(table, fitting_choices(table, plan))
+            reply = _initial_state(table, fitting_choices(table, plan))
         elif question["step"] == "preview":
             types = read_choices(question["choices"]).types
             reply = {"columns": [_preview(table, name, types[name]) for name in question["names"]]}
@@ -80,18 +81,21 @@ def answer(
 
 
 def read_choices(sent: Any) -> Plan:
-    """A plan that holds nothing but these choices about columns."""
+    """Validate the column choices that the editor sent, and return them in a default Plan."""
     try:
         return replace(Plan(), **choices(msgspec.convert(sent, Plan)))
     except msgspec.ValidationError:
         raise InputError("The choices about columns could not be read. Reload the page.") from None
 
 
-def _opening(table: CountTable, plan: Plan) -> dict[str, Any]:
+def _initial_state(table: CountTable, plan: Plan) -> dict[str, Any]:
     typed = with_columns(table, plan)
     assert typed.metadata is not None
     analysis, undecided = Analysis(typed, plan), undecided_dates(typed)
-    columns = [_describe(typed, name) | _question(undecided.get(name)) for name in typed.metadata]
+    columns = [
+        _describe(typed, name) | _date_order_question(undecided.get(name))
+        for name in typed.metadata
+    ]
     roles = {"subject": analysis.subject, "time": analysis.time}
     return {"columns": columns, "choices": choices(plan), "roles": roles}
 
@@ -100,7 +104,7 @@ def _preview(table: CountTable, name: str, kind: str) -> dict[str, Any]:
     try:
         return _describe(set_types(table, {name: kind}), name)
     except UndecidedDates as question:
-        return _describe(table, name) | _question(question)
+        return _describe(table, name) | _date_order_question(question)
     except InputError as error:
         return _describe(table, name) | {"note": str(error), "levels": []}
 
@@ -120,7 +124,7 @@ def _describe(table: CountTable, name: str) -> dict[str, Any]:
     }
 
 
-def _question(question: UndecidedDates | None) -> dict[str, Any]:
+def _date_order_question(question: UndecidedDates | None) -> dict[str, Any]:
     if question is None:
         return {}
     answers = {f"date-{order}": ORDERS[order].capitalize() for order in question.orders}

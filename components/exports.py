@@ -1,4 +1,4 @@
-"""Getting things out: the Export menu, its dialogs, and the downloads behind them."""
+"""The Export menu, its dialogs, and the routes that serve the downloads."""
 
 import tempfile
 from collections.abc import Callable
@@ -31,7 +31,7 @@ from .screen.scene import Scene
 from .server import access
 from .tabs import CARDS
 
-_NARROWEST, _WIDEST = 200, 5000
+_MIN_WIDTH, _MAX_WIDTH = 200, 5000
 
 
 def menu() -> ui.Node:
@@ -45,7 +45,7 @@ def menu() -> ui.Node:
             ui.action(words, "ask-methods", style="", data_dialog="methods"),
             item("Report", "One interactive HTML file that works offline", "report.html"),
             item("Tables", "Models, weights, tests and scores, as CSV", "tables.zip"),
-            item("Analysis file", "Opens again, whole, in any Alto", "analysis.alto"),
+            item("Analysis file", "A .alto file that reopens the whole analysis", "analysis.alto"),
             html.Small("Each chart has its own button for SVG, PNG and CSV."),
         ],
     )
@@ -61,7 +61,7 @@ def dialogs() -> list[ui.Node]:
     ]
     chart = [
         html.Div(size, className="pair"),
-        html.Small("SVG is vector art. PNG has three pixels for each of these: 288 dpi."),
+        html.Small("SVG stays sharp at any size. PNG is saved at three times this size (288 dpi)."),
         html.Div(
             [
                 button("SVG", "svg", "button primary"),
@@ -153,8 +153,8 @@ def register(app: Dash, store: Store, api: Blueprint) -> None:
         """The chart as it is saved: drawn `chart_width` pixels wide, with its legend in full."""
         scene = scene_for(handle, request.args)
         width = request.args.get("chart_width", 0, int)
-        if not _NARROWEST <= width <= _WIDEST:
-            raise InputError(f"Give a width from {_NARROWEST} to {_WIDEST:,} pixels.")
+        if not _MIN_WIDTH <= width <= _MAX_WIDTH:
+            raise InputError(f"Give a width from {_MIN_WIDTH} to {_MAX_WIDTH:,} pixels.")
         with full_names():
             figure = (CARDS.get(card) or abort(404)).draw(replace(scene, chart_width=width)).figure
         if figure is None:
@@ -163,7 +163,7 @@ def register(app: Dash, store: Store, api: Blueprint) -> None:
 
 
 def _map_paragraph(scene: Scene) -> str:
-    """About the map on screen, or "" until it has been drawn."""
+    """The methods text for the map on screen, or "" if that map is not computed yet."""
     with suppress(Pending, InputError):
         model = scene.model if map_options.model_name(scene) else None
         return methods.map_paragraph(map_options.settings(scene), map_options.layout(scene), model)
@@ -171,13 +171,14 @@ def _map_paragraph(scene: Scene) -> str:
 
 
 def _for_visitor(analysis: Analysis) -> Analysis:
-    """What was analysed, as a study of its own, with no trace of samples that were filtered out."""
+    """The analysis as a visitor may download it, with no trace of filtered-out samples."""
     tasks, steps = analysis.model_tasks, analysis.plan.preparation
-    # These two steps leave a prepared table as it is. The filters would fail, or cut deeper.
+    # The prepared table becomes the source. Collapsing and scaling it again changes nothing, so
+    # those steps stay in the plan. The filters would fail or remove more, so they are dropped.
     again = Preparation(rank=steps.rank, depth=steps.depth)
     return replace(
         analysis,
-        table=_bare(analysis.table),
+        table=_without_history(analysis.table),
         # An attached table may be the whole of another analysis.
         attached={},
         plan=replace(
@@ -188,12 +189,14 @@ def _for_visitor(analysis: Analysis) -> Analysis:
             attached={},
             orders={},
         ),
-        # Its shelf may also hold what the owner computed for other analyses of this table.
+        # Keep only the models: the result cache may also hold what the owner computed for other
+        # analyses of this table.
         results=dict(zip((task.name for task in tasks), analysis.need(tasks), strict=True)),
     )
 
 
-def _bare(table: CountTable) -> CountTable:
+def _without_history(table: CountTable) -> CountTable:
+    """Drop the notes, the record of how the file was read, and levels that no sample has."""
     if (metadata := table.metadata) is not None:
         metadata = metadata.copy()
         for name in metadata.select_dtypes("category"):

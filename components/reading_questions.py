@@ -1,4 +1,4 @@
-"""The reader's questions about a file, with a button for each answer."""
+"""Questions about how to read an ambiguous file, with a button for each answer."""
 
 from collections.abc import Callable
 
@@ -18,7 +18,7 @@ _MOST_LISTED = 8
 
 def question(error: AmbiguousInput, answer: Answer) -> ui.Node:
     if isinstance(error, DoubtfulLines):
-        body = _doubts(error.sheet, answer)
+        body = _doubtful_lines(error.sheet, answer)
     else:
         buttons = [
             answer(words[0].upper() + words[1:], {error.option: value}, "button")
@@ -28,7 +28,7 @@ def question(error: AmbiguousInput, answer: Answer) -> ui.Node:
     return ui.notice([html.Strong(error.question), body], "question")
 
 
-def _doubts(sheet: Preview, answer: Answer) -> ui.Node:
+def _doubtful_lines(sheet: Preview, answer: Answer) -> ui.Node:
     def item(title: str, reason: str, lines: list[str]) -> ui.Node:
         buttons = [
             answer(label, {"lines": lines, "to": to}, "button", aria_label=f"{label}: {title}")

@@ -29,9 +29,9 @@ from .server.settings import ASSETS
 from .tabs import REPORT
 
 _SLOW_OPTIONS = (*map_options.FIELDS, "flow_color")
-# A hint's last sentence, where it offers what only the dashboard can do.
-_INVITATION = re.compile(r"(?<=\.) Click [a-z ]+\.$")
-# The policy holds the file to its promise: it can request nothing.
+# Matches a hint's closing "Click …" sentence, which is true only in the dashboard.
+_CLICK_SENTENCE = re.compile(r"(?<=\.) Click [a-z ]+\.$")
+# The Content-Security-Policy forbids every network request, so the report is sure to work offline.
 _PAGE = """<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -53,7 +53,7 @@ _CARD = """<section class="card span-{span}" data-part="{id}">
 
 
 def report(scene: Scene) -> str:
-    """The report's cards at every K, with the options of `scene`, opening at its model."""
+    """The report's HTML. It has each card at every K, and opens at the model of `scene`."""
     analysis, pool = scene.analysis, _Pool()
     # The flow, the methods text and the opening model use the scores only if they exist.
     with suppress(Pending):
@@ -114,7 +114,11 @@ class _Pool:
 
 
 def _drawing(card: Card, scene: Scene) -> Drawing:
-    """The card as asked for. If that is not computed yet, its default, or else words in place."""
+    """Draw the card with the scene's options.
+
+    If that needs a result that is not computed yet, use the default options. If those need one too,
+    return a message that says so.
+    """
     with suppress(Pending):
         if not (drawing := card.draw(scene)).pending:
             return drawing
@@ -134,7 +138,7 @@ def _draw(card: Card, scene: Scene, pool: _Pool) -> dict[str, Any]:
         drawing = _drawing(card, scene)
     except InputError as error:
         return {"hint": "", "content": _html(html.P(str(error), className="empty")), "empty": True}
-    hint = _INVITATION.sub("", _html(drawing.hint))
+    hint = _CLICK_SENTENCE.sub("", _html(drawing.hint))
     drawn: dict[str, Any] = {"hint": hint, "content": _html(drawing.content)}
     if drawing.figure is not None:
         figure = json.loads(to_json_plotly(drawing.figure))
@@ -163,7 +167,7 @@ def _html(node: Any) -> str:
         "title": props.get("title"),
         "aria-pressed": props.get("aria-pressed"),
         "style": (color := props.get("style", {}).get("borderColor")) and f"border-color:{color}",
-        # A report has no chosen topic, so a button that picks one is only a row of its list.
+        # A topic cannot be selected in a report, so a button that selects one loses its action.
         "data-view": None if "topic" in view else link,
     }
     attributes = "".join(f' {name}="{escape(value)}"' for name, value in kept.items() if value)

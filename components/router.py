@@ -1,4 +1,4 @@
-"""From the address bar to a screen."""
+"""Choose the screen to show for a URL."""
 
 import re
 from typing import Any
@@ -52,7 +52,7 @@ def register(app: Dash, store: Store) -> None:
         except access.SignedOut:
             return _signed_out()
         except InputError as error:
-            return _dead_end(str(error))
+            return _error_page(str(error))
 
     for page in (home, setup, progress, analysis):
         page.register(app, store)
@@ -62,7 +62,7 @@ def _screen(store: Store, path: str, query: dict[str, str]) -> ui.Node:
     if not path:
         return (demo if access.settings().demo else home).layout(store)
     if not (match := _ANALYSIS.fullmatch(path)):
-        return _dead_end("There is no page at this address.")
+        return _error_page("There is no page at this address.")
     handle = match[1]
     record = access.record(store, handle)
     if match[2] or record.shelf is None:
@@ -70,21 +70,21 @@ def _screen(store: Store, path: str, query: dict[str, str]) -> ui.Node:
     opened = store.open(record)
     if any(task.name not in opened.results for task in opened.model_tasks):
         if handle != record.id:
-            return _dead_end("Its owner is fitting this analysis again. Come back in a while.")
+            return _error_page("Its owner is fitting this analysis again. Come back in a while.")
         return progress.layout(store, record, handle)
     return analysis.layout(store, handle, query)
 
 
 def _signed_out() -> ui.Node:
     if access.settings().mode == "demo":
-        return _dead_end("There is no page at this address.")
+        return _error_page("There is no page at this address.")
     # A real page load, so that the server or the proxy can send the visitor to sign in.
     button = html.A("Sign in", href=get_relative_path("/"), className="button primary")
     body = [html.H1("Alto"), html.P("Sign in to see your own analyses."), button]
     return ui.screen("Sign in", [], html.Section(body, className="card centered"))
 
 
-def _dead_end(message: str) -> ui.Node:
+def _error_page(message: str) -> ui.Node:
     body = [
         html.H1("Nothing to show here"),
         html.P(message),

@@ -21,7 +21,7 @@ from .screen.cards import Card
 
 
 class Tab(NamedTuple):
-    """`first` are the cards in view when the tab opens. The `rest` are drawn just after."""
+    """A tab's cards. `first` are in view when it opens, and `rest` are drawn just after."""
 
     title: str
     first: tuple[Card, ...]

@@ -1,7 +1,8 @@
 """Small pieces that every screen is built from.
 
-Controls are plain HTML that the server draws from the current state. They say what they do in
-`data-` attributes, which `assets/controls.js` acts on, so state only ever flows one way.
+Controls are plain HTML that the server draws from the current state. Each control describes its
+action in `data-` attributes, and `assets/controls.js` carries the action out. The controls hold no
+state of their own.
 """
 
 import json
@@ -19,12 +20,12 @@ Node = Any
 
 
 def attributes(**values: object) -> dict[str, Any]:
-    """`data_view=...` as `data-view=...`, leaving out None."""
+    """Turn keywords such as `data_view` into attributes such as `data-view`, leaving out None."""
     return {name.replace("_", "-"): value for name, value in values.items() if value is not None}
 
 
 def screen(title: str, bar: list[Node], body: Node, handle: str | None = None) -> Node:
-    """A whole page. One about an analysis has its `handle`, and polls for its status."""
+    """A whole page. With the `handle` of an analysis, the page polls that analysis's status."""
     brand = link([html.Img(src=get_asset_url("icon.svg"), alt=""), "Alto"], "", "brand")
     return html.Div(
         [
@@ -37,7 +38,7 @@ def screen(title: str, bar: list[Node], body: Node, handle: str | None = None) -
 
 
 def link(label: Node, path: str, style: str = "") -> Node:
-    """To another screen, without loading the page again."""
+    """A link that opens another screen without reloading the page."""
     href = get_relative_path("/" + path)
     return html.A(label, href=href, className=style, **attributes(data_path=path))
 
@@ -52,12 +53,17 @@ def action(
 
 def action_store(id: str) -> Node:
     """The Store that `action` buttons write to. It gets their `payload` and the view's `query`."""
-    # A new key makes a new Store. An old one, drawn again, would send its last action once more.
+    # A new key makes React create a new Store. If the old Store were drawn again, it would repeat
+    # its last action.
     return html.Div(dcc.Store(id), key=f"action_store-{time.time_ns()}", hidden=True)
 
 
 def go(path: str | None = None, *, refresh: bool = False, note: str = "") -> None:
-    """From a callback: open another screen, this one afresh, or only `refresh` its cards."""
+    """Navigate from a callback.
+
+    With `path`, open that screen. Without it, draw the current screen again, or only its cards if
+    `refresh` is true. A `note` is shown as a message.
+    """
     set_props("go", {"data": {"path": path, "refresh": refresh, "note": note, "at": time.time()}})
 
 
@@ -80,8 +86,9 @@ def segmented(label: str, field: str, options: Mapping[str, str], value: str) ->
 def select(
     label: str, field: str, options: Mapping[Any, str], value: object, **also: object
 ) -> Node:
-    """A menu for one field of the view. Choosing `also` makes these other changes."""
-    # The page makes the options: each Dash component on screen slows every later click.
+    """A menu for one field of the view. Choosing an option also sets the fields in `also`."""
+    # A script creates the <option> elements, because every Dash component on screen slows later
+    # clicks.
     items = json.dumps([[str(key), words, bool(key == value)] for key, words in options.items()])
     menu = html.Select(**attributes(data_options=items))
     data = attributes(data_field=field, data_also=selection(**also))
@@ -93,7 +100,7 @@ def entry(label: str, field: str, value: Any, kind: str, also: str = "", **limit
 
     `also` holds other changes to make with it, as from `selection`.
     """
-    # The browser's own change event is the debounce. Dash's throws on a slider.
+    # Dash's `debounce` throws an error on a slider, so we wait for the browser's change event.
     box = dcc.Input(value=value, type=kind, **limits)  # type: ignore[arg-type]
     data = attributes(data_field=field, data_also=also)
     return html.Label([html.Span(label), box], className=f"control {kind}", **data)
@@ -109,7 +116,7 @@ def options(controls: Sequence[Node]) -> Node:
 
 
 def dialog(id: str, title: str, body: Sequence[Node]) -> Node:
-    """Opened by any button with `data-dialog=id`."""
+    """A dialog, which any button with `data-dialog=id` opens."""
     close = html.Button("×", type="button", className="close", **attributes(aria_label="Close"))
     head = html.Div([html.H2(title), close], className="card-head")
     return html.Dialog(
@@ -124,7 +131,7 @@ def copyable(title: str, words: str, style: str = "") -> Node:
 
 
 def copyable_link(title: str, path: str) -> Node:
-    """A full address. Only the browser knows the name by which it reached this server."""
+    """The full URL of `path` with a Copy button. The host is the one that the browser used."""
     return copyable(
         title, (request.origin or request.host_url[:-1]) + get_relative_path("/" + path), "code"
     )
@@ -146,14 +153,15 @@ def number(id: str, value: float | None, placeholder: str = "", step: Any = 1) -
 
 
 def optional_number(id: str, value: float | None, placeholder: str) -> Node:
-    """Sends what was typed. A number box would send a mistake as if it had been left empty."""
+    """A text box for an optional number. A number box would report a typing mistake as empty."""
     return dcc.Input(id=id, type="text", inputMode="numeric", value=value, placeholder=placeholder)
 
 
 def drop_zone(children: Node, style: str = "", to: str | None = None) -> Node:
-    """Dash draws it, and `assets/upload.js` takes the files before Dash can read them.
+    """An area to drop files on. `assets/upload.js` uploads them before Dash can read them.
 
-    Files go to the draft, or `to` another place, whose Store `<to>-change` then hears of them.
+    Files are added to the draft. With `to`, they go to the upload folder of that name instead, and
+    the Store `<to>-change` is told when they have arrived.
     """
     meter = html.Div([html.Progress(max="1", value="0"), html.Span()], className="upload-progress")
     id = f"upload-{to}" if to else "upload"
@@ -172,7 +180,9 @@ def table(
     right = set(numeric)
 
     def cells(values: Sequence[Node], cell: Any) -> Node:
-        return html.Tr([cell(v, className="number" * (j in right)) for j, v in enumerate(values)])
+        return html.Tr(
+            [cell(v, className="number" if j in right else "") for j, v in enumerate(values)]
+        )
 
     body = html.Tbody([cells(row, html.Td) for row in rows])
     whole = html.Table([html.Thead(cells(header, html.Th)), body] if header else body)
@@ -196,7 +206,7 @@ def toast(message: str) -> None:
 
 
 def waiting(job: str, words: str, then: str = "refresh", tasks: Node = None) -> Node:
-    """A job's progress. `assets/jobs.js` keeps it true, and does `then` when the job ends."""
+    """A job's progress bar. `assets/jobs.js` updates it, and does `then` when the job ends."""
     bar = html.Progress(max="1", **attributes(aria_label=words))
     parts = [html.Span(words), bar, html.Small(className="job-note"), tasks]
     return html.Div(parts, className="waiting", **attributes(data_job=job, data_then=then))

@@ -1,7 +1,8 @@
 """Score K = 1, 2, ... on unseen samples, until more topics stop helping.
 
-The Ks that are scored depend on the table alone, never on the range that the user fits. So neither
-does the suggested K.
+Which Ks are scored depends on the table alone, so the suggested K does not depend on the range that
+the user fits. A "deal" is one random division of the samples into folds, that is, one repeat of the
+cross-validation.
 """
 
 from collections.abc import Callable, Sequence
@@ -19,23 +20,27 @@ from .settings import FitSettings
 from .subjects import count_subjects
 
 Result = TypeVar("Result")
-# A K, a deal and a fold.
+# One fit to score: its K, the number of its deal, and its held-out fold.
 Trial = tuple[int, int, int]
 
 FOLDS = 5
 # Scoring goes on until this many Ks in a row have added too little.
 _PATIENCE = 3
-# Small tables give noisy scores, and are dealt more often: until the deals hold this many non-zero
-# cells, counting each deal's fixed cost as so many more. That is at most seven times.
-_DEALT_CELLS, _CELLS_A_DEAL = 600_000, 80_000
-# A table has topics if up to four of them explain this share of all that can be predicted,
+# Small tables give noisy scores, so their cross-validation is repeated more often. The number of
+# deals is a budget of non-zero cells, divided by the table's cells plus a fixed cost for each deal.
+# That gives at most seven deals.
+_CELL_BUDGET, _DEAL_OVERHEAD = 600_000, 80_000
+# A table has topics if it passes either of two tests. The first is that up to four topics explain
+# this share of all that can be predicted.
 _PLAIN_SHARE, _PLAIN_K = 0.4, 4
-# or if the topics of its two halves have this likeness. On noise that is under 0.15, and on most
-# real tables 0.4 to 0.9. It is measured at these Ks, in so many deals.
+# The second is that topics fitted to its two halves are at least this similar. The similarity is
+# under 0.15 on noise, and 0.4 to 0.9 on most real tables. The other constants are the Ks, the
+# number of deals and the number of shuffles with which it is measured.
 _LEAST_LIKENESS, _LIKENESS_KS, _LIKENESS_DEALS, _SHUFFLES = 0.25, (2, 3, 6), 4, 10
 # Only for showing progress, since how far the scoring goes is not known beforehand.
 _TYPICAL_KS = 12
-# For each count. Counting noise alone leaves less than this, and any share of it means nothing.
+# A floor, in log-likelihood per count, on what there is to predict. Sampling noise alone leaves
+# less than this, and a share of so little would be meaningless.
 _NOTHING_TO_PREDICT = 0.01
 
 
@@ -56,11 +61,11 @@ def cross_validate(
         return {"log_likelihood": np.zeros((1, 0)), "size": np.zeros(0)}
     subject = subject if count_subjects(table, subject) >= FOLDS else ""
     scan = _Scan(table, settings, subject, threads, checkpoint)
-    scan.score(min(2, scan.most_deals), go_on=False)
+    scan.score(min(2, scan.most_deals), extend_ks=False)
     if recurs := scan.explained_share() >= _PLAIN_SHARE or scan.likeness() >= _LEAST_LIKENESS:
-        scan.score(len(scan.deals), go_on=True)
+        scan.score(len(scan.deals), extend_ks=True)
         if not scan.is_settled():
-            scan.score(scan.most_deals, go_on=True)
+            scan.score(scan.most_deals, extend_ks=True)
     deals = range(len(scan.deals))
     owners = pd.factorize(scan.joined("subject", 1, deals))[0]
     return {
@@ -93,17 +98,18 @@ class _Scan:
             checkpoint,
         )
         self._max_k = largest_supported_k(table)
-        # Among so few, a fold of two could take away all that there is of a topic.
+        # With under ten subjects, leave one out at a time: holding out two could remove every
+        # sample of a topic.
         self.folds = n if (n := count_subjects(table, subject)) < 2 * FOLDS else FOLDS
         fitted = samples_dealt(table) * (self.folds - 1) // self.folds
         self._ceiling = min(self._max_k + _PATIENCE, fitted, int(np.count_nonzero(table.totals)))
         self._scores: dict[Trial, Scores] = {}
-        self.most_deals = max(1, round(_DEALT_CELLS / (table.counts.nnz + _CELLS_A_DEAL)))
+        self.most_deals = max(1, round(_CELL_BUDGET / (table.counts.nnz + _DEAL_OVERHEAD)))
         self.deals: list[Folds] = []
         self.ks = range(1, min(2 * _PATIENCE, self._ceiling) + 1)
 
-    def score(self, n_deals: int, go_on: bool) -> None:
-        """Score so many deals. With `go_on`, raise K for as long as that helps."""
+    def score(self, n_deals: int, extend_ks: bool) -> None:
+        """Score `n_deals` deals. With `extend_ks`, add larger Ks for as long as they help."""
         self.deals += [Folds(*self._source, self.folds, d) for d in range(len(self.deals), n_deals)]
         deals = range(n_deals)
 
@@ -115,7 +121,7 @@ class _Scan:
             trials = product(self.ks, deals, range(self.folds))
             self._on_cores(score_one, [trial for trial in trials if trial not in self._scores])
             wanted = min(self._span(deals).last + _PATIENCE, self._ceiling)
-            if not go_on or wanted <= self.ks[-1]:
+            if not extend_ks or wanted <= self.ks[-1]:
                 return
             self.ks = range(1, wanted + 1)
 

@@ -19,16 +19,20 @@ from .scale import NOMINAL_DEPTH
 from .settings import FitSettings
 from .subjects import subject_codes
 
-# Many such fits are averaged, so each gets this share of the search that a reported model gets.
+# Scores are averaged over many fits, so each fit gets only this share of the search effort of a
+# model that is shown to the user.
 _EFFORT = 0.07
 # A larger table gives a random subset of its samples to each deal.
 _MAX_SAMPLES, _MAX_CELLS, _MIN_SAMPLES = 10_000, 3_000_000, 500
-# The pooled table's part in every prediction, so that no count is held impossible.
+# Every prediction mixes in this share of the table's overall composition, so that no count has
+# probability zero.
 _POOLED_SHARE = 1e-3
-# The model's prediction counts as so many counts beside a sample's own. The best of these is used.
+# To estimate what is left to predict, a sample's own counts are mixed with the model's prediction,
+# weighted as this many counts. The weight that predicts best is used.
 _WEIGHTS = (30, 300, 3000)
-# Samples differ in ways of their own, so any further topic predicts a little of them. On simulated
-# noise that is about 1.5 times what is left to predict, over the number of features.
+# Every sample has variation of its own, so any further topic predicts a little by chance. On
+# simulated noise, that gain is about 1.5 times what is left to predict, divided by the number of
+# features.
 _CHANCE = 2.0
 
 # For each held-out sample: "log_likelihood", the sum over its scored half, that half's "size", what
@@ -37,14 +41,16 @@ Scores = dict[str, np.ndarray]
 
 
 def samples_dealt(table: CountTable) -> int:
+    """How many of the table's samples one cross-validation uses."""
     n = int(np.count_nonzero(table.depths))
     return min(n, _MAX_SAMPLES, max(_MIN_SAMPLES, int(n * _MAX_CELLS / table.counts.nnz)))
 
 
 class Folds:
-    """A table's samples dealt into folds, by the seed and `deal`. Threads may score at once.
+    """One random division of a table's samples into folds, set by the seed and `deal`.
 
-    Samples that agree in the column `subject` share a fold, so it needs `folds` subjects or more.
+    Samples with the same value in the column `subject` share a fold, so there must be at least
+    `folds` subjects. Several threads may call the methods at once.
     """
 
     def __init__(
@@ -56,23 +62,25 @@ class Folds:
         counts = table.counts[rows]
         values = counts.data.astype(np.float64)
         if not table.is_counts or table.depths.sum() > MAX_TOTAL:
-            # Only whole counts can be halved. Floats are all whole once they are large enough.
+            # Only whole counts can be split in half, so scale the values to the nominal depth and
+            # round them at random. Huge values are scaled too, because every large float looks
+            # whole.
             values = values * (NOMINAL_DEPTH / table.depths[rows].mean())
             values = np.floor(values + rng.random(len(values)))
         half = rng.binomial(values.astype(np.int64), 0.5)
         whole, self._shown, self._hidden = (
             _with_values(counts, part) for part in (values, half, values - half)
         )
-        self._owners = subject_codes(table, subject)[rows]
-        self._fold = pd.factorize(self._owners)[0] % folds
-        self._rests = [
+        self._subjects = subject_codes(table, subject)[rows]
+        self._fold = pd.factorize(self._subjects)[0] % folds
+        self._training = [
             CountTable(whole[kept], table.samples[rows[kept]], table.features)
             for kept in (self._fold != fold for fold in range(folds))
         ]
 
     def pooled(self, fold: int) -> np.ndarray:
         """The features' shares of the samples that are fitted when `fold` is held out."""
-        totals = self._rests[fold].totals
+        totals = self._training[fold].totals
         return totals / max(totals.sum(), 1)
 
     def score(self, k: int, fold: int, checkpoint: Checkpoint = carry_on) -> Scores:
@@ -81,28 +89,29 @@ class Folds:
 
     def fit(self, k: int, fold: int, checkpoint: Checkpoint) -> np.ndarray:
         """The beta (K × V) fitted without one fold: flat if too little is left."""
-        rest = self._rests[fold]
-        if _is_too_small(rest):
-            return np.full((k, len(rest.features)), 1 / len(rest.features))
-        return Fitter(rest, self._settings, _EFFORT).fit(k, fold, checkpoint).beta
+        training = self._training[fold]
+        if _is_too_small(training):
+            return np.full((k, len(training.features)), 1 / len(training.features))
+        return Fitter(training, self._settings, _EFFORT).fit(k, fold, checkpoint).beta
 
     def judge(
         self, beta: np.ndarray, fold: int, checkpoint: Checkpoint, limit: int | None = None
     ) -> Scores:
         """Score up to `limit` samples of a fold, on the features that the other folds have."""
-        held, rest = np.flatnonzero(self._fold == fold)[:limit], self._rests[fold]
-        owners = {"subject": self._owners[held]}
-        if _is_too_small(rest):
+        held, training = np.flatnonzero(self._fold == fold)[:limit], self._training[fold]
+        owners = {"subject": self._subjects[held]}
+        if _is_too_small(training):
             return (
                 dict.fromkeys(("log_likelihood", "left", "chance", "size"), np.zeros(len(held)))
                 | owners
             )
         beta = (1 - _POOLED_SHARE) * beta + _POOLED_SHARE * self.pooled(fold)
-        # NMF's topics too are scored with a prior, or half a sample could rule a topic out.
+        # NMF's memberships are inferred with a prior too. Without one, a topic that is missing from
+        # the shown half would get exactly zero weight.
         gamma = infer_gamma(
             self._shown[held], beta, gamma_prior=self._settings.gamma_prior, checkpoint=checkpoint
         )
-        seen = rest.totals > 0
+        seen = training.totals > 0
         shown, hidden = self._shown[held][:, seen], self._hidden[held][:, seen]
         fitted = fitted_probabilities(hidden, gamma, beta[:, seen])
         logs = _log_likelihoods(hidden, fitted)

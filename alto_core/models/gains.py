@@ -10,20 +10,20 @@ import numpy as np
 
 from ..tables.table import CountTable
 
-# A further topic must add this share. It is surely wanted above the high bar, and surely not wanted
-# below the low one.
+# A further topic must add the share BAR to what is explained. Above HIGH_BAR it is clearly needed,
+# and below LOW_BAR it clearly is not.
 LOW_BAR, BAR, HIGH_BAR = 0.02, 0.04, 0.06
 # No K above this is suggested, nor one that leaves fewer than three samples to a topic.
 MAX_SUGGESTED_K, _SAMPLES_PER_TOPIC = 30, 3
 # The solver works in float32. A model that explains less than this for each count explains nothing.
-_NOTHING = 1e-5
+_MIN_EXPLAINED = 1e-5
 
 
 class Span(NamedTuple):
-    """The rule's K at the usual bar and at the low one. Both are 1 if no model explains anything.
+    """The K chosen with the threshold BAR (`first`) and with LOW_BAR (`last`).
 
-    It `is_clear` if all three bars give the same K. It `is_capped` if more topics would have
-    helped, but were not allowed.
+    Both are 1 if no model explains anything. `is_clear` is true if all three thresholds give the
+    same K. `is_capped` is true if more topics would have helped, but were not allowed.
     """
 
     first: int
@@ -33,16 +33,20 @@ class Span(NamedTuple):
 
 
 def explained_by(ks: np.ndarray, levels: np.ndarray, chances: np.ndarray) -> np.ndarray:
-    """`ks` rise from 1. `levels` and `chances` are "log_likelihood" and "chance" per count."""
+    """What each model explains, as the module's docstring defines it.
+
+    `ks` rise from 1. `levels` and `chances` are the "log_likelihood" and "chance" scores per count.
+    """
     return levels - levels[0] - np.cumsum(chances * np.diff(ks, prepend=1))
 
 
 def span(ks: np.ndarray, explained: np.ndarray) -> Span:
     """The rule's answer, from what the models of sizes `ks` explain."""
-    if not (useful := explained > _NOTHING).any():
+    if not (useful := explained > _MIN_EXPLAINED).any():
         return Span(1, 1, False)
     ks, logs = ks[useful], np.log(explained[useful])
-    # Charging each topic the bar lets a weak step pass if the next ones make up for it.
+    # Maximise log(explained) with a fixed penalty for each topic. Unlike stopping at the first
+    # small gain, this accepts a weak topic if the next ones make up for it.
     high, first, last = (
         int(ks[np.argmax(logs - ks * np.log1p(bar))]) for bar in (HIGH_BAR, BAR, LOW_BAR)
     )

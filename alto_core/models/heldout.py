@@ -1,4 +1,4 @@
-"""How well each K predicts samples that it has not seen, and what the rule makes of that."""
+"""Summarise how well each K predicts held-out samples."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -15,14 +15,17 @@ from .settings import FitSettings
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """`scores` has a row for each K from 1: n_topics, perplexity, gain, gain_se, explained, added.
+    """The results of cross-validation.
 
-    `gain` is the fall in log perplexity from the row before, and `gain_se` its standard error over
-    subjects. `explained` sums the gains so far, less what as many topics would gain by chance, and
-    `added` is the share by which it rose. `n_samples` of the table's
-    `n_available` samples with counts were dealt into `folds`, `deals` times, keeping together those
-    of one `subject`, if that names a column. `recurs` says whether the table has topics at
-    all. `max_k` is the largest K that the table can support.
+    `scores` has a row for each K from 1, with the columns n_topics, perplexity, gain, gain_se,
+    explained and added. `gain` is the fall in log perplexity from the row before, and `gain_se` is
+    its standard error over subjects. `explained` sums the gains so far, less what as many topics
+    would gain by chance. `added` is the share by which `explained` rose.
+
+    Of the table's `n_available` samples with counts, `n_samples` were divided into `folds` folds,
+    and this was repeated `deals` times. If `subject` names a column, each subject's samples were
+    kept in one fold. `recurs` says whether the table has topics at all, and `max_k` is the largest
+    K that it can support.
     """
 
     scores: pd.DataFrame = field(repr=False)
@@ -48,11 +51,12 @@ def score_table(
 
 
 def summarize(table: CountTable, arrays: Mapping[str, np.ndarray]) -> HeldOut | None:
-    """Of `cross_validate`'s arrays, which sum over each subject. None if too few were scored."""
+    """Summarise the arrays from `cross_validate`. None if under two subjects were scored."""
     logs, size = arrays["log_likelihood"], arrays["size"]
     if (n := np.count_nonzero(size)) < 2:
         return None
-    # Subjects differ far more than models do, so each is compared with itself.
+    # Subjects differ far more than models do, so the standard error comes from each subject's own
+    # change between one K and the next.
     steps = np.diff(logs, axis=0, prepend=np.nan)
     gain, level = steps.sum(axis=1) / size.sum(), logs.sum(axis=1) / size.sum()
     residuals = steps - gain[:, None] * size

@@ -11,7 +11,8 @@ from ..errors import number
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-# Work calls this now and then, with the share done where it knows. It raises to stop the work.
+# Long computations call this regularly, passing the fraction done if they know it. It raises an
+# exception to cancel them.
 Checkpoint = Callable[..., None]
 
 
@@ -26,7 +27,10 @@ def map_on_cores(
     threads: int | None = None,
     progress: Callable[[Result], object] | None = None,
 ) -> list[Result]:
-    """`work` of each item. The last items start first: put the long ones there."""
+    """Call `work` on each item in threads, and return the results in order.
+
+    The last items start first, so put the slowest ones at the end.
+    """
     threads = cpu_count() if threads is None else number(threads, "threads", int, 1)
     stopped = threading.Event()
 

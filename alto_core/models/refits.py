@@ -32,7 +32,10 @@ def refitted_ks(ks: Iterable[int]) -> list[int]:
 
 
 class Refitter:
-    """Refits 0 and 1 take the halves of one deal, 2 and 3 of the next. Threads may fit at once."""
+    """Fits models to random halves of a table. Several threads may call `fit` at once.
+
+    Refits 0 and 1 use the two halves of one random split, 2 and 3 those of the next, and so on.
+    """
 
     def __init__(self, table: CountTable, settings: FitSettings, subject: str = "") -> None:
         found = count_subjects(table, subject)
@@ -53,5 +56,6 @@ class Refitter:
         halves, half = self._deal(refit // 2), refit % 2
         beta = halves.fit(k, half, checkpoint)
         scores = halves.judge(beta, half, checkpoint, limit=_SCORED)
-        # Three digits of a root are far finer than the difference between any two fits.
+        # float16 keeps about three digits, which is far finer than the difference between any two
+        # fits.
         return {"roots": np.sqrt(beta).astype(np.float16), **scores}

@@ -1,4 +1,4 @@
-"""Whose sample each one is, for work that must keep a subject's samples together."""
+"""Number the samples by subject, for methods that must keep a subject's samples together."""
 
 import numpy as np
 import pandas as pd

@@ -55,19 +55,20 @@ def register(app: Dash, store: Store) -> None:
         ui.go(refresh=True)
 
 
-def _tab(scene: Scene) -> str:
+def _current_tab(scene: Scene) -> str:
     return scene.view.tab if scene.view.tab in TABS else "overview"
 
 
-def _method(_store: Store, scene: Scene) -> ui.Node:
+def _method_switch(_store: Store, scene: Scene) -> ui.Node:
     return ui.segmented(
         "Weight method", "method", {m: m.capitalize() for m in METHODS}, scene.method
     )
 
 
-def _selection(store: Store, scene: Scene) -> ui.Node:
+def _selection_bar(store: Store, scene: Scene) -> ui.Node:
     tabs = [
-        ui.view_button(tab.title, "", name == _tab(scene), tab=name) for name, tab in TABS.items()
+        ui.view_button(tab.title, "", name == _current_tab(scene), tab=name)
+        for name, tab in TABS.items()
     ]
     models = choose_k.model_choices(scene)
     topics = {"": "All topics"} | dict(zip(scene.topics["k"], captions(scene.topics), strict=True))
@@ -80,7 +81,7 @@ def _selection(store: Store, scene: Scene) -> ui.Node:
 
 
 def _cards(store: Store, scene: Scene) -> ui.Node:
-    tab = TABS[_tab(scene)]
+    tab = TABS[_current_tab(scene)]
     return [
         *(card.layout(store, scene) for card in tab.first),
         _REST.placeholder() if tab.rest else None,
@@ -88,10 +89,10 @@ def _cards(store: Store, scene: Scene) -> ui.Node:
 
 
 def _other_cards(store: Store, scene: Scene) -> ui.Node:
-    return [card.layout(store, scene) for card in TABS[_tab(scene)].rest]
+    return [card.layout(store, scene) for card in TABS[_current_tab(scene)].rest]
 
 
-_METHOD = Region("method", ("method",), _method)
-_SELECTION = Region("selection", (*SELECTION, "tab", "revision"), _selection)
+_METHOD = Region("method", ("method",), _method_switch)
+_SELECTION = Region("selection", (*SELECTION, "tab", "revision"), _selection_bar)
 _TAB = Region("tab", ("tab",), _cards)
 _REST = Region("tab-rest", ("tab",), _other_cards)

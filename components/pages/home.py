@@ -16,7 +16,9 @@ _CREDIT = (
 def layout(store: Store) -> ui.Node:
     invitation = [
         html.Strong("Drop a count table here, or choose files"),
-        html.Span("Metadata and a taxonomy can come in the same drop. A .alto file reopens."),
+        html.Span(
+            ("You can add metadata and a taxonomy too, or drop a .alto file to reopen an analysis.")
+        ),
     ]
     return page(
         ui.drop_zone(invitation, "large"),
@@ -26,7 +28,7 @@ def layout(store: Store) -> ui.Node:
 
 
 def page(start: ui.Node, sections: list[ui.Node], *bar: ui.Node) -> ui.Node:
-    """What Alto is, with `start` below it, and then `sections`."""
+    """The home page: an introduction to Alto, `start` below it, and then `sections`."""
     words = [
         html.H1("See how topics split as K grows"),
         html.P(

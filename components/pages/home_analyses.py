@@ -28,7 +28,7 @@ def layout(store: Store) -> ui.Node:
 
 
 def account() -> list[ui.Node]:
-    """For the bar at the top: who this browser is, on a hosted instance."""
+    """The top bar's account controls: the user's name or personal link, on a hosted instance."""
     match access.settings().mode:
         case "local":
             return []
@@ -69,7 +69,7 @@ def _day(seconds: float) -> str:
 
 
 def _state(store: Store, record: Record) -> str:
-    """What is left to do for an analysis, if anything is."""
+    """The status tag of an analysis, such as "Fitting", or "" if it is up to date."""
     if record.shelf is None:
         return "Not run yet"
     if all(done := runs.finished_models(store, record)):

@@ -14,12 +14,12 @@ from alto_core.storage.store import Store
 from .. import ui
 from ..server import access
 
-# Makes a card of its content, its example's key and its class: a button or a link.
+# Wraps a card in a button or a link, given its content, its example's key and its CSS class.
 Opener = Callable[[list[ui.Node], str, str], ui.Node]
 
 
 class _Form(msgspec.Struct):
-    """All that a visitor may set. The table's size is not among it."""
+    """The simulation settings that a user may choose. The table's size is fixed."""
 
     alpha: float
     switched: int
@@ -39,7 +39,11 @@ def cards(opener: Opener, last: ui.Node = None, note: str = "") -> list[ui.Node]
         (real if example.sources else simulated).append(opener(content, key, "card example"))
     return [
         _section("Real studies", f"Published data{note}", real),
-        _section("Simulations", "The truth is known, and they need no network", [*simulated, last]),
+        _section(
+            "Simulations",
+            "Generated from known topics, with nothing to download",
+            [*simulated, last],
+        ),
     ]
 
 

@@ -43,12 +43,12 @@ def layout(store: Store, record: Record, handle: str) -> ui.Node:
             ui.action("Resume", "run-control", "resume", "button primary"),
             any(done) and ui.action("Browse the finished models", "run-control", "browse"),
             ui.link("Change the set-up", f"a/{handle}/setup", "button"),
-            _way_back(store, record),
+            _back_button(store, record),
         ]
         body = [
             html.H1("The fit failed" if failure else "The fit was stopped"),
             failure and ui.notice(failure),
-            html.P(f"{sum(done)} of {len(tasks)} models are finished, and kept."),
+            html.P(f"{sum(done)} of {len(tasks)} models are finished and saved."),
             chips,
             html.Div(buttons, className="buttons", **ui.attributes(data_stopped=record.updated)),
         ]
@@ -69,14 +69,15 @@ def register(app: Dash, store: Store) -> None:
                 note = _RESTORED if runs.cancel(store, record.id) else ""
             case "resume":
                 runs.resume(store, record)
-                store.update(record.id, lambda same: same)  # So that other tabs hear of it.
+                # Saving the record changes its timestamp, which tells other tabs to reload.
+                store.update(record.id, lambda same: same)
             case "browse":
                 runs.keep_finished(store, record)
         ui.go(note=note)
 
 
-def _way_back(store: Store, record: Record) -> ui.Node:
-    """To the finished analysis that this run started from, if there is one."""
+def _back_button(store: Store, record: Record) -> ui.Node:
+    """A button back to the finished analysis that this run started from, if there is one."""
     words = "Back to the earlier analysis"
     if record.previous:
         return ui.action(words, "run-control", "cancel")

@@ -85,7 +85,7 @@ def register(app: Dash, store: Store) -> None:
     def shrink_range(
         source: str, k: int | None, default: int | None, handle: str
     ) -> tuple[Any, Any]:
-        """The largest K follows the table's size until the user sets it."""
+        """Adjust the default largest K to the table's size, unless the user has changed it."""
         table = form.draft_table(store, handle, source)
         fitting = max(len(default_ks(table)), 1) if table else DEFAULT_MAX_K
         return (fitting, fitting) if k == default != fitting else (no_update, no_update)
@@ -106,7 +106,7 @@ def register(app: Dash, store: Store) -> None:
             prepared = prepare(table, form.preparation(values))
             check_table(prepared, FitSettings(values["model"]))
         except NotCounts:
-            return setup_model.ways_out("warning")
+            return setup_model.fractions_notice("warning")
         except InputError as error:
             return ui.notice(str(error), "warning")
         return summary.totals(table, prepared)
@@ -131,7 +131,7 @@ def register(app: Dash, store: Store) -> None:
             set_props("draft-change", {"data": {"error": str(error), "at": time.time()}})
             return ui.notice(str(error))
         except NotCounts:
-            set_props("totals", {"children": setup_model.ways_out("error")})
+            set_props("totals", {"children": setup_model.fractions_notice("error")})
             return None
         except InputError as error:
             return ui.notice(getattr(error, "question", str(error)))
@@ -144,7 +144,11 @@ def register(app: Dash, store: Store) -> None:
 
 
 def _solver_notice(earlier: str) -> ui.Node:
-    """Hidden, not left out, where it does not apply: the Run callback needs its button."""
+    """The notice about models from an earlier solver.
+
+    When there are none it is hidden rather than left out, because the Run callback needs its button
+    to exist.
+    """
     words = earlier and (
         f"{earlier}, and today's solver can give different topics. Run keeps those models and "
         "their names, and fits any new K with today's solver. Other filters or model settings "

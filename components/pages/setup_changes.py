@@ -1,4 +1,4 @@
-"""What was changed on the set-up screen and not yet run: keep it, say so, offer to discard it."""
+"""Changes on the set-up screen that are not run yet: saving, showing and discarding them."""
 
 from contextlib import suppress
 from typing import Any
@@ -17,7 +17,7 @@ from . import setup_form as form
 
 def bar(record: Record) -> list[ui.Node]:
     back = record.shelf and ui.link("Back to the analysis", f"a/{record.id}", "button")
-    unrun = html.Div(_unrun(record), id="unrun", role="status")
+    unrun = html.Div(_unrun_notice(record), id="unrun", role="status")
     return [unrun, back, dcc.Store("typed"), ui.action_store("discard")]
 
 
@@ -41,11 +41,12 @@ def register(app: Dash, store: Store) -> None:
         record = access.record(store, handle, write=True)
         if sent and "values" in sent and "typed.data" in ctx.triggered_prop_ids:
             values = dict(zip(form.KEPT, sent["values"], strict=True))
-            # Run may be making these very values the plan, and then they are no longer changes.
+            # Take the lock, because Run may be saving these same values as the plan right now.
+            # After that they no longer count as changes.
             with store.lock():
                 typed = form.changed_values(store.record(record.id), values)
                 record = drafts.remember_typed(store, record.id, typed, sent["at"])
-        return _unrun(record), _what_run_does(store, record)
+        return _unrun_notice(record), _what_run_does(store, record)
 
     @app.callback(Input("discard", "data"), State("handle", "data"), prevent_initial_call=True)
     def discard(_action: object, handle: str) -> None:
@@ -53,14 +54,17 @@ def register(app: Dash, store: Store) -> None:
         ui.go()
 
 
-def _unrun(record: Record) -> list[ui.Node]:
+def _unrun_notice(record: Record) -> list[ui.Node]:
     if not drafts.has_changes(record):
         return []
-    return [html.Span("Your changes wait for Run."), ui.action("Discard changes", "discard")]
+    return [
+        html.Span("Your changes apply when you press Run."),
+        ui.action("Discard changes", "discard"),
+    ]
 
 
 def _what_run_does(store: Store, record: Record) -> ui.Node:
-    """Beside models from elsewhere, that depends on what was changed."""
+    """When there are imported models, a note on whether Run will fit new ones."""
     if not record.plan.imported:
         words = "Run fits new models. To use the dropped ones, choose Open under your table."
         return html.Small(words) if record.draft.model_files else None

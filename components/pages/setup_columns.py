@@ -1,4 +1,4 @@
-"""The metadata's columns on the set-up screen. The choices are a field of the form until Run."""
+"""The metadata columns on the set-up screen. A hidden form field holds the choices until Run."""
 
 import json
 from collections.abc import Callable
@@ -17,13 +17,17 @@ from alto_core.tables.wording import counted, listed
 from .. import column_editor, ui
 
 FIELD = "column-choices"
-_INBOX = "setup-columns-ask"
+_ACTION_STORE = "setup-columns-ask"
 
 
 def layout(plan: Plan) -> ui.Node:
     value = field_value(plan)
     field = [dcc.Input(id=FIELD, value=value), dcc.Store("default-columns", data=value)]
-    parts = [html.Div(field, hidden=True), ui.action_store(_INBOX), html.Div(id="columns-line")]
+    parts = [
+        html.Div(field, hidden=True),
+        ui.action_store(_ACTION_STORE),
+        html.Div(id="columns-line"),
+    ]
     return html.Div(parts, className="columns-field")
 
 
@@ -49,10 +53,10 @@ def register(app: Dash, draft_table: Callable[[str, str], CountTable | None]) ->
         if table is None or table.metadata is None:
             return None
         plan = with_choices(Plan(), value)
-        return _line(Analysis(with_columns(table, plan), plan))
+        return _summary_line(Analysis(with_columns(table, plan), plan))
 
     @app.callback(
-        Input(_INBOX, "data"),
+        Input(_ACTION_STORE, "data"),
         State(FIELD, "value"),
         State("source", "data"),
         State("handle", "data"),
@@ -66,17 +70,17 @@ def register(app: Dash, draft_table: Callable[[str, str], CountTable | None]) ->
         column_editor.answer(question, table, with_choices(Plan(), value), save)
 
 
-def _line(analysis: Analysis) -> list[ui.Node]:
+def _summary_line(analysis: Analysis) -> list[ui.Node]:
     metadata, subject, time = analysis.table.metadata, analysis.subject, analysis.time
     assert metadata is not None
     words = "Every sample counts as a different subject."
     if subject:
         words = f"{counted(metadata[subject].nunique(), 'subject')}, by “{subject}”."
     if time:
-        words += f" The time is “{time}”."
+        words += f" The time column is “{time}”."
     parts = [
         html.Span([html.Strong(f"{counted(metadata.shape[1], 'metadata column')}. "), words]),
-        column_editor.button("Edit columns", "quiet", _INBOX),
+        column_editor.button("Edit columns", "quiet", _ACTION_STORE),
     ]
     lines = [html.Div(parts, className="subject-line")]
     if undecided := undecided_dates(analysis.table):

@@ -13,13 +13,13 @@ _ROLES = {
     "counts": ("Counts", "The table to fit"),
     "metadata": ("Metadata", "Describes the samples"),
     "taxonomy": ("Taxonomy", "Describes the features"),
-    "model": ("Model", "A gamma or beta fitted elsewhere"),
+    "model": ("Model", "A gamma or beta table from another tool"),
     "ignored": ("Ignored", "Kept here, but not read"),
 }
 
 
 def layout(draft: Draft) -> ui.Node:
-    """The files in use, and below them those that gave way or were set aside."""
+    """The files in use, followed by those that were replaced or set aside."""
     rows = [
         _row(file, name, _result(file))
         for files in (draft.table_files, draft.model_files)

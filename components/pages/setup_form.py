@@ -31,18 +31,19 @@ from . import setup_columns, setup_model
 PREPARATION = ("keep", "exclude", "rank", "min-depth", "min-prevalence", "top", "top-by", "depth")
 _BASICS = ("name", "k-min", "k-max", "k-gaps", "weights")
 ALL = (*_BASICS, *PREPARATION, *setup_model.FIELDS, setup_columns.FIELD)
-# What survives a reload, with the property that holds it. The stores say what Alto filled in.
+# The fields that are saved as they are typed, each with the property that holds its value. The two
+# "default-" Stores record what Alto filled in, to tell that from a user's choice.
 KEPT = dict.fromkeys(ALL, "value") | {"default-k": "data", "default-model": "data"}
 _METHODS = {
     "product": ("Product", "Links topics that occur in the same samples"),
-    "transport": ("Transport", "Links topics of like composition, as R alto does"),
+    "transport": ("Transport", "Links topics of similar composition, as R alto does"),
     "exact": ("Exact", "Transport without smoothing: fewer, sharper links"),
 }
 _OPEN_RANGE = "If you leave this range as it is, Alto extends it when the data support more topics."
 _SUGGESTIONS = 40
 _MAX_LEVELS = 200
-# Parts a column's name from one of its values. No file puts this character in either.
-_OF = "\x1f"
+# Separates a column's name from its value in the "keep" menu. Neither contains this character.
+_SEPARATOR = "\x1f"
 
 
 def layout(record: Record) -> list[ui.Node]:
@@ -50,7 +51,8 @@ def layout(record: Record) -> list[ui.Node]:
     whole, typed = _form(record), record.draft.typed
     for id in KEPT.keys() & typed.keys():
         setattr(whole[id], KEPT[id], typed[id])
-    # A menu forgets any value that is not among its options, and these get theirs later.
+    # A Dropdown drops any value that is not among its options. Callbacks supply the full options
+    # later, so start with the chosen values.
     whole["keep"].options = _keep_options(_kept_values(whole["keep"].value))
     whole["exclude"].options = whole["exclude"].value or []
     whole["rank"].options = [whole["rank"].value] if whole["rank"].value else []
@@ -113,13 +115,13 @@ def _parts(plan: Plan) -> list[ui.Node]:
             [html.Legend("Weight method"), dcc.RadioItems(methods, plan.method, id="weights")]
         ),
         setup_columns.layout(plan),
-        _fold(
+        _collapsible(
             "filters",
             "Filter and prepare",
             _filters(plan.preparation),
             plan.preparation != Preparation(),
         ),
-        _fold(
+        _collapsible(
             "model-settings",
             "Model settings",
             setup_model.settings(plan.fit),
@@ -152,8 +154,8 @@ def register(app: Dash, store: Store) -> None:
         State("handle", "data"),
         prevent_initial_call=True,
     )
-    def suit_model(source: str, model: str, default: str | None, handle: str) -> tuple[Any, Any]:
-        """The model follows the kind of table until the user sets it."""
+    def default_model(source: str, model: str, default: str | None, handle: str) -> tuple[Any, Any]:
+        """Default to NMF for a mutation catalogue, unless the user has chosen a model."""
         table = draft_table(store, handle, source)
         usual = "nmf" if table and is_sbs96(table) else FitSettings.model
         return (usual, usual) if model == default != usual else (no_update, no_update)
@@ -167,8 +169,8 @@ def register(app: Dash, store: Store) -> None:
         State("handle", "data"),
         prevent_initial_call=True,
     )
-    def suit_columns(_source: str, value: str, default: str, handle: str) -> tuple[Any, Any]:
-        """The choices about columns follow the draft's study until the user edits them."""
+    def default_columns(_source: str, value: str, default: str, handle: str) -> tuple[Any, Any]:
+        """Update the column choices when the draft's table changes, unless the user edited them."""
         usual = setup_columns.field_value(draft_plan(access.record(store, handle, write=True)))
         return (usual, usual) if value == default != usual else (no_update, no_update)
 
@@ -200,7 +202,7 @@ def register(app: Dash, store: Store) -> None:
 
 
 def draft_table(store: Store, handle: str, source: str | None) -> CountTable | None:
-    """The table that a page shows, if it is still its draft's."""
+    """The table `source`, or None if the draft has since changed to another table."""
     is_current = access.record(store, handle, write=True).draft.source == source
     return store.table(source) if source and is_current else None
 
@@ -223,14 +225,14 @@ def preparation(values: dict[str, Any]) -> Preparation:
 
 
 def plan(record: Record, values: dict[str, Any]) -> Plan:
-    """What Run does, for a form with these values."""
+    """The Plan that Run would use for a form with these values."""
     old, low, high = draft_plan(record), values["k-min"], values["k-max"]
     if not (isinstance(low, int) and isinstance(high, int) and 1 <= low <= high):
         raise InputError("Give the K range as two whole numbers from 1 up, the smallest first.")
-    # One K past the limit is enough to be refused for it.
+    # Cut a huge range short. One K over the limit is enough for the plan to be rejected later.
     span = range(low, high + 1)[: MAX_K + 1]
     gaps = _gaps(old) if values["k-gaps"] else ()
-    # A K that was fitted twice stays so.
+    # If the old plan has several models at one K, keep that many.
     ks = tuple(k for k in span if k not in gaps for _ in range(old.ks.count(k) or 1))
     if not ks:
         raise InputError("Every K of this range is left out. Untick “Leave out K”.")
@@ -263,7 +265,7 @@ def _number(typed: Any, label: str) -> Any:
 
 def _kept_values(choices: list[str] | None) -> dict[str, tuple[str, ...]]:
     keep: dict[str, tuple[str, ...]] = {}
-    for column, _, value in (choice.partition(_OF) for choice in choices or ()):
+    for column, _, value in (choice.partition(_SEPARATOR) for choice in choices or ()):
         keep[column] = (*keep.get(column, ()), value)
     return keep
 
@@ -302,7 +304,11 @@ def _filters(plan: Preparation) -> list[ui.Node]:
 
 
 def _levels(table: CountTable, kept: dict[str, tuple[str, ...]]) -> dict[str, Any]:
-    """The values to offer. Those that are `kept` already stay, even if spelled as in the file."""
+    """Each metadata column's values for the "keep" menu.
+
+    Values that are already in `kept` stay on offer, even if they use the file's spelling rather
+    than the parsed one.
+    """
     metadata = table.metadata
     if metadata is None:
         return {}
@@ -317,12 +323,12 @@ def _levels(table: CountTable, kept: dict[str, tuple[str, ...]]) -> dict[str, An
 
 def _keep_options(levels: dict[str, Any]) -> list[Any]:
     return [
-        {"label": f"{column}: {value}", "value": column + _OF + value}
+        {"label": f"{column}: {value}", "value": column + _SEPARATOR + value}
         for column, values in levels.items()
         for value in values
     ]
 
 
-def _fold(id: str, title: str, parts: list[ui.Node], is_open: bool) -> ui.Node:
+def _collapsible(id: str, title: str, parts: list[ui.Node], is_open: bool) -> ui.Node:
     body = [html.Summary(title), html.Div(parts)]
     return html.Details(body, id=id, className="fold", open=is_open)

@@ -1,4 +1,4 @@
-"""The set-up screen's way in for models that were fitted elsewhere."""
+"""The part of the set-up screen that imports models fitted with other tools."""
 
 import time
 from dataclasses import replace
@@ -33,7 +33,7 @@ def layout() -> ui.Node:
 
 
 def found() -> list[ui.Node]:
-    """The place for the models that the draft's files hold."""
+    """The container that lists the models found in the draft's files."""
     return [html.Div(id="models-found", className="stack"), ui.action_store("models-open")]
 
 

@@ -41,8 +41,8 @@ def fit_settings(values: dict[str, Any]) -> FitSettings:
     return FitSettings(**{id.replace("-", "_"): values[id] for id in FIELDS})
 
 
-def ways_out(kind: str) -> ui.Node:
-    """The notice for fractions under LDA, with a button for each remedy."""
+def fractions_notice(kind: str) -> ui.Node:
+    """The notice that LDA cannot fit fractions, with a button for each remedy."""
     ways = [
         ui.action("Use NMF", "way-out", "nmf"),
         ui.action(f"Scale samples to {NOMINAL_DEPTH:,}", "way-out", "depth"),
@@ -64,7 +64,7 @@ def register(app: Dash) -> None:
         Input("way-out", "data"),
         prevent_initial_call=True,
     )
-    def take_way_out(action: dict[str, Any]) -> tuple[Any, Any]:
+    def apply_remedy(action: dict[str, Any]) -> tuple[Any, Any]:
         return ("nmf", no_update) if action["payload"] == "nmf" else (no_update, NOMINAL_DEPTH)
 
 

@@ -23,7 +23,10 @@ def change(label: ui.Node, payload: dict[str, Any], style: str = "quiet", **more
 
 
 def of_table(table: CountTable, draft: Draft, before: ReadOptions | None) -> ui.Node:
-    """A table from a .alto file or an example has no file behind it, and cannot be corrected."""
+    """The preview of a table that was read, with controls to correct the reading.
+
+    A table from a .alto file or an example has no uploaded file, so it cannot be corrected.
+    """
     reading = table.reading or Reading("")
     has_files = draft.base is None
     if reading.sheet:
@@ -76,7 +79,11 @@ def _undo(now: ReadOptions, before: ReadOptions | None) -> list[ui.Node]:
 
 
 def _grid(sheet: Preview, options: ReadOptions | None, *, has_positions: bool = True) -> ui.Node:
-    """Without `options` it cannot be corrected, and without `has_positions` only by names."""
+    """The element that `assets/sheet.js` draws the grid in.
+
+    Without `options` the grid is read-only. With `has_positions=False`, corrections can refer to
+    rows and columns only by name, not by their position in the file.
+    """
 
     def side(noun: str, lines: tuple[Line, ...], names: tuple[str, ...], roles: Any) -> Any:
         pairs = enumerate(zip(names, sheet.addresses[noun], strict=True), 1)
@@ -100,8 +107,8 @@ def _grid(sheet: Preview, options: ReadOptions | None, *, has_positions: bool = 
 
 
 def _corner(table: CountTable) -> Preview:
-    """For a table that was stored without its sheet: its own first samples and features."""
-    # The true corner of a very sparse table would show nothing but zeros.
+    """A preview of the first samples and features, for a table stored without its sheet."""
+    # If the first cells are all zero, show the most abundant features instead.
     places = np.arange(min(_CORNER, len(table.features)))
     if not table.counts[:_CORNER, :_CORNER].nnz:
         places = np.sort(np.argsort(-table.totals, kind="stable")[:_CORNER])

@@ -20,9 +20,10 @@ from . import setup_files, setup_sheet
 def layout(
     table: CountTable, draft: Draft, *, is_waiting: bool = False, before: ReadOptions | None = None
 ) -> list[ui.Node]:
-    """`is_waiting` says that the analysis has another table until Run is pressed.
+    """The summary of a table that was read without error.
 
-    `before` is how the files were read until the last click, which Undo goes back to.
+    `is_waiting` is true if the analysis keeps using another table until Run is pressed. `before`
+    holds the read options from before the last correction, which Undo restores.
     """
     reading = table.reading or Reading("")
     depth = np.median(table.depths)
@@ -69,10 +70,15 @@ def problem(error: InputError, draft: Draft, before: ReadOptions | None = None) 
     is_beside_file = any(file.is_faulty for file in files)
     notice = None if is_beside_file else ui.notice(words, "error" if files else "question")
     is_guess = isinstance(error, NoCounts) and error.is_guess
-    return [setup_files.layout(draft), notice, _overrule() if is_guess else None, sheet]
+    return [
+        setup_files.layout(draft),
+        notice,
+        _read_as_counts_buttons() if is_guess else None,
+        sheet,
+    ]
 
 
-def _overrule() -> ui.Node:
+def _read_as_counts_buttons() -> ui.Node:
     sides = [
         setup_sheet.change(f"Samples are in {side}", {"samples_in": side})
         for side in ("rows", "columns")

@@ -1,4 +1,4 @@
-"""How a card takes a table to compare with: dropped on it, or from another analysis."""
+"""Attach a second table to a card, from dropped files or from another analysis."""
 
 import shutil
 from collections.abc import Callable
@@ -34,11 +34,12 @@ def _answers(asked: dict[str, Any]) -> ReadOptions:
 
 @dataclass(frozen=True)
 class Attachment:
-    """Give a card `controls` and `register`, and show `invitation` until `role` is attached.
+    """The controls with which a card takes a second table, which is stored under `role`.
 
-    `read` makes the table from dropped files, with the user's answers as keywords of `read_counts`.
-    `borrow` makes it from another analysis. `check` raises InputError for a table that is of no
-    use, which is then not attached.
+    Pass `controls` and `register` to the Card, and draw `invitation` until a table is attached.
+    `read` makes the table from dropped files, and gets the user's answers as keywords of
+    `read_counts`. `borrow` makes the table from another analysis. `check` raises InputError if the
+    table cannot be used, and it is then not attached.
     """
 
     role: str
@@ -63,7 +64,10 @@ class Attachment:
         return html.Ul(list(map(html.Li, notes)), className="notes") if notes else None
 
     def controls(self, scene: Scene) -> list[ui.Node]:
-        """The attached table's title, with a way to remove it. Needed in the empty state too."""
+        """The attached table's title with a Remove button, and the Store for the card's actions.
+
+        Include these even when nothing is attached, because the invitation needs the Store.
+        """
         parts = [ui.action_store(f"{self.role}-change")]
         if title := scene.analysis.plan.attached.get(self.role):
             remove = ui.action(
@@ -100,7 +104,7 @@ class Attachment:
             analysis = store.open(record)
             if "analysis" in asked:
                 other = access.record(store, str(asked["analysis"]), write=True)
-                store.open(other)  # It says so if the analysis has not been run.
+                store.open(other)  # Raises InputError if that analysis has not been run.
                 table, title = self.borrow(store, other), other.plan.name
             else:
                 table, title = self._dropped(store, record, asked)
@@ -115,11 +119,12 @@ class Attachment:
         try:
             if not (paths := uploads.uploaded(store, record.id, self.role)):
                 raise InputError("No file arrived. Drop it again.")
-            # Any older ones are left from a drop that failed part-way, or was asked about.
+            # Take the newest `count` files. Older ones are left over from an upload that failed or
+            # whose question was never answered.
             paths = sorted(sorted(paths, key=lambda path: path.stat().st_mtime_ns)[-count:])
             table = store.read_uploads(self._read, paths, store, record, _answers(asked))
         except AmbiguousInput:
-            is_asking = True  # The files wait for the answer.
+            is_asking = True  # Keep the files until the user has answered.
             raise
         finally:
             if not is_asking:

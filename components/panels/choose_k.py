@@ -25,15 +25,22 @@ from ..screen.scene import Scene
 
 TAB = "choose-k"
 _HINTS = {
-    "coherence": "Each dot is a topic; the line is the weakest, which drops at too large a K.",
-    "refinement": "Each dot is a topic; the line is the weakest, and rises while topics are real.",
+    "coherence": (
+        "Coherence is how well a topic recurs at other K. The line follows the lowest topic "
+        "(dot), and drops when K is too large."
+    ),
+    "refinement": (
+        "Refinement is high if a topic is the sole parent of later ones. The line follows "
+        "the lowest topic (dot), and rises while new topics are real."
+    ),
 }
 
 
 def suggestion(store: Store, scene: Scene) -> ui.Node:
-    """For the selection bar. Drawing it queues the scores or the extra models, if missing.
+    """The suggested K in the selection bar.
 
-    It also tells `assets/view.js` which model is shown where the URL names none, and whether that
+    Drawing it queues the held-out scores, or the models that extend the range, if they are missing.
+    It also tells `assets/view.js` which model is shown when the URL names none, and whether that
     default may still change.
     """
     analysis, choice, wait = scene.analysis, scene.choice, None
@@ -46,7 +53,7 @@ def suggestion(store: Store, scene: Scene) -> ui.Node:
         data_opening=None if scene.view.model == scene.model.name else scene.model.name,
         data_unsettled="" if wait else None,
     )
-    offer = _offer(scene, choice) if choice and (choice.k or not wait) else None
+    offer = _suggestion_button(scene, choice) if choice and (choice.k or not wait) else None
     return html.Div([wait, offer], className="inline-wait", **opening)
 
 
@@ -59,8 +66,8 @@ def model_choices(scene: Scene) -> dict[str, str]:
     return {m.name: m.name + marks.get(m.name, "") for m in models}
 
 
-def _offer(scene: Scene, choice: Choice) -> ui.Node:
-    """Moves to the suggested model. Once that is on screen, it leads to the evidence."""
+def _suggestion_button(scene: Scene, choice: Choice) -> ui.Node:
+    """A button that selects the suggested model or, if that is selected, opens Choose K."""
     if not (model := scene.model_of(choice.k)):
         words = f"Supported: K{k_range(choice.supported)}" if choice.supported else "No clear K"
         return ui.view_button(words, "quiet", tab=TAB)
@@ -78,8 +85,8 @@ def _verdict(scene: Scene) -> Drawing:
         return ui.view_button(f"K{k}", style, pressed, model=model.name, topic="", versus="")
 
     choice = crossvalidation.choice(scene.analysis)
-    is_beyond, reason = choice.supported and not choice.k, choice.reason
-    if is_beyond and may_extend(scene.analysis):
+    is_outside_range, reason = choice.supported and not choice.k, choice.reason
+    if is_outside_range and may_extend(scene.analysis):
         reason = (
             f"The data support K = {k_range(choice.supported)}. "
             "Alto extends the range by itself, as far as memory allows."
@@ -89,7 +96,7 @@ def _verdict(scene: Scene) -> Drawing:
     if choice.runners_up:
         others = [html.Small("As good"), *(button(k, "button") for k in choice.runners_up)]
         parts.append(html.Div(others, className="buttons"))
-    if is_beyond and scene.editable and not (may_extend(scene.analysis) or _imported(scene)):
+    if is_outside_range and scene.editable and not (may_extend(scene.analysis) or _imported(scene)):
         parts.append(ui.link("Change the range", f"a/{scene.handle}/setup", "button"))
     if notes := " ".join(_notes(scene, choice)):
         parts.append(html.Small(notes, className="notes"))
@@ -113,7 +120,7 @@ def _notes(scene: Scene, choice: Choice) -> list[str]:
     return [*notes, *filter(None, [extension_note(scene.analysis.plan)])]
 
 
-def _marks(scene: Scene) -> dict[str, Any]:
+def _chart_marks(scene: Scene) -> dict[str, Any]:
     return {"model": scene.model.name, "suggested": scene.choice.k if scene.choice else None}
 
 
@@ -126,30 +133,34 @@ def _diagnostics(scene: Scene) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def _paths(scene: Scene) -> Drawing:
     paths = _diagnostics(scene)[0]
-    hint = "Paths level off if new topics only repeat old ones. In real studies they seldom do."
-    return Drawing(hint, figures.path_counts(paths, **_marks(scene)), lambda: paths)
+    hint = (
+        "A path follows one topic across K. Their number levels off if new topics only "
+        "repeat old ones, which is rare in real studies."
+    )
+    return Drawing(hint, figures.path_counts(paths, **_chart_marks(scene)), lambda: paths)
 
 
 def _spread(score: str, scene: Scene) -> Drawing:
     topics = _diagnostics(scene)[1]
-    figure = figures.score_spread(topics, score, **_marks(scene))
+    figure = figures.score_spread(topics, score, **_chart_marks(scene))
     return Drawing(_HINTS[score], figure, lambda: topics[["method", "m", "n_topics", "k", score]])
 
 
 def _scored(scene: Scene) -> tuple[Choice, HeldOut]:
     choice = crossvalidation.choice(scene.analysis)
     if choice.held_out is None:
-        raise InputError("Too few samples have counts to hold some out. Go by the other charts.")
+        raise InputError("Too few samples have counts to hold some out. Use the other charts.")
     return choice, choice.held_out
 
 
 def _gains(scene: Scene) -> Drawing:
     choice, held = _scored(scene)
     hint = (
-        f"Gains of {BAR:.0%} give the suggested K, and of {LOW_BAR:.0%} those as good. "
-        f"Tall bars are cut; scoring stopped at K = {len(held.scores)}."
+        f"Bars show how much each added topic improves predictions: {BAR:.0%} is needed "
+        f"for the suggested K, and {LOW_BAR:.0%} for “as good”. Tall bars are cut; "
+        f"scoring stopped at K = {len(held.scores)}."
     )
-    marks = _marks(scene)
+    marks = _chart_marks(scene)
     figure = figures.topic_gains(held.scores, choice.paths, supported=choice.supported, **marks)
     return Drawing(hint, figure, lambda: held.scores)
 
@@ -159,8 +170,11 @@ def _perplexity(scene: Scene) -> Drawing:
     scope = "unseen samples"
     if held.n_samples < held.n_available:
         scope += f" ({held.n_samples:,} of {held.n_available:,}, at random)"
-    hint = f"Lower predicts {scope} better; bars are 95% intervals of each step."
-    figure = figures.perplexity(held.scores, choice.paths, **_marks(scene))
+    hint = (
+        f"A model with lower perplexity predicts {scope} better. Error bars are 95% intervals "
+        "of the change from the previous K."
+    )
+    figure = figures.perplexity(held.scores, choice.paths, **_chart_marks(scene))
     return Drawing(hint, figure, lambda: held.scores)
 
 

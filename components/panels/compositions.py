@@ -22,8 +22,8 @@ class Options:
     dots_beside: str = ""
 
 
-def _beside(scene: Scene) -> tuple[dict[str, str], str]:
-    """What can stand beside the chosen model, and what does."""
+def _comparison_menu(scene: Scene) -> tuple[dict[str, str], str]:
+    """The menu of models to show beside the chosen one, and the current choice."""
     choices = _SETS | {m.name: m.name for m in scene.analysis.models if m is not scene.model}
     choice = scene.options(Options).dots_beside
     return choices, choice if choice in choices else ""
@@ -36,7 +36,7 @@ def _grid(scene: Scene, topics: pd.DataFrame, n: int) -> pd.DataFrame:
 
 
 def _dots(scene: Scene) -> Drawing:
-    models, choice = [model.name for model in scene.analysis.models], _beside(scene)[1]
+    models, choice = [model.name for model in scene.analysis.models], _comparison_menu(scene)[1]
     at = models.index(scene.model.name)
     others = {
         "": models[max(at - 1, 0) : at + 2],
@@ -49,7 +49,10 @@ def _dots(scene: Scene) -> Drawing:
     figure = figures.dot_plot(
         grid, scene.key, width=scene.pixels(2 / 3), model=models[at], topic=scene.topic
     )
-    hint = "Each column is a topic, in the flow's order; a dot's area is that row's share of it."
+    hint = (
+        "Each column is a topic, in the flow's order. A larger dot means that the row's "
+        "feature makes up more of that topic."
+    )
     return Drawing(hint, figure, lambda: grid)
 
 
@@ -57,7 +60,10 @@ def _path(scene: Scene) -> Drawing:
     topics = scene.topics
     topic = topics.iloc[scene.topic - 1 if scene.topic else topics["prop"].argmax()]
     grid = _grid(scene, scene.key[scene.key["path"] == topic["path"]], 7)
-    hint = f"Topics on the path of {topic['m']} topic {topic['k']}: if steady, they look alike."
+    hint = (
+        f"Each bar is a topic on the path of {topic['m']} topic {topic['k']}. Similar bars "
+        "mean that it changes little across K."
+    )
     return Drawing(hint, figures.composition_bars(grid, scene.key), lambda: grid)
 
 
@@ -66,7 +72,9 @@ DOT_PLOT = Card(
     "Models side by side",
     (*SELECTION, *names(Options), "rank", "width"),
     _dots,
-    lambda scene: [ui.select(f"{scene.model.name} beside", "dots_beside", *_beside(scene))],
+    lambda scene: [
+        ui.select(f"{scene.model.name} beside", "dots_beside", *_comparison_menu(scene))
+    ],
     span=4,
 )
 PATH_COMPOSITION = Card(

@@ -1,4 +1,4 @@
-"""The flow, above every tab."""
+"""The topic flow card, which is shown above every tab."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -77,7 +77,7 @@ def _draw(scene: Scene) -> Drawing:
     )
     hint = coloring.hint
     if supported and isinstance(hint, str) and not coloring.pending:
-        span = ", and the line spans those as good" * (len(supported) > 1)
+        span = ", and the line spans K that are as good" if len(supported) > 1 else ""
         hint = f"▲ is the suggested K{span}. {hint}"
     values = [] if isinstance(coloring.by, str) else [coloring.by]
     return Drawing(
@@ -95,7 +95,7 @@ FLOW = Card(
     _draw,
     _controls,
     span=6,
-    # assets/overlays.js shows these, from what the controls carry.
+    # assets/overlays.js draws the selection from `data-emphasis`, so the figure is not sent again.
     steady=("model", "topic", "versus"),
     callbacks=topic_editor.register,
 )

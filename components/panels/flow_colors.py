@@ -22,7 +22,11 @@ _MAX_LEVELS = 150
 
 @dataclass(frozen=True)
 class Options:
-    """`flow_seen` is the set of samples that the user has since chosen another colouring over."""
+    """The URL fields that colour the flow.
+
+    A new lasso selection overrides `flow_color`. When the user then picks another colouring,
+    `flow_seen` records that selection, so that it no longer overrides.
+    """
 
     flow_color: str = "path"
     flow_level: str = ""
@@ -32,7 +36,7 @@ class Options:
 
 @dataclass(frozen=True)
 class Coloring:
-    """`by` is what `figures.flow` takes as `color_by`. It stands in while work is `pending`."""
+    """A hint and the `color_by` for `figures.flow`. With `pending`, both are temporary."""
 
     hint: ui.Node
     by: str | pd.Series
@@ -40,7 +44,7 @@ class Coloring:
 
 
 def choices(scene: Scene) -> tuple[dict[str, str], str]:
-    """The colour menu, and the choice in force. A new selection or a search comes first."""
+    """The colour menu and the current choice. A new selection or a search overrides the menu."""
     options = scene.options(Options)
     menu = {name: name.capitalize() for name in _NAMED} | scene.column_choices()
     if scene.samples is not None:
@@ -60,7 +64,7 @@ def coloring(scene: Scene) -> Coloring:
 
 
 def levels(scene: Scene, column: str) -> tuple[list[str], str]:
-    """A category's commonest levels in their order, and the chosen one. A number has none."""
+    """A column's commonest levels, in order, and the chosen one. Numeric columns have none."""
     values = scene.variable(column)
     if values.dtype != "category":
         return [], ""
@@ -75,9 +79,9 @@ def _column(scene: Scene, column: str) -> Coloring:
     if values.dtype != "category":
         means = topic_values.weighted_means(models, to_days(values).to_numpy())
         if values.dtype.kind == "M":
-            hint = f"Darker topics live in samples with a later {column}."
+            hint = f"Darker topics occur in samples with a later {column}."
             return Coloring(hint, to_dates(means).rename(f"Mean {column}"))
-        hint = f"Darker topics live in samples with a higher {column}."
+        hint = f"Darker topics occur in samples with a higher {column}."
         return Coloring(hint, pd.Series(means, name=f"Mean {column}"))
     shares = topic_values.level_shares(models, values, level)
     hint = f"Darker topics come more from samples whose {column} is {level}."
@@ -118,7 +122,7 @@ def _stability(scene: Scene) -> Coloring:
 
 
 def _shares(values: np.ndarray, name: str) -> pd.Series:
-    """Percentages, on a scale from zero: pale must mean little."""
+    """Shares as percentages. The colour scale starts at zero, so that pale means a small share."""
     percentages = pd.Series(100 * values, name=f"{name} (%)")
     percentages.attrs["range"] = (0, percentages.max() or 100)
     return percentages
@@ -126,14 +130,16 @@ def _shares(values: np.ndarray, name: str) -> pd.Series:
 
 _NAMED: dict[str, Callable[[Scene], Coloring]] = {
     "path": lambda _: Coloring(
-        "Columns are models and blocks are topics; ribbons show what becomes what. Click any.",
+        "Each column is a model and each block a topic; ribbons link related topics. "
+        "Click a topic or a ribbon.",
         "path",
     ),
     "coherence": lambda _: Coloring(
         "Darker topics recur more faithfully at other K; pale ones may be noise.", "coherence"
     ),
     "refinement": lambda _: Coloring(
-        "Darker topics are the sole parents of later ones; pale ones get reshuffled.", "refinement"
+        "Darker topics are the sole parents of topics at larger K; pale ones mix with others.",
+        "refinement",
     ),
     "stability": _stability,
 }

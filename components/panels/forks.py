@@ -1,4 +1,4 @@
-"""Why did it split? One sentence, then the features and the samples behind it."""
+"""The cards that explain why a topic splits: a verdict, then the features and the samples."""
 
 from dataclasses import dataclass
 
@@ -27,9 +27,10 @@ def _forks(scene: Scene) -> dict[tuple[str, int], list[int]]:
 
 
 def _chosen(scene: Scene) -> tuple[str, int, int | None] | None:
-    """The topic that the chosen ribbon leaves, or else the chosen topic, if it splits.
+    """The selected fork as (model name, topic, child), or None if the selection is not a fork.
 
-    The third part is the child that the ribbon leads to.
+    If a ribbon is selected, the fork is the topic that the ribbon leaves, and `child` is the topic
+    that it leads to. If a topic is selected, `child` is None.
     """
     forks, models = _forks(scene), scene.analysis.models
     if scene.versus is None:
@@ -51,7 +52,7 @@ def _fork(scene: Scene) -> Fork:
 
 
 def shortcut(scene: Scene) -> ui.Node:
-    """For the flow's header, when the selection is a fork."""
+    """A button for the flow's header that opens these cards, if the selection is a fork."""
     return ui.view_button(_TITLE, "quiet why-split", tab="topics") if _chosen(scene) else None
 
 
@@ -68,7 +69,7 @@ def _list(scene: Scene) -> ui.Node:
         for m, k in _forks(scene)
         if m in names[max(at - 1, 0) : at + 1]
     ]
-    words = "Choose a fork, here or in the flow:"
+    words = "Choose a topic that splits, here or in the flow:"
     if not buttons:
         words = f"No topic splits next to {names[at]}. Choose another model or a wider range."
     return html.Div([html.Span(words), *buttons], className="fork-list")
@@ -82,19 +83,23 @@ def _draw_verdict(scene: Scene) -> Drawing:
     what = f"{_caption(scene, fork.m, fork.k)} becomes topics {one} and {other} of {fork.m_next}."
     if more := sorted(set(_forks(scene)[fork.m, fork.k]) - {one, other}):
         what += f" It also gives {', '.join(map(str, more))}: click a ribbon to compare."
-    sentence = html.P(fork.sentence, className="fork-verdict" + " technical" * bool(fork.technical))
+    style = "fork-verdict technical" if fork.technical else "fork-verdict"
+    sentence = html.P(fork.sentence, className=style)
     return Drawing(table=lambda: fork.columns, content=[sentence, html.Small(what)])
 
 
 def _draw_features(scene: Scene) -> Drawing:
     features = _fork(scene).features
-    hint = f"The {scene.analysis.table.feature_noun} whose shares differ most between the children."
+    hint = (
+        f"The {scene.analysis.table.feature_noun} whose shares differ most between the two "
+        "new topics."
+    )
     figure = figures.topic_pair(features, scene.key, width=scene.pixels(1 / 2))
     return Drawing(hint, figure, lambda: features)
 
 
-def _against(scene: Scene, fork: Fork) -> str:
-    """The column asked for, or else the one that is suspect, or else the best."""
+def _plotted_column(scene: Scene, fork: Fork) -> str:
+    """The column to plot: the user's choice, else a suspected technical one, else the best."""
     names = fork.columns["column"].tolist()
     asked = scene.options(Options).fork_by
     return asked if asked in names else fork.technical or next(iter(names), "")
@@ -107,16 +112,16 @@ def _sample_controls(scene: Scene) -> list[ui.Node]:
         c.column: f"{c.column} ({c.explained:.0%}{'' if c.found else ', unproven'})"
         for c in fork.columns.itertuples()
     }
-    return [ui.select("By", "fork_by", menu, _against(scene, fork))]
+    return [ui.select("By", "fork_by", menu, _plotted_column(scene, fork))]
 
 
 def _draw_samples(scene: Scene) -> Drawing:
     fork = _fork(scene)
     samples, values = fork.samples, None
-    if name := _against(scene, fork):
+    if name := _plotted_column(scene, fork):
         kind = fork.columns["kind"][fork.columns["column"] == name].iloc[0]
         values = column_values(scene.analysis.table, samples["row"].to_numpy(), name, kind)
-    hint = "Each dot is a sample that holds either child, placed by how much it has of each."
+    hint = "Each dot is a sample that contains either new topic, placed by how much it has of each."
     if len(samples) > MAX_DOTS:
         hint += f" Showing {MAX_DOTS:,} at random."
     figure = figures.fork_samples(fork, scene.key, values)

@@ -17,16 +17,19 @@ def _draw(_store: Store, scene: Scene) -> ui.Node:
     example = EXAMPLES.get(plan.example)
     if example is None or at == "off":
         return None
-    # Whole addresses, not changes to the view: whatever else was chosen could make a step untrue.
+    # Each step links to a complete URL, because an option left over from the current view could
+    # make the step's sentence untrue.
     steps = [
-        ui.link(step.words, f"a/{scene.handle}?{step.view}&guide={n}", "current" * (at == str(n)))
+        ui.link(
+            step.words, f"a/{scene.handle}?{step.view}&guide={n}", "current" if at == str(n) else ""
+        )
         for n, step in enumerate(example.steps, 1)
     ]
     tour: list[ui.Node] = [html.Strong("What to look at"), html.Ol([html.Li(s) for s in steps])]
     close = ui.view_button("×", "close", guide="off")
     setattr(close, "aria-label", "Hide this guide")
-    is_true = example.describes(plan) and not fitted_earlier(scene.analysis)
-    parts = [*(tour if is_true else []), html.Small(example.credit), close]
+    steps_apply = example.describes(plan) and not fitted_earlier(scene.analysis)
+    parts = [*(tour if steps_apply else []), html.Small(example.credit), close]
     return html.Aside(parts, className="guide")
 
 

@@ -39,7 +39,7 @@ _MENUS: dict[str, tuple[str, Mapping[Any, str]]] = {
 
 @dataclass(frozen=True)
 class Options:
-    """Beside the fields of `MapSettings`. `map_x` and `map_y` number the axes from 1."""
+    """The map's URL fields besides `MapSettings`. `map_x` and `map_y` number the axes from 1."""
 
     map_of: Literal["counts", "memberships"] = "counts"
     map_x: int = 1
@@ -51,7 +51,7 @@ FIELDS = (*_FIELDS, *names(Options))
 
 
 def settings(scene: Scene) -> MapSettings:
-    """As the URL has them. A value that `MapSettings` refuses gets its default."""
+    """The map settings in the URL. An invalid value is replaced by its default."""
     chosen = MapSettings()
     for field, name in _FIELDS.items():
         if field in scene.query:
@@ -78,7 +78,7 @@ def axes(scene: Scene, found: Layout) -> tuple[int, int]:
 
 
 def menu(scene: Scene, found: Layout | None) -> ui.Node:
-    """Just the settings that bear on the chosen method. `found` is its map, once that is ready."""
+    """The Options menu for the chosen method. `found` is the map, or None until it is computed."""
     chosen, options = settings(scene), scene.options(Options)
     sources = {"counts": "Counts", "memberships": f"{scene.model.name} memberships"}
     items = [

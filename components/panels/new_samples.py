@@ -28,16 +28,15 @@ _TABLE = Attachment(
 def _draw(scene: Scene) -> Drawing:
     analysis, model = scene.analysis, scene.model
     if ROLE not in analysis.attached:
-        hint = (
-            "See which of these topics make up samples that were not fitted. Nothing is refitted."
-        )
+        hint = "Add new samples to see how much of each topic they contain. Nothing is refitted."
         return Drawing(hint, content=_TABLE.invitation(scene))
     found = projection(analysis, model.name)
     order = new_order(found, scene.topics)
     alone = with_new_samples(model, found, fitted=False)
     figure = figures.structure_plot([alone], scene.key, order, width=scene.pixels(1), linked=0)
     hint = (
-        "Each bar is a new sample, divided among the topics. They also end the Samples tab's chart."
+        "Each bar is a new sample, divided among the topics. The new samples also appear "
+        "at the end of the structure plot, on the Samples tab."
     )
     if analysis.plan.imported:
         hint += " These models were fitted elsewhere, so Alto's default LDA prior is assumed."
@@ -49,7 +48,7 @@ def _draw(scene: Scene) -> Drawing:
 
 
 def _least_used(scene: Scene, found: Projection) -> ui.Node:
-    """The samples whose memberships rest on under nine tenths of their counts."""
+    """A table of the new samples in which over 10% of the counts could not be used."""
     unused, names = found.unused, captions(scene.topics)
     doubtful = np.flatnonzero(unused > 0.1)
     rows = [
@@ -64,7 +63,8 @@ def _least_used(scene: Scene, found: Projection) -> ui.Node:
     if not rows:
         return None
     words = f"Over 10% of the counts went unused in {counted(len(doubtful), 'sample')}."
-    words += " The CSV lists them all." * (len(doubtful) > len(rows))
+    if len(doubtful) > len(rows):
+        words += " The CSV lists them all."
     table = ui.table(["Sample", "Main topic", "Total", "Unused"], rows, numeric=(2, 3))
     return html.Div([html.Small(words), table], className="least-used")
 

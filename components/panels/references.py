@@ -31,7 +31,7 @@ from ..screen.view import names
 from ..server import access
 from .attach import Attachment
 
-_ROLE, _INBOX = "reference", "reference-adopt"
+_ROLE, _ACTION_STORE = "reference", "reference-adopt"
 _LEVELS = (0.6, 0.7, 0.8, THRESHOLD, 0.9, 0.95)
 
 
@@ -62,7 +62,7 @@ def _matches(scene: Scene) -> ReferenceMatches:
 
 
 def _controls(scene: Scene) -> list[ui.Node]:
-    controls = [*_TABLE.controls(scene), ui.action_store(_INBOX)]
+    controls = [*_TABLE.controls(scene), ui.action_store(_ACTION_STORE)]
     if _ROLE in scene.analysis.attached:
         level = scene.options(Options).match_from
         levels = {value: f"{value:.2f}" for value in sorted({*_LEVELS, level})}
@@ -90,10 +90,12 @@ def _draw(scene: Scene) -> Drawing:
     )
     hint = [
         html.Strong(finding, className="finding"),
-        "Each dot is a topic, in the row of its reference, which appears, splits and dissolves as "
-        "K rises. Click any.",
+        (
+            "Each dot is a topic, in the row of the reference that it matches. Read along a "
+            "row to see at which K that reference appears, splits or is lost. Click a dot."
+        ),
     ]
-    parts = [_listing(scene, here), _adoption(scene, matches), _TABLE.notes(scene)]
+    parts = [_listing(scene, here), _naming_buttons(scene, matches), _TABLE.notes(scene)]
     content = html.Div(parts, className="matches")
     return Drawing(hint, figure, lambda: matches.topics, content)
 
@@ -103,7 +105,7 @@ def _listing(scene: Scene, here: pd.DataFrame) -> ui.Node:
     rows = [
         [
             ui.swatched(caption, color),
-            html.Small("No match" + f" (nearest: {nearest})" * (similarity > 0))
+            html.Small(f"No match (nearest: {nearest})" if similarity > 0 else "No match")
             if pd.isna(reference)
             else reference,
             f"{similarity:.2f}",
@@ -115,27 +117,29 @@ def _listing(scene: Scene, here: pd.DataFrame) -> ui.Node:
     return ui.table([f"Topic of {scene.model.name}", "Reference", "Similarity"], rows, numeric=[2])
 
 
-def _adoption(scene: Scene, matches: ReferenceMatches) -> ui.Node:
+def _naming_buttons(scene: Scene, matches: ReferenceMatches) -> ui.Node:
     if not scene.editable:
         return None
     free, taken = map(len, name_changes(scene.analysis.plan, matches.topics))
     parts = []
     if free:
-        parts.append(ui.action("Adopt these names", _INBOX, "adopt", "button primary"))
+        parts.append(ui.action("Adopt these names", _ACTION_STORE, "adopt", "button primary"))
         parts.append(html.Small("Matched topics are renamed, at every K."))
     elif taken < matches.topics["reference"].count():
-        parts.append(ui.action("Restore automatic names", _INBOX, "drop"))
+        parts.append(ui.action("Restore automatic names", _ACTION_STORE, "drop"))
     if taken:
         mine = f"{counted(taken, 'name')} that you gave"
         ask = f"Replace {mine}? This cannot be undone."
-        parts.append(ui.action(f"Replace {mine}…", _INBOX, "replace", "quiet", data_confirm=ask))
+        parts.append(
+            ui.action(f"Replace {mine}…", _ACTION_STORE, "replace", "quiet", data_confirm=ask)
+        )
     return html.Div(parts, className="buttons")
 
 
 def _register(app: Dash, store: Store) -> None:
     _TABLE.register(app, store)
 
-    @app.callback(Input(_INBOX, "data"), State("handle", "data"), prevent_initial_call=True)
+    @app.callback(Input(_ACTION_STORE, "data"), State("handle", "data"), prevent_initial_call=True)
     def adopt(action: dict[str, Any] | None, handle: str) -> None:
         if not action:
             return

@@ -35,7 +35,7 @@ class Options:
 
 
 def _colorings(scene: Scene) -> tuple[dict[str, str], str]:
-    """The choices, and the one in force. The topic colouring follows the chosen topic."""
+    """The colour menu and the current choice. The default depends on the selected topic."""
     topics = f"Share of topic {scene.topic}" if scene.topic else "Dominant topic"
     choices = {"": topics, **({"dominant": "Dominant topic"} if scene.topic else {})}
     choices |= scene.column_choices()
@@ -78,7 +78,8 @@ def _hint(scene: Scene, arrows: bool) -> ui.Node:
     sample = scene.options(Chosen).sample
     elsewhere = sample in table.samples and scene.view.tab != "samples"
     opener = [ui.view_button(f"Open {sample}", "inline", tab="samples")] if elsewhere else []
-    # In place of the words: a second line would move the map under the lasso.
+    # The buttons replace the hint, because a second line of text would shift the map while the user
+    # draws a lasso.
     return [*(clear_selection(scene) + opener or [f"{words}. "]), thinned]
 
 
@@ -97,7 +98,8 @@ def _draw(scene: Scene) -> Drawing:
         painted=scene.is_live,
         width=scene.pixels(1 / 2),
     )
-    # A zoom lasts as long as the dots stay where they are, and a tool until there is a wait.
+    # Plotly keeps the user's zoom until `place` changes, which is when the dots move. It keeps the
+    # chosen tool until the figure is replaced by a progress bar.
     place = digest(map_options.settings(scene).relevant(), model, axes)
     tool = "lasso" if scene.editable else "zoom"
     # Set one by one: `update_layout` would validate, and take longer than all the rest.
@@ -125,7 +127,8 @@ def _callbacks(app: Dash, store: Store) -> None:
         prevent_initial_call=True,
     )
 
-    # The outline comes here, not the dots within it, as a thinned map lacks most of them.
+    # The browser sends the lasso's outline rather than the dots inside it, because a large map
+    # draws only some of the samples.
     @app.callback(
         Output("sample-map-kept", "data"),
         Input("sample-map-lasso", "data"),

@@ -63,8 +63,9 @@ def _draw_worst(scene: Scene) -> Drawing:
         worst.head(_ROWS), sample=scene.options(Chosen).sample, width=scene.pixels(1 / 2)
     )
     hint = (
-        f"How much more of a sample {scene.model.name} puts on the wrong features than is usual "
-        "at its depth and diversity."
+        f"These are the samples that {scene.model.name} fits worst. Bars show how much "
+        "more of each is put on the wrong features than is usual at its depth and "
+        "diversity."
     )
     return Drawing(hint, figure, lambda: worst)
 

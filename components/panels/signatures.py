@@ -27,7 +27,7 @@ class Options:
     activities_as: Literal["mutations", "shares"] = "mutations"
 
 
-def apply(scene: Scene) -> bool:
+def applies(scene: Scene) -> bool:
     return is_sbs96(scene.analysis.table)
 
 
@@ -43,7 +43,7 @@ def profiles(scene: Scene, pair: tuple[Topic, Topic] | None, width: int) -> Draw
 def _has_mutation_counts(scene: Scene) -> bool:
     """Proportions, and samples scaled to one depth, no longer say how many mutations there were."""
     analysis = scene.analysis
-    return apply(scene) and analysis.table.is_counts and not analysis.plan.preparation.depth
+    return applies(scene) and analysis.table.is_counts and not analysis.plan.preparation.depth
 
 
 def shows_activities(scene: Scene) -> bool:

@@ -13,7 +13,7 @@ from ..screen.scene import Scene
 _OWNERS_ONLY = "Stability has not been computed yet. That happens when the owner opens this tab."
 
 
-def _halves(scene: Scene) -> str:
+def _describe_halves(scene: Scene) -> str:
     subject = scene.analysis.subject
     whole = f"subjects ({subject})" if subject else "samples"
     if (dealt := samples_dealt(scene.analysis.table)) < len(scene.analysis.table.samples):
@@ -21,7 +21,7 @@ def _halves(scene: Scene) -> str:
     return f"random halves of the {whole}"
 
 
-def _votes(found: Stability) -> str:
+def _describe_votes(found: Stability) -> str:
     votes, n = found.choices["k"].value_counts(), len(found.choices)
     if votes.empty:
         return "none suggests a K"
@@ -41,9 +41,9 @@ def _draw(scene: Scene) -> Drawing:
         raise InputError(_OWNERS_ONLY)
     found = stability.stability(scene.analysis)
     hint = (
-        f"Each tile is a topic, refitted {REFITS} times to {_halves(scene)}. Pale topics are those "
+        f"Each tile is a topic, refitted {REFITS} times to {_describe_halves(scene)}. Pale topics are those "
         "on which other seeds or other halves of the data disagree. "
-        f"Bars count the K that each refit suggests: {_votes(found)}."
+        f"Bars count the K that each refit suggests: {_describe_votes(found)}."
     )
     figure = figures.stability_grid(found, scene.key, model=scene.model.name, width=scene.pixels(1))
     votes = found.topics["n_topics"].map(found.choices["k"].value_counts()).fillna(0).astype(int)

@@ -1,4 +1,4 @@
-"""Whose sample each one is, and the line that lets the owner say so."""
+"""The subject of each sample, and the line where the owner confirms the subject column."""
 
 from dataclasses import replace
 
@@ -17,7 +17,7 @@ from .. import column_editor, ui
 from ..screen.scene import Scene
 from ..server import access
 
-INBOX = "subject"
+ACTION_STORE = "subject"
 
 
 def labels(scene: Scene) -> pd.Series | None:
@@ -29,7 +29,7 @@ def labels(scene: Scene) -> pd.Series | None:
 
 
 def other_columns(scene: Scene) -> list[str]:
-    """The metadata columns that topics can be set against, best first."""
+    """The metadata columns to compare topics by, other than the subject, most useful first."""
     subject, frame = scene.analysis.subject, scene.analysis.table.metadata
     return scene.analysis.cached(metadata.grouping_columns, frame, subject)
 
@@ -42,20 +42,20 @@ def line(scene: Scene) -> ui.Node:
     if (subjects := labels(scene)) is not None:
         words = f"The samples come from {counted(subjects.nunique(), 'subject')}, by “{subject}”."
         if absent := subjects.isna().sum():
-            words += f" Left out for having none: {counted(absent, 'sample')}."
+            words += f" Left out for having no subject: {counted(absent, 'sample')}."
     words += " Is that right?" if asking else ""
     table = scene.analysis.table
     if undecided := list(scene.analysis.cached(undecided_dates, table)):
         words += f" Not tested until the order of day and month is set: {listed(undecided)}."
     parts = [html.Span(words)]
     if scene.editable:
-        parts += [ui.action("Yes", INBOX, subject, "quiet")] if asking else []
+        parts += [ui.action("Yes", ACTION_STORE, subject, "quiet")] if asking else []
         parts.append(column_editor.button("Change", "quiet"))
-    return html.Div(parts, className="subject-line" + " unsaid" * asking)
+    return html.Div(parts, className="subject-line unsaid" if asking else "subject-line")
 
 
 def register(app: Dash, store: Store) -> None:
-    @app.callback(Input(INBOX, "data"), State("handle", "data"), prevent_initial_call=True)
+    @app.callback(Input(ACTION_STORE, "data"), State("handle", "data"), prevent_initial_call=True)
     def set_subject(action: dict[str, str], handle: str) -> None:
         record, name = access.record(store, handle, write=True), action["payload"]
         frame = store.open(record).table.metadata

@@ -21,7 +21,8 @@ def _draw(scene: Scene) -> Drawing:
     scores = scores.sort_values("score", ascending=False, kind="stable")
     labels = list(map(ui.swatched, captions(scene.topics), scene.topics["color"]))
 
-    # The score follows samples, so it also pairs unlike topics that live together.
+    # The switching score is based on memberships, so it is also high for different topics that
+    # occur in the same samples. The overlap of their compositions tells the two cases apart.
     def overlap(one: int, other: int) -> str:
         return f"{np.minimum(model.beta[one - 1], model.beta[other - 1]).sum():.0%} alike"
 
@@ -42,7 +43,10 @@ def _draw(scene: Scene) -> Drawing:
         )
         for pair in scores.head(_SHOWN).itertuples()
     ]
-    hint = "By switching score. True variants are also alike. Click to compare."
+    hint = (
+        "These pairs may be variants of one community, such as two strains. True variants "
+        "have a high switching score and are also alike. Click to compare."
+    )
     return Drawing(hint, table=lambda: scores, content=html.Div(pairs, className="topic-pairs"))
 
 

@@ -24,7 +24,7 @@ class Options:
 
 
 def _splits(scene: Scene) -> tuple[dict[str, str], str]:
-    """The choices, and the one in force: at first, `course_split`'s."""
+    """The "Split by" menu and the current choice, which defaults to `metadata.course_split`."""
     usable = [n for n in subjects.other_columns(scene) if not is_quantity(scene.variable(n))]
     choices = {_NO_SPLIT: "Nothing"} | {COLUMN + name: name for name in usable}
     if (asked := scene.options(Options).course_split) in choices:

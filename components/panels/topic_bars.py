@@ -1,4 +1,4 @@
-"""What the chosen model's topics are made of: in brief, and with every control."""
+"""Bar charts of the topics' top features: a brief card, and one with every control."""
 
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
@@ -37,7 +37,7 @@ def chosen_rank(scene: Scene) -> str | None:
 
 
 def _has_genes(scene: Scene) -> bool:
-    """The same few genes are abundant in every topic, so theirs open on markers."""
+    """Whether to rank by distinctive features at first, as the same genes lead every topic."""
     return scene.analysis.table.feature_noun == "genes"
 
 
@@ -59,7 +59,7 @@ def _pair(scene: Scene) -> tuple[Topic, Topic] | None:
 
 def _brief_controls(scene: Scene) -> list[ui.Node]:
     order = ui.segmented("Rank features by", "bars_by", _ORDERS, _order(scene))
-    order = None if signatures.apply(scene) else order
+    order = None if signatures.applies(scene) else order
     return [
         ui.view_button("Show all topics", "quiet", topic="", versus="") if scene.topic else None,
         ui.view_button("Stop comparing", "quiet", versus="") if _pair(scene) else order,
@@ -67,7 +67,7 @@ def _brief_controls(scene: Scene) -> list[ui.Node]:
 
 
 def _full_controls(scene: Scene) -> list[ui.Node]:
-    if signatures.apply(scene):
+    if signatures.applies(scene):
         return _brief_controls(scene)
     relevance, table = _relevance(scene), scene.analysis.table
     label = f"Relevance {relevance:.2f}"
@@ -81,7 +81,7 @@ def _full_controls(scene: Scene) -> list[ui.Node]:
 
 
 def _bars(scene: Scene, width: int, each: int, rank: str | None) -> Drawing:
-    if signatures.apply(scene):
+    if signatures.applies(scene):
         return signatures.profiles(scene, _pair(scene), width)
     table = scene.analysis.table
     noun = "taxa" if rank else table.feature_noun
@@ -96,12 +96,16 @@ def _bars(scene: Scene, width: int, each: int, rank: str | None) -> Drawing:
         features = features[features["k"] == scene.topic]
     which = "leading" if relevance == 1 else "distinctive"
     scale = "" if scene.topic else ", on its own scale"
-    hint = f"A topic's {which} {noun}{scale}; thin lines are their share of the whole table."
+    hint = (
+        f"Bars show a topic's {which} {noun}{scale}. Thin lines mark their share of the whole "
+        "table."
+    )
     return Drawing(hint, figures.topic_bars(features, scene.key, width=width), lambda: features)
 
 
 def _brief(scene: Scene) -> Drawing:
-    # What fills the card at three panels a row. More than three rows scroll.
+    # The number of bars per topic that fills the card, at three topics a row. With more than three
+    # rows, the card scrolls.
     each = {1: _ONE_TOPIC, 2: 6, 3: 3}.get(-(-scene.model.n_topics // 3), 4)
     return _bars(scene, scene.pixels(1 / 2), each, None)
 

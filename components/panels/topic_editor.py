@@ -18,12 +18,12 @@ from ..screen.cards import open_scene
 from ..screen.scene import Scene
 from ..server import access
 
-_INBOX = "topic-edit"
+_ACTION_STORE = "topic-edit"
 
 
 @dataclass(frozen=True)
 class Edit:
-    """What the form sends. A ticked box is any text."""
+    """What the form sends. A checkbox's field is non-empty if it is ticked."""
 
     method: str
     m: str
@@ -85,15 +85,18 @@ def editor(scene: Scene) -> list[ui.Node]:
         ),
     ]
     about = {"method": scene.method, "m": scene.model.name, "k": scene.topic}
-    data = ui.attributes(data_submit=_INBOX, data_payload=msgspec.json.encode(about).decode())
-    # A new key gives a new form, without the last one's ticks.
+    data = ui.attributes(
+        data_submit=_ACTION_STORE, data_payload=msgspec.json.encode(about).decode()
+    )
+    # A new key makes React create a new form, so that the last form's checkboxes do not stay
+    # ticked.
     key = digest(about, scene.analysis.plan.topic_names, scene.analysis.plan.topic_colors)
     form = html.Form(parts, className="topic-editor", key=key, **data)
-    return [ui.menu("Name and colour", [form], "quiet"), ui.action_store(_INBOX)]
+    return [ui.menu("Name and colour", [form], "quiet"), ui.action_store(_ACTION_STORE)]
 
 
 def register(app: Dash, store: Store) -> None:
-    @app.callback(Input(_INBOX, "data"), State("handle", "data"), prevent_initial_call=True)
+    @app.callback(Input(_ACTION_STORE, "data"), State("handle", "data"), prevent_initial_call=True)
     def save(action: dict[str, Any] | None, handle: str) -> None:
         if not action:
             return

@@ -35,7 +35,8 @@ def prepare(store: Store, settings: Settings, finish: Callable[[], None]) -> Non
 
 
 def layout(store: Store) -> ui.Node:
-    # The latest wins: after an upgrade, the folder also holds an earlier solver's fits.
+    # Use each example's newest record: after an upgrade, the folder also holds fits by an earlier
+    # solver.
     links = {record.plan.example: record.share for record in reversed(store.records(_OWNER))}
 
     def card(content: list[ui.Node], key: str, style: str) -> ui.Node:

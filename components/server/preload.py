@@ -2,7 +2,8 @@
 
 import signal
 
-# `children.start` held Ctrl-C back. From here on it ends this process, with no traceback.
+# `children.start` blocked Ctrl-C during start-up. From here on, Ctrl-C ends this process without a
+# traceback.
 signal.signal(signal.SIGINT, signal.SIG_DFL)
 signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
 
@@ -17,7 +18,8 @@ def _load() -> None:
     from .. import factory  # noqa: F401
 
     fitter = Fitter(as_table(np.eye(17, dtype=int)), FitSettings(starts=1))
-    # One K for each kernel width up to 32. No thread is started, so forking stays safe.
+    # Load the compiled kernel of each width up to 32 by fitting one K for each. No thread is
+    # started, so forking stays safe.
     for k in (8, 16, 17):
         fitter.fit(k)
 

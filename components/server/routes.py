@@ -1,4 +1,4 @@
-"""Plain HTTP beside Dash: uploads, and the status that pages poll."""
+"""The HTTP routes outside Dash: uploads, exports, and the status that pages poll."""
 
 from typing import Any
 
@@ -44,10 +44,12 @@ def register(app: Dash, store: Store) -> None:
         record = access.record(store, handle)
         jobs = store.queue.jobs(record.id)
         queue_names = store.queue.queues_to_wake() if jobs else []
-        # A visitor's page may not set off the background callback, so that is done for it.
+        # A visitor's page is not allowed to trigger the background callback, so the server starts
+        # the workers itself.
         while queue_names and handle != record.id:
             app.server.extensions["alto"]["manager"].wake(queue_names.pop())
-        # An extension adds to the run on screen: the page redraws its cards, and is not reloaded.
+        # Leave out the Ks that Alto added to the range by itself. They then do not change "run", so
+        # the page redraws its cards instead of reloading.
         plan = record.plan
         asked = [k for k in plan.ks if k <= (plan.extended_from or k)]
         return {

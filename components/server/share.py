@@ -71,7 +71,7 @@ def register(app: Dash, store: Store) -> None:
 
 
 def queue_views(store: Store, record: Record, query: Query) -> list[str]:
-    """Queue all that a visitor's first look at each tab needs, since they can start little."""
+    """Queue the results that each tab first needs, as visitors cannot start most jobs."""
     scene, jobs = Scene(store.open(record), query, editable=False), set()
     for view in (scene, replace(scene, query={})):
         for card in CARDS.values():

@@ -40,7 +40,7 @@ def password(settings: Settings, store: Store) -> str:
 
 
 def personal_path() -> str:
-    """Where this browser's owner can be taken on by another browser."""
+    """The path of the personal link, which gives another browser this user's analyses."""
     return f"restore/{_signer().dumps(access.owner())}"
 
 
@@ -70,14 +70,14 @@ def register(app: Dash, store: Store) -> None:
         error, status = "", 200
         if given is not None:
             with diskcache.Cache(store.root / "cache") as cache:
-                if not _may_try(cache, 1):
+                if not _count_attempt(cache, 1):
                     error, status = "Too many attempts. Try again in five minutes.", 429
                 elif not hmac.compare_digest(_fingerprint(server, given), expected):
                     error, status = f"That {settings.mode} is not right. Try again.", 403
                 else:
-                    _may_try(cache, -1)
-                    _become(session.get("owner") or f"browser:{secrets.token_hex(16)}")
-                    return redirect(_own_page(request.args.get("next", ""), home))
+                    _count_attempt(cache, -1)
+                    _sign_in_as(session.get("owner") or f"browser:{secrets.token_hex(16)}")
+                    return redirect(_safe_redirect(request.args.get("next", ""), home))
         label = "Lab password" if settings.password else "Token"
         words = (
             "This Alto belongs to a lab. Ask whoever runs it for the password."
@@ -92,9 +92,10 @@ def register(app: Dash, store: Store) -> None:
             owner = _signer().loads(token)
         except BadData:
             return _page("This link does not work", "Check that you copied all of it."), 404
-        # Never on a mere click: someone could send their own link, and then read what you upload.
+        # Switch user only after a confirmation (POST). Otherwise an attacker could send you their
+        # own link, and then read what you upload.
         if request.method == "POST" or owner == access.owner():
-            _become(owner)
+            _sign_in_as(owner)
             return redirect(home)
         words, link = "Go on only if this is your own personal link.", None
         if store.records(access.owner()):
@@ -115,17 +116,21 @@ class _Cookies(SecureCookieSessionInterface):
         return _is_https()
 
     def should_set_cookie(self, app: Flask, session: Any) -> bool:
-        # Opening any page renews it, so that someone who keeps coming never loses their analyses.
+        # Opening a page renews the cookie, so that a regular user never loses their analyses.
         return session.modified or request.path == access.settings().url_prefix
 
 
-def _become(owner: str) -> None:
+def _sign_in_as(owner: str) -> None:
     session.permanent = True
     session.update({"owner": owner, "pass": current_app.config["ALTO_PASS"]})
 
 
-def _may_try(cache: diskcache.Cache, count: int) -> bool:
-    """Count an attempt before it is judged, so that parallel guesses gain nothing."""
+def _count_attempt(cache: diskcache.Cache, count: int) -> bool:
+    """Add `count` to the sign-in attempts, and return whether they are within the limits.
+
+    An attempt is counted before the password is checked, so that parallel guesses cannot exceed the
+    limit. A correct password is then subtracted with a `count` of -1.
+    """
     address = request.remote_addr
     if access.settings().trusts(address):
         address = request.access_route[-1]
@@ -137,8 +142,8 @@ def _may_try(cache: diskcache.Cache, count: int) -> bool:
     return True
 
 
-def _own_page(path: str, home: str) -> str:
-    """Signing in leads only to an analysis or a personal link of this server."""
+def _safe_redirect(path: str, home: str) -> str:
+    """`path` if it is an analysis or a personal link on this server, and otherwise `home`."""
     return (
         path if path.startswith((home + "a/", home + "restore/")) and path.isprintable() else home
     )

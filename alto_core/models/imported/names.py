@@ -1,4 +1,4 @@
-"""A model's names for samples, features and topics, and where they are in a table."""
+"""Match an imported model's sample, feature and topic names to those of a table."""
 
 import re
 
@@ -11,13 +11,16 @@ from ...tables.ids import numbered
 from ...tables.wording import counted, listed
 
 # `alto export` puts an apostrophe before text that a spreadsheet would run.
-_GUARD = re.compile(r"^'(?=\s*[=+\-@])")
+_FORMULA_GUARD = re.compile(r"^'(?=\s*[=+\-@])")
 _TOPIC = re.compile(r"([^\d:]*)(\d+)(?:\.0)?(?:: (.*))?", re.DOTALL)
 
 
 def unguarded(names: pd.Index, known: pd.Index | None = None) -> pd.Index:
+    """Remove the apostrophe that export puts before formulas, except from names in `known`."""
     kept = set() if known is None else set(known.tolist())
-    return pd.Index([n if n in kept else _GUARD.sub("", n) for n in names.tolist()], dtype=str)
+    return pd.Index(
+        [n if n in kept else _FORMULA_GUARD.sub("", n) for n in names.tolist()], dtype=str
+    )
 
 
 def are_positions(names: pd.Index | None) -> bool:
@@ -41,7 +44,7 @@ def topic_numbers(labels: pd.Index | None) -> list[int] | None:
 
 
 def topic_title(label: str) -> str:
-    """What a label says besides the topic's number."""
+    """The text after the number in a label such as "Topic 2: Gut", or "" if there is none."""
     match = _TOPIC.fullmatch(label)
     return (match and match[3]) or ""
 

@@ -1,4 +1,4 @@
-"""Which two tables make a model, which of them is gamma, and which way up each is."""
+"""Pair up the tables of each model, and work out which is gamma and how each is oriented."""
 
 import re
 from collections import defaultdict
@@ -23,17 +23,19 @@ _GAMMA = (
     "|(?:NMF_)?activities(?:_refit)?)"
 )
 _BETA = "(?i:betas?|phi|components|signatures|(?:topic.?word|word.?topic)s?(?:.?weights|.?counts)?)"
-# Fields disagree on which of W and H describes the samples, so those two only pair files.
+# Tools disagree on whether W or H describes the samples, so these two letters are used to pair
+# files but not to tell gamma from beta.
 _ANY = re.compile(_WORD.format(f"{_GAMMA}|{_BETA}|[LFWH]"))
-_SAYS = [re.compile(_WORD.format(words)) for words in (f"{_GAMMA}|L", f"{_BETA}|F")]
+_ROLE_PATTERNS = [re.compile(_WORD.format(words)) for words in (f"{_GAMMA}|L", f"{_BETA}|F")]
 _TOPIC = re.compile(r"(topic|k|component|factor|nmf)[ _.-]?\d", re.IGNORECASE)
 _RENAME = "Name each model's two files alike, such as gamma_K5.csv and beta_K5.csv."
 
 
 def model_names(names: Sequence[str]) -> set[str]:
-    """Those of some files' names that say that they hold a gamma or a beta.
+    """The file names among `names` that look like a gamma or a beta table.
 
-    "beta_K5.csv" says so by itself. "run1_phi.csv" or "W.csv" needs its partner among the others.
+    "beta_K5.csv" is enough by itself. "run1_phi.csv" or "W.csv" counts only if the matching file is
+    among the names too.
     """
 
     def bare(words: str) -> set[str]:
@@ -59,7 +61,7 @@ def find_pairs(sheets: list[Sheet], table: CountTable | None) -> list[Pair]:
     keys: list[Callable[[Sheet], Hashable]] = [
         lambda sheet: (sheet.folder, label(sheet)),
         label,
-        # K alone must not marry gamma_first.csv to beta_second.csv.
+        # Pairing by K alone would wrongly join gamma_first.csv to beta_second.csv.
         lambda sheet: (_k(sheet), label(sheet) if _ANY.search(sheet.file) else ""),
     ]
     pairs = []
@@ -67,7 +69,9 @@ def find_pairs(sheets: list[Sheet], table: CountTable | None) -> list[Pair]:
         groups = defaultdict(list)
         for sheet in sheets:
             groups[key(sheet)].append(sheet)
-        pairs += [_ordered(_settle(group, table)) for group in groups.values() if len(group) == 2]
+        pairs += [
+            _ordered(_assign_roles(group, table)) for group in groups.values() if len(group) == 2
+        ]
         sheets = [sheet for group in groups.values() if len(group) != 2 for sheet in group]
     if sheets:
         names = listed(f"{sheet.file} {sheet.model}".strip() for sheet in sheets)
@@ -79,8 +83,12 @@ def _k(sheet: Sheet) -> int:
     return sheet.values.shape[1] if sheet.role else min(sheet.values.shape)
 
 
-def _settle(two: list[Sheet], table: CountTable | None) -> Pair:
-    """The one reading that the shapes allow and the best evidence favours."""
+def _assign_roles(two: list[Sheet], table: CountTable | None) -> Pair:
+    """Decide which of two tables is gamma and which is beta, and whether to transpose each.
+
+    Of the readings that the shapes allow, each test in `evidence` in turn keeps those that score
+    best. If more than one is left, the files are ambiguous.
+    """
 
     def ways(sheet: Sheet, role: str) -> list[Sheet]:
         if sheet.role:
@@ -100,7 +108,9 @@ def _settle(two: list[Sheet], table: CountTable | None) -> Pair:
     evidence: list[Callable[[Pair], int]] = [
         in_table,
         lambda pair: sum(s.columns is not None and bool(_TOPIC.match(s.columns[0])) for s in pair),
-        lambda pair: sum(bool(says.search(s.file)) for says, s in zip(_SAYS, pair, strict=True)),
+        lambda pair: sum(
+            bool(says.search(s.file)) for says, s in zip(_ROLE_PATTERNS, pair, strict=True)
+        ),
         lambda pair: _is_normalized(pair[0].values) + _is_normalized(pair[1].values.T),
     ]
     names = f"{two[0].file} and {two[1].file}"

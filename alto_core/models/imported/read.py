@@ -1,4 +1,4 @@
-"""Files of gamma and beta tables as models."""
+"""Read models from files of gamma and beta tables."""
 
 import re
 from collections.abc import Iterable
@@ -65,7 +65,7 @@ def _sheets(files: Files) -> list[Sheet]:
     sheets = []
     with unpacking(lenient=True) as unpacker:
         opened = [(path, file) for path in paths for file in unpacker.open(path)]
-        left_out = _by_products([file.name for _, file in opened], unpacker.left_out)
+        left_out = _auxiliary_files([file.name for _, file in opened], unpacker.left_out)
         for path, file in opened:
             if file.name not in left_out:
                 with blame(file.name):
@@ -83,8 +83,12 @@ def _listing(path: Path) -> list[Path]:
     return own if model_names([p.name for p in own]) else nested or own
 
 
-def _by_products(names: list[str], others: list[tuple[str, str]]) -> set[str]:
-    """The tables that a program wrote beside its models. `others` are files that hold no table."""
+def _auxiliary_files(names: list[str], others: list[tuple[str, str]]) -> set[str]:
+    """The names of the tables to skip, which a program wrote beside its models.
+
+    `others` lists the files that hold no table. They are an error, except in SigProfilerExtractor's
+    output.
+    """
     if any(map(_SOLUTION.fullmatch, names)):
         return set(filter(_STATISTICS.fullmatch, names))
     for name, held in others:

@@ -1,4 +1,4 @@
-"""Logarithms, counts and factor weights as probabilities."""
+"""Convert a model's logarithms, counts or factor weights to probabilities."""
 
 import numpy as np
 
@@ -19,10 +19,10 @@ def unlogged(rows: np.ndarray) -> np.ndarray | None:
 def probabilities(
     gamma: np.ndarray, beta: np.ndarray, sources: tuple[str, str]
 ) -> tuple[np.ndarray, np.ndarray, tuple[int, ...], str]:
-    """Samples × K and K × features on any scale, with rows that sum to 1.
+    """Convert gamma (samples × K) and beta (K × features) so that their rows sum to 1.
 
-    Also returns the samples that have no weight at all, which are given the average membership,
-    and a few words on what was converted.
+    Also returns the samples that have no weight at all, which are given the average membership, and
+    a few words on what was converted.
     """
     steps, plain = [], []
     for part, rows, source in zip(("gamma", "beta"), (gamma, beta), sources, strict=True):
@@ -39,10 +39,12 @@ def probabilities(
     if not sizes.all():
         raise InputError(f"Topic {sizes.argmin() + 1} of {sources[1]} is empty. Fit fewer topics.")
     shares = sums_to(gamma[used]) or sums_to(gamma[used], 100)
-    # Counts of assignments give each topic one total in both tables, but for the priors.
+    # If both tables count topic assignments, a topic's totals in the two differ only by the priors,
+    # and so by the same amount for every topic.
     counts = np.ptp(gamma.sum(axis=0) - sizes) < 1e-4 * sizes.mean()
     if not (shares or counts or sums_to(beta)):
-        # A factorisation can move any factor between its two halves. Only the product is fixed.
+        # In a factorisation only the product is fixed, and a topic's scale can sit in either
+        # matrix. Move it into gamma before normalising.
         gamma = gamma * sizes
         steps.append("factors rescaled together")
     elif not (sums_to(gamma[used]) and sums_to(beta)):
@@ -55,5 +57,5 @@ def probabilities(
 
 def _normalized(rows: np.ndarray) -> np.ndarray:
     sums = rows.sum(axis=1, keepdims=True)
-    # Rows that are already exact keep their bits, so an export comes back identical.
+    # Rows that already sum to 1 are left untouched, so that an exported model is read back exactly.
     return rows if np.abs(sums - 1).max() < 1e-12 else rows / sums

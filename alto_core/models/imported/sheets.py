@@ -26,7 +26,8 @@ _COLUMNS = {
     "beta": ("term", "token", "word", "feature"),
 }
 _HEADINGS = sum(_COLUMNS.values(), ())
-# A model's table has a short side. One without is a count table, and too large to hold as text.
+# A model's table has K rows or K columns. If both sides are longer than this, the file is probably
+# a count table, and too large to hold as text.
 _LONGEST_SHORT_SIDE = 1000
 
 
@@ -68,16 +69,21 @@ def read_sheets(file: File) -> list[Sheet]:
         if len(first) == 3 and numbers[1:2] == ["0"] and not all(map(_is_number, table[:, 1])):
             topics, words, weights = table.T
             return [_pivot(file.name, "beta", words, topics, weights)]
-        if numbers == list(map(str, range(len(table)))) and _names(table[:, 1:]):
+        if numbers == list(map(str, range(len(table)))) and _starts_with_names(table[:, 1:]):
             return [replace(_wide(file.name, table[:, 1:], None, named=True), role="gamma")]
     header, cells = (first, table[1:]) if _is_header(first, table[-1].tolist()) else (None, table)
     if not len(cells):
         raise InputError("It has headings but no numbers.")
-    if header and len(header) > 2 and header[1].lower() in _HEADINGS and _counts_rows(cells):
+    if (
+        header
+        and len(header) > 2
+        and header[1].lower() in _HEADINGS
+        and _starts_with_row_numbers(cells)
+    ):
         header, cells = header[1:], cells[:, 1:]  # R numbers the rows of a data frame.
     if header and header[:2] == ["feature", "name"]:  # `alto export` adds readable names.
         header, cells = [header[0], *header[2:]], np.delete(cells, 1, axis=1)
-    named = bool(header and _heads_names(header[0])) or _names(cells)
+    named = bool(header and _is_name_heading(header[0])) or _starts_with_names(cells)
     return [_wide(file.name, cells, header, named=named)]
 
 
@@ -99,32 +105,32 @@ def _lines(file: File) -> Rows:
     return [row for batch in batches for row in batch.to_pylist() if any(row)]
 
 
-def _counts_rows(cells: np.ndarray) -> bool:
+def _starts_with_row_numbers(cells: np.ndarray) -> bool:
     return are_positions(pd.Index(cells[:, 0]))
 
 
-def _heads_names(cell: str) -> bool:
+def _is_name_heading(cell: str) -> bool:
     return not cell or cell.lower() in _HEADINGS or is_id_name(cell)
 
 
-def _are_codes(cells: list[str], beside: list[str]) -> bool:
-    """Distinct whole numbers beside fractions are names."""
+def _are_numeric_ids(cells: list[str], beside: list[str]) -> bool:
+    """Whether `cells` are IDs: distinct whole numbers, where those `beside` are not all whole."""
     whole = len(set(cells)) == len(cells) > 2 and all(map(str.isdecimal, cells))
     return whole and not all(map(str.isdecimal, beside))
 
 
 def _is_header(first: list[str], last: list[str]) -> bool:
-    if _heads_names(first[0]):
+    if _is_name_heading(first[0]):
         return True
     rest = first[0 if _is_number(last[0]) else 1 :]
-    return not all(map(_is_number, rest)) or _are_codes(rest, last[1:])
+    return not all(map(_is_number, rest)) or _are_numeric_ids(rest, last[1:])
 
 
-def _names(cells: np.ndarray) -> bool:
+def _starts_with_names(cells: np.ndarray) -> bool:
     """Whether the first column holds names."""
     first = cells[:, 0].tolist()
     words = sum(not _is_number(cell) for cell in first)
-    return words > len(first) / 2 or _are_codes(first, cells[:, 1:2].ravel().tolist())
+    return words > len(first) / 2 or _are_numeric_ids(first, cells[:, 1:2].ravel().tolist())
 
 
 def _numbers(cells: np.ndarray) -> np.ndarray:
@@ -151,7 +157,10 @@ def _wide(file: str, cells: np.ndarray, header: list[str] | None, *, named: bool
 
 
 def _long(file: str, table: np.ndarray) -> list[Sheet]:
-    """A row for each topic and name, as tidytext writes, of one model or of several."""
+    """Read the long format that tidytext writes, with a row for each topic and name.
+
+    Returns a sheet for each model in the table, or [] if the table has another format.
+    """
     header = [cell.lower() for cell in table[0]]
     at = {part: j for j, cell in enumerate(header) for part in _COLUMNS if cell in _COLUMNS[part]}
     roles = [role for role in ("gamma", "beta") if role in at]

@@ -18,7 +18,7 @@ SIMULATED_KS = tuple(range(1, 11))
 
 @dataclass(frozen=True)
 class Step:
-    """A sentence that is true of the screen under `view`, a query string."""
+    """One step of an example's guide: a sentence, and the query string of the view it describes."""
 
     words: str
     view: str
@@ -26,7 +26,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Example:
-    """`load` makes the table from the files of `sources`. A simulation has none."""
+    """An example. `load` makes its table from the files in `sources`; a simulation has none."""
 
     title: str
     field: str
@@ -121,13 +121,14 @@ _ALL = (
                 **_MS_MAP,
             ),
             _step(
-                "Bifidobacterium gathers in one topic at K = 5: the dark one.",
+                "At K = 5, Bifidobacterium is concentrated in one topic, the darkest.",
                 model="K5",
                 find="Bifidobacterium",
                 **_MS_MAP,
             ),
             _step(
-                "Gains fade slowly, with no sharp drop: K = 11 to 17 are about equally good.",
+                "Each added topic helps a little less, with no sharp drop: K = 11 to 17 "
+                "are about equally good.",
                 model="K11",
                 tab="choose-k",
             ),
@@ -240,7 +241,8 @@ _ALL = (
                 flow_color="coherence",
             ),
             _step(
-                "Each topic up to the fifth adds over 30%, and a sixth adds nothing.",
+                "Each topic up to the fifth adds over 30% to what the model explains, "
+                "and a sixth adds nothing.",
                 model="K5",
                 tab="choose-k",
             ),
@@ -256,12 +258,13 @@ _ALL = (
         (
             _step("Despite the noise, K = 5 finds the five communities, blurred.", model="K5"),
             _step(
-                "Point at K5’s topics: coherence averages under 0.3, and nearly 0.4 with no noise.",
+                "Hover over K5’s topics: their mean coherence is under 0.3, against "
+                "nearly 0.4 without noise.",
                 model="K5",
                 flow_color="coherence",
             ),
             _step(
-                "Gains still drop sharply after K = 5, which is the suggested K.",
+                "Topics after the fifth still add little, so K = 5 is suggested.",
                 model="K5",
                 tab="choose-k",
             ),
