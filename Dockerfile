@@ -6,7 +6,7 @@ COPY . .
 RUN apt-get update && apt-get install -y --no-install-recommends g++ && rm -rf /var/lib/apt/lists/*
 RUN pip wheel --no-cache-dir --no-deps --wheel-dir /src/dist . \
     && python -m venv /opt/alto \
-    && /opt/alto/bin/pip install --no-cache-dir "$(ls /src/dist/*.whl)[redis]"
+    && /opt/alto/bin/pip install --no-cache-dir --constraint constraints.txt "$(ls /src/dist/*.whl)[redis]"
 
 FROM python:3.13-slim
 COPY --from=build /opt/alto /opt/alto

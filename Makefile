@@ -1,11 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 SYSTEM_BROWSER := $(shell command -v chromium || command -v chromium-browser || command -v google-chrome)
 MISSING_SERVERS := $(strip $(foreach name,nginx redis-server,$(if $(shell PATH="$$PATH:/usr/sbin"; command -v $(name)),,$(name))))
 MAY_INSTALL := $(shell test "$$(id -u)" = 0 && command -v apt-get)
 APT_INSTALL := apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends
 
-.PHONY: run test quick lint browser servers
+.PHONY: run test quick lint browser servers constraints
 # Two apt-gets cannot run at once.
 .NOTPARALLEL:
 
@@ -37,11 +38,19 @@ ifneq ($(and $(MAY_INSTALL),$(MISSING_SERVERS)),)
 	-for name in $(MISSING_SERVERS); do service $$name stop; update-rc.d $$name disable; done
 endif
 
-.venv/runtime: requirements.txt pyproject.toml
+# Pins any new dependency and keeps the other pins. With UPGRADE=1, it renews every pin.
+constraints:
+	$(PYTHON) -m venv .venv/uv
+	.venv/uv/bin/pip install --quiet --upgrade uv
+	.venv/uv/bin/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
+		--no-annotate --custom-compile-command "make constraints" --output-file constraints.txt \
+		$(if $(UPGRADE),--upgrade)
+
+.venv/runtime: requirements.txt pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable .
+	$(INSTALL) .
 	touch $@
 
 .venv/dev: .venv/runtime
-	$(BIN)/pip install --quiet --editable ".[dev]"
+	$(INSTALL) ".[dev]"
 	touch $@

@@ -34,6 +34,7 @@ def test_every_variable_that_a_recipe_sets_exists():
     assert set(used) == set(VARIABLES)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="hadolint has no wheel for Windows")
 def test_the_dockerfile_passes_hadolint():
     hadolint = Path(sys.executable).with_name("hadolint")
     result = subprocess.run([hadolint, ROOT / "Dockerfile"], capture_output=True, text=True)
