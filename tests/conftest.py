@@ -1,4 +1,3 @@
-import os
 import shutil
 import time
 from dataclasses import replace
@@ -16,6 +15,7 @@ from alto_core.storage import runs
 from alto_core.storage.record import Draft
 from alto_core.storage.store import Store
 from alto_core.storage.worker import drain
+from tests.resources import missing
 from tests.stored import FIXTURES, WHOLE
 
 settings.register_profile("alto", derandomize=True, deadline=None, max_examples=30, database=None)
@@ -27,8 +27,7 @@ def shared():
     """The folder of public data beside the checkout."""
     folder = Path(__file__).resolve().parents[2] / "shared"
     if not folder.is_dir():
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop("needs the public data folder ../shared, which is not part of the project")
+        missing("the public data folder ../shared, which is not part of the project")
     return folder
 
 

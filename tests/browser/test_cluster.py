@@ -9,6 +9,7 @@ import pytest
 
 from tests import fits
 from tests.browser.test_failures import expect_flow, is_alive
+from tests.resources import missing
 from tests.servers import Server, from_the_hosting_page, wait_until
 
 REDIS = ["redis-server", "--bind", "127.0.0.1", "--port", "{port}", "--save", ""]
@@ -17,7 +18,7 @@ REDIS = ["redis-server", "--bind", "127.0.0.1", "--port", "{port}", "--save", ""
 @pytest.fixture
 def redis_url(tmp_path):
     if not shutil.which("redis-server"):
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("needs redis-server")
+        missing("redis-server")
     with Server(tmp_path, REDIS, cwd=tmp_path) as redis:
         yield f"redis://127.0.0.1:{redis.port}/0"
 
@@ -52,7 +53,6 @@ def freeze_mid_fit(worker):
 def test_two_workers_share_an_ensemble_and_outlast_a_kill(
     store, redis_url, start_worker, add_analysis, new_page
 ):
-    first, second = start_worker(), start_worker()
     record = add_analysis(store, fits.table(), fits.KS, fit=False)
     with Server(store.root, redis_url=redis_url) as server:
         page = new_page()
@@ -65,6 +65,9 @@ def test_two_workers_share_an_ensemble_and_outlast_a_kill(
                 ) as called:
                     page.goto(f"{server.url}a/{record.id}")
                 assert "job" in called.value.json()
+                # Only now. The server also sends for workers, for a job that is a few seconds old,
+                # and a page that finds one at work has no reason to make the call awaited above.
+                first, second = start_worker(), start_worker()
                 wait_until(lambda: len(list(store.root.glob("run/worker-fit-*"))) == 2)
             # With the second worker still, the first one's models are known to be its own.
             second.suspend()

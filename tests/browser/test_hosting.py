@@ -1,6 +1,5 @@
 """A lab's instance behind a real nginx, with the commands and blocks of docs/hosting.md."""
 
-import os
 import re
 import shutil
 import stat
@@ -19,6 +18,7 @@ from alto_core.storage.store import Store
 from components.tabs import TABS
 from tests.browser.test_main_job import BLOCKS, as_csv, drop
 from tests.mirror import mirror
+from tests.resources import missing
 from tests.servers import ALTO, ROOT, Server, from_the_hosting_page, wait_until
 
 PASSWORD = "choose a long phrase"
@@ -38,7 +38,7 @@ def nginx(tmp_path_factory):
     """Put a block in front of a server, and give the address of Alto's home page there."""
     program = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
     if not program:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("needs nginx")
+        missing("nginx")
 
     @contextmanager
     def in_front_of(server, block):
