@@ -29,23 +29,11 @@ _ALIGNMENT = (
     "Fukuyama J, Sankaran K, Symul L (2023). Multiscale analysis of count data through topic "
     "alignment. Biostatistics 24(4), 1045–1065."
 )
-_LDA = (
-    "Blei DM, Ng AY, Jordan MI (2003). Latent Dirichlet allocation. Journal of Machine Learning "
-    "Research 3, 993–1022."
-)
-_NMF = (
-    "Lee DD, Seung HS (1999). Learning the parts of objects by non-negative matrix factorization. "
-    "Nature 401, 788–791."
-)
 _FDR = (
     "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and "
     "powerful approach to multiple testing. Journal of the Royal Statistical Society B 57(1), "
     "289–300."
 )
-_LOSSES = {
-    "poisson": "under Poisson (Kullback–Leibler) loss, by expectation–maximisation",
-    "squared": "under squared error, by hierarchical alternating least squares",
-}
 _POT = (
     "Flamary R et al. (2021). POT: Python Optimal Transport. Journal of Machine Learning "
     "Research 22(78), 1–8."
@@ -87,7 +75,7 @@ def methods_paragraph(analysis: Analysis, model: str | None = None) -> str:
         f"{table.feature_noun}.",
         _imported(plan) if plan.imported else _fit(analysis),
     ]
-    references = [] if plan.imported else [_NMF if plan.fit.model == "nmf" else _LDA]
+    references = [] if plan.imported else [plan.fit.model_type.reference]
     if len(plan.ks) > 1:
         weights = _WEIGHTS[plan.method].format(regularization=plan.regularization)
         sentences.append(f"Topics were aligned across models (Fukuyama et al., 2023) by {weights}.")
@@ -237,20 +225,7 @@ def _imported(plan: Plan) -> str:
 
 def _fit(analysis: Analysis) -> str:
     fit, ks = analysis.plan.fit, k_range(analysis.plan.ks)
-    if fit.model == "nmf":
-        how = (
-            f"Non-negative matrix factorisation (Lee and Seung, 1999) was fitted with K = {ks} "
-            f"topics {_LOSSES[fit.loss]}, and its factors were normalised to sample memberships "
-            "and topic compositions that sum to 1."
-        )
-    else:
-        how = (
-            f"Latent Dirichlet allocation (Blei et al., 2003) was fitted with K = {ks} topics by "
-            "maximum a posteriori expectation–maximisation, with symmetric Dirichlet priors of "
-            f"{fit.gamma_prior:g} on sample memberships and {fit.beta_prior:g} on topic "
-            "compositions."
-        )
-    sentences, groups = [how], ks_by_solver(analysis)
+    sentences, groups = [fit.model_type.methods_text(ks)], ks_by_solver(analysis)
     for solver, own in groups.items():
         if solver in EARLIER_SOLVERS:
             sentences.append(f"{EARLIER_SOLVERS[solver]} was used for K = {k_range(own)}.")

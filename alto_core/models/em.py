@@ -10,7 +10,7 @@ from .solver import Solver
 
 # Poisson NMF is LDA without priors. This stand-in for none only keeps float32 from underflowing.
 NO_PRIOR = 1e-8
-_SETTLE_ROWS = 5000
+_ROWS_PER_CHECKPOINT = 5000
 
 
 class EMSolver(Solver):
@@ -33,7 +33,8 @@ class EMSolver(Solver):
     ) -> None:
         n, v = counts.shape
         self._k = k = len(beta)
-        # A kernel is compiled for each width. 24 lanes run at half the speed of 32.
+        # K is padded to a SIMD width, and a kernel is compiled for each. A width of 24 is skipped,
+        # because it runs at half the speed of 32.
         self._width = (0,) * (8 if k <= 8 else 16 * -(-k // 16))
         cells = 1000 + counts.nnz + 3 * (n + v)
         super().__init__(cells * (1 + len(self._width) / 32), checkpoint)
@@ -60,9 +61,9 @@ class EMSolver(Solver):
 
     def infer_gamma(self) -> None:
         indptr, indices, data = self._cells
-        for start in range(0, len(self._gamma), _SETTLE_ROWS):
+        for start in range(0, len(self._gamma), _ROWS_PER_CHECKPOINT):
             self._checkpoint()
-            rows, gamma = indptr[start:][: _SETTLE_ROWS + 1], self._gamma[start:]
+            rows, gamma = indptr[start:][: _ROWS_PER_CHECKPOINT + 1], self._gamma[start:]
             infer_memberships(rows, indices, data, gamma, self._beta, self._prior_row, self._width)
 
     def _advance(self, passes: int, move_topics: bool) -> float:

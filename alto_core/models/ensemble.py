@@ -15,11 +15,9 @@ from .parallel import Checkpoint, carry_on, map_on_cores
 from .scale import NOMINAL_DEPTH, rescaled
 from .settings import DEFAULT_MAX_K, MAX_K, FitSettings
 
-MAX_TOTAL = 1e15
-
 
 class NotCounts(InputError):
-    """LDA was given fractions. `fact` says so without naming the options that mend it."""
+    """LDA was given fractions. `fact` says so without naming the options that fix it."""
 
     fact = "LDA needs whole counts, and this table holds fractions."
 
@@ -49,7 +47,7 @@ def fit_models(
 
 
 def draws(ks: Sequence[int]) -> list[tuple[int, int]]:
-    """Each K with its restart number: how often it has come before."""
+    """Each K with its restart number, which is how often that K has come earlier in `ks`."""
     return [(k, ks[:i].count(k)) for i, k in enumerate(ks)]
 
 
@@ -58,13 +56,13 @@ def largest_k(table: CountTable) -> int:
 
 
 def default_ks(table: CountTable) -> range:
-    """Well short of one topic for each sample, which would say nothing."""
+    """K = 1 to 12, or fewer on a small table: one topic for each sample would say nothing."""
     useful = max(4, 2 * int(np.count_nonzero(table.depths)) // 3)
     return range(1, min(DEFAULT_MAX_K, useful, largest_k(table)) + 1)
 
 
 def check_ks(table: CountTable, ks: Any) -> list[int]:
-    """`ks` as a list of numbers of topics that the table can bear."""
+    """`ks` as a list of numbers of topics that can be fitted to the table."""
     ks = default_ks(table) if ks is None else ks if isinstance(ks, Iterable) else [ks]
     checked = []
     for k in ks:
@@ -91,10 +89,9 @@ def check_table(table: CountTable, settings: FitSettings) -> None:
                 f"The table has {'only one' if found else 'no'} {noun} with counts. "
                 f"A topic model needs at least two {noun}s."
             )
-    # NMF takes any scale at which sums of squares stay within float64.
-    if table.depths.sum() > (limit := MAX_TOTAL if settings.model == "lda" else 1e150):
+    if table.depths.sum() > (limit := settings.model_type.max_total):
         raise InputError(f"The table sums to more than {limit:g}. Are its values counts?")
-    if settings.model == "lda" and not table.is_counts:
+    if settings.model_type.needs_counts and not table.is_counts:
         if table.is_logged:
             raise InputError(f"LDA needs whole counts. {LOGARITHMS}")
         raise NotCounts(
@@ -115,12 +112,12 @@ class Fitter:
         self.table, self.settings, self._effort = table, settings, effort
         self._rows, self._columns = table.depths > 0, table.totals > 0
         counts = table.counts
-        # One set of types means one compiled kernel. Nothing is copied that need not be.
+        # numba compiles a kernel for each set of dtypes, so the arrays always get the same ones.
         indices = counts.indices.astype(np.int32, copy=False)
         if not self._columns.all():
             indices = (self._columns.cumsum(dtype=np.int32) - 1)[indices]
         indptr = counts.indptr[np.r_[True, self._rows]].astype(np.int32)
-        values = rescaled(counts) if settings.model == "nmf" else counts.data
+        values = counts.data if settings.model_type.needs_counts else rescaled(counts)
         self.counts = sparse.csr_array(
             (values.astype(np.float32, copy=False), indices, indptr),
             shape=(self._rows.sum(), self._columns.sum()),

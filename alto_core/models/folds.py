@@ -11,9 +11,10 @@ import pandas as pd
 from scipy import sparse
 
 from ..tables.table import CountTable
-from .ensemble import MAX_TOTAL, Fitter
+from .ensemble import Fitter
 from .inference import infer_gamma
 from .likelihood import fitted_probabilities
+from .model_types import MAX_COUNTS
 from .parallel import Checkpoint, carry_on
 from .scale import NOMINAL_DEPTH
 from .settings import FitSettings
@@ -61,7 +62,7 @@ class Folds:
         rows = rng.permutation(np.flatnonzero(table.depths))[: samples_dealt(table)]
         counts = table.counts[rows]
         values = counts.data.astype(np.float64)
-        if not table.is_counts or table.depths.sum() > MAX_TOTAL:
+        if not table.is_counts or table.depths.sum() > MAX_COUNTS:
             # Only whole counts can be split in half, so scale the values to the nominal depth and
             # round them at random. Huge values are scaled too, because every large float looks
             # whole.

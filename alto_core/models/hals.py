@@ -11,7 +11,7 @@ from .solver import Solver, normalised
 
 _MAX_SWEEPS = 8
 _MAX_MOMENTUM = 0.9
-_SETTLED, _MAX_PASSES = 1e-6, 1000
+_TOLERANCE, _MAX_PASSES = 1e-6, 1000
 # Nothing is ever quite zero, so a topic that no sample uses can return, and logarithms exist.
 _FLOOR = 1e-12
 
@@ -60,7 +60,7 @@ class HALSSolver(Solver):
 
     def infer_gamma(self) -> None:
         for _ in range(_MAX_PASSES // 2):
-            if self.advance(2, move_topics=False) < _SETTLED:
+            if self.advance(2, move_topics=False) < _TOLERANCE:
                 break
 
     def _advance(self, passes: int, move_topics: bool) -> float:

@@ -14,7 +14,7 @@ from .simd import load, store, total, zeros
 kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 # Keeps 0/0 out of the padding.
 _FLOOR = np.float32(1e-30)
-_SETTLED, _MAX_STEPS = 1e-4, 2000
+_TOLERANCE, _MAX_STEPS = 1e-4, 2000
 _MAX_MOMENTUM = 0.97
 
 
@@ -167,7 +167,7 @@ def infer_memberships(
             streak = streak + 1 if total(change * (new - shares)) > 0 else 0
             ahead, shares = _overshoot(new, shares, streak / (streak + 3)), new
             ahead = ahead / total(ahead)
-            if total(change * change) < _SETTLED**2:
+            if total(change * change) < _TOLERANCE**2:
                 break
         store(gamma, i, shares)
 

@@ -1,4 +1,4 @@
-"""Take a fit down to fewer topics, by merging those that it would miss least."""
+"""Take a fit down to fewer topics, by merging the pairs whose merging loses the least fit."""
 
 import numpy as np
 

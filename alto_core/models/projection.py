@@ -89,7 +89,7 @@ def place_samples(
         counts if rows.all() else counts[rows], table.samples[rows], model_features(model)
     )
     # As counts, proportions would be outweighed by LDA's prior.
-    needs_counts = model.settings.model == "lda" and not usable.is_counts
+    needs_counts = model.settings.model_type.needs_counts and not usable.is_counts
     if depth := model.recipe.depth or (needs_counts and NOMINAL_DEPTH):
         if table.is_logged:
             raise InputError(f"The new samples cannot be placed. {LOGARITHMS}")

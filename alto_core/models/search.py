@@ -5,7 +5,6 @@ wrong. Different starts get different ones wrong, so the search combines each ne
 best fit so far. docs/models.md describes it.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,11 +12,8 @@ from scipy import sparse
 
 from .agreement import pair_topics
 from .merge import merge_topics
-from .solver import Solver
+from .solver import Solver, SolverFactory
 from .starts import Starts
-
-# Makes a solver from counts, beta and, if they are known, memberships.
-Begin = Callable[[sparse.csr_array, np.ndarray, np.ndarray | None], Solver]
 
 # Two fits are the same optimum if less than this share of the average sample moves between them.
 _SAME = 0.02
@@ -27,9 +23,9 @@ _CONFIRMATIONS = 4
 # Otherwise it makes two starts for each 1% by which the runners-up differ from the best fit, within
 # these bounds.
 _STARTS_PER_SHARE, _LEAST_STARTS, _MOST_STARTS = 200, 6, 64
-# It goes on until it has spent the least work, and ends early at the most. (`Solver.work` is about
-# a nanosecond.) The fewer samples a table has, the more optima hang on where a single sample goes,
-# so the least work is this much divided by their number, within these bounds.
+# The search also has a minimum and a maximum budget, in units of `Solver.work` (about a
+# nanosecond). Tables with few samples have more optima, because single samples decide them, so the
+# minimum is `_LEAST_WORK` divided by the number of samples, kept within the bounds.
 _LEAST_WORK, _LEAST_WORK_BOUNDS, _MOST_WORK = 8e10, (4e7, 2e8), 4e8
 _KEPT = 8
 # How often the second trial of a round replaces one topic, instead of swapping with another fit.
@@ -43,7 +39,7 @@ _TOLERANCE_PER_CELL, _TOLERANCES = 4e-7, (5e-4, 1e-2)
 
 @dataclass(eq=False)
 class Optimum:
-    """`found` counts the starts that reached it by themselves."""
+    """A local optimum. `found` counts the random starts that reached it without being combined."""
 
     gamma: np.ndarray = field(repr=False)
     beta: np.ndarray = field(repr=False)
@@ -62,9 +58,14 @@ class Search:
     """
 
     def __init__(
-        self, counts: sparse.csr_array, k: int, begin: Begin, power: float, rng: np.random.Generator
+        self,
+        counts: sparse.csr_array,
+        k: int,
+        new_solver: SolverFactory,
+        power: float,
+        rng: np.random.Generator,
     ) -> None:
-        self._counts, self._k, self._begin, self._rng = counts, k, begin, rng
+        self._counts, self._k, self._new_solver, self._rng = counts, k, new_solver, rng
         self._power, self._starts = power, Starts(counts, rng)
         self._optima: list[Optimum] = []
         self._work = 0.0
@@ -96,9 +97,12 @@ class Search:
         return bool(starts >= effort * _STARTS_PER_SHARE * spread)
 
     def _start(self, number: int) -> Optimum:
-        """Tables of distinct communities are best begun with topics to spare, gradients without."""
+        """Run one random start. Two starts in three begin with extra topics, and merge them.
+
+        Extra topics help on tables of distinct communities, and do harm on smooth gradients.
+        """
         surplus = min((0, (self._k + 1) // 2, self._k)[number % 3], _MAX_SURPLUS)
-        solver = self._begin(self._counts, self._starts.draw(self._k + surplus), None)
+        solver = self._new_solver(self._counts, self._starts.draw(self._k + surplus), None)
         if surplus:
             solver.advance(_PASSES_BEFORE_MERGING)
             self._work += solver.work
@@ -121,7 +125,7 @@ class Search:
         else:
             partners = other.beta[pair_topics(best.gamma, other.gamma)[0]]
             beta = np.where(self._rng.random((self._k, 1)) < 0.5, best.beta, partners)
-        self._converge(self._begin(self._counts, beta, None))
+        self._converge(self._new_solver(self._counts, beta, None))
 
     def _merge_down(self, gamma: np.ndarray, beta: np.ndarray) -> Solver:
         """Halve the surplus of topics, with a few passes between, until there are K."""
@@ -131,7 +135,7 @@ class Search:
             gamma, beta = merge_topics(
                 gamma, beta, self._starts.depths, merges, self._power, self._rng
             )
-            solver = self._begin(self._counts, beta, gamma)
+            solver = self._new_solver(self._counts, beta, gamma)
             if len(beta) == self._k:
                 return solver
             solver.advance(_PASSES_BETWEEN_MERGES)
@@ -139,7 +143,7 @@ class Search:
             gamma, beta = solver.gamma, solver.beta
 
     def _converge(self, solver: Solver) -> Optimum:
-        """Run to an optimum, and keep it if it is among the best. A known one is only improved."""
+        """Run to an optimum, and keep it among the best few. A known optimum is not kept twice."""
         solver.converge(tolerance_for(self._counts), _MAX_PASSES)
         self._work += solver.work
         new = Optimum(solver.gamma, solver.beta, solver.objective())

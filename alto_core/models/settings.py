@@ -4,14 +4,19 @@ from dataclasses import dataclass, field
 
 from ..errors import InputError, number
 from ..options import option
+from .model_types import MODEL_TYPES, ModelType
 
 DEFAULT_MAX_K = 12
 MAX_K = 100
 MAX_STARTS = 256
-MODELS = ("lda", "nmf")
-LOSSES = ("poisson", "squared")
+MODELS = tuple(dict.fromkeys(kind.model for kind in MODEL_TYPES))
+LOSSES = tuple(dict.fromkeys(kind.loss for kind in MODEL_TYPES))
+_OWN_SETTINGS = dict.fromkeys(name for kind in MODEL_TYPES for name in kind.own_settings)
 # The settings that each model has no use for.
-UNUSED = {"lda": ("loss",), "nmf": ("gamma_prior", "beta_prior")}
+UNUSED = {
+    kind.model: tuple(name for name in _OWN_SETTINGS if name not in kind.own_settings)
+    for kind in MODEL_TYPES
+}
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,12 @@ class FitSettings:
         if self.starts is not None:
             self._check("starts", "The number of starts", int, 1, MAX_STARTS)
         self._check("seed", "The seed", int, 0, 2**32 - 1)
+
+    @property
+    def model_type(self) -> ModelType:
+        """The description of the chosen type of model."""
+        kind = next(one for one in MODEL_TYPES if (one.model, one.loss) == (self.model, self.loss))
+        return kind(self.gamma_prior, self.beta_prior)
 
     def _check(self, name: str, words: str, kind: type, low: float, high: float) -> None:
         value = number(getattr(self, name), f"{words} ({name})", kind, low, high)

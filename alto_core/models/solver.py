@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 import numpy as np
+from scipy import sparse
 
 # Convergence is judged, and a fit can be cancelled, after every so many passes.
 WINDOW = 10
@@ -52,6 +53,10 @@ class Solver(ABC):
 
     @abstractmethod
     def _advance(self, passes: int, move_topics: bool) -> float: ...
+
+
+# Makes a solver from the counts, beta and, if they are known, the memberships.
+SolverFactory = Callable[[sparse.csr_array, np.ndarray, np.ndarray | None], Solver]
 
 
 def normalised(rows: np.ndarray) -> np.ndarray:

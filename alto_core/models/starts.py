@@ -42,9 +42,10 @@ def _pick(
     uniforms: np.ndarray,
     picks: np.ndarray,
 ) -> None:
-    """Fill each row of `picks` with the roots of a sample's shares. `roots` are of the counts.
+    """Fill each row of `picks` with the square roots of a randomly picked sample's shares.
 
-    A sample's odds are its depth times its distance from the nearest earlier pick.
+    `roots` are the square roots of the counts. A sample's odds of being picked are its depth times
+    its distance from the nearest earlier pick.
     """
     odds = depths.copy()
     for p in range(len(picks)):

@@ -17,7 +17,7 @@ def layout(store: Store) -> ui.Node:
     invitation = [
         html.Strong("Drop a count table here, or choose files"),
         html.Span(
-            ("You can add metadata and a taxonomy too, or drop a .alto file to reopen an analysis.")
+            "You can add metadata and a taxonomy too, or drop a .alto file to reopen an analysis."
         ),
     ]
     return page(

@@ -1,18 +1,20 @@
 """The set-up screen's choice of model, with the settings that the chosen one uses."""
 
+import json
 from typing import Any
 
 from dash import Dash, Input, Output, dcc, html, no_update
 
 from alto_core.models.ensemble import NotCounts
+from alto_core.models.model_types import MODEL_TYPES
 from alto_core.models.scale import NOMINAL_DEPTH
-from alto_core.models.settings import FitSettings
+from alto_core.models.settings import UNUSED, FitSettings
 
 from .. import ui
 
 FIELDS = ("model", "loss", "gamma-prior", "beta-prior", "starts", "seed")
-_MODELS = {"lda": "LDA, for counts", "nmf": "NMF, for counts or fractions"}
-_LOSSES = {"poisson": "Poisson", "squared": "Squared error"}
+_MODELS = {kind.model: kind.label for kind in MODEL_TYPES}
+_LOSSES = {kind.loss: kind.loss_label for kind in MODEL_TYPES}
 
 
 def choice(fit: FitSettings) -> ui.Node:
@@ -27,8 +29,8 @@ def settings(fit: FitSettings) -> list[ui.Node]:
     note = "Poisson suits counts and proportions. Squared error follows the largest values."
     loss = ui.field("Loss", _menu("loss", _LOSSES, fit.loss), note)
     return [
-        html.Div(priors, id="lda-settings", hidden=fit.model != "lda"),
-        html.Div(loss, id="nmf-settings", hidden=fit.model != "nmf"),
+        html.Div(priors, id="lda-settings", hidden="gamma_prior" in UNUSED[fit.model]),
+        html.Div(loss, id="nmf-settings", hidden="loss" in UNUSED[fit.model]),
         ui.pair(
             ui.field("Starts for each K", ui.optional_number("starts", fit.starts, "As needed")),
             ui.field("Seed", ui.number("seed", fit.seed, step="any")),
@@ -52,7 +54,7 @@ def fractions_notice(kind: str) -> ui.Node:
 
 def register(app: Dash) -> None:
     app.clientside_callback(
-        "model => [model !== 'lda', model !== 'nmf']",
+        f"model => ['gamma_prior', 'loss'].map(id => ({json.dumps(UNUSED)})[model].includes(id))",
         Output("lda-settings", "hidden"),
         Output("nmf-settings", "hidden"),
         Input("model", "value"),
@@ -65,7 +67,8 @@ def register(app: Dash) -> None:
         prevent_initial_call=True,
     )
     def apply_remedy(action: dict[str, Any]) -> tuple[Any, Any]:
-        return ("nmf", no_update) if action["payload"] == "nmf" else (no_update, NOMINAL_DEPTH)
+        scales = action["payload"] == "depth"
+        return (no_update, NOMINAL_DEPTH) if scales else (action["payload"], no_update)
 
 
 def _menu(id: str, options: dict[str, str], value: str) -> ui.Node:

@@ -164,6 +164,6 @@ ASSOCIATIONS = Card(
     "Associations",
     (*SELECTION, "group_by"),
     _draw_associations,
-    lambda _: [ui.action_store(subjects.INBOX)],
+    lambda _: [ui.action_store(subjects.ACTION_STORE)],
     callbacks=subjects.register,
 )

@@ -41,8 +41,8 @@ def _draw(scene: Scene) -> Drawing:
         raise InputError(_OWNERS_ONLY)
     found = stability.stability(scene.analysis)
     hint = (
-        f"Each tile is a topic, refitted {REFITS} times to {_describe_halves(scene)}. Pale topics are those "
-        "on which other seeds or other halves of the data disagree. "
+        f"Each tile is a topic, refitted {REFITS} times to {_describe_halves(scene)}. "
+        "Pale topics are those on which other seeds or other halves of the data disagree. "
         f"Bars count the K that each refit suggests: {_describe_votes(found)}."
     )
     figure = figures.stability_grid(found, scene.key, model=scene.model.name, width=scene.pixels(1))
