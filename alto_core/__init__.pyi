@@ -2,9 +2,11 @@ from . import figures as figures
 from .alignment.align import Alignment as Alignment
 from .alignment.align import align_topics as align_topics
 from .analysis.archive import open_analysis as open_analysis
+from .api.saving import save_analysis as save_analysis
 from .api.tables import column_types as column_types
 from .api.tables import prepare as prepare
 from .api.tables import set_types as set_types
+from .api.version import __version__ as __version__
 from .errors import AmbiguousInput as AmbiguousInput
 from .errors import InputError as InputError
 from .insight.association import associations as associations
@@ -17,6 +19,7 @@ from .insight.stability import stability as stability
 from .insight.suggestion import suggest_k as suggest_k
 from .maps.embedding import embed as embed
 from .models.ensemble import fit_models as fit_models
+from .models.estimator import LDA as LDA
 from .models.imported.estimators import from_sklearn as from_sklearn
 from .models.imported.read import read_models as read_models
 from .models.model import TopicModel as TopicModel

@@ -11,6 +11,7 @@ import pandas as pd
 from ..alignment.matching import match_models, rows_in_use
 from ..errors import InputError
 from ..models.imported.read import Files, Imported, recognize
+from ..models.model import TopicModel
 from ..models.settings import MAX_K, FitSettings
 from ..tables.preparation import Preparation
 from ..tables.prepare import keep_features, keep_samples, prepare
@@ -34,6 +35,14 @@ def import_models(
     models = match_models(one.model for one in found)
     if models[-1].n_topics > MAX_K:
         raise InputError(f"{found[-1].files[0]} has more than {MAX_K} topics. Leave it out.")
+    titles = {f"{f.model.name}/{k}": title for f in found for k, title in f.titles.items()}
+    return imported_analysis(source, table, models, replace(plan, topic_names=titles)), found
+
+
+def imported_analysis(
+    source: CountTable, table: CountTable, models: tuple[TopicModel, ...], plan: Plan
+) -> Analysis:
+    """`models` rise in K, and list their samples and features in the order of `table`."""
     samples, features = pd.Index(models[0].samples), pd.Index(models[0].features)
     table = keep_samples(table, table.samples.isin(samples), "that the models lack")
     table = keep_features(table, table.features.isin(features), "that the models lack")
@@ -44,7 +53,6 @@ def import_models(
         fit=FitSettings(),
         ks=tuple(model.n_topics for model in models),
         imported=tuple(model.name for model in models),
-        topic_names={f"{f.model.name}/{k}": title for f in found for k, title in f.titles.items()},
         topic_colors={},
         example="",
         attached={},
@@ -52,4 +60,4 @@ def import_models(
     analysis = Analysis(with_columns(table, plan), fitting_choices(source, plan), source)
     for task, model in zip(analysis.model_tasks, models, strict=True):
         analysis.results[task.name] = {"gamma": model.gamma[used], "beta": model.beta}
-    return analysis, found
+    return analysis

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 from scipy import sparse
@@ -14,6 +15,7 @@ from .model import TopicModel
 from .parallel import Checkpoint, carry_on, map_on_cores
 from .scale import NOMINAL_DEPTH, rescaled
 from .settings import DEFAULT_MAX_K, MAX_K, FitSettings
+from .version import SOLVER_VERSION
 
 
 class NotCounts(InputError):
@@ -107,8 +109,11 @@ class Fitter:
     `effort` scales what the search may spend on each, unless the settings fix the starts.
     """
 
-    def __init__(self, table: CountTable, settings: FitSettings, effort: float = 1.0) -> None:
-        check_table(table, settings)
+    def __init__(
+        self, table: CountTable, settings: FitSettings, effort: float = 1.0, *, check: bool = True
+    ) -> None:
+        if check:
+            check_table(table, settings)
         self.table, self.settings, self._effort = table, settings, effort
         self._rows, self._columns = table.depths > 0, table.totals > 0
         counts = table.counts
@@ -122,6 +127,8 @@ class Fitter:
             (values.astype(np.float32, copy=False), indices, indptr),
             shape=(self._rows.sum(), self._columns.sum()),
         )
+        parts = map(np.ascontiguousarray, (self.counts.data, indices, indptr))
+        self.fingerprint = (SOLVER_VERSION, *(crc32(part.data) for part in parts))
 
     def fit(self, k: int, restart: int = 0, checkpoint: Checkpoint = carry_on) -> TopicModel:
         from .solve import solve  # numba takes a third of a second to import.
@@ -146,6 +153,7 @@ class Fitter:
             self.table.taxonomy,
             self.table.recipe,
             self.settings,
+            self.fingerprint,
         )
 
 

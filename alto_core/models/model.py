@@ -22,7 +22,8 @@ class TopicModel:
     `features` are the axes' IDs where they are known, and `labels` the features' readable names.
     `set_aside` lists the rows of `gamma` whose samples have no counts: they hold the average
     membership, and alignment ignores them. The features' `taxonomy`, the table's `recipe` and the
-    fit's `settings` let other tables be compared with the model.
+    fit's `settings` let other tables be compared with the model. `fitted_to` is a fingerprint of
+    the counts and the solver if Alto has just fitted the model, and otherwise empty.
     """
 
     name: str
@@ -35,6 +36,7 @@ class TopicModel:
     taxonomy: pd.DataFrame | None = field(default=None, repr=False)
     recipe: Recipe = field(default_factory=Recipe, repr=False)
     settings: FitSettings = field(default_factory=FitSettings, repr=False)
+    fitted_to: tuple[int, ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         for part in ("gamma", "beta"):

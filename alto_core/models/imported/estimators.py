@@ -1,6 +1,7 @@
 """A fitted scikit-learn estimator as a model."""
 
 from copy import copy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,22 +17,25 @@ from .scale import probabilities
 
 
 def from_sklearn(estimator: Any, table: Any, *, name: str | None = None) -> TopicModel:
-    """A fitted LatentDirichletAllocation or NMF, with the memberships that it gives `table`.
+    """A fitted `LDA`, LatentDirichletAllocation or NMF, with the memberships it gives `table`.
 
     Features are matched by name if the estimator was fitted to a DataFrame. Otherwise `table`
     must have the columns that it was fitted to, in the same order.
     """
     from sklearn.decomposition import NMF, LatentDirichletAllocation, MiniBatchNMF
 
-    if not isinstance(estimator, LatentDirichletAllocation | NMF | MiniBatchNMF):
+    from ..estimator import LDA
+
+    if not isinstance(estimator, LDA | LatentDirichletAllocation | NMF | MiniBatchNMF):
         raise InputError(
-            f"Pass a LatentDirichletAllocation or an NMF, not a {type(estimator).__name__}."
+            "Pass an alto.LDA, a LatentDirichletAllocation or an NMF, "
+            f"not a {type(estimator).__name__}."
         )
     if not hasattr(estimator, "components_"):
         raise InputError("The estimator has not been fitted. Call its fit() first.")
     table, topics, source = as_table(table), estimator.components_, "The estimator"
     # Without its names, the copy takes a sparse matrix, and the table is never made dense.
-    plain = copy(estimator)
+    plain: Any = copy(estimator)
     places = np.arange(len(table.features))
     if (names := vars(plain).pop("feature_names_in_", None)) is not None:
         check_distinct(ids := as_ids(pd.Index(names)), "feature", source)
@@ -49,6 +53,7 @@ def from_sklearn(estimator: Any, table: Any, *, name: str | None = None) -> Topi
         weights, topics[:, places[kept]].astype(np.float64), (source, "the estimator")
     )
     axes = table.samples, table.features[kept]
-    return TopicModel(
+    model = TopicModel(
         name or model_name(len(beta)), gamma, beta, *axes, set_aside, table.labels[kept]
     )
+    return replace(model, settings=estimator.settings_) if isinstance(estimator, LDA) else model

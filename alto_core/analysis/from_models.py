@@ -1,0 +1,65 @@
+"""An analysis of models that a Python user holds in memory."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from ..alignment.matching import match_models
+from ..errors import InputError
+from ..models.ensemble import Fitter, draws, model_name
+from ..models.model import TopicModel
+from ..models.settings import MAX_K
+from ..models.version import SOLVER_VERSION
+from ..tables.table import CountTable
+from .analysis import Analysis
+from .imports import imported_analysis
+from .plan import Plan
+
+
+def analysis_from_models(table: CountTable, models: Iterable[TopicModel], name: str) -> Analysis:
+    """The analysis of `models`, which describe `table`. Nothing is fitted again.
+
+    Where one call of `fit_models` could have made them all, the plan records that call, so the
+    range can be widened and the fit replayed. Any other models are recorded as imported.
+    """
+    ordered = sorted(_in_table_order(table, models), key=lambda m: (m.n_topics, m.name))
+    _check_fitted_to(table, ordered)
+    ks, settings = tuple(model.n_topics for model in ordered), ordered[0].settings
+    if ks[-1] > MAX_K:
+        raise InputError(f"Model {ordered[-1].name!r} has more than {MAX_K} topics. Leave it out.")
+    if not all(
+        model.fitted_to and model.settings == settings and model.name == model_name(*draw)
+        for model, draw in zip(ordered, draws(ks), strict=True)
+    ):
+        return imported_analysis(table, table, tuple(ordered), Plan(name))
+    analysis = Analysis.create(table, Plan(name, fit=settings, ks=ks))
+    # An analysis leaves out the empty samples and features, which took no part in the fit.
+    for task, model in zip(analysis.model_tasks, ordered, strict=True):
+        analysis.results[task.name] = {
+            "gamma": model.gamma[table.depths > 0],
+            "beta": model.beta[:, table.totals > 0],
+            "solver": np.array(SOLVER_VERSION),
+        }
+    return analysis
+
+
+def _in_table_order(table: CountTable, models: Iterable[TopicModel]) -> list[TopicModel]:
+    """The models, with the table's sample and feature IDs in the table's order."""
+    n, v = table.counts.shape
+    axes = TopicModel(
+        "table", np.ones((n, 1)), np.full((1, v), 1 / v), table.samples, table.features
+    )
+    _, *matched = match_models([axes, *match_models(models)])
+    return [replace(model, samples=table.samples, features=table.features) for model in matched]
+
+
+def _check_fitted_to(table: CountTable, models: list[TopicModel]) -> None:
+    used = {model.settings for model in models if model.fitted_to}
+    expected = {settings: Fitter(table, settings, check=False).fingerprint for settings in used}
+    for model in models:
+        if model.fitted_to and model.fitted_to != expected[model.settings]:
+            raise InputError(
+                f"Model {model.name!r} was fitted to other counts, or by another release of Alto. "
+                "Pass the very table that fit_models was given, or fit the models again."
+            )
