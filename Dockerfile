@@ -19,7 +19,7 @@ ENV PATH=/opt/alto/bin:$PATH \
     ALTO_HOST=0.0.0.0 \
     NUMBA_CACHE_DIR=/var/cache/alto
 # Compiled for this processor. On another kind, numba compiles again into the same folder.
-RUN python -c "import alto_dashboard.server.preload, alto_core.maps.warm as maps; maps.warm()"
+RUN python -c "import alto_dashboard.preload, alto_core.maps.warm as maps; maps.warm()"
 VOLUME /data
 EXPOSE 8050
 HEALTHCHECK --start-period=60s --timeout=10s CMD ["python", "-c", "import os, posixpath, urllib.request as web; web.build_opener(web.ProxyHandler({})).open('http://127.0.0.1:8050' + posixpath.join('/', os.getenv('ALTO_URL_PREFIX', ''), 'api/health'))"]

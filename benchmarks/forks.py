@@ -27,9 +27,9 @@ def study(seed: int, *, bias: float = 0, contaminant: int = 0, repeats: int = 1)
     counts = rng.multinomial(depths, shares / shares.sum(axis=1, keepdims=True))
     counts += rng.multinomial(contaminant, rng.dirichlet(np.full(200, 0.1)), 120)
     samples = pd.Index([f"Sample {i + 1}" for i in range(120)])
-    facts = {"Subject": subject, "Batch": batch, "Arm": arm, "Age": rng.normal(40, 9, 120)}
+    columns = {"Subject": subject, "Batch": batch, "Arm": arm, "Age": rng.normal(40, 9, 120)}
     return CountTable(
-        sparse.csr_array(counts), samples, truth.features, pd.DataFrame(facts, samples)
+        sparse.csr_array(counts), samples, truth.features, pd.DataFrame(columns, samples)
     )
 
 

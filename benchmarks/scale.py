@@ -20,8 +20,8 @@ from tables import large
 
 def write(n: int, path: Path) -> int:
     counts, rng = large(n), np.random.default_rng(0)
-    facts = {"donor": rng.choice(list("ABCDEFGH"), n), "age": rng.uniform(20, 80, n)}
-    cells = pd.DataFrame(facts, [f"cell{i}" for i in range(n)])
+    columns = {"donor": rng.choice(list("ABCDEFGH"), n), "age": rng.uniform(20, 80, n)}
+    cells = pd.DataFrame(columns, [f"cell{i}" for i in range(n)])
     genes = pd.DataFrame(index=[f"gene{v}" for v in range(counts.shape[1])])
     anndata.AnnData(counts.astype(np.float32), cells, genes).write_h5ad(path)
     return counts.nnz

@@ -9,8 +9,8 @@ from dash import Dash
 from alto_core.storage.store import Store
 from alto_core.storage.worker import explain
 
-from . import router
-from .server import access, background, children, routes, sign_in
+from . import router, routes
+from .server import access, background, children, sign_in
 from .server.settings import ASSETS, Settings
 from .ui import toast
 

@@ -9,8 +9,8 @@ from alto_core.errors import InputError
 from alto_core.storage.store import Store
 
 from . import column_editor, ui
-from .pages import analysis, home, progress, setup
-from .server import access, background, demo
+from .pages import analysis, demo, home, progress, setup
+from .server import access, background
 
 _ANALYSIS = re.compile(r"a/([\w-]+)(/setup)?/?")
 
@@ -65,7 +65,7 @@ def _screen(store: Store, path: str, query: dict[str, str]) -> ui.Node:
         return _error_page("There is no page at this address.")
     handle = match[1]
     record = access.record(store, handle)
-    if match[2] or record.shelf is None:
+    if match[2] or not record.has_run:
         return setup.layout(store, access.record(store, handle, write=True))
     opened = store.open(record)
     if any(task.name not in opened.results for task in opened.model_tasks):

@@ -34,7 +34,7 @@ def assert_whole(store, record):
 
 def finished(store, record):
     """Each finished model's file, with what would change if it were written again."""
-    files = store.shelf(record.shelf).folder.glob("model-*.npz")
+    files = store.result_cache(record.shelf).folder.glob("model-*.npz")
     return {(path.name, path.stat().st_mtime_ns) for path in files}
 
 

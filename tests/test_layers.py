@@ -1,7 +1,8 @@
 """The architecture, held by a test: imports point one way, and files stay small."""
 
 import ast
-from graphlib import TopologicalSorter
+from collections import defaultdict
+from graphlib import CycleError, TopologicalSorter
 from importlib.util import resolve_name
 
 import pytest
@@ -49,11 +50,63 @@ def test_no_source_file_passes_400_lines():
     assert [path.name for path in files if path.read_bytes().count(b"\n") > 400] == []
 
 
-def test_the_readers_import_in_no_circle():
-    files = [path for path in CORE if path.relative_to(ROOT).parts[1] == "tables"]
-    modules = {".".join(path.relative_to(ROOT).with_suffix("").parts): path for path in files}
-    needs = {
-        module: {name.rpartition(".")[0] if name not in modules else name for name in imports(path)}
+def import_graph():
+    """The modules of the project that each module imports, at its top or inside a function."""
+    files = [path for name in ("alto_core", "components") for path in (ROOT / name).rglob("*.py")]
+    modules = {
+        ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+        for path in files
+    }
+
+    def module_of(name):
+        name = name.replace("alto_dashboard", "components")
+        while name and name not in modules:
+            name = name.rpartition(".")[0]
+        return name
+
+    graph = {
+        module: {module_of(name) for name in imports(path)} - {"", module}
         for module, path in modules.items()
     }
-    assert len(list(TopologicalSorter(needs).static_order())) >= len(modules)
+    # The one exception: `alto.explore` imports the dashboard when it is called.
+    explore = "alto_core.api.explore"
+    graph[explore] = {name for name in graph.get(explore, ()) if name.startswith("alto_core")}
+    return graph
+
+
+def package_graph(graph):
+    """The same imports between siblings: each subpackage counts as one, with all that it holds."""
+    siblings = defaultdict(set)
+    for module, imported in graph.items():
+        for other in imported:
+            a, b = module.split("."), other.split(".")
+            for depth in range(1, min(len(a), len(b)) + 1):
+                if a[:depth] != b[:depth]:
+                    siblings[".".join(a[:depth])].add(".".join(b[:depth]))
+                    break
+    return siblings
+
+
+def circle(graph):
+    """The names along one circle, or an empty list if there is none."""
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as error:
+        return error.args[1]
+    return []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    graph = import_graph()
+    assert "alto_core.storage.store" in graph["components.screen.cards"]
+    assert circle(graph) == []
+
+
+def test_no_packages_import_each_other_in_a_circle():
+    assert circle(package_graph(import_graph())) == []
+
+
+def test_a_circle_of_packages_is_found_where_their_modules_form_none():
+    graph = {"top.a.one": {"top.b.one"}, "top.b.two": {"top.a.two"}}
+    assert circle(graph) == []
+    assert set(circle(package_graph(graph))) == {"top.a", "top.b"}

@@ -123,9 +123,9 @@ def association_table(analysis: Analysis, model: str) -> pd.DataFrame:
 def new_samples_table(analysis: Analysis, model: str) -> pd.DataFrame:
     """Each attached new sample's total, the share of it that was unused, and its memberships."""
     found = projection(analysis, model)
-    facts = pd.DataFrame({"sample": found.samples, "total": found.depths, "unused": found.unused})
+    totals = pd.DataFrame({"sample": found.samples, "total": found.depths, "unused": found.unused})
     topics = _topic_columns(analysis, analysis.model(model))
-    return facts.join(pd.DataFrame(found.gamma, columns=topics))
+    return totals.join(pd.DataFrame(found.gamma, columns=topics))
 
 
 def _topic_columns(analysis: Analysis, model: TopicModel) -> list[str]:

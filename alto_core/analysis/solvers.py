@@ -11,7 +11,9 @@ from .plan import k_range
 def ks_by_solver(analysis: Analysis) -> dict[int, tuple[int, ...]]:
     """The Ks of the plan that each solver fitted or will fit, the earliest solver first."""
     solvers = analysis.solvers
-    return _grouped((solvers[u.label], u.params["k"]) for u in analysis.model_tasks if solvers)
+    return _grouped(
+        (solvers[task.label], task.params["k"]) for task in analysis.model_tasks if solvers
+    )
 
 
 def fitted_earlier(analysis: Analysis, *, outside_plan: bool = False) -> str:

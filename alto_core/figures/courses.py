@@ -99,7 +99,9 @@ def subject_courses(
         }
         roomy = width / len(groups) > 130
         name = f"<b>{text(group, max(width // len(groups) // 14, 10))}</b>"
-        title = [name] * bool(group) + [counted(len(rows), "subject")] * roomy
+        title = [name] if group else []
+        if roomy:
+            title.append(counted(len(rows), "subject"))
         place = {"x": start, "y": 1, "xanchor": "left", "yanchor": "bottom", "showarrow": False}
         layout["annotations"].append(
             {"text": " · ".join(title), "xref": "paper", "yref": "paper", **place}

@@ -238,7 +238,7 @@ def _against_k(
         [*traces, columns],
         legend={**_LEGEND, "itemdoubleclick": False, "itemsizing": "trace"},
         xaxis={
-            "title": {"text": "Number of topics, K" + " (▲ suggested)" * bool(suggested)},
+            "title": {"text": "Number of topics, K" + (" (▲ suggested)" if suggested else "")},
             "range": [ks[0] - 0.5, ks[-1] + 0.5],
             "tickvals": ticks,
             "ticktext": [mark if k == suggested else str(k) for k in ticks],

@@ -71,7 +71,7 @@ def _heights(held: pd.Series, against: pd.Series | None) -> tuple[np.ndarray, di
     sizes = levels.value_counts(sort=False)
     common = sizes.index[sizes.rank(method="first", ascending=False) <= _MAX_LEVELS].tolist()
     places = pd.Index(common).get_indexer(levels)
-    labels = [text(level, 18) for level in common] + ["Other or none"] * int(places.min() < 0)
+    labels = [text(level, 18) for level in common] + (["Other or none"] if places.min() < 0 else [])
     jitter = np.random.default_rng(0).uniform(-0.28, 0.28, len(places))
     return places % len(labels) + jitter, axis | {
         "tickvals": list(range(len(labels))),

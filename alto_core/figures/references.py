@@ -34,7 +34,9 @@ def reference_grid(
     shown = pd.Index(found[found.isin(common)].unique())
     letters = int(np.clip(width / 4 / CHARACTER, 15, 32))
     labels = [text(name, letters) for name in shown]
-    labels += ["<i>Others</i>"] * (found.nunique() > len(shown)) + ["<i>No match</i>"]
+    if found.nunique() > len(shown):
+        labels.append("<i>Others</i>")
+    labels.append("<i>No match</i>")
     matched = topics["reference"].notna().to_numpy()
     row = shown.get_indexer(pd.Index(topics["reference"]))
     row = np.where(row >= 0, row, np.where(matched, len(shown), len(labels) - 1))

@@ -114,7 +114,7 @@ def _flow(
     def hover(topic: Any) -> str:
         return (
             f"<b>{text(topic.m)} · {text(topic.name, 60)}</b><br>"
-            f"{percent(topic.prop)} of the average sample in {text(result.sides[side].name, 40)}"
+            f"{percent(topic.prop)} of the average sample in {text(result.cohorts[side].name, 40)}"
             f"<br>Leads to {row_letter(topic.number)}"
         )
 
@@ -122,7 +122,7 @@ def _flow(
 
 
 def _title(result: Replication, side: int, narrow: bool) -> dict[str, Any]:
-    own = result.sides[side]
+    own = result.cohorts[side]
     size = f"  <span style='color:{MUTED}'>{own.n_samples:,} samples</span>"
     return {
         "text": f"<b>{text(own.name, 18 if narrow else 36)}</b>{size * (not narrow)}",

@@ -57,10 +57,10 @@ class Cohort:
         return kept if len(kept) >= min(_FEW_KS, len(set(wanted))) else list(range(1, limit + 1))
 
 
-Sides = tuple[Cohort, Cohort]
+CohortPair = tuple[Cohort, Cohort]
 
 
-def side_settings(settings: FitSettings, side: int) -> FitSettings:
+def cohort_settings(settings: FitSettings, side: int) -> FitSettings:
     """Cohort 0 or 1 gets a seed of its own: a shared start could make spurious topics recur."""
     return replace(settings, seed=(settings.seed + side) % 2**32)
 
@@ -71,7 +71,7 @@ def usable_levels(column: pd.Series) -> list[str]:
     return list(sizes.index[(sizes >= MIN_SAMPLES) & (sizes.sum() - sizes >= MIN_SAMPLES)])
 
 
-def split_table(table: CountTable, column: str, level: object = None) -> Sides:
+def split_table(table: CountTable, column: str, level: object = None) -> CohortPair:
     """The samples of one level (by default the first large enough), and those of all others."""
     if table.metadata is None or column not in table.metadata:
         raise InputError(f"The metadata has no column {quoted(column)}. Name one that it has.")
@@ -89,7 +89,7 @@ def split_table(table: CountTable, column: str, level: object = None) -> Sides:
     others = values[outside].unique()
     # "1" or "Yes" says nothing without its column.
     is_bare = chosen.lower() in _ANSWERS or not any(letter.isalpha() for letter in chosen)
-    first, second = (f"{column} " * is_bare + name for name in (chosen, others[0]))
+    first, second = (f"{column} {name}" if is_bare else name for name in (chosen, others[0]))
     second = second if len(others) == 1 else f"Not {first}"
     return _checked((_part(table, first, inside), _part(table, second, outside)))
 
@@ -101,7 +101,7 @@ def first_half(table: CountTable, subject: str) -> np.ndarray:
     return turns <= np.abs(np.bincount(turns).cumsum() - len(turns) / 2).argmin()
 
 
-def halve_table(table: CountTable, subject: str) -> Sides:
+def halve_table(table: CountTable, subject: str) -> CohortPair:
     rows = first_half(table, subject)
     return _checked((_part(table, "Half 1", rows), _part(table, "Half 2", ~rows)))
 
@@ -114,7 +114,7 @@ def _part(table: CountTable, name: str, rows: np.ndarray) -> Cohort:
     return Cohort(name, part, np.arange(len(table.features)))
 
 
-def pair_tables(one: CountTable, other: CountTable, names: Sequence[str]) -> Sides:
+def pair_tables(one: CountTable, other: CountTable, names: Sequence[str]) -> CohortPair:
     """Two tables, with their features matched by ID, or else by taxon or symbol."""
     first, second = names if names[0] != names[1] else (f"{names[0]} (1)", f"{names[1]} (2)")
     theirs, ours = common_features(other, one.features, one.taxonomy)
@@ -133,19 +133,19 @@ def pair_tables(one: CountTable, other: CountTable, names: Sequence[str]) -> Sid
     )
 
 
-def _checked(sides: Sides) -> Sides:
-    for side in sides:
-        if side.n_samples < MIN_SAMPLES or largest_k(side.table) < 2:
+def _checked(cohorts: CohortPair) -> CohortPair:
+    for cohort in cohorts:
+        if cohort.n_samples < MIN_SAMPLES or largest_k(cohort.table) < 2:
             raise InputError(
-                f"{quoted(side.name)} is too small to fit alone. A side needs {MIN_SAMPLES} "
+                f"{quoted(cohort.name)} is too small to fit alone. A side needs {MIN_SAMPLES} "
                 "samples and two features with counts."
             )
-    return sides
+    return cohorts
 
 
-def overlap(sides: Sides, subject: str = "") -> str:
+def overlap(cohorts: CohortPair, subject: str = "") -> str:
     """What both sides hold, such as "the same 12 subjects", or "" if nothing."""
-    a, b = (side.table for side in sides)
+    a, b = (cohort.table for cohort in cohorts)
     if (
         a.metadata is not None
         and b.metadata is not None

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ..tables.column_names import SUBJECTS, TIME, is_id, is_named, says
 from ..tables.column_types import (
     DISTINCT,
     FEW_NUMBERS,
@@ -10,8 +11,7 @@ from ..tables.column_types import (
     type_of,
     variable,
 )
-from ..tables.metadata.levels import visit_order
-from ..tables.metadata.names import SUBJECTS, TIME, is_id, is_named, says
+from ..tables.levels import visit_order
 from ..tables.metadata.parsing import holds_dates
 
 _BATCH = r"\b(run|batch|plate|lane|flow ?cell|sequencer|extraction|barcode|primer|kit|library)\b"

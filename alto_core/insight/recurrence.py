@@ -8,7 +8,7 @@ import numpy as np
 
 from ..alignment.divergence import jensen_shannon
 from ..models.model import TopicModel
-from .cohorts import MIN_COVER, Sides
+from .cohorts import MIN_COVER, CohortPair
 
 # Two topics recur when their divergence is below this fraction of `Distances.chance`.
 RECURS = 0.4
@@ -48,11 +48,15 @@ class Distances:
         return self.divergence < self.likeness
 
 
-def distances(sides: Sides, models: Sequence[Sequence[TopicModel]]) -> Distances:
+def distances(cohorts: CohortPair, models: Sequence[Sequence[TopicModel]]) -> Distances:
     """Compare all topics of each side's models, over the features that the sides have in common."""
-    betas = [side.common(one.beta) for side, own in zip(sides, models, strict=True) for one in own]
+    betas = [
+        cohort.common(one.beta) for cohort, own in zip(cohorts, models, strict=True) for one in own
+    ]
     comparable = np.concatenate([beta.sum(axis=1) for beta in betas]) >= MIN_COVER
-    shares = [side.common(side.table.totals[None]) / side.table.totals.sum() for side in sides]
+    shares = [
+        cohort.common(cohort.table.totals[None]) / cohort.table.totals.sum() for cohort in cohorts
+    ]
     overall = (shares[0] + shares[1]) / 2
     weights = (overall + _SHARE_OFFSET) ** _WEIGHT_POWER
     for beta in (*betas, overall):

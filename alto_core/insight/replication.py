@@ -17,7 +17,7 @@ from ..models.model import TopicModel
 from ..models.settings import FitSettings
 from ..readers.objects import as_table
 from ..tables.wording import counted, joined
-from .cohorts import Cohort, Sides, halve_table, pair_tables, side_settings, split_table
+from .cohorts import Cohort, CohortPair, cohort_settings, halve_table, pair_tables, split_table
 from .features import automatic_names
 from .metadata import subject_or_likely
 from .recurrence import Finding, distances, findings
@@ -39,7 +39,7 @@ class Replication:
     those flows' topics with their name and the `number` of the row that their path ends in.
     """
 
-    sides: Sides
+    cohorts: CohortPair
     alignments: tuple[Alignment, ...] = field(repr=False)
     ks: tuple[int, ...]
     paths: pd.DataFrame = field(repr=False)
@@ -49,14 +49,13 @@ class Replication:
     @property
     def summary(self) -> str:
         """The finding, in a sentence."""
-        verdict, (a, b) = self.paths["verdict"], (side.name for side in self.sides)
+        verdict, (a, b) = self.paths["verdict"], (cohort.name for cohort in self.cohorts)
         reach = self.paths["up_to_k"].dropna()
         first = f"No topic recurs in both {a} and {b}"
         if len(reach):
             furthest = (reach == reach.max()).sum()
-            how_far = (
-                f"{furthest} of them " * int(furthest < len(reach)) + f"up to K = {reach.max()}"
-            )
+            how_many = f"{furthest} of them " if furthest < len(reach) else ""
+            how_far = f"{how_many}up to K = {reach.max()}"
             verb = "recurs" if len(reach) == 1 else "recur"
             first = f"{counted(len(reach), 'topic')} {verb} in both {a} and {b}, {how_far}"
         own = verdict == "one side"
@@ -74,7 +73,7 @@ class Replication:
         return {
             "recurs": f"Recurs up to K = {row.up_to_k}",
             "partly": "Partly matched",
-            "one side": f"Only in {self.sides[int(pd.isna(row.k_a))].name}",
+            "one side": f"Only in {self.cohorts[int(pd.isna(row.k_a))].name}",
             "not comparable": "Not comparable",
         }[row.verdict]
 
@@ -90,8 +89,8 @@ class Replication:
             i = int(pd.isna(row["k_a"]))
             m, k = row["m" + SUFFIXES[i]], row["k" + SUFFIXES[i]]
             beta = next(one.beta for one in self.alignments[i].models if one.name == m)
-            own.append(self.sides[i].common(beta[k - 1 : k]))
-        theirs = [self.sides[0].common(model.beta) for model in whole.models]
+            own.append(self.cohorts[i].common(beta[k - 1 : k]))
+        theirs = [self.cohorts[0].common(model.beta) for model in whole.models]
         apart = pd.DataFrame(jensen_shannon([*own, *theirs])[len(own) :, : len(own)])
         cost = apart.groupby(whole.topics["path"].to_numpy()).min().clip(upper=_SAME_TOPIC)
         pairs = zip(*linear_sum_assignment(cost), strict=True)
@@ -124,28 +123,32 @@ def replicate(
     table, fit = as_table(table), FitSettings(**settings)
     subject = subject_or_likely(table.metadata, subject)
     if other is not None:
-        sides = pair_tables(table, as_table(other), names)
+        cohorts = pair_tables(table, as_table(other), names)
     elif by is not None:
-        sides = split_table(table, by, level)
+        cohorts = split_table(table, by, level)
     else:
-        sides = halve_table(table, subject)
+        cohorts = halve_table(table, subject)
     wanted = check_ks(table, ks)
     models = [
-        fit_models(side.table, side.ks(wanted), threads=threads, **asdict(side_settings(fit, i)))
-        for i, side in enumerate(sides)
+        fit_models(
+            cohort.table, cohort.ks(wanted), threads=threads, **asdict(cohort_settings(fit, i))
+        )
+        for i, cohort in enumerate(cohorts)
     ]
     scores = [
         None
         if k
-        else score_table(side.table, side_settings(fit, i), side_subject(side, subject), threads)
-        for i, side in enumerate(sides)
+        else score_table(
+            cohort.table, cohort_settings(fit, i), cohort_subject(cohort, subject), threads
+        )
+        for i, cohort in enumerate(cohorts)
     ]
-    return Comparison(sides, models, scores).at(k)
+    return Comparison(cohorts, models, scores).at(k)
 
 
-def side_subject(side: Cohort, subject: str) -> str:
+def cohort_subject(cohort: Cohort, subject: str) -> str:
     """The first table's subject column if this side has it, as the second of two may not."""
-    metadata = side.table.metadata
+    metadata = cohort.table.metadata
     is_missing = subject and (metadata is None or subject not in metadata)
     return subject_or_likely(metadata, None) if is_missing else subject
 
@@ -158,11 +161,11 @@ class Comparison:
 
     def __init__(
         self,
-        sides: Sides,
+        cohorts: CohortPair,
         models: Sequence[Sequence[TopicModel]],
         scores: Sequence[HeldOut | None] = (None, None),
     ) -> None:
-        self.sides, self.distances = sides, distances(sides, models)
+        self.cohorts, self.distances = cohorts, distances(cohorts, models)
         self.alignments = tuple(align_topics(own) for own in models)
         self.suggested = tuple(map(_suggested, self.alignments, scores))
         self.topics = [
@@ -195,7 +198,7 @@ class Comparison:
             number = {own["k"][t]: i for i, one in enumerate(found, 1) for t in one.judged[side]}
             named = flow.topics.merge(own[["m", "k", "name", "n_topics"]])
             topics.append(named.assign(number=named["path"].map(number)))
-        return Replication(self.sides, self.alignments, ks, table, tuple(flows), tuple(topics))
+        return Replication(self.cohorts, self.alignments, ks, table, tuple(flows), tuple(topics))
 
     def _size(self, one: Finding) -> float:
         return sum(

@@ -64,7 +64,7 @@ def cross_validate(
     scan.score(min(2, scan.most_deals), extend_ks=False)
     if recurs := scan.explained_share() >= _PLAIN_SHARE or scan.likeness() >= _LEAST_LIKENESS:
         scan.score(len(scan.deals), extend_ks=True)
-        if not scan.is_settled():
+        if not scan.is_finished():
             scan.score(scan.most_deals, extend_ks=True)
     deals = range(len(scan.deals))
     owners = pd.factorize(scan.joined("subject", 1, deals))[0]
@@ -125,7 +125,7 @@ class _Scan:
                 return
             self.ks = range(1, wanted + 1)
 
-    def is_settled(self) -> bool:
+    def is_finished(self) -> bool:
         """Whether each deal alone gives the same clear answer, so that more would not change it."""
         first, *others = {self._span([deal]) for deal in range(len(self.deals))}
         return first.is_clear and not others

@@ -53,7 +53,7 @@ def simulate(
     features = pd.Index([f"Taxon {v + 1}" for v in range(n_features)])
     gamma = rng.dirichlet(np.full(k, 0.5), n_samples)
     beta = rng.dirichlet(np.full(n_features, 0.1), k)
-    facts = {"Main community": [f"Community {c + 1}" for c in gamma.argmax(axis=1)]}
+    metadata = {"Main community": [f"Community {c + 1}" for c in gamma.argmax(axis=1)]}
     variants, perturbed = None, []
     if switched:
         memberships, topics = [], []
@@ -66,7 +66,7 @@ def simulate(
             topics.append(pair)
             memberships.append(gamma[:, [c]] * np.eye(2)[held])
             perturbed.append(features[chosen])
-            facts[f"Variant of community {c + 1}"] = [f"{c + 1}{'ab'[i]}" for i in held]
+            metadata[f"Variant of community {c + 1}"] = [f"{c + 1}{'ab'[i]}" for i in held]
         variants = TopicModel(
             "Variants",
             np.hstack([*memberships, gamma[:, _SWITCHING_TOPICS:]]),
@@ -78,7 +78,7 @@ def simulate(
     if alpha < 1:
         shares = alpha * shares + (1 - alpha) * rng.dirichlet(np.full(n_features, 0.5), n_samples)
     counts = rng.multinomial(rng.poisson(depth, n_samples), shares)
-    table = CountTable(sparse.csr_array(counts), samples, features, pd.DataFrame(facts, samples))
+    table = CountTable(sparse.csr_array(counts), samples, features, pd.DataFrame(metadata, samples))
     truth = TopicModel("Truth", gamma, beta, samples, features)
     return Simulation(table, truth, variants, tuple(perturbed))
 

@@ -16,7 +16,7 @@ from ..tables.metadata.dates import gene_date_notes
 from ..tables.metadata.frames import tidy, type_metadata
 from ..tables.preview import Preview
 from ..tables.wording import MEASUREMENTS, counted, listed, quoted, remedy
-from .layout.vocabulary import are_measurements
+from .vocabulary import are_measurements
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from .layout.long import long_columns
 from .layout.orientation import feature_name_score
 from .layout.records import to_frame
 from .layout.sheet import read_sheet
-from .layout.vocabulary import FEATURE_ANNOTATION, FEATURE_ID, FEATURE_WORD, SAMPLE_METADATA
+from .vocabulary import FEATURE_ANNOTATION, FEATURE_ID, FEATURE_WORD, SAMPLE_METADATA
 
 _COUNTS_NAME = pattern(r"(raw.?)?(counts?|otus?|asvs?|seqtab)(.?(table|tab|matrix|mat))?")
 COMPANION_NAME = pattern(

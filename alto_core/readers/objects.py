@@ -19,7 +19,7 @@ from .formats.anndata import from_anndata
 from .layout.apply import apply_to_matrix
 from .layout.guess import plain_layout
 from .layout.roles import correct
-from .layout.vocabulary import are_measurements, is_id_name
+from .vocabulary import are_measurements, is_id_name
 
 
 def as_table(

@@ -15,7 +15,7 @@ from ..tables import ids
 from ..tables.labels import names_by_rank
 from ..tables.lineage import clean_rank
 from ..tables.table import CountTable
-from .joins.matching import pair
+from .layout.matching import pair
 from .layout.names import UNLIKE
 from .read import read_counts
 

@@ -13,13 +13,13 @@ from ..tables.wording import listed, quoted
 from .block import Block, Request, choose, table_fields, transposed
 from .formats.files import Unpacker, blame, in_file, unpacking
 from .formats.kinds import not_a_table
-from .formats.sources import find_items
 from .items import COMPANION_NAME, Item, pick
 from .joins.companions import Sheets, find_companions, join_all
 from .joins.join import Companion, load
 from .layout.header import FIRST_ROW
 from .layout.merge import side_by_side
 from .layout.sheet import errors_with_preview, read_matrix
+from .sources import find_items
 
 FILE_ROLES = ("counts", "metadata", "taxonomy", "ignored")
 

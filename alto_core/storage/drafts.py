@@ -88,7 +88,7 @@ def remember_typed(store: Store, id: str, typed: dict[str, Any], at: float) -> R
 
 def discard(store: Store, id: str) -> None:
     """Put the set-up of an analysis back as it was run."""
-    store.change_draft(id, lambda record: record.inputs if record.shelf else record.draft)
+    store.change_draft(id, lambda record: record.inputs if record.has_run else record.draft)
 
 
 def rename(store: Store, id: str, name: str) -> None:
@@ -111,7 +111,7 @@ def has_changes(record: Record) -> bool:
     """Whether the set-up of an analysis that has run differs from what was run."""
     draft = record.draft
     is_changed = draft.typed or draft.changes or not draft.same_table(record.inputs)
-    return bool(record.shelf and is_changed)
+    return record.has_run and bool(is_changed)
 
 
 def read_draft(store: Store, id: str) -> str:
@@ -145,7 +145,7 @@ def read(store: Store, id: str) -> tuple[Record, InputError | None]:
             draft = replace(draft, typed=now.draft.typed, typed_at=now.draft.typed_at)
             record = store.change_draft(id, lambda _: draft)
             name, is_named = draft.auto_name, now.plan.name not in (Plan.name, now.draft.auto_name)
-            if name and name != now.plan.name and not (now.shelf or is_named):
+            if name and name != now.plan.name and not (now.has_run or is_named):
                 record = store.change_plan(id, lambda plan: replace(plan, name=name))
     if not is_current:
         return read(store, id)
@@ -167,9 +167,9 @@ def draft_plan(record: Record) -> Plan:
     draft, plan = record.draft, record.plan
     if draft.changes:
         plan = msgspec.convert(msgspec.to_builtins(plan) | draft.changes, Plan)
-    if record.shelf and draft.source == record.source:
+    if record.has_run and draft.source == record.source:
         return plan
-    if record.shelf and plan.subject == "" and draft.count_inputs != record.inputs.count_inputs:
+    if record.has_run and plan.subject == "" and draft.count_inputs != record.inputs.count_inputs:
         # That one study's samples are independent says nothing about another's.
         plan = replace(plan, subject=None)
     files = [] if draft.base else [file for file in draft.table_files if file.found != "unused"]
@@ -199,7 +199,7 @@ def _open_saved(store: Store, record: Record, whole: Path, name: str) -> None:
     path = whole.with_suffix("") / name
     uploads.put(whole, path)
     try:
-        if record.shelf:
+        if record.has_run:
             raise InputError(f"{name} is a whole analysis. Open it from the home page.")
         store.read_uploads(_adopt_saved, [path], store, record)
     finally:

@@ -32,5 +32,5 @@ def open_uploaded(
     analysis, _ = read_uploaded(store, record)
     plan = analysis.plan
     plan = replace(plan, name=name.strip()[:MAX_NAME] or plan.name, method=method or plan.method)
-    target = take_over(store, record, record.draft) if record.shelf else record
+    target = take_over(store, record, record.draft) if record.has_run else record
     return adopt(store, target, replace(analysis, plan=plan), record.draft)

@@ -143,8 +143,8 @@ class Queue:
             return DISK_FULL
 
     def remaining(self, job: Job) -> list[Task]:
-        shelf = ResultCache(self._root / "results" / str(job.record.shelf))
-        return [task for task in job.tasks if task.name not in shelf]
+        results = ResultCache(self._root / "results" / str(job.record.shelf))
+        return [task for task in job.tasks if task.name not in results]
 
     def status(self, job: Job) -> JobStatus:
         tasks = dict.fromkeys((task.label for task in job.tasks), "done")

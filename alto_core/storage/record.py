@@ -130,6 +130,11 @@ class Record:
     format: int = FORMAT
 
     @property
+    def has_run(self) -> bool:
+        """Whether a run was ever started. Until then the record is only a draft."""
+        return self.shelf is not None
+
+    @property
     def drafts(self) -> list[Draft]:
         """Everything of this analysis that refers to uploads."""
         return [self.draft, self.inputs, *([self.previous.inputs] if self.previous else [])]

@@ -15,10 +15,10 @@ from ..analysis.file_names import named_apart, numbered_names
 from ..analysis.plan import ReadOptions
 from ..errors import AmbiguousInput, InputError, NoCounts
 from ..models.imported.pairs import model_names
-from ..readers.formats.sources import read_frame
 from ..readers.items import COMPANION_NAME
 from ..readers.joins.add_file import is_new_version, with_companion
 from ..readers.read import read_counts
+from ..readers.sources import read_frame
 from ..tables.metadata.parsing import MISSING
 from ..tables.table import CountTable
 from .draft_edits import counts_replaced, edited, saved_reading

@@ -39,12 +39,12 @@ def run(store: Store, record: Record, source: str, plan: Plan, *, refit: bool = 
     analysis = Analysis.create(table, plan)
     check_memory(analysis, store.memory_limit)
     store.queue.check_room(record)
-    plan, shelf = analysis.plan, record.shelf
-    opened = store.open(record) if shelf else None
+    plan, results_key = analysis.plan, record.shelf
+    opened = store.open(record) if results_key else None
     if refit or not (opened and same_study and keeps_models(opened, analysis)):
         # An owner's fits are reused for that owner alone: an instant result would tell anyone
         # else that this table has been here before.
-        shelf = digest(record.owner, counts_digest(analysis.table), plan.fit, SOLVER_VERSION)
+        results_key = digest(record.owner, counts_digest(analysis.table), plan.fit, SOLVER_VERSION)
         plan = replace(plan, extended_from=None)
         is_kept = before.imported or before.topic_names or before.topic_colors or record.share
         if opened and (refit or is_kept or opened.earlier_fits or not same_study):
@@ -53,7 +53,7 @@ def run(store: Store, record: Record, source: str, plan: Plan, *, refit: bool = 
     key, shape = store.put_table(analysis.table), analysis.table.counts.shape
 
     def started(old: Record) -> Record:
-        new = _with_run(old, Run(plan, inputs, source, key, shelf, shape))
+        new = _with_run(old, Run(plan, inputs, source, key, results_key, shape))
         previous = _run_of(old) if is_finished(store, old) else old.previous
         # Another tab may have edited the draft since this one was read.
         draft = inputs if old.draft.revision == record.draft.revision else old.draft
@@ -77,12 +77,12 @@ def only_annotates(store: Store, record: Record, source: str, plan: Plan) -> boo
 
 
 def is_finished(store: Store, record: Record) -> bool:
-    return record.shelf is not None and all(finished_models(store, record))
+    return record.has_run and all(finished_models(store, record))
 
 
 def finished_models(store: Store, record: Record) -> list[bool]:
     """Whether each model of a run is there. This opens no table."""
-    results = store.shelf(str(record.shelf))
+    results = store.result_cache(str(record.shelf))
     return [task.name in results for task in model_tasks(record.plan)]
 
 
@@ -243,10 +243,10 @@ def adopt(store: Store, record: Record, analysis: Analysis, draft: Draft | None 
     source = store.put_table(analysis.source or analysis.table)
     attached = {role: store.put_table(other) for role, other in analysis.attached.items()}
     # A shelf of its own, since nothing vouches that these results are what a fit would give.
-    shelf = secrets.token_hex(16)
-    store.shelf(shelf).update(analysis.results)
+    results_key = secrets.token_hex(16)
+    store.result_cache(results_key).update(analysis.results)
     inputs = replace(draft or Draft(base=source), source=source, changes={}, typed={})
-    run = Run(analysis.plan, inputs, source, table, shelf, analysis.table.counts.shape)
+    run = Run(analysis.plan, inputs, source, table, results_key, analysis.table.counts.shape)
     return store.update(
         record.id, lambda old: replace(_with_run(old, run), draft=inputs, attached=attached)
     )

@@ -138,7 +138,7 @@ class Store:
             old = self.record(id)
             if (draft := change(old)) == old.draft:
                 return old
-            updated = old.updated if old.shelf else time.time()
+            updated = old.updated if old.has_run else time.time()
             record = replace(old, draft=draft, updated=updated, format=FORMAT)
             self._replace(old, record)
         return record
@@ -190,7 +190,7 @@ class Store:
                 write_members(file, members)
         return key
 
-    def shelf(self, key: str) -> ResultCache:
+    def result_cache(self, key: str) -> ResultCache:
         return ResultCache(self.root / "results" / key)
 
     def open(self, record: Record) -> Analysis:
@@ -241,10 +241,13 @@ class Store:
             raise InputError(f"A setting has the wrong type: {error}") from None
         write_json(self.folder(record.id) / "record.json", record)
 
-    def _open(self, table: str, shelf: str, encoded_plan: bytes) -> Analysis:
+    def _open(self, table: str, results_key: str, encoded_plan: bytes) -> Analysis:
         plan = msgspec.json.decode(encoded_plan, type=Plan)
         return Analysis(
-            with_columns(self.table(table), plan), plan, results=self.shelf(shelf), deferred=True
+            with_columns(self.table(table), plan),
+            plan,
+            results=self.result_cache(results_key),
+            deferred=True,
         )
 
     def _read_table(self, key: str) -> CountTable:

@@ -16,7 +16,7 @@ _DAY = 24 * _HOUR
 
 def expiry(record: Record) -> float | None:
     """When a draft that was never run is deleted: sooner if none of its files could be read."""
-    if record.shelf:
+    if record.has_run:
         return None
     return record.updated + (7 if record.draft.auto_name else 1) * _DAY
 
@@ -29,7 +29,8 @@ def sweep(store: Store) -> None:
         found = []
         for path in store.root.glob(paths):
             with suppress(FileNotFoundError):
-                found += [path] * (now - path.stat().st_mtime > seconds)
+                if now - path.stat().st_mtime > seconds:
+                    found.append(path)
         return found
 
     with store.lock():

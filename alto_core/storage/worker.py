@@ -85,7 +85,9 @@ def _retire(store: Store, job: Job) -> None:
 
 def _compute(store: Store, job: Job, task: Task, lease: FileLock) -> None:
     try:
-        if store.queue.is_queued(job.id) and task.name not in store.shelf(str(job.record.shelf)):
+        if store.queue.is_queued(job.id) and task.name not in store.result_cache(
+            str(job.record.shelf)
+        ):
             _attempt(store, job, task)
     finally:
         lease.release()

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .metadata.levels import natural_order
-from .metadata.names import is_id
+from .column_names import is_id
+from .levels import natural_order
 
 TYPES = ("number", "date", "category", "ordered", "identifier")
 # Numbers that repeat, with no more distinct values than this, are labels: batch 1, 2, 3.

@@ -12,8 +12,9 @@ from ..panels import choose_k
 from ..panels.guide import GUIDE
 from ..screen.cards import SELECTION, Card, Query, Region, open_scene
 from ..screen.scene import Scene
-from ..server import access, share
+from ..server import access
 from ..tabs import CARDS, FLOW, TABS
+from . import share
 
 
 def layout(store: Store, handle: str, query: Query) -> ui.Node:

@@ -18,8 +18,8 @@ from ..server import access, sign_in
 
 
 def layout(store: Store) -> ui.Node:
-    records = [r for r in store.records(access.owner()) if r.shelf or r.draft.auto_name]
-    rows = [_row(store, r) for r in sorted(records, key=lambda record: not record.shelf)]
+    records = [r for r in store.records(access.owner()) if r.has_run or r.draft.auto_name]
+    rows = [_row(store, r) for r in sorted(records, key=lambda record: not record.has_run)]
     if not rows:
         return None
     items = html.Ul(rows, className="card rows")
@@ -70,7 +70,7 @@ def _day(seconds: float) -> str:
 
 def _state(store: Store, record: Record) -> str:
     """The status tag of an analysis, such as "Fitting", or "" if it is up to date."""
-    if record.shelf is None:
+    if not record.has_run:
         return "Not run yet"
     if all(done := runs.finished_models(store, record)):
         return "Changes not run" if drafts.has_changes(record) else ""
@@ -85,11 +85,11 @@ def _row(store: Store, record: Record) -> ui.Node:
     name, files = record.plan.name, record.draft.table_files
     if ends := expiry(record):
         name = record.draft.typed.get("name") or name
-        facts = [listed([file.name for file in files], 2)] if files else []
-        facts.append(f"Will be deleted on {_day(ends)} unless it is run")
+        details = [listed([file.name for file in files], 2)] if files else []
+        details.append(f"Will be deleted on {_day(ends)} unless it is run")
     else:
-        facts = [f"{record.shape[0]:,} × {record.shape[1]:,}"] if record.shape else []
-        facts += [f"K = {k_range(record.plan.ks)}", _day(record.updated)]
+        details = [f"{record.shape[0]:,} × {record.shape[1]:,}"] if record.shape else []
+        details += [f"K = {k_range(record.plan.ks)}", _day(record.updated)]
 
     def button(verb: str, **more: str) -> ui.Node:
         label = f"{verb.capitalize()} {name}"
@@ -101,7 +101,7 @@ def _row(store: Store, record: Record) -> ui.Node:
     title = html.Strong([name, *(html.Span(tag, className="tag") for tag in tags)])
     return html.Li(
         [
-            ui.link([title, html.Span(" · ".join(facts))], f"a/{record.id}"),
+            ui.link([title, html.Span(" · ".join(details))], f"a/{record.id}"),
             button("rename", data_prompt="A new name:", data_default=name),
             button("duplicate"),
             button("delete", data_confirm=f"Delete “{name}” and its data? This cannot be undone."),

@@ -23,9 +23,10 @@ def layout(store: Store, record: Record, handle: str) -> ui.Node:
     chips = html.Ul(
         [
             html.Li(
-                u.label, **ui.attributes(data_task=u.label, data_state="done" if d else "waiting")
+                task.label,
+                **ui.attributes(data_task=task.label, data_state="done" if is_done else "waiting"),
             )
-            for u, d in zip(tasks, done, strict=True)
+            for task, is_done in zip(tasks, done, strict=True)
         ],
         className="tasks",
     )

@@ -27,7 +27,7 @@ _COPIED = "This run is a new analysis. The earlier one is on the home page, just
 
 
 def layout(store: Store, record: Record) -> ui.Node:
-    earlier = fitted_earlier(store.open(record), outside_plan=True) if record.shelf else ""
+    earlier = fitted_earlier(store.open(record), outside_plan=True) if record.has_run else ""
     reading = [
         html.H2("Your table"),
         html.Div(html.Div("Reading…", className="busy"), id="summary"),
@@ -68,7 +68,7 @@ def register(app: Dash, store: Store) -> None:
         if error:
             found = summary.problem(error, draft, before)
         else:
-            is_waiting = bool(record.shelf) and draft.source != record.source
+            is_waiting = record.has_run and draft.source != record.source
             table = store.table(draft.source)
             found = summary.layout(table, draft, is_waiting=is_waiting, before=before)
         return found, draft.source, draft.revision, drafts.draft_plan(record).name

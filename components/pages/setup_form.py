@@ -77,7 +77,7 @@ def changed_values(record: Record, values: dict[str, Any]) -> dict[str, Any]:
     changed = {id: value for id, value in values.items() if plain(value) != plain(untouched[id])}
     if changed.get("name") == draft_plan(record).name:
         del changed["name"]
-    return {id: value for id, value in changed.items() if id in ALL or not record.shelf}
+    return {id: value for id, value in changed.items() if id in ALL or not record.has_run}
 
 
 def _untouched_values(record: Record) -> dict[str, Any]:
@@ -87,7 +87,7 @@ def _untouched_values(record: Record) -> dict[str, Any]:
 
 def _form(record: Record) -> ui.Node:
     plan = draft_plan(record)
-    if plan.imported or not record.shelf:
+    if plan.imported or not record.has_run:
         # Nobody chose these settings: they are the defaults of the Alto that stored them.
         plan = replace(plan, fit=FitSettings())
     return html.Div(_parts(plan))

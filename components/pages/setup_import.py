@@ -81,7 +81,7 @@ def _recognized(store: Store, record: Record) -> list[ui.Node]:
     rows = [[one.model.name, *one.files, one.changes or "As written"] for one in found]
     notes = [n for n in analysis.table.notes if n not in (analysis.source or analysis.table).notes]
     label = f"Open {counted(len(found), 'model')}"
-    if record.shelf:
+    if record.has_run:
         label += " as a new analysis"
     return [
         ui.table(["Model", "Memberships", "Compositions", "Read"], rows),

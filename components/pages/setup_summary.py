@@ -27,7 +27,7 @@ def layout(
     """
     reading = table.reading or Reading("")
     depth = np.median(table.depths)
-    facts = {
+    statistics = {
         "Samples": f"{len(table.samples):,}",
         table.feature_noun[0].upper() + table.feature_noun[1:]: f"{len(table.features):,}",
         "Median depth": f"{depth:,.0f}" if depth >= 1000 else f"{depth:.4g}",
@@ -51,7 +51,7 @@ def layout(
     return [
         setup_files.layout(draft),
         html.Dl(
-            [html.Div([html.Dt(name), html.Dd(value)]) for name, value in facts.items()],
+            [html.Div([html.Dt(name), html.Dd(value)]) for name, value in statistics.items()],
             className="facts",
         ),
         html.Div(histogram, className="histogram"),

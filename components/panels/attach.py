@@ -150,7 +150,7 @@ class Attachment:
         buttons = [
             ui.action(other.plan.name, f"{self.role}-change", {"analysis": other.id})
             for other in store.records(access.owner())
-            if other.shelf and other.id != record.id
+            if other.has_run and other.id != record.id
         ]
         words = "Choose one:" if buttons else "You have no other analysis yet."
         return [html.Small(words), *buttons]

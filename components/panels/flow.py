@@ -70,7 +70,7 @@ def _draw(scene: Scene) -> Drawing:
         min_weight=scene.options(Options).min_weight,
         key=scene.key,
         model=None if scene.is_live else scene.model.name,
-        topic=scene.topic,
+        topic=None if scene.is_live else scene.topic,
         names=not scene.on_phone,
         named=scene.analysis.plan.topic_names,
         supported=supported,

@@ -47,24 +47,24 @@ def _leading_column(model: TopicModel, frame: pd.DataFrame, names: list[str]) ->
     return groups.leading_column(model.gamma, frame[names])
 
 
-def _unit(scene: Scene) -> str:
+def _observation_noun(scene: Scene) -> str:
     return "subject" if scene.analysis.subject else "sample"
 
 
 def _share_controls(scene: Scene) -> list[ui.Node]:
     if not (names := subjects.other_columns(scene)):
         return []
-    back = [ui.view_button("Show all topics", "quiet", topic="", versus="")] * bool(scene.topic)
+    back = [ui.view_button("Show all topics", "quiet", topic="", versus="")] if scene.topic else []
     return [*back, ui.select("By", "group_by", {name: name for name in names}, _column(scene))]
 
 
 def _draw_shares(scene: Scene) -> Drawing:
     if not (column := _column(scene)):
         raise InputError(_NO_GROUPS)
-    values, topic, unit, width = (
+    values, topic, noun, width = (
         scene.variable(column),
         scene.topic,
-        _unit(scene),
+        _observation_noun(scene),
         scene.pixels(0.5),
     )
     shares = groups.subject_shares(scene.model.gamma, values, subjects=subjects.labels(scene))
@@ -72,12 +72,14 @@ def _draw_shares(scene: Scene) -> Drawing:
     finding = _finding(scene, column, means["n"])
     where = "range" if numeric else "group"
     if not topic:
-        sizes = " (its size in brackets)" * (not numeric)
-        hint = [finding, f"The average {unit} in each {where}{sizes}. Click a topic."]
+        sizes = "" if numeric else " (its size in brackets)"
+        hint = [finding, f"The average {noun} in each {where}{sizes}. Click a topic."]
         figure = figures.group_composition(means, scene.topics, column=column, width=width)
         return Drawing(hint, figure, lambda: with_names(means, scene.topics))
-    words = f"Each dot is a {unit} in one {where}, and black is the mean with its 95% interval."
-    hint = [finding, words + f" Showing {MAX_DOTS:,} dots." * (len(shares) > MAX_DOTS)]
+    words = f"Each dot is a {noun} in one {where}, and black is the mean with its 95% interval."
+    if len(shares) > MAX_DOTS:
+        words += f" Showing {MAX_DOTS:,} dots."
+    hint = [finding, words]
     figure = figures.group_shares(shares, means, scene.topics, topic, column=column, width=width)
 
     def table() -> pd.DataFrame:
@@ -96,8 +98,8 @@ def _finding(scene: Scene, column: str, sizes: pd.Series) -> ui.Node:
     if scene.model.n_topics == 1:
         words = "With one topic, every group is the same"
     elif sizes.median() <= _SMALL_GROUP:
-        least = f"{sizes.min()}–" * int(sizes.min() < sizes.max())
-        words += f", with only {least}{counted(sizes.max(), _unit(scene))} a group"
+        least = f"{sizes.min()}–" if sizes.min() < sizes.max() else ""
+        words += f", with only {least}{counted(sizes.max(), _observation_noun(scene))} a group"
     return html.Strong(f"{words}.", className="finding")
 
 
@@ -110,7 +112,7 @@ def _draw_associations(scene: Scene) -> Drawing:
     except InputError as error:
         # The choice of subject may be the cause, so it stays within reach.
         return Drawing(content=[line, html.P(str(error), className="empty")])
-    few = f"A test needs {MIN_SUBJECTS} {_unit(scene)}s on each side"
+    few = f"A test needs {MIN_SUBJECTS} {_observation_noun(scene)}s on each side"
     hint = f"{few}, so these differences are only described. Click a row."
     notes = ["Each column is taken alone, so one may stand in for another."]
     if tests := found["q"].count():
@@ -118,7 +120,8 @@ def _draw_associations(scene: Scene) -> Drawing:
             f"{(found['q'] <= FALSE_DISCOVERY_RATE).sum()} of {tests:,} tests passed at a "
             f"{FALSE_DISCOVERY_RATE:.0%} false-discovery rate (bold). Click a row."
         )
-        notes += [f"{few}."] * bool(found["low"].head(_ROWS).isna().any())
+        if found["low"].head(_ROWS).isna().any():
+            notes.append(f"{few}.")
     if len(found) > _ROWS:
         notes.append(f"Showing the first {_ROWS}; the exported table has all.")
     # A large difference that cannot be tested says more than a test that failed.
@@ -145,7 +148,7 @@ def _association_rows(scene: Scene, found: pd.DataFrame) -> ui.Node:
             html.Span(q),
         ]
         view = {"model": row.m, "topic": row.k, "versus": "", "group_by": row.column}
-        style = "found" * bool(row.q <= FALSE_DISCOVERY_RATE)
+        style = "found" if row.q <= FALSE_DISCOVERY_RATE else ""
         return ui.view_button(cells, style, (row.k, row.column) == chosen, **view)
 
     head = html.Div([html.Span(words) for words in ("Topic", "Comparison", "% points", "q")])

@@ -86,7 +86,7 @@ def _choice(scene: Scene) -> str:
 
 
 def _chosen(scene: Scene) -> tuple[str | None, str | None]:
-    """The column and level in force, as `cohort_task.sides` takes them."""
+    """The column and level in force, as `cohort_task.cohorts` takes them."""
     if not (choice := _choice(scene)).startswith(COLUMN):
         return cohort_task.HALVES if choice == _HALVES else None, None
     column, asked = choice.removeprefix(COLUMN), scene.options(Options).replicate_level
@@ -129,10 +129,10 @@ def _draw(scene: Scene) -> Drawing:
         return Drawing(words, content=SECOND.invitation(scene))
     asked = cohort_task.tasks(analysis, column, level)[1][0].name
     if options.replicate_run != asked and not _fitted_ks(scene):
-        a, b = cohort_task.sides(analysis, column, level)
+        a, b = cohort_task.cohorts(analysis, column, level)
         words = f"Fit {a.name} ({a.n_samples:,} samples) and {b.name} ({b.n_samples:,}) apart"
         if column == cohort_task.HALVES:
-            whole = f", keeping each {analysis.subject} whole" * bool(analysis.subject)
+            whole = f", keeping each {analysis.subject} whole" if analysis.subject else ""
             words = f"Fit two random halves of the samples apart{whole}"
         button = ui.view_button("Fit both sides", "button primary", replicate_run=asked)
         if not scene.editable:
@@ -145,7 +145,7 @@ def _draw(scene: Scene) -> Drawing:
     colors = row_colors(result, scene.key, like)
     figure = figures.facing_flows(result, colors=colors, width=scene.pixels(1))
     content = [_list(result, colors), html.Small(_notes(scene, result))]
-    finding, least = result.summary, min(one.n_samples for one in result.sides)
+    finding, least = result.summary, min(one.n_samples for one in result.cohorts)
     if (most := least // SAMPLES_PER_TOPIC) < scene.model.n_topics:
         finding += f" A side of {least} samples can show no more than {most} topics."
     hint = [html.Strong(finding, className="finding"), _HINT]
@@ -153,7 +153,7 @@ def _draw(scene: Scene) -> Drawing:
 
 
 def _list(result: Replication, colors: dict[int, str]) -> ui.Node:
-    a, b = (one.name for one in result.sides)
+    a, b = (one.name for one in result.cohorts)
 
     def cells(row: Any) -> list[ui.Node]:
         topics = [
@@ -164,7 +164,7 @@ def _list(result: Replication, colors: dict[int, str]) -> ui.Node:
             )
         ]
         number = ui.swatched(row_letter(row.number), colors[row.number])
-        bits = [f"{value:.2f}" * all(topics) for value in (row.divergence, row.chance)]
+        bits = [f"{value:.2f}" if all(topics) else "" for value in (row.divergence, row.chance)]
         return [number, result.verdict(row), *topics, *bits]
 
     header = ["", "Verdict", f"In {a}", f"In {b}", "Divergence", "Nearest other topic"]
@@ -173,7 +173,7 @@ def _list(result: Replication, colors: dict[int, str]) -> ui.Node:
 
 
 def _notes(scene: Scene, result: Replication) -> str:
-    (a, b), subject = result.sides, scene.analysis.subject
+    (a, b), subject = result.cohorts, scene.analysis.subject
     notes = [
         "Each innermost topic was sought in every model of the other side. Divergence runs from 0 "
         f"(identical) to 1. A pair recurs if its divergence is under {RECURS:.0%} of that to the "
@@ -184,7 +184,7 @@ def _notes(scene: Scene, result: Replication) -> str:
             f"Compared over {a.n_common:,} features in common, which hold {a.cover:.0%} of the "
             f"counts of {a.name} and {b.cover:.0%} of {b.name}."
         )
-    if shared := scene.analysis.cached(overlap, result.sides, subject):
+    if shared := scene.analysis.cached(overlap, result.cohorts, subject):
         notes.append(f"Both sides hold {shared}, so they may not be independent.")
     notes.append(cohort_task.solver_note(scene.analysis, *_chosen(scene)))
     return " ".join(filter(None, notes))

@@ -50,4 +50,4 @@ def _draw(scene: Scene) -> Drawing:
     return Drawing(hint, figure, lambda: found.topics.assign(refits_suggesting_this_size=votes))
 
 
-STABILITY = Card("stability", "Stability", ("model", "width"), _draw, span=6)
+STABILITY = Card("stability", "Stability", ("method", "model", "width"), _draw, span=6)

@@ -17,12 +17,12 @@ from dash.development.base_component import Component
 # The layout's properties, and then each trace's.
 Checksums = list[dict[str, int]]
 # The key of a `ui.action_store`, which is new each time.
-_INBOX_KEY = re.compile(rb'"key":"action_store-\d+"')
+_ACTION_STORE_KEY = re.compile(rb'"key":"action_store-\d+"')
 
 
 def unless_shown(nodes: Sequence[Any], shown: list[int] | None) -> tuple[list[Any], list[int]]:
     """`nodes` with `no_update` for each that is `shown` already, and their checksums."""
-    sums = [_checksum(_INBOX_KEY.sub(b"", _json(node))) for node in nodes]
+    sums = [_checksum(_ACTION_STORE_KEY.sub(b"", _json(node))) for node in nodes]
     kept = [new == old for new, old in zip(sums, shown or [-1] * len(sums), strict=True)]
     return [no_update if same else node for node, same in zip(nodes, kept, strict=True)], sums
 

@@ -1,7 +1,8 @@
 """Who may reach the server, and which analyses they may see or change.
 
-Two checks stand in line. `_guard` sees every request, and lets a stranger reach only what is marked
-`public`. Then whatever touches an analysis asks `record` for it, which checks whose it is.
+Two checks stand in line. `_guard` sees every request, and lets an anonymous visitor reach only what
+is marked `public`. Then whatever touches an analysis asks `record` for it, which checks whose it
+is.
 """
 
 from collections.abc import Callable

@@ -53,7 +53,7 @@ class Local(DiskcacheManager):
         children.start(self.work, queue_name)
 
     def warm_up(self) -> None:
-        warm_maps()
+        children.warm_maps()
 
 
 def manager_for(settings: Settings, store: Store) -> Any:
@@ -97,11 +97,6 @@ def register(app: Dash, store: Store, manager: Any) -> None:
     app.server.extensions["alto"] = {"store": store, "manager": manager, "start": start_caretaker}
 
 
-def warm_maps() -> Any:
-    """Start compiling UMAP's kernels, behind all other work."""
-    return children.start(lambda: import_module("alto_core.maps.warm").warm(), niceness=19)
-
-
 def _callback(work: Any, queue_name: str) -> Any:
     def carry_jobs(_wake: object) -> None:
         work(queue_name)
@@ -122,7 +117,7 @@ def _take_care(app: Dash, store: Store, manager: Any) -> None:
         manager.warm_up()
     import_module("ot")
     if (settings := app.server.config["ALTO"]).demo:
-        from . import demo
+        from ..pages import demo
 
         demo.prepare(store, settings, partial(_finish, store, manager))
     swept = 0.0

@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,7 @@ def start(target: Callable[..., object], *args: Any, niceness: int = WORKER_NICE
     kernels loaded already, but only on Linux is it safe beside BLAS.
     """
     context = multiprocess.get_context("forkserver" if sys.platform == "linux" else "spawn")
-    context.set_forkserver_preload([f"{__package__}.preload"])
+    context.set_forkserver_preload([f"{__name__.partition('.')[0]}.preload"])
     process = context.Process(target=_run, args=(niceness, target, *args), daemon=True)
     with _ctrl_c_held_back():
         process.start()
@@ -115,3 +116,8 @@ def _send(peer: socket.socket, value: object) -> None:
 def _receive(peer: socket.socket) -> Any:
     with peer.makefile("rb") as stream:
         return pickle.load(stream)
+
+
+def warm_maps() -> Any:
+    """Start compiling UMAP's kernels, behind all other work."""
+    return start(lambda: import_module("alto_core.maps.warm").warm(), niceness=19)

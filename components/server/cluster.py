@@ -11,8 +11,7 @@ from dash import CeleryManager
 from alto_core.storage.store import Store
 from alto_core.storage.worker import drain
 
-from .background import warm_maps
-from .children import WORKER_NICENESS, yield_to_pages
+from .children import WORKER_NICENESS, warm_maps, yield_to_pages
 
 _RECRUIT_SECONDS = 0.3
 

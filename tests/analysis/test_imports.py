@@ -106,7 +106,7 @@ def test_a_run_leaves_imported_models_where_they_are(store, table, fitted, expor
     wider = runs.run(store, record, source, replace(record.plan, ks=(1, 2, 3, 4, 5)))
     assert wider.id != record.id
     assert (wider.plan.imported, wider.plan.topic_names) == ((), {})
-    assert len(store.shelf(wider.shelf)) == 0
+    assert len(store.result_cache(wider.shelf)) == 0
     assert_same_models(store.open(store.record(record.id)), fitted)
 
 

@@ -1,7 +1,9 @@
 """Every card, under the tables and views that are most likely to break one."""
 
 import json
+from collections import UserDict
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import plotly.graph_objects as go
@@ -16,6 +18,7 @@ from alto_core.analysis.selections import keep_samples
 from alto_core.readers.objects import as_table
 from components.factory import create_app
 from components.screen.scene import Scene
+from components.screen.view import View, names, parse
 from components.server.settings import Settings
 from components.tabs import CARDS
 
@@ -57,3 +60,55 @@ def test_a_card_draws_a_valid_figure_or_says_why_not(analysis, card, view):
             go.Figure(json.loads(drawn))
             assert "<b>x</b>" not in json.dumps(json.loads(drawn))
             assert b'"=1+1' not in csv_bytes(drawing.table())
+
+
+def fields_read(monkeypatch, draw, scene):
+    """The fields of the URL that `draw(scene)` reads, from `scene.view` or from its own options."""
+    read = set()
+
+    def parse_and_record(options, query):
+        parsed = parse(options, query)
+
+        def record(self, name):
+            if name in names(options):
+                read.add(name)
+            return object.__getattribute__(self, name)
+
+        recording = type(options.__name__, (options,), {"__getattribute__": record})
+        return recording(**vars(parsed))
+
+    class Query(UserDict):
+        def __contains__(self, name):
+            read.add(name)
+            return name in self.data
+
+        def __getitem__(self, name):
+            read.add(name)
+            return self.data[name]
+
+    with monkeypatch.context() as patch, suppress(alto.InputError):
+        patch.setattr(Scene, "options", lambda _, options: parse_and_record(options, scene.query))
+        draw(replace(scene, query=Query(scene.query)))
+    return read
+
+
+@pytest.mark.parametrize("analysis", ["study"], indirect=True)
+@pytest.mark.parametrize("card", CARDS.values(), ids=CARDS)
+def test_a_card_needs_every_field_of_the_url_that_it_reads(analysis, card, monkeypatch):
+    """A field that is read and not declared would leave the card stale when that field changes."""
+    picked = {"samples": keep_samples(analysis, [0, 1]), "sample": analysis.table.samples[0]}
+    # A change of tab lays out the tab's cards anew. Only the flow stays on the page.
+    needs = {*card.needs} if card.id == "flow" else {*card.needs, "tab"}
+    for query in (*VIEWS.values(), VIEWS["pair"] | picked):
+        scene = Scene(analysis, query, handle="live")
+        assert fields_read(monkeypatch, card.controls, scene) - needs == set()
+        redrawn_for = needs - set(card.steady)
+        assert fields_read(monkeypatch, card.draw, scene) - redrawn_for == set()
+
+
+@pytest.mark.parametrize("analysis", ["study"], indirect=True)
+def test_fields_are_recorded_however_they_are_read(analysis, monkeypatch):
+    def draw(scene):
+        return scene.on_phone, scene.query.get("absent"), scene.options(View).tab
+
+    assert fields_read(monkeypatch, draw, Scene(analysis, {})) == {"width", "absent", "tab"}

@@ -8,7 +8,13 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import jensenshannon
 
 import alto_core as alto
-from alto_core.insight.cohorts import halve_table, overlap, pair_tables, side_settings, split_table
+from alto_core.insight.cohorts import (
+    cohort_settings,
+    halve_table,
+    overlap,
+    pair_tables,
+    split_table,
+)
 from alto_core.insight.replication import Comparison
 from alto_core.models.settings import FitSettings
 from alto_core.readers.objects import as_table
@@ -121,7 +127,7 @@ def test_random_halves_keep_subjects_whole_and_give_the_same_topics(study):
     assert sorted([*a.table.samples, *b.table.samples]) == sorted(study.samples)
     assert overlap((a, b), "Subject") == ""
     result = alto.replicate(study, ks=range(1, 6), k=3)
-    assert result.sides[0].table.samples.equals(a.table.samples)
+    assert result.cohorts[0].table.samples.equals(a.table.samples)
     assert result.paths["verdict"].tolist() == ["recurs"] * 3
 
 
@@ -136,11 +142,11 @@ def test_each_row_finds_its_path_among_the_whole_tables_models():
 def test_k_is_limited_by_each_sides_size(study):
     result = alto.replicate(study, by="<b>Arm</b>", ks=range(1, 7), model="nmf")
     assert [len(one.models) for one in result.alignments] == [4, 6]
-    assert result.sides[0].ks([10, 20, 30]) == [1, 2, 3, 4]
+    assert result.cohorts[0].ks([10, 20, 30]) == [1, 2, 3, 4]
 
 
 def test_the_sides_have_different_seeds():
-    assert [side_settings(FitSettings(seed=2**32 - 1), i).seed for i in (0, 1)] == [2**32 - 1, 0]
+    assert [cohort_settings(FitSettings(seed=2**32 - 1), i).seed for i in (0, 1)] == [2**32 - 1, 0]
 
 
 def test_features_are_matched_by_id_in_any_order_and_their_cover_is_told():
@@ -148,7 +154,7 @@ def test_features_are_matched_by_id_in_any_order_and_their_cover_is_told():
     names = [f"f{v}" for v in range(200)]
     second = pd.DataFrame(other, columns=names).iloc[:, :19:-1]
     result = alto.replicate(pd.DataFrame(one, columns=names), second, ks=range(1, 8))
-    assert [s.cover for s in result.sides] == pytest.approx([one[:, 20:].sum() / one.sum(), 1])
+    assert [s.cover for s in result.cohorts] == pytest.approx([one[:, 20:].sum() / one.sum(), 1])
     assert (result.paths["verdict"] == "recurs").sum() == 3
     assert len(truths[0]) == result.ks[0]
 

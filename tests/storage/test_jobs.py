@@ -131,7 +131,7 @@ def test_every_core_works_on_a_run_that_follows_a_cancel(store, study, add_analy
     monkeypatch.setattr("alto_core.storage.worker.cpu_count", lambda: 2)
     monkeypatch.setattr(Fitter, "fit", replace_the_run)
     drain(store, "fit")
-    assert len(store.shelf(record.shelf)) == 3
+    assert len(store.result_cache(record.shelf)) == 3
 
 
 def test_deleting_during_a_fit_leaves_nothing(store, study, add_analysis, fitted, monkeypatch):
@@ -180,7 +180,7 @@ def test_a_failed_write_leaves_no_file_and_says_why(store, study, add_analysis, 
     monkeypatch.setattr(np, "savez", fill_disk)
     drain(store, "fit")
     assert store.queue.failure(job.id) == DISK_FULL
-    assert list(store.shelf(record.shelf).folder.iterdir()) == []
+    assert list(store.result_cache(record.shelf).folder.iterdir()) == []
 
 
 def test_an_upload_that_fills_the_disk_is_not_read_and_can_be_sent_again(store, monkeypatch):
@@ -211,7 +211,7 @@ def test_refitting_leaves_named_topics_with_their_models(store, study, add_analy
 def test_deleting_removes_only_what_nothing_else_uses(store, study, add_analysis):
     first, second = add_analysis(store, study), add_analysis(store, study)
     store.delete(first.id)
-    assert len(store.shelf(second.shelf)) == 5
+    assert len(store.result_cache(second.shelf)) == 5
     store.delete(second.id)
     assert [
         path for kind in ("analyses", "tables", "results") for path in (store.root / kind).iterdir()

@@ -303,7 +303,7 @@ def test_after_browsing_the_finished_models_run_fits_the_rest(new):
     new.drop(("counts.csv", COUNTS))
     record = new.run(ks=(1, 2, 3, 4))
     for task in new.store.open(record).model_tasks[1:3]:
-        del new.store.shelf(record.shelf)[task.name]
+        del new.store.result_cache(record.shelf)[task.name]
     assert not runs.cancel(new.store, new.id)
     runs.keep_finished(new.store, new.record)
     assert (new.record.plan.ks, drafts.has_changes(new.record)) == ((1, 4), True)

@@ -40,7 +40,7 @@ def test_what_was_abandoned_goes_but_not_at_once(store, study, add_analysis, swe
     used = contents(store)
     receive(store, record.id, "cut.csv", 9, 0, io.BytesIO(b"ab"))
     receive(store, record.id, "staged.csv", 2, 0, io.BytesIO(b"ab"), "second")
-    store.shelf("unused")["model"] = {}
+    store.result_cache("unused")["model"] = {}
     half_deleted = store.create("local").id
     receive(store, half_deleted, "secret.csv", 2, 0, io.BytesIO(b"ab"))
     (store.folder(half_deleted) / "record.json").unlink()

@@ -3,8 +3,8 @@
 from typing import Any
 
 from ...errors import InputError
-from ...insight.cohorts import Sides, halve_table, pair_tables, side_settings, split_table
-from ...insight.replication import Comparison, Replication, side_subject
+from ...insight.cohorts import CohortPair, cohort_settings, halve_table, pair_tables, split_table
+from ...insight.replication import Comparison, Replication, cohort_subject
 from ...models.crossvalidation import cross_validate
 from ...models.ensemble import Fitter, check_table, model_name
 from ...models.heldout import summarize
@@ -33,7 +33,7 @@ def check_refit(analysis: Analysis) -> None:
         )
 
 
-def with_second(analysis: Analysis, second: CountTable, title: str = "the second") -> Sides:
+def with_second(analysis: Analysis, second: CountTable, title: str = "the second") -> CohortPair:
     """The analysis's table, and `second` at the same rank and depth."""
     check_refit(analysis)
     plan, steps = analysis.plan, analysis.plan.preparation
@@ -48,13 +48,13 @@ def _pair(
     rank: str | None,
     depth: int | None,
     settings: FitSettings,
-) -> Sides:
+) -> CohortPair:
     table = prepare(second, rank=rank if second.ranks else None, depth=depth)
     check_table(table, settings)
     return pair_tables(first, table, names)
 
 
-def sides(analysis: Analysis, column: str | None, level: str | None) -> Sides:
+def cohorts(analysis: Analysis, column: str | None, level: str | None) -> CohortPair:
     """One level of a column and the rest, or with no column, this study and the attached one."""
     check_refit(analysis)
     if column == HALVES:
@@ -96,15 +96,15 @@ def _solver(analysis: Analysis, column: str | None, level: str | None) -> int:
 def _tasks(
     analysis: Analysis, column: str | None, level: str | None, solver: int
 ) -> list[list[Task]]:
-    both, found = sides(analysis, column, level), []
-    for i, side in enumerate(both):
+    both, found = cohorts(analysis, column, level), []
+    for i, cohort in enumerate(both):
         params = {"column": column, "level": level, "side": i, "table": _content(analysis, both)[i]}
         params |= solver_params(solver)
         own = {task.label: task for task in analysis.model_tasks if column is None and i == 0}
         found.append(
             [
-                own.get(model_name(k)) or KIND.task(params | {"k": k}, f"{side.name}, K{k}")
-                for k in side.ks(analysis.plan.ks)
+                own.get(model_name(k)) or KIND.task(params | {"k": k}, f"{cohort.name}, K{k}")
+                for k in cohort.ks(analysis.plan.ks)
             ]
         )
     return found
@@ -114,13 +114,13 @@ def _scoring_tasks(analysis: Analysis, column: str | None, level: str | None) ->
     """Each side's held-out scores, which give its K. An earlier solver's comparison has none."""
     if _solver(analysis, column, level) != SOLVER_VERSION:
         return []
-    both, own = sides(analysis, column, level), crossvalidation.task(analysis)
+    both, own = cohorts(analysis, column, level), crossvalidation.task(analysis)
     found = [
         KIND.task(
             {"column": column, "level": level, "side": i, "table": table, **own.params},
-            f"{side.name}, held-out scores",
+            f"{cohort.name}, held-out scores",
         )
-        for i, (side, table) in enumerate(zip(both, _content(analysis, both), strict=True))
+        for i, (cohort, table) in enumerate(zip(both, _content(analysis, both), strict=True))
     ]
     return [own, found[1]] if column is None else found
 
@@ -128,41 +128,41 @@ def _scoring_tasks(analysis: Analysis, column: str | None, level: str | None) ->
 def replication(
     analysis: Analysis, column: str | None, level: str | None = None, k: int | None = None
 ) -> Replication:
-    both, (first, second) = sides(analysis, column, level), tasks(analysis, column, level)
+    both, (first, second) = cohorts(analysis, column, level), tasks(analysis, column, level)
     scoring = _scoring_tasks(analysis, column, level)
     wanted = [*scoring, *first, *second]
     comparison = analysis.from_results(_compare, wanted, both, len(scoring), len(first))
     return analysis.cached(comparison.at, k)
 
 
-def _compare(results: list[Arrays], both: Sides, n_scores: int, n_first: int) -> Comparison:
+def _compare(results: list[Arrays], both: CohortPair, n_scores: int, n_first: int) -> Comparison:
     """`results` holds the held-out scores, then the first side's models, then the second's."""
     held_out, fits = results[:n_scores], results[n_scores:]
     models = [
-        [_model(side.table, arrays) for arrays in own]
-        for side, own in zip(both, (fits[:n_first], fits[n_first:]), strict=True)
+        [_model(cohort.table, arrays) for arrays in own]
+        for cohort, own in zip(both, (fits[:n_first], fits[n_first:]), strict=True)
     ]
-    scores = list(map(summarize, (side.table for side in both), held_out))
+    scores = list(map(summarize, (cohort.table for cohort in both), held_out))
     return Comparison(both, models, scores or [None, None])
 
 
 def compute(analysis: Analysis, params: dict[str, Any], checkpoint: Checkpoint) -> Arrays:
     if params.get("solver", FIRST_SOLVER) != SOLVER_VERSION:
         raise InputError("Alto was upgraded while these sides were waiting. Fit them again.")
-    both, i = sides(analysis, params["column"], params["level"]), params["side"]
+    both, i = cohorts(analysis, params["column"], params["level"]), params["side"]
     if _content(analysis, both)[i] != params["table"]:
         raise InputError("The samples being compared have changed. Reload the page.")
-    settings = side_settings(analysis.plan.fit, i)
+    settings = cohort_settings(analysis.plan.fit, i)
     if "k" not in params:
-        subject = side_subject(both[i], params.get("subject", ""))
+        subject = cohort_subject(both[i], params.get("subject", ""))
         return cross_validate(both[i].table, settings, subject, checkpoint=checkpoint)
     fitter = analysis.cached(Fitter, both[i].table, settings)
     model = fitter.fit(params["k"], 0, checkpoint)
     return {"gamma": model.gamma, "beta": model.beta}
 
 
-def _content(analysis: Analysis, both: Sides) -> list[str]:
-    return [analysis.cached(counts_digest, side.table) for side in both]
+def _content(analysis: Analysis, both: CohortPair) -> list[str]:
+    return [analysis.cached(counts_digest, cohort.table) for cohort in both]
 
 
 def _model(table: CountTable, arrays: Arrays) -> TopicModel:

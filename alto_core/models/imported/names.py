@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ...readers.joins.matching import Pairing, pair
+from ...readers.layout.matching import Pairing, pair
 from ...tables.ids import numbered
 from ...tables.wording import counted, listed
 

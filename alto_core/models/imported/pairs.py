@@ -9,7 +9,7 @@ from itertools import permutations, product
 import numpy as np
 
 from ...errors import InputError
-from ...readers.joins.matching import file_stem
+from ...readers.layout.matching import file_stem
 from ...tables.table import CountTable
 from ...tables.wording import listed
 from .names import are_positions, find, topic_numbers

@@ -12,7 +12,7 @@ from ...readers.formats.files import File
 from ...readers.formats.text import from_text
 from ...readers.layout.header import find_header
 from ...readers.layout.records import records
-from ...readers.layout.vocabulary import is_id_name
+from ...readers.vocabulary import is_id_name
 from ...tables.numbers import WRITTEN, all_numbers
 from ...tables.wording import quoted
 from .names import are_positions

@@ -9,9 +9,9 @@ from ...tables.table import CountTable
 from ...tables.wording import quoted
 from ..formats.files import blame
 from ..items import COMPANION_NAME, Item
+from ..layout.matching import better_match
 from ..layout.orientation import describes_samples
 from .join import join
-from .matching import better_match
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,10 +15,10 @@ from ...tables.metadata.frames import TypedMetadata, text_frame, tidy, type_meta
 from ...tables.metadata.parsing import about
 from ...tables.table import CountTable, Match, Reading
 from ...tables.wording import counted, listed, quoted
-from ..formats.sources import read_frames
+from ..layout.directives import declared_types
 from ..layout.id_column import is_row_number
-from .directives import declared_types
-from .matching import pair, with_ids_in_rows
+from ..layout.matching import pair, with_ids_in_rows
+from ..sources import read_frames
 
 Companion: TypeAlias = str | Path | pd.DataFrame
 

@@ -18,9 +18,9 @@ from ...tables.ids import as_text
 from ...tables.matrices import RowStacker, take
 from ...tables.numbers import LOOSE_NUMBER, local_numbers, mask, matches
 from ..formats.cells import Cells
+from ..vocabulary import SAMPLE_METADATA, is_id_name
 from .header import Header, too_long
 from .scan import Piece, sort_cells
-from .vocabulary import SAMPLE_METADATA, is_id_name
 
 _PERCENTAGE = "(\\d+|\\d*[.,]\\d+)[ \xa0\u202f]?%"
 

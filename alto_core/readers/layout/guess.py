@@ -10,6 +10,7 @@ import pandas as pd
 from ...tables import ids
 from ...tables.wording import quoted
 from ..block import Block, Request, choose
+from ..vocabulary import LEFTOVER, TOTAL
 from .dialects import PLAIN, Dialect, find_dialect, key
 from .grid import Grid
 from .id_column import find_ids
@@ -20,7 +21,6 @@ from .orientation import describes_samples, find_orientation
 from .profiles import counters_and_strata, one_rank
 from .roles import CHOSEN, Finding, Layout, Lines, Mark
 from .totals import digest, find_fractions, find_totals, named_totals, unlike_samples
-from .vocabulary import LEFTOVER, TOTAL
 
 FORMAT = Mark("metadata", "the format says so")
 _STRANDS = ("unstranded", "forward", "reverse")

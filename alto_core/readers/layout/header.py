@@ -9,7 +9,7 @@ from ...errors import AmbiguousInput, InputError
 from ...tables import limits
 from ...tables.ids import stem
 from ...tables.numbers import LOOSE_NUMBER
-from .vocabulary import is_id_name
+from ..vocabulary import is_id_name
 
 # A `header` option that means the first row of the table, wherever the titles end.
 FIRST_ROW = -1

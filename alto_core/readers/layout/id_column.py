@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ...tables.ids import as_channels, pattern, stem
+from ..vocabulary import FEATURE_WORD, SAMPLE_WORD, is_id_name
 from .dialects import Dialect, key
 from .grid import Grid
-from .vocabulary import FEATURE_WORD, SAMPLE_WORD, is_id_name
 
 _ROW_NUMBER = pattern(r"|(?-i:X)|index|unnamed: 0|\.\.\.1|#|no\.?|row")
 

@@ -9,10 +9,10 @@ from ...tables.ids import as_channels, as_ids, pattern
 from ...tables.lineage import rank_columns
 from ...tables.wording import counted, listed
 from ..block import Block
+from ..vocabulary import FEATURE_WORD, SAMPLE_WORD
 from .grid import Grid
 from .id_column import is_row_number
 from .masks import check_cells, in_use, text_columns
-from .vocabulary import FEATURE_WORD, SAMPLE_WORD
 
 _COUNT = pattern(r"((read|raw|umi|num|n).?)?(counts?|reads|abundance)|n|freq(uency)?|value")
 

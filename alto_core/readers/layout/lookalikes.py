@@ -10,11 +10,7 @@ from ...tables.ids import pattern, share
 from ...tables.lineage import lineage_column, rank_columns
 from ...tables.matrices import take
 from ...tables.wording import listed
-from .dialects import KRAKEN, Dialect
-from .grid import Grid
-from .orientation import describes_samples, feature_name_score
-from .roles import Layout
-from .vocabulary import (
+from ..vocabulary import (
     FEATURE_ANNOTATION,
     FEATURE_ID,
     SAMPLE_METADATA,
@@ -23,6 +19,10 @@ from .vocabulary import (
     TEST_RESULT,
     is_id_name,
 )
+from .dialects import KRAKEN, Dialect
+from .grid import Grid
+from .orientation import describes_samples, feature_name_score
+from .roles import Layout
 
 _TEST_COLUMN = pattern(rf"{STATISTIC.pattern}|{SHORT_SUMMARY.pattern}|(?-i:[tzBF]|LR)|pct\.\d")
 _METADATA_COLUMN = pattern(rf"{SAMPLE_METADATA.pattern}|{STATISTIC.pattern}|host_.*")

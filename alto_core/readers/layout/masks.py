@@ -12,10 +12,10 @@ from ...tables.ids import pattern, stem
 from ...tables.lineage import rank_columns
 from ...tables.metadata.frames import MISSING
 from ...tables.wording import counted, quoted, remedy
+from ..vocabulary import are_measurements
 from .grid import Grid
 from .names import series
 from .roles import Finding, Lines, Mark
-from .vocabulary import are_measurements
 
 _REMARK = pattern(r"taxonomy|lineage|description|notes?|comments?|remarks?")
 _PLACEHOLDERS = frozenset(

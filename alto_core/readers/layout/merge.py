@@ -12,7 +12,7 @@ from ...errors import InputError
 from ...tables.ids import as_ids, distinct
 from ..block import Block
 from ..formats.files import in_file
-from ..joins.matching import file_stem
+from .matching import file_stem
 
 
 def side_by_side(files: Sequence[str], blocks: Sequence[Block]) -> Block:

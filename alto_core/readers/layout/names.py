@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from ...tables import ids
 from ...tables.numbers import mask
-from . import vocabulary as words
+from .. import vocabulary as words
 from .roles import Finding, Lines, Mark
 
 _AMPLICONS = (ids.ASV, ids.OTU, ids.HASH, ids.SEQUENCE, ids.LINEAGE)

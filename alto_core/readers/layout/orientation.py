@@ -8,9 +8,9 @@ import pandas as pd
 from ...tables import ids
 from ...tables.lineage import lineage_column, rank_columns
 from ..block import Request
-from ..joins.matching import better_match
+from ..vocabulary import COUNTER, FEATURE_WORD, SAMPLE_METADATA, SAMPLE_WORD
+from .matching import better_match
 from .roles import Layout
-from .vocabulary import COUNTER, FEATURE_WORD, SAMPLE_METADATA, SAMPLE_WORD
 
 _FEATURE = ids.pattern(
     r"(tax(on|a)?|feat(ure)?|f|species|spp?|genus|word|w|term|token|seq|var|peak|probe|microbe|bug"

@@ -8,8 +8,8 @@ import numpy as np
 
 from ...tables.lineage import RANKS, last_rank
 from ..block import choose
+from ..vocabulary import COUNTER
 from .roles import Finding, Layout, Lines, Mark
-from .vocabulary import COUNTER
 
 
 def counters_and_strata(features: Lines) -> Iterator[Finding]:

@@ -8,9 +8,9 @@ import pandas as pd
 from ...tables import limits
 from ...tables.numbers import DECIMAL_COMMA, DOTTED, GROUPED
 from ..formats.cells import Cells
-from ..joins.directives import apply_directives, declared_types
+from ..vocabulary import is_id_name
+from .directives import apply_directives, declared_types
 from .header import Header, filled_width, find_header, too_long
-from .vocabulary import is_id_name
 
 
 def records(cells: Cells, header: Header) -> Iterator[list[str]]:

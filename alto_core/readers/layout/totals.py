@@ -15,9 +15,9 @@ import numpy as np
 from scipy import sparse
 
 from ...tables import ids
+from ..vocabulary import LEFTOVER, SAYS_TOTAL, TOTAL
 from .names import is_written_like_the_rest, series
 from .roles import Finding, Lines, Mark
-from .vocabulary import LEFTOVER, SAYS_TOTAL, TOTAL
 
 _DIGEST_CELLS = 2**20
 _MAX_UNKNOWNS = 200

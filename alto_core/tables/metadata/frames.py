@@ -10,7 +10,7 @@ import pandas as pd
 from ...errors import InputError
 from ..column_types import value_texts, with_type
 from ..ids import as_text, distinct
-from .levels import natural_order
+from ..levels import natural_order
 from .parsing import (
     MAX_SORTED_LEVELS,
     Conventions,

@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
+from ..column_names import is_id, says
 from ..column_types import FEW_NUMBERS, labels, value_texts, with_type
 from ..ids import pattern
+from ..levels import month_order, natural_order, visit_order
 from ..numbers import WRITTEN, has_decimal_commas, is_written_number, numbers_or_nan
 from ..wording import counted, listed, quoted
 from . import dates
-from .levels import month_order, natural_order, visit_order
-from .names import is_id, says
 
 MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "NULL", "null"])
 # INSDC's terms for missing data, and a spreadsheet's errors. In a column of words they may be

@@ -2,9 +2,9 @@ import openpyxl
 import pytest
 
 from alto_core.errors import AmbiguousInput, InputError
-from alto_core.readers.formats.sources import read_frame
 from alto_core.readers.joins.join import with_metadata
 from alto_core.readers.read import read_counts
+from alto_core.readers.sources import read_frame
 from tests.readers.helpers import check
 
 SHEET = [["otu", "x", "y"], ["a", 1, 4], ["b", 0, 5], ["c", 3, 0]]

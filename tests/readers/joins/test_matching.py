@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from alto_core.readers.joins.matching import pair
+from alto_core.readers.layout.matching import pair
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from alto_core.readers.formats.sources import read_frame
+from alto_core.readers.sources import read_frame
 
 
 def test_a_frame_of_text_keeps_every_cell_as_written(write):

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ...tables.ids import pattern, share
+from ..tables.ids import pattern, share
 
 FEATURE_ID = pattern(
     r"(ncbi|clade)?.?tax(on|onomy)?.?id|entrez.*|(gene|transcript|seq(uence)?|otu|asv).?(id|length)"

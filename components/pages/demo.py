@@ -12,8 +12,8 @@ from alto_core.storage.sharing import share
 from alto_core.storage.store import Store
 
 from .. import ui
-from ..pages import home, home_examples
-from .settings import Settings
+from ..server.settings import Settings
+from . import home, home_examples
 from .share import queue_views
 
 _OWNER = "demo"

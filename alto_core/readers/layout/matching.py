@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ...tables.ids import as_channels, subsample
-from ..layout.id_column import is_row_number
-from ..layout.vocabulary import is_id_name
+from ..vocabulary import is_id_name
+from .id_column import is_row_number
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ def _load() -> None:
     from alto_core.models.settings import FitSettings
     from alto_core.readers.objects import as_table
 
-    from .. import factory  # noqa: F401
+    from . import factory  # noqa: F401
 
     fitter = Fitter(as_table(np.eye(17, dtype=int)), FitSettings(starts=1))
     # Load the compiled kernel of each width up to 32 by fitting one K for each. No thread is

@@ -15,8 +15,8 @@ from alto_core.storage.store import Store
 from .. import ui
 from ..screen.cards import Query
 from ..screen.scene import Scene
+from ..server import access
 from ..tabs import CARDS
-from . import access
 
 _WHAT_IT_OPENS = (
     "Anyone with the link can see and download this analysis, its counts and its metadata, "

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from ...errors import InputError
-from ...tables import limits
-from ...tables.wording import listed
-from ..block import Block, Request
-from ..items import Item, from_cells
-from . import ten_x
-from .files import File, Unpacker, blame, unpacking
-from .text import from_text
+from ..errors import InputError
+from ..tables import limits
+from ..tables.wording import listed
+from .block import Block, Request
+from .formats import ten_x
+from .formats.files import File, Unpacker, blame, unpacking
+from .formats.text import from_text
+from .items import Item, from_cells
 
 
 def read_frame(path: str | Path) -> pd.DataFrame:
@@ -91,7 +91,7 @@ def _items(file: File) -> list[Item]:
                 item = replace(item, frame=None)
             items = [replace(item, role="taxonomy", block=None) if file.artifact else item]
         elif file.kind == "workbook":
-            from .workbook import read_sheets
+            from .formats.workbook import read_sheets
 
             sheets = read_sheets(file.path)
             items = [from_cells(name, cells, "Excel workbook") for name, cells in sheets.items()]
@@ -106,11 +106,11 @@ def _items(file: File) -> list[Item]:
 
 def _read_matrix(file: File, request: Request) -> Block:
     if file.kind == "json":
-        from .biom import from_json
+        from .formats.biom import from_json
 
         return from_json(file.path)
-    from . import scanpy
-    from .hdf5 import open_hdf5
+    from .formats import scanpy
+    from .formats.hdf5 import open_hdf5
 
     with open_hdf5(file.path) as content:
         if "obs" in content and "var" in content:
@@ -119,7 +119,7 @@ def _read_matrix(file: File, request: Request) -> Block:
             return scanpy.from_loom(content, request.part)
         if "observation" not in content:
             return ten_x.from_hdf5(content, request.part)
-        from .biom import from_hdf5
+        from .formats.biom import from_hdf5
 
         block = from_hdf5(content)
     return replace(block, format="QIIME 2 feature table") if file.artifact else block

@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError
-from ...tables.ids import as_ids
-from ...tables.matrices import all_whole
-from ...tables.metadata.frames import text_frame
-from ..block import Block, Request
-from ..items import Item, from_cells
-from .cells import from_frame
-from .containers import WHOLE, Layer, read_container
-from .r_containers import find_layers
-from .r_objects import Value, read_r
-from .r_values import is_matrix, shape_of, to_block, to_frame
+from ..errors import InputError
+from ..tables.ids import as_ids
+from ..tables.matrices import all_whole
+from ..tables.metadata.frames import text_frame
+from .block import Block, Request
+from .formats.cells import from_frame
+from .formats.containers import WHOLE, Layer, read_container
+from .formats.r_containers import find_layers
+from .formats.r_objects import Value, read_r
+from .formats.r_values import is_matrix, shape_of, to_block, to_frame
+from .items import Item, from_cells
 
 
 def r_items(path: Path) -> list[Item]:

@@ -14,8 +14,8 @@ from alto_core.storage.drafts import receive
 from alto_core.storage.store import NotFound, Store
 from alto_core.storage.worker import explain
 
-from .. import exports
-from . import access
+from . import exports
+from .server import access
 
 _MAX_REQUEST_BYTES = 16 * 2**20
 
@@ -36,7 +36,7 @@ def register(app: Dash, store: Store) -> None:
         place = request.args.get("to") or None
         token = request.args.get("token", "")
         receive(store, id, request.args["name"], size, offset, request.stream, place, token)
-        return {"analysed": store.record(id).shelf is not None}
+        return {"analysed": store.record(id).has_run}
 
     @api.get("/analyses/<handle>/status")
     @access.public

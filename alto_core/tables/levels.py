@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 
-from ..ids import pattern
-from .names import TIME, is_id, says
+from .column_names import TIME, is_id, says
+from .ids import pattern
 
 _DAYS = {
     r"min(ute)?s?": 1 / 1440,
