@@ -93,10 +93,10 @@ class Analysis:
         return {task.label: earlier.get(task.name, SOLVER_VERSION) for task in tasks}
 
     def model_params(self, name: str | None) -> dict[str, Any]:
-        """The params of a task that is computed from one model.
+        """Return the params for a task that is computed from one model.
 
-        A file keeps such results after their model has left the range. If that K is fitted again
-        by another solver, they must not be taken for the new model's.
+        A file keeps such results after their model has left the K range. If another solver later
+        fits that K again, these params keep the old results from being used for the new model.
         """
         return {"model": name, **solver_params(self.solvers.get(name or "", FIRST_SOLVER))}
 
@@ -118,7 +118,10 @@ class Analysis:
 
     @property
     def grouping(self) -> dict[str, str]:
-        """The params of a task that keeps subjects whole. New metadata may regroup the samples."""
+        """Return the params for a task that keeps each subject's samples together.
+
+        They describe the grouping, because new metadata may group the samples differently.
+        """
         if not (name := self.subject):
             return {}
         return {"subject": name, "subjects": self.cached(_subjects_digest, self.table, name)}
@@ -127,7 +130,7 @@ class Analysis:
         return next(model for model in self.models if model.name == name)
 
     def alignment(self, method: str | None = None) -> Alignment:
-        """By the plan's weight method, unless another is named."""
+        """Align the models with `method`, which defaults to the plan's weight method."""
         chosen, regularization = method or self.plan.method, self.plan.regularization
         return self.cached(align_topics, self.models, chosen, regularization=regularization)
 
@@ -158,9 +161,9 @@ class Analysis:
         return self._memo.get(function, (args, kwargs), lambda: function(*args, **kwargs))
 
     def from_results(self, function: Callable[..., Value], tasks: list[Task], *args: Any) -> Value:
-        """`function(self.need(tasks), *args)`, kept in memory as by `cached`.
+        """Return `function(self.need(tasks), *args)`, and keep it in memory as `cached` does.
 
-        The tasks stand for their arrays in the key, so a repeated call reads no file.
+        The key holds the tasks instead of their arrays, so a repeated call reads no file.
         """
         _refuse_analysis(getattr(function, "__self__", None), *args)
         arguments = ByIdentity(self.results), tasks, args

@@ -59,7 +59,8 @@ def open_analysis(path: str | Path) -> Analysis:
         raise
     except FileNotFoundError:
         raise InputError(f"There is no file called {path.name}.") from None
-    except Exception as error:  # zipfile, NumPy, Arrow and msgspec each have errors of their own.
+    # zipfile, NumPy, Arrow and msgspec each raise their own errors for a damaged file.
+    except Exception as error:
         raise InputError(f"{path.name} is damaged, or is not a file saved by Alto.") from error
 
 

@@ -62,7 +62,10 @@ def result_tables(
 
 
 def _findings(analysis: Analysis, method: str | None) -> Iterator[tuple[str, pd.DataFrame]]:
-    """Those that apply to this analysis. Any still being computed are listed in not_ready.csv."""
+    """Return the tables of findings that apply to this analysis.
+
+    Any that are still being computed are listed in not_ready.csv.
+    """
     alignment = analysis.alignment(method)
 
     def stacked(make: Callable[[str], pd.DataFrame]) -> pd.DataFrame | None:
@@ -141,7 +144,7 @@ def write_tables(analysis: Analysis, file: IO[bytes], method: str | None = None)
 
 
 def file_stem(name: str) -> str:
-    """A user's text as part of a file name on any system."""
+    """Make a user's text safe to use in a file name on any operating system."""
     return re.sub(r"[^\w.-]+", "_", name).strip("._-")[:80] or "alto"
 
 

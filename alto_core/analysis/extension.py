@@ -16,10 +16,11 @@ def may_extend(analysis: Analysis) -> bool:
 
 
 def extended(analysis: Analysis, memory_limit: float) -> Analysis | None:
-    """The analysis up to one K past the supported ones, or None if its range should stay.
+    """Return the analysis with its range extended to one K past the supported ones.
 
-    It shares the results of `analysis`, and has yet to fit the new models. This needs the held-out
-    scores, and stops short where the table or the memory would not bear more.
+    Returns None if the range should stay as it is. The new analysis shares the results of
+    `analysis`, and its new models are not fitted yet. This needs the held-out scores. The range
+    stops earlier if the table is too small, or the memory too limited, for more topics.
     """
     if not (may_extend(analysis) and (span := supported_ks(crossvalidation.held_out(analysis)))):
         return None
@@ -41,7 +42,7 @@ def extended(analysis: Analysis, memory_limit: float) -> Analysis | None:
 
 
 def extension_note(plan: Plan) -> str:
-    """Tells the user that the range was extended. Empty if it was not."""
+    """Return a note that tells the user that the range was extended, or "" if it was not."""
     if not plan.extended_from:
         return ""
     return (

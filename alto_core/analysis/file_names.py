@@ -11,7 +11,7 @@ from .plan import study_name
 
 
 def unused_name(name: str, taken: Container[str]) -> str:
-    """`name`, or else the first that is free of "data (2).csv", "data (3).csv" and so on."""
+    """Return `name` if it is free, or else the first free numbered name, like "data (2).csv"."""
     stem = study_name(name)
     names = (f"{stem} ({n}){name.removeprefix(stem)}" if n > 1 else name for n in count(1))
     return next(one for one in names if one not in taken)
@@ -26,7 +26,7 @@ def numbered_names(names: Iterable[str]) -> list[str]:
 
 @contextmanager
 def named_apart(paths: Sequence[Path]) -> Iterator[list[Path]]:
-    """The files under their `numbered_names`. One that needs another name is a temporary copy."""
+    """Provide the files under their `numbered_names`. A renamed file is a temporary copy."""
     with tempfile.TemporaryDirectory(prefix="alto-") as folder:
         named = []
         for path, name in zip(paths, numbered_names(path.name for path in paths), strict=True):

@@ -25,7 +25,7 @@ Members = dict[str, Any]
 
 @contextmanager
 def atomic(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` only once it is whole and on disk."""
+    """Open a temporary file, which replaces `path` only once it is complete and on disk."""
     handle, partial = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=".partial")
     try:
         with os.fdopen(handle, "wb") as file:
@@ -59,7 +59,7 @@ def read_members(path: Path) -> Members:
 
 
 def digest(*parts: Any) -> str:
-    """A name for content: arrays and bytes by their bytes, anything else by its JSON."""
+    """Hash the arguments: arrays and bytes by their bytes, and anything else by its JSON."""
     state = hashlib.sha256()
     for part in parts:
         if isinstance(part, np.ndarray):
@@ -73,7 +73,10 @@ def digest(*parts: Any) -> str:
 
 
 def counts_digest(table: CountTable) -> str:
-    """Equal for tables that give equal fits, whatever their names and metadata."""
+    """Hash the counts alone, so that tables which give equal fits have equal hashes.
+
+    Sample names, feature names and metadata do not affect it.
+    """
     counts = table.counts
     return digest(
         counts.shape,
@@ -93,7 +96,10 @@ class _TableText(msgspec.Struct):
 
 
 def pack_table(table: CountTable, *, with_sheet: bool = False) -> Members:
-    """The preview of the sheet has cells that are not in the table. Only a draft may keep it."""
+    """Turn a table into the members of a zip file.
+
+    The sheet's preview has cells that are not in the table, so only a draft's table may keep it.
+    """
     reading = table.reading
     if reading and not with_sheet:
         reading = replace(reading, sheet=None)
@@ -112,7 +118,7 @@ def pack_table(table: CountTable, *, with_sheet: bool = False) -> Members:
         if (frame := getattr(table, part)) is not None and frame.shape[1]:
             members[f"{part}.parquet"] = frame.to_parquet(index=False)
     if table.metadata is not None and table.metadata_text is not None:
-        # Only these samples' cells: the text of samples that were filtered out must not travel.
+        # Keep only these samples' cells, so that text from filtered-out samples is never exported.
         cells = {
             name: written(table, name) for name in table.metadata_text if name in table.metadata
         }

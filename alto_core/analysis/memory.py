@@ -1,4 +1,4 @@
-"""How much memory a run needs, judged before it starts."""
+"""Estimate how much memory a run needs, before it starts."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +10,7 @@ from ..errors import InputError
 from .analysis import Analysis
 
 _GB = 2**30
-# A worker and a web process, before either has read a table.
+# The memory of a worker and a web process before either has read a table.
 _PROGRAM_BYTES = 0.5 * _GB
 
 
@@ -28,8 +28,8 @@ def needed(analysis: Analysis) -> float:
     rows, largest = sum(counts.shape), max(ks, default=0)
     # The table in the worker and in the page, and the kernels' copy of its values.
     table = 2 * (counts.data.nbytes + counts.indices.nbytes) + 4 * counts.nnz
-    # A fit holds two solvers with topics to spare and the best few optima, all in float32, and its
-    # float64 result.
+    # A fit holds two solvers with some extra topics and the best few optima, all in float32. It
+    # also holds its result in float64.
     fit = 24 * (largest + 24) * rows + 80 * largest * rows
     # The models, a stacked copy of them for aligning, and matrices of all topics by all topics.
     models = 16 * rows * sum(ks) + 48 * sum(ks) ** 2

@@ -1,4 +1,4 @@
-"""When an analysis that is run again keeps its models."""
+"""Decide whether an analysis that is run again can keep its models."""
 
 from dataclasses import replace
 
@@ -25,7 +25,7 @@ def keeps_models(before: Analysis, after: Analysis) -> bool:
 
 
 def carry_over(before: Analysis, after: Analysis) -> Analysis:
-    """`after`, with the results, topic names and attached tables of `before`, if they apply."""
+    """Return `after` with those results, topic names and attached tables of `before` that apply."""
     if not keeps_models(before, after):
         return after
     kept = {

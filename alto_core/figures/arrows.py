@@ -18,10 +18,11 @@ _HALO = ", ".join(f"{x}px {y}px 1px white" for x in (-1, 0, 1) for y in (-1, 0, 
 def loading_arrows(
     loadings: np.ndarray, names: Sequence[str], bounds: np.ndarray, pixels: tuple[float, float]
 ) -> list[dict[str, Any]]:
-    """Annotations for `loadings` (features × 2), on one scale, the strongest first.
+    """Return annotations for `loadings` (features × 2), on one scale, the strongest first.
 
-    `bounds` holds the plot's low and high corners, around the origin, and `pixels` the least size
-    that it is drawn at. An arrow is left out if it or its label would lie on a stronger one's.
+    `bounds` holds the plot's low and high corners, around the origin. `pixels` is the smallest size
+    at which the plot is drawn. An arrow is left out if it or its label would overlap a stronger
+    arrow or its label.
     """
     lengths = np.hypot(*loadings.T)
     strongest = np.argsort(-lengths, kind="stable")[: min(_CANDIDATES, np.count_nonzero(lengths))]
@@ -55,7 +56,8 @@ def loading_arrows(
 
 
 def _arrow(tip: np.ndarray, label: str, anchor: str) -> dict[str, Any]:
-    # Plotly puts the words at an arrow's tail, so the tail is the tip and carries the head.
+    # Plotly puts the text at an arrow's tail. The arrow is therefore drawn backwards, with its head
+    # at the tail.
     return {
         "x": 0,
         "y": 0,
@@ -71,7 +73,7 @@ def _arrow(tip: np.ndarray, label: str, anchor: str) -> dict[str, Any]:
         "text": label,
         "xanchor": anchor,
         "yanchor": "bottom" if tip[1] >= 0 else "top",
-        # A halo and not a box, which would hide the samples that the arrow points to.
+        # Use a halo, because a box would hide the samples that the arrow points to.
         "font": {"size": 10.5, "shadow": _HALO},
         "borderpad": 0,
     }

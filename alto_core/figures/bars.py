@@ -30,7 +30,8 @@ def topic_bars(features: pd.DataFrame, key: pd.DataFrame, *, width: int = 680) -
     letters = int((pixels * span - 46) / CHARACTER / 0.9)
     titles = topic_titles(topics)
     lines = [_two_lines(title, letters - 3, letters + 3) for title in titles]
-    # A panel is its title, its bars and a little air. Panels in one row keep their bars level.
+    # A panel's height covers its title, its bars and a small gap. The bars of the panels in one row
+    # line up.
     band, x0 = np.divmod(np.arange(len(topics)), across)
     extra = _SECOND_LINE * (np.bincount(band, [bool(second) for _, second in lines]) > 0)
     y0 = np.r_[0, np.cumsum(per_panel + 1.9 + extra)][band]
@@ -172,7 +173,7 @@ def topic_titles(topics: pd.DataFrame, *, with_model: bool = False) -> list[str]
 
 
 def _two_lines(title: str, first: int, second: int) -> tuple[str, str]:
-    """A title in lines of at most so many letters. Two names part at their comma."""
+    """Wrap a title into lines of limited length. A title of two names breaks at their comma."""
     if not (whole := text(title, first)).endswith("…"):
         return whole, ""
     head, comma, rest = title.partition(", ")
@@ -198,7 +199,7 @@ def _sheet(traces: list[Trace], x_range: list[float], last_row: float) -> go.Fig
 
 
 def words_at(x: np.ndarray, y: np.ndarray, words: list[str], side: str, **font: object) -> Trace:
-    """Labels as one trace, each to this `side` of its point."""
+    """Return text labels as one trace, each placed on the given `side` of its point."""
     return {
         "type": "scatter",
         "mode": "text",

@@ -102,7 +102,10 @@ def dot_plot(
 
 
 def _size_key(largest: float, unit: float, right: float, step: float) -> Trace:
-    """Grey dots of round shares, up to the x of `right`. `step` is the pixels between columns."""
+    """Draw the size legend: grey dots for round shares, ending at x = `right`.
+
+    `step` is the distance between columns, in pixels.
+    """
     shares = _ROUND_SHARES[largest >= _ROUND_SHARES][:5:2]
     return {
         "type": "scatter",
@@ -119,14 +122,18 @@ def _size_key(largest: float, unit: float, right: float, step: float) -> Trace:
 
 
 def composition_bars(features: pd.DataFrame, key: pd.DataFrame) -> go.Figure:
-    """Draw `feature_grid` as a bar a topic, split by feature. The palest is all others."""
+    """Draw `feature_grid` as one bar per topic, split by feature.
+
+    The palest segment stands for all other features.
+    """
     topics = keyed(features, key)
     shares = features["share"].to_numpy().reshape(len(topics), -1)
     order = np.argsort(-shares.sum(axis=0), kind="stable")
     parts = [
         (features["feature"].iloc[v], shares[:, v], feature_color(i)) for i, v in enumerate(order)
     ]
-    # Where these features are a small part of every topic, the rest would be all there is to see.
+    # If these features are a small part of every topic, a full axis would show little but the
+    # segment for all other features.
     most = shares.sum(axis=1).max()
     end = 1 if most > 0.5 else 1.05 * most
     if (rest := 1 - shares.sum(axis=1)).max() > 1e-9:

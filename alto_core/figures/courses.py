@@ -49,7 +49,8 @@ def subject_courses(
         suffix, inside = str(p + 1) if p else "", panel_of == p
         for c in np.unique(classes[inside]):
             at = np.flatnonzero(inside & (classes == c))
-            # Tiles are strokes of one line: a single path draws far faster than a bar each.
+            # Tiles are segments of one line, because a single path draws far faster than a bar for
+            # each.
             traces.append(
                 {
                     "type": "scatter",
@@ -75,7 +76,7 @@ def subject_courses(
             "domain": [start, min(start + (1 + gutter) / len(groups) - gutter, 1)],
             "anchor": f"y{suffix}",
             "range": list(_along(steps[[0, -1]] + [-1.5 * half, 1.5 * half], are_dates)),
-            # Narrow panels share one title, or theirs would run together.
+            # Narrow panels share one axis title, because separate titles would overlap.
             "title": {
                 "text": text(time, 40) * (width / len(groups) > 250 or p == len(groups) // 2)
             },
@@ -128,7 +129,7 @@ def subject_courses(
 
 
 def _along(places: np.ndarray, are_dates: bool) -> Any:
-    """Places on the time axis. NaN breaks the line."""
+    """Return positions on the time axis. A NaN makes a gap in the line."""
     if not are_dates:
         return places.astype(np.float32)
     return [None if pd.isna(date) else str(date) for date in to_dates(places)]

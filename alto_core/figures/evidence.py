@@ -16,7 +16,8 @@ from .style import ACCENT, INK, MUTED, Trace, figure, link, text
 
 _COLORS = {"product": HUES[0], "transport": HUES[1], "exact": HUES[2]}
 _MAX_TICKS = 12
-# The first topics add up to 100% and more. Their bars are cut here, so that 2% and 4% can be read.
+# The first topics can add 100% or more. Bars are cut off at this height, so that the thresholds of
+# 2% and 4% stay readable.
 _TOP_GAIN = 0.16
 _LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "itemclick": False}
 
@@ -208,9 +209,10 @@ def _against_k(
     suggested: int | None,
     axis: dict[str, Any],
 ) -> go.Figure:
-    """`traces` over a column for each K, which takes the hover and the click at any height.
+    """Draw `traces` against K.
 
-    The Ks are those of `models` and of `notes`. Only a fitted one can be clicked.
+    Behind them is a column for each K, which responds to hovers and clicks at any height. The Ks
+    are those of `models` and of `notes`. Only a K that was fitted can be clicked.
     """
     sizes = dict(zip(models["m"], models["n_topics"].tolist(), strict=True))
     names = {k: name for name, k in reversed(sizes.items())}

@@ -21,10 +21,11 @@ def emphasis(
     names: bool,
     named: Collection[str],
 ) -> Trace:
-    """For the `place_topics` nodes and the options of `flow`.
+    """Describe how to highlight the selection, given `place_topics` nodes and `flow`'s options.
 
-    That is the band, frame and topic numbers, as Plotly shapes and annotations, and the path that
-    stays `lit` while other marks and labels are `dimmed`. Dimming would hide any other colouring.
+    The result has the band, the frame and the topic numbers, as Plotly shapes and annotations. It
+    also names the path that stays `lit` while other marks and labels are `dimmed`. With
+    `dims=False` nothing is dimmed, because dimming would hide a colouring by value.
     """
     (width, edge), last = widths(nodes), nodes["x"].max()
     column = nodes[nodes["m"] == model]

@@ -8,7 +8,7 @@ import pandas as pd
 from ..alignment.align import Alignment
 
 NODE_WIDTH = 0.17
-# The part of the fullest column that is gaps between topics.
+# The share of the fullest column's height that is taken by the gaps between topics.
 _GAPS = 0.34
 
 
@@ -26,7 +26,7 @@ def place_topics(key: pd.DataFrame) -> pd.DataFrame:
 
 
 def widths(nodes: pd.DataFrame) -> tuple[float, float]:
-    """Of a block, and of the room beside the first and last columns."""
+    """Return the width of a block, and of the margins beside the first and last columns."""
     gaps = max(int(nodes["x"].max()), 1)
     return NODE_WIDTH * min(1, gaps / 12), 0.024 * gaps
 
@@ -57,7 +57,7 @@ def place_ribbons(alignment: Alignment, nodes: pd.DataFrame) -> pd.DataFrame:
 
 
 def outlines(ribbons: pd.DataFrame, columns: np.ndarray, width: float) -> list[str]:
-    """Each ribbon as an SVG path, from the block in its one of `columns` to the next."""
+    """Return each ribbon as an SVG path, from its block in `columns` to the next column."""
     left, right, thickness = ribbons[["left", "right", "thickness"]].to_numpy().T
     xs = columns + width / 2 + np.linspace(0, 1 - width, 4)[:, None]
     ys = [left, right, right + thickness, left + thickness]
@@ -66,7 +66,10 @@ def outlines(ribbons: pd.DataFrame, columns: np.ndarray, width: float) -> list[s
 
 
 def spread(wanted: np.ndarray, spacing: float) -> np.ndarray:
-    """The heights nearest to `wanted` from 0 to 1 that keep their order, `spacing` apart."""
+    """Move the `wanted` heights as little as possible so that they are `spacing` apart.
+
+    They keep their order, and stay between 0 and 1.
+    """
     from scipy.optimize import isotonic_regression
 
     if not len(wanted):

@@ -22,7 +22,8 @@ def ribbon_shapes(ribbons: pd.DataFrame, nodes: pd.DataFrame, width: float) -> l
     path, color = nodes["path"].to_numpy(), nodes["color"].to_numpy()
     source, target = ribbons["source"].to_numpy(), ribbons["target"].to_numpy()
     drawn = outlines(ribbons, nodes["x"].to_numpy()[source], width)
-    # A ribbon is bold if it carries much of either end, so that splits stand out from the seepage.
+    # A ribbon is bold if it carries a large share of either of its topics. Splits then stand out
+    # from the many small weights.
     prop = nodes["prop"].to_numpy()
     bold = ribbons["weight"].to_numpy() > 0.35 * np.minimum(prop[source], prop[target])
     groups: dict[tuple[bool, int, str], list[int]] = {}

@@ -27,11 +27,11 @@ from .style import (
     text,
 )
 
-# COSMIC's colours, which readers know by heart.
+# COSMIC's standard colours, which readers of signature plots expect.
 COLORS = ("#03bcee", "#010101", "#e32926", "#cac9c9", "#a1ce63", "#ebc6c4")
 _CLEAR = "rgba(0,0,0,0)"
 _PANEL_WIDTH, _GUTTER = 300, 22
-# From this many pixels a channel, each has its three bases written under it.
+# If each channel has at least this many pixels, its three bases are written under it.
 _LABELLED_WIDTH = 8
 _LEGEND_LETTERS = 28
 _SIZE = len(CHANNELS)

@@ -11,9 +11,10 @@ _HUES = """
     #90275c #e5cb34 #41831a #6f7ce5 #9d4ea3 #c4895c #552e89 #be96d1 #693b34 #a34869
 """
 HUES = tuple(_HUES.split())
-# Slates and sands, dark and light in turn: too dull to be taken for a topic's hue.
+# Greys and beiges, alternately dark and light. They are muted so as not to look like topics.
 _FEATURES = ("#323c4a", "#d8c9a8", "#6c7a8c", "#a39172", "#b7c1ce", "#5f5342", "#ebe3d0")
-# For metadata, after Paul Tol's muted scheme: a group must not seem to be the topic of its colour.
+# Colours for metadata, based on Paul Tol's muted scheme. They differ from the topics' colours so
+# that a group is not mistaken for a topic.
 LEVELS = (
     "#332288",
     "#cc6677",
@@ -28,7 +29,7 @@ LEVELS = (
 # Marks the Ks that the data support.
 SUPPORTED = "#2f855a"
 MISSING = "#c5cbd6"
-# Lightness falls steadily, so the order survives any colour blindness and a black-and-white print.
+# Lightness falls steadily, so the order is clear with colour blindness and in black and white.
 RAMP = ("#f3d98b", "#9ccf9b", "#45aeb0", "#2f74b0", "#2b2f7a")
 
 

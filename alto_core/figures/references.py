@@ -10,7 +10,7 @@ from .palette import translucent
 from .style import ACCENT, CHARACTER, INK, RULE, Trace, figure, link, text
 
 MOST_ROWS = 30
-# In pixels: the room that a dot takes, at the least and most, and the gap between rows.
+# In pixels: the smallest and largest space for a dot, and the gap between rows.
 _PITCH, _GAP = (9, 15), 14
 
 

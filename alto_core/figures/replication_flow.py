@@ -25,7 +25,11 @@ _VERDICT_LETTERS = 22
 def row_colors(
     result: Replication, key: pd.DataFrame, counterparts: Mapping[int, int]
 ) -> dict[int, str]:
-    """By row number: its `counterparts` path's colour in `key`, or else one that `key` lacks."""
+    """Return a colour for each row number.
+
+    A row takes the colour in `key` of its path in `counterparts`. A row without one gets a colour
+    that `key` does not use.
+    """
     of_path, used = key.groupby("path")["color"].last(), set(key["color"])
     spare = (color for color in map(hue, count()) if color not in used)
     return {
@@ -35,7 +39,7 @@ def row_colors(
 
 
 def row_letter(number: int) -> str:
-    """A to Z, then AA: a number would be taken for a topic's."""
+    """Label a row A to Z, then AA. A number could be mistaken for a topic's number."""
     rounds, letter = divmod(number - 1, 26)
     return chr(ord("A") + letter) * (rounds + 1)
 
@@ -43,7 +47,7 @@ def row_letter(number: int) -> str:
 def facing_flows(
     result: Replication, *, colors: Mapping[int, str] | None = None, width: int = 1300
 ) -> go.Figure:
-    """Draw each side's flow up to the K at which it is judged, with `result.paths` between them.
+    """Draw each cohort's flow up to the K at which it is judged, with `result.paths` between.
 
     `colors` are by row number, as from `row_colors`. `width` is the figure's, in pixels.
     """
@@ -54,7 +58,7 @@ def facing_flows(
     height = max(300, _ROW_HEIGHT * len(result.paths) + _FRAME)
     placed = [place_topics(topics) for topics in result.topics]
     if (_ends(result, placed) - 0.5).prod(axis=1, min_count=2).sum() < 0:
-        # A flow is as tidy upside down, and then fewer of the lines between the two cross.
+        # Turn the second flow upside down if fewer of the lines between the two flows then cross.
         own = result.topics[1]
         placed[1] = place_topics(own.assign(position=own["n_topics"] + 1 - own["position"]))
     traces, shapes, axes = [], [], {}
@@ -97,7 +101,7 @@ def _judged(nodes: pd.DataFrame) -> pd.DataFrame:
 
 
 def _ends(result: Replication, placed: list[pd.DataFrame]) -> pd.DataFrame:
-    """Rows × sides: the height of each row's judged topic, or NaN."""
+    """Return the height of each row's judged topic in each cohort (rows × 2), or NaN."""
     heights = [_judged(nodes).groupby("number")["y"].mean() for nodes in placed]
     return pd.concat(heights, axis=1).reindex(result.paths["number"])
 
@@ -105,7 +109,7 @@ def _ends(result: Replication, placed: list[pd.DataFrame]) -> pd.DataFrame:
 def _flow(
     result: Replication, side: int, nodes: pd.DataFrame, block: float, pixels: float
 ) -> list[Trace]:
-    """One side's blocks and column heads. `pixels` is the width of a column."""
+    """Draw one cohort's blocks and column headings. `pixels` is the width of a column."""
     flow, topics = result.flows[side], list(nodes.itertuples())
     heads = headers(flow, [""] * len(flow.models), pixels < 28)
     every, n = int(np.ceil(18 / pixels)), len(flow.models)
@@ -143,7 +147,7 @@ def _joins(
     colors: Mapping[int, str],
     reach: float,
 ) -> list[Trace]:
-    """A line from each judged topic to its row. A match at another K gets a stub."""
+    """Draw a line from each judged topic to its row. A match at another K gets a short line."""
     along = np.linspace(0, 1, 9)
     traces: list[Trace] = []
     judged: list[list[Any]] = [list(_judged(nodes).itertuples()) for nodes in placed]
@@ -166,7 +170,10 @@ def _joins(
 
 
 def _rows(result: Replication, heights: np.ndarray, reach: float, letters: int) -> list[Trace]:
-    """A strip for each row with its letter, and with room for `letters` of it, name and verdict."""
+    """Draw a strip for each row, with its letter.
+
+    Where there is room, it also shows the name and verdict, in at most `letters` characters.
+    """
     rows: list[Any] = list(result.paths.itertuples())
 
     def words(x: float, place: str, texts: list[str], color: str) -> Trace:

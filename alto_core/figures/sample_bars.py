@@ -12,7 +12,7 @@ from .palette import blend
 from .style import ACCENT, CHARACTER, INK, MUTED, Trace, figure, link, text
 
 _BAR = blend(ACCENT, "#ffffff", 0.5)
-# A short list keeps the bars of a full one.
+# Leave room for at least this many rows, so that a short list does not get thicker bars.
 _LEAST_ROWS = 8
 
 

@@ -55,10 +55,11 @@ def flow(
 ) -> go.Figure:
     """Draw an alignment, hiding ribbons that carry under `min_weight` of the whole.
 
-    `color_by` is "path", "coherence", "refinement", or a named Series with a number for each row
-    of `alignment.topics`. `model` marks a column, and `topic` lights the path of its topic k.
-    Its topics that are `named`, as in "K7/3", show their names. Without `names`, it fits a phone.
-    The `supported` Ks are underlined, and the smallest, which is the suggested one, gets a ▲.
+    `color_by` is "path", "coherence", "refinement", or a named Series with a number for each row of
+    `alignment.topics`. `model` marks a column, and `topic` highlights the path of its topic k. That
+    model's topics show their names if they are listed in `named`, as in "K7/3". `names=False`
+    leaves out the topic labels, for narrow screens. The `supported` Ks are underlined, and the
+    smallest, which is the suggested one, gets a ▲.
     """
     nodes = place_topics(topic_key(alignment) if key is None else key)
     scale = _recolor(nodes, color_by)
@@ -141,7 +142,7 @@ def _recolor(nodes: pd.DataFrame, color_by: str | pd.Series) -> list[Trace]:
 
 
 def _ribbon_targets(ribbons: pd.DataFrame, nodes: pd.DataFrame) -> Trace:
-    """Unmarked points across the middle of each ribbon: shapes take no hover or click."""
+    """Add invisible points across each ribbon, because Plotly's shapes ignore hovers and clicks."""
     topics = list(nodes.itertuples())
     titles = [
         f"{text(t.m)} topic {text(c, 50)}" for t, c in zip(topics, captions(nodes), strict=True)
@@ -176,7 +177,7 @@ def _ribbon_targets(ribbons: pd.DataFrame, nodes: pd.DataFrame) -> Trace:
 def _topics(
     nodes: pd.DataFrame, width: float, color_by: str | pd.Series, is_lit: pd.Series
 ) -> Trace:
-    """`meta` is each block's path. A trace for each path would be slower to draw."""
+    """Draw all blocks as one trace, which is faster than one per path. `meta` has their paths."""
 
     def hover(topic: Any) -> str:
         lines = [

@@ -13,18 +13,18 @@ from .palette import HUES, MISSING, color_scale, level_color, on_ramp
 from .style import INK, LEGEND_ROW, Trace, color_bar, date_ticks, figure, link, name_limit, text
 
 MAX_POINTS = 20_000
-# Beyond this, SVG is slow enough to be worth WebGL's start.
+# Above this many points, SVG is so slow that WebGL is faster despite its start-up time.
 _MAX_SVG_POINTS = 5000
 _MAX_PLAIN_POINTS, _SHADES = 400, 16
 # Up to this many ordered levels run from light to dark.
 _MAX_RAMP_LEVELS = 16
 _OPACITY, _FADED = 0.8, 0.1
-# Arrows' labels are spaced for the smallest plot: this high, and beside the widest legend.
+# Arrow labels are spaced for the smallest plot, which has this height and the widest legend.
 _LEAST_HEIGHT = 240
 
 
 def thinned(n: int, limit: int) -> np.ndarray:
-    """All of n rows, or the same random `limit` of them every time."""
+    """Return all n rows, or a random `limit` of them that is the same on every call."""
     return np.arange(n) if n <= limit else np.sort(np.random.default_rng(0).permutation(n)[:limit])
 
 
@@ -45,9 +45,11 @@ def sample_map(
 
     `colors` gives the categories' colours, in order. Given the names of the `features`, the
     strongest loadings are drawn as arrows. All but the `selected` rows are faded, and `sample` is
-    ringed. Beyond `MAX_POINTS` samples, a random selection is drawn. `vector` rules out WebGL;
-    the traces differ in nothing but their type. `painted` leaves a crowd of dots to the
-    dashboard's own script, which is several times quicker than either.
+    circled. Beyond `MAX_POINTS` samples, a random selection is drawn.
+
+    `vector=True` uses SVG instead of WebGL, which changes only the traces' type. With
+    `painted=True`, the dots of a crowded map are drawn by the dashboard's own script, which is
+    several times faster than SVG or WebGL.
     """
     places = layout.coordinates[:, list(axes)]
     rows = thinned(len(color), MAX_POINTS)
@@ -116,7 +118,7 @@ def sample_map(
 
 
 def _painted(trace: Trace) -> list[Trace]:
-    """A trace of markers as unmarked traces of one look each, and an empty one for its legend."""
+    """Split a marker trace into an invisible trace per style, and an empty one for the legend."""
     marker, n = dict(trace["marker"]), len(trace["x"])
     faded = np.broadcast_to(np.equal(marker["opacity"], _FADED), n)
     steps, fills, hovers = np.zeros(n, int), [marker["color"]], {}

@@ -14,7 +14,8 @@ from .style import CHARACTER, INK, LEGEND_ROW, MUTED, Trace, figure, link, name_
 
 MAX_DOTS = 1000
 _FIXED = {"fixedrange": True}
-# The least height that a card gives a chart, and what a group's row and the axis take of it.
+# In pixels: the smallest height of a chart in a card, the height of a group's row, and the height
+# of the axis.
 _HEIGHT, _ROW, _AXIS = 300, 18, 50
 
 

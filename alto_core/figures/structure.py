@@ -70,7 +70,7 @@ class Bars:
         }
 
     def borders(self, axis: str) -> Trace:
-        """White lines between bars, without which like samples would read as one block."""
+        """White lines between bars. Without them, similar samples would look like one block."""
         return {
             "type": "scatter",
             "mode": "lines",
@@ -108,7 +108,7 @@ def structure_plot(
     codes = np.zeros(len(main.gamma), int) if groups is None else groups.cat.codes.to_numpy()
     bars, samples = sample_layout(order, codes, width), sample_names(main)
     band = max(200 // len(models), 64)
-    # The strip's room is kept without a selection too, or a lasso would move the map below.
+    # Always leave room for the strip. Otherwise a lasso selection would move the map below.
     height = _STRIP_PIXELS + len(models) * (band + _GAP_PIXELS)
     share = None if selected is None else bars.means(np.isin(np.arange(len(codes)), selected) * 1.0)
     traces: list[Trace] = []
@@ -131,7 +131,7 @@ def structure_plot(
     legend = (
         LEGEND_ROW * legend_rows(captions(key[key["m"] == main.name]), _LEGEND_LETTERS, width) + 12
     )
-    # A few samples are each named, as a group of their own.
+    # If there are only a few samples, label each one by making it a group of its own.
     room = (width - 30) / len(samples) / CHARACTER - 1
     if groups is None and room > 1 and samples.is_unique and samples.str.len().max() < room:
         groups, bars = pd.Series(pd.Categorical(samples, samples)), replace(bars, groups=bars.rows)
@@ -174,7 +174,7 @@ def sample_layout(order: np.ndarray, codes: np.ndarray, width: int) -> Bars:
 def _band(
     bars: Bars, means: np.ndarray, topics: pd.DataFrame, axis: str, named: bool
 ) -> list[Trace]:
-    """Topics from the top down, as in the flow. Each is painted over the foot of the last."""
+    """Stack topics from the top down, as in the flow. Each covers the lower part of the last."""
     topics = topics.sort_values("position")
     tops = means[:, topics["k"].to_numpy()[::-1] - 1].cumsum(axis=1).T[::-1]
     letters = name_limit(_LEGEND_LETTERS)

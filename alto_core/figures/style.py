@@ -62,12 +62,15 @@ Trace = dict[str, Any]
 
 
 def figure(traces: list[Trace], **layout: Any) -> go.Figure:
-    # Plotly's validation costs more than a click may take. The tests validate every figure instead.
+    # Skip Plotly's validation, which is too slow for a click. The tests validate every figure.
     return go.Figure({"data": traces, "layout": {"template": _TEMPLATE, **layout}}, _validate=False)
 
 
 def text(value: object, limit: int = _MOST_LETTERS) -> str:
-    """A user's words as a label of at most `limit` letters. Plotly would run tags and `%{}`."""
+    """Escape a user's text as a label of at most `limit` letters.
+
+    Plotly would otherwise interpret HTML tags and `%{}` templates in it.
+    """
     plain = str(value)
     if len(plain) > limit:
         plain = _GENUS.sub(r"\1.", plain)
@@ -80,7 +83,10 @@ def text(value: object, limit: int = _MOST_LETTERS) -> str:
 
 @contextmanager
 def full_names() -> Iterator[None]:
-    """Figures drawn inside keep their legends whole. On paper no tooltip gives the rest."""
+    """Within this context, figures do not shorten the names in their legends.
+
+    This is for saved charts, which have no tooltip to show the full name.
+    """
     token = _IN_FULL.set(True)
     try:
         yield
@@ -89,7 +95,7 @@ def full_names() -> Iterator[None]:
 
 
 def name_limit(on_screen: int) -> int:
-    """The `limit` for a label that its figure can make room for: lifted under `full_names`."""
+    """Return the `limit` for a label: `on_screen`, or a much larger one under `full_names`."""
     return _MOST_LETTERS if _IN_FULL.get() else on_screen
 
 

@@ -17,7 +17,7 @@ def edited(draft: Draft, files: Iterable[Upload], **fields: Any) -> Draft:
 
 
 def added(draft: Draft, path: str, role: str = "") -> Draft:
-    """With one more file. A file that was refused is set aside: this may be its correction."""
+    """Add a file. A refused file is set aside, because the new one may be its correction."""
     if known := _at(draft, path):
         return draft if known[0].is_active and not role else with_role(draft, path, role)
     if role != "model":
@@ -28,15 +28,15 @@ def added(draft: Draft, path: str, role: str = "") -> Draft:
 
 
 def removed(draft: Draft, path: str) -> Draft:
-    """Without a file. Those that gave way to it come back."""
+    """Remove a file, and restore any files that it had replaced."""
     draft = with_role(draft, path, "ignored")
     return replace(draft, uploads=tuple(file for file in draft.uploads if file.path != path))
 
 
 def with_role(draft: Draft, path: str, role: str) -> Draft:
-    """With a file in this role, or in whichever it is found to have if `role` is empty.
+    """Set a file's role. If `role` is empty, the reader decides the role.
 
-    The file is then read as if it had just been dropped, so one that gave way comes back.
+    The file is then read as if it had just been uploaded, which restores it if it was replaced.
     """
     if role not in ("", *ROLES):
         raise InputError(f"A file's role is one of {listed(ROLES)}.")
@@ -47,11 +47,11 @@ def with_role(draft: Draft, path: str, role: str) -> Draft:
         return edited(draft, found, role=role)
     earlier = [other for other in draft.uploads if other.replaced_by == path]
     if file.replaced_by and file.found == "counts" and role in ("", "counts"):
-        # With the other files of the same table, such as a matrix's barcodes.
+        # Include the other files of the same table, such as a matrix's barcodes.
         found = [
             f for f in draft.uploads if (f.replaced_by, f.found) == (file.replaced_by, "counts")
         ]
-    # A table of several files, such as one for each sample, stays while any of them does.
+    # A table made of several files, such as one for each sample, is kept while any of them is left.
     rest = [f.path for f in draft.uploads if f.holds_counts and file.holds_counts and f != file]
     draft = edited(draft, earlier, replaced_by=rest[0] if rest else file.replaced_by)
     draft = edited(draft, found, replaced_by="", found="", note="", is_new=True, is_faulty=False)
@@ -60,7 +60,7 @@ def with_role(draft: Draft, path: str, role: str) -> Draft:
 
 
 def counts_replaced(draft: Draft, successors: list[Upload]) -> Draft:
-    """With other files for the counts. Corrections stay with the table that they were made to."""
+    """Replace the count files. Reading corrections stay with the table that they were made for."""
     old = [file for file in draft.uploads if file.holds_counts]
     draft = edited(draft, old, replaced_by=successors[0].path, reading=draft.reading)
     return replace(
@@ -76,7 +76,7 @@ def saved_reading(files: list[Upload]) -> ReadOptions:
 
 
 def _with_earlier_counts(draft: Draft) -> Draft:
-    """After a count file has gone: the table that it replaced, with that table's corrections."""
+    """After a count file is removed, restore the table that it replaced, with its corrections."""
     counts = [file for file in draft.uploads if file.holds_counts]
     if not counts:
         return replace(draft, reading=ReadOptions(), base=draft.replaced_base, replaced_base=None)

@@ -19,7 +19,7 @@ from .resolve_uploads import given_roles, resolve
 from .runs import adopt
 from .store import Store
 
-# Requests that left a browser within this many milliseconds may arrive in either order.
+# Two requests that a browser sent within this many milliseconds may arrive in either order.
 _OVERTAKING_MS = 5000
 
 
@@ -41,9 +41,10 @@ def receive(
     place: str | None = None,
     token: str = "",
 ) -> None:
-    """Store one chunk of a file. Once whole, it joins the draft, or waits in its `place`.
+    """Store one chunk of a file.
 
-    The place "models" is the draft too, for files that the user says are models.
+    A complete file is added to the draft, or is kept in its `place` until it is attached. The place
+    "models" also adds it to the draft, and is for files that the user says are models.
     """
     role, place = ("model", None) if place == "models" else ("", place)
     name, folder = uploads.safe_name(name), uploads.folder(store, id, place)
@@ -65,7 +66,7 @@ def remove_file(store: Store, id: str, path: str) -> None:
 
 
 def set_role(store: Store, id: str, path: str, role: str) -> None:
-    """Say what an upload holds. An empty `role` brings it back, to be read as if just dropped."""
+    """Set an upload's role. With an empty `role`, it is read again as if it had just arrived."""
     _edit(store, id, lambda draft: draft_edits.with_role(draft, path, role))
 
 
@@ -87,12 +88,15 @@ def remember_typed(store: Store, id: str, typed: dict[str, Any], at: float) -> R
 
 
 def discard(store: Store, id: str) -> None:
-    """Put the set-up of an analysis back as it was run."""
+    """Discard the changes in set-up, and restore the set-up that was last run."""
     store.change_draft(id, lambda record: record.inputs if record.has_run else record.draft)
 
 
 def rename(store: Store, id: str, name: str) -> None:
-    """Name an analysis at once, in place of any name that waits for Run."""
+    """Rename an analysis immediately.
+
+    This also replaces any name in set-up that was not yet run.
+    """
 
     def renamed(record: Record) -> Record:
         draft = record.draft
@@ -123,7 +127,7 @@ def read_draft(store: Store, id: str) -> str:
 
 
 def read(store: Store, id: str) -> tuple[Record, InputError | None]:
-    """The record once its draft's files have been read, and what kept them from being a table."""
+    """Read the draft's files. Return the updated record, and the error if they are not a table."""
     record = store.record(id)
     if record.draft.source:
         return record, None
@@ -131,7 +135,8 @@ def read(store: Store, id: str) -> tuple[Record, InputError | None]:
     paths = [store.folder(id) / "files" / file.path for file in files]
     try:
         draft, outcome = store.read_uploads(resolve, paths, store, id, record.draft)
-    except InputError as error:  # The reader died, which says nothing about any one file.
+    # The reader's process died, so the error cannot be attributed to any one file.
+    except InputError as error:
         return record, error
     if isinstance(outcome, CountTable):
         is_as_run = record.source and draft.same_table(record.inputs)
@@ -153,7 +158,7 @@ def read(store: Store, id: str) -> tuple[Record, InputError | None]:
 
 
 def shown(store: Store, id: str, revision: str) -> Record:
-    """The record with its draft read, if that draft is still the one that a page showed."""
+    """Return the record with its draft read, provided that the page showed this very draft."""
     record, error = read(store, id)
     if record.draft.revision != revision:
         raise DraftChanged
@@ -170,7 +175,7 @@ def draft_plan(record: Record) -> Plan:
     if record.has_run and draft.source == record.source:
         return plan
     if record.has_run and plan.subject == "" and draft.count_inputs != record.inputs.count_inputs:
-        # That one study's samples are independent says nothing about another's.
+        # The user said that the old study's samples are independent. The new study's may not be.
         plan = replace(plan, subject=None)
     files = [] if draft.base else [file for file in draft.table_files if file.found != "unused"]
     names = tuple(numbered_names(file.name for file in files))
@@ -183,7 +188,8 @@ def _edit(store: Store, id: str, edit: Callable[[Draft], Draft]) -> None:
     def changed(record: Record) -> Draft:
         if (draft := edit(record.draft)) == record.draft:
             return draft
-        # A table is read once: a later Alto might read the same files differently.
+        # Reuse a table that was already read, because a later Alto might read the same files
+        # differently.
         known = (one for one in (record.inputs, record.draft) if one.source)
         same = next((one for one in known if one.same_table(draft)), Draft())
         is_read = not any(file.is_new and file.is_active for file in draft.uploads)

@@ -28,7 +28,7 @@ def read_uploaded(store: Store, record: Record) -> tuple[Analysis, list[Imported
 def open_uploaded(
     store: Store, record: Record, *, name: str = "", method: str | None = None
 ) -> Record:
-    """Make the uploaded models an analysis: a new one, if this record has models already."""
+    """Turn the uploaded models into an analysis. If this record has models, a new one is made."""
     analysis, _ = read_uploaded(store, record)
     plan = analysis.plan
     plan = replace(plan, name=name.strip()[:MAX_NAME] or plan.name, method=method or plan.method)

@@ -1,4 +1,4 @@
-"""Records of format 1 in today's shape. Their uploads stay where they are."""
+"""Convert records of format 1 to the current format. Their uploads are not moved."""
 
 import zipfile
 from contextlib import suppress

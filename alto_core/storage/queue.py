@@ -1,8 +1,9 @@
-"""The work that analyses are waiting for, as files that any process can read.
+"""The job queue, kept as files that any process can read.
 
-A job is a list of tasks. A worker computes a task under a lease: a file lock, which the operating
-system drops the moment that its holder dies. A task is done when its result exists. So the truth
-survives a reload, a killed worker or a restart, and whoever comes next carries on.
+A job is a list of tasks. A worker computes a task while it holds a lease: a file lock, which the
+operating system releases as soon as its holder dies. A task is done when its result exists. The
+state of a job therefore survives a reload, a killed worker or a restart, and the next worker
+continues it.
 """
 
 import glob
@@ -24,7 +25,7 @@ from ..errors import InputError
 from .record import Record
 from .result_cache import ResultCache
 
-# How long a worker that was sent for has to arrive before another is.
+# After a worker has been requested, wait this long for it to start before requesting another.
 _WAKE_SECONDS = 4.0
 _MAX_JOBS, _MAX_JOBS_EACH = 200, 20
 DISK_FULL = "The server's disk is full. Free some space, then try again."
@@ -46,7 +47,7 @@ class Job(msgspec.Struct, frozen=True, rename={"tasks": "units"}):
 
 @dataclass(frozen=True)
 class Attempt:
-    """How often a task has been started without ending, and how far the latest start has got."""
+    """How many times a task was started without finishing, and the progress of the latest try."""
 
     tries: int = 0
     fraction: float = 0.0
@@ -117,12 +118,15 @@ class Queue:
         return sorted(jobs, key=lambda job: (places[job.id], served.get(job.record.owner, 0)))
 
     def note_turn(self, job: Job) -> None:
-        """Send a job's owner to the back, for the workers of every machine."""
+        """Move a job's owner to the back of the line. Workers on every machine see the change."""
         with suppress(FileNotFoundError):
             os.utime(self._jobs / f"{job.id}.json", ns=(time.time_ns(),) * 2)
 
     def cancel(self, prefix: str) -> None:
-        """Withdraw one job, or all of an analysis's. Workers notice within a pass."""
+        """Cancel one job, or all jobs of an analysis.
+
+        Workers notice within one pass of the solver.
+        """
         for path in self._jobs.glob(f"{glob.escape(prefix)}*"):
             path.unlink(missing_ok=True)
 
@@ -151,7 +155,7 @@ class Queue:
         undone = 0.0
         for task in self.remaining(job):
             attempt = self.attempt(job, task)
-            # A killed worker leaves its attempt behind, but not its lease.
+            # A killed worker leaves its attempt file behind, so check that the lease is still held.
             is_running = attempt.tries and _is_held(self._task_file(job, task, "lock"))
             tasks[task.label] = "running" if is_running else "waiting"
             undone += 1 - attempt.fraction if is_running else 1
@@ -160,7 +164,7 @@ class Queue:
         return JobStatus(1 - undone / len(job.tasks), tasks, ahead, self.has_worker(job.kind.queue))
 
     def lease(self, job: Job, task: Task) -> FileLock:
-        """One thread may take it, and another give it back."""
+        """Return a task's file lock. One thread may acquire it and another release it."""
         return FileLock(self._task_file(job, task, "lock"), blocking=False, thread_local=False)
 
     def attempt(self, job: Job, task: Task) -> Attempt:
@@ -178,7 +182,10 @@ class Queue:
 
     @contextmanager
     def worker(self, queue_name: str, machine: str) -> Iterator[None]:
-        """Be a machine's one worker for a queue. Raises `Timeout` if it has one."""
+        """Take the lock that allows one worker per queue on a machine.
+
+        Raises `Timeout` if another worker holds it.
+        """
         with FileLock(self._run / f"worker-{queue_name}-{machine}.lock", timeout=0.1):
             (self._run / f"wake-{queue_name}").unlink(missing_ok=True)
             yield
@@ -187,7 +194,11 @@ class Queue:
         return any(map(_is_held, self._run.glob(f"worker-{queue_name}-*.lock")))
 
     def queues_to_wake(self, older_than: float = 0) -> list[str]:
-        """Queues with jobs and no worker. The caller must start one: no other is told for now."""
+        """Return the queues that have jobs and no worker.
+
+        The caller must start a worker for each, because other callers are not told about these
+        queues for the next `_WAKE_SECONDS`.
+        """
         queue_names = {
             job.kind.queue for job in self.jobs() if time.time() - job.created >= older_than
         }

@@ -13,10 +13,11 @@ ROLES = ("counts", "metadata", "taxonomy", "model", "ignored")
 class Upload:
     """A file at `path` in the analysis's `files` folder. Its bytes never change.
 
-    `role` is one of ROLES if it was set, and `found` is the role that the last reading gave it:
+    `role` is one of ROLES if it was set. `found` is the role that the last reading gave it, or
     "unused" if it added nothing. `note` is the result of that reading, or why it failed.
-    `is_new` holds until it has been read as part of a table. `replaced_by` is the path of the file
-    that it gave way to, and `reading` keeps the corrections of a count table that gave way.
+
+    `is_new` is True until the file has been read as part of a table. `replaced_by` is the path of
+    the file that replaced it, and `reading` keeps the corrections of a replaced count table.
     """
 
     path: str
@@ -43,15 +44,17 @@ class Upload:
 
 @dataclass(frozen=True)
 class Draft:
-    """What the set-up screen is working on. It touches the analysis only when the user runs it.
+    """What the set-up screen is working on. It changes the analysis only when the user runs it.
 
-    `uploads` are in the order of their arrival. `base` is a stored table with no file behind it (an
-    example, or one from a .alto file), to which uploads add metadata; it waits in `replaced_base`
-    while an upload holds the counts. `source` is the table as read, or None until it has been.
-    `changes` holds the fields of the plan that a stopped run had asked for, and `typed` the form's
-    changed fields as they were at `typed_at`.
-    `revision` changes with every edit but typing, so that Run can say which draft it showed.
-    `auto_name` is the name that the files suggested, once any of them could be read.
+    `uploads` are in the order of their arrival. `base` is a stored table that has no uploaded file
+    (an example, or one from a .alto file), to which uploads add metadata. It is moved to
+    `replaced_base` while an upload supplies the counts. `source` is the table as read, or None if
+    it has not been read yet.
+
+    `changes` holds the fields of the plan that a stopped run had asked for, and `typed` holds the
+    form's changed fields as they were at `typed_at`. `revision` changes with every edit except
+    typing, so that Run can say which draft it showed. `auto_name` is the name that the files
+    suggested, once any of them could be read.
     """
 
     uploads: tuple[Upload, ...] = ()
@@ -104,12 +107,15 @@ class Run:
 
 @dataclass(frozen=True)
 class Record:
-    """`source` and `table` name stored tables, and `shelf` a folder of results, once it has run.
+    """One analysis in the store. Its field names are the keys of record.json.
 
-    `inputs` is the draft as it was run. `previous` is the finished run that Cancel goes back to,
-    and `origin` the id of the analysis that this one is a changed copy of.
-    `earlier` holds the shelves of its earlier runs, so that going back to those refits nothing.
-    `attached` names a stored table for each role, and `share` is the token of its read-only link.
+    Once it has run, `source` and `table` name stored tables, and `shelf` is the key of its
+    `ResultCache`. `earlier` holds the cache keys of its earlier runs, so that going back to their
+    settings refits nothing.
+
+    `inputs` is the draft as it was run. `previous` is the finished run that Cancel goes back to.
+    `origin` is the id of the analysis that this one is a changed copy of. `attached` names a stored
+    table for each role, and `share` is the token of the read-only link.
     """
 
     id: str
@@ -136,7 +142,7 @@ class Record:
 
     @property
     def drafts(self) -> list[Draft]:
-        """Everything of this analysis that refers to uploads."""
+        """Every draft of this record that can refer to uploads."""
         return [self.draft, self.inputs, *([self.previous.inputs] if self.previous else [])]
 
     @property

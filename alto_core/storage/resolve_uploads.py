@@ -1,9 +1,9 @@
 """Read a draft's uploads, and decide which older files the new ones replace.
 
-1. Files that are named like a gamma or a beta are models.
-2. New files are read with the others. If they do not fit in, but are a count table on their own,
-   the old counts give way to them.
-3. Each metadata or taxonomy file gets its own result, and replaces the one file that it corrects.
+First, files that are named like a gamma or a beta are taken as models. Next, new files are read
+together with the others. If they cannot be combined with them, but are a count table on their own,
+they replace the old counts. Last, each metadata or taxonomy file gets its own result, and replaces
+the one older file that it corrects.
 """
 
 from dataclasses import asdict, dataclass, replace
@@ -31,7 +31,7 @@ _FEW_COLUMNS = 20
 
 @dataclass(frozen=True)
 class _Attempt:
-    """One reading of some files. `roles` and `names` are by each upload's path."""
+    """One attempt to read some files. `roles` and `names` are keyed by each upload's path."""
 
     outcome: CountTable | InputError
     roles: dict[str, str]
@@ -52,12 +52,12 @@ class _Attempt:
 def resolve(
     _paths: list[Path], store: Store, id: str, draft: Draft
 ) -> tuple[Draft, CountTable | InputError]:
-    """The draft with each file's role and result, and what its files read as."""
+    """Return the draft with each file's role and result, and the outcome of reading its files."""
     return _Resolver(store, store.folder(id) / "files").resolve(_with_models(draft))
 
 
 def given_roles(files: list[Upload]) -> dict[str, str]:
-    """The roles that were set, by the names under which the files are read."""
+    """Return the roles that were set, keyed by the names under which the files are read."""
     names = numbered_names(file.name for file in files)
     return {name: file.role for name, file in zip(names, files, strict=True) if file.role}
 
@@ -115,12 +115,15 @@ class _Resolver:
             if draft.table_files == old and len(old) == len(unset):
                 return draft, alone
         elif isinstance(alone.outcome, AmbiguousInput):
-            pass  # An answer corrects the counts, so only the file that holds them may ask.
+            # The user's answer is applied to the counts, so only the count file may raise a
+            # question.
+            pass
         elif alone.blamed(unset) and not together.blamed(unset):
             return draft, alone
         attempt = self._read(draft.table_files, draft.reading, draft.base)
         if len(old) == 1 and not attempt.having(old, "counts"):
-            # Left to guess, the reader takes another file for the counts, or cannot choose.
+            # Set the role explicitly. Otherwise the reader takes another file for the counts, or
+            # cannot choose.
             draft = edited(draft, old, role="counts")
             attempt = self._read(draft.table_files, draft.reading)
         return draft, attempt
@@ -141,7 +144,7 @@ class _Resolver:
     def _count_files(
         self, alone: _Attempt, new: list[Upload], table: CountTable | None
     ) -> list[Upload]:
-        """Those of the new files that hold a count table, even if it has a fault."""
+        """Return the new files that hold a count table, including tables that have an error."""
         if told := [file for file in new if file.role == "counts"]:
             return told
         if isinstance(alone.outcome, NoCounts):
@@ -155,7 +158,7 @@ class _Resolver:
         return [file for file in counts if not COMPANION_NAME.match(file.name)]
 
     def _refuse_second_table(self, together: _Attempt, new: list[Upload]) -> _Attempt:
-        """A count table with a fault must not pass for metadata of the table beside it."""
+        """Keep a count table that has an error from being accepted as metadata of another table."""
         for file in together.having(new, *COMPANIONS):
             if self._looks_like_counts(file, together.table):
                 alone = self._read([file], ReadOptions())
@@ -202,7 +205,7 @@ class _Resolver:
         return draft
 
     def _joined(self, table: CountTable, file: Upload, role: str) -> CountTable:
-        """The table with this file's columns alone."""
+        """Return the table with only this file's columns joined to it."""
         bare = replace(table, metadata=None, taxonomy=None)
         return with_companion(bare, self.folder / file.path, role)
 
@@ -264,7 +267,7 @@ def _roles(table: CountTable, names: list[str]) -> dict[str, str]:
 
 
 def _corrected(new: Upload, older: list[Upload], columns: dict[str, set[str]]) -> list[Upload]:
-    """The one older file that `new` is a version of: by its name, or else by its columns."""
+    """Find the one older file that `new` is a version of, by its name or else by its columns."""
 
     def likeness(old: Upload) -> tuple[bool, float]:
         ours, theirs = columns[new.path], columns[old.path]

@@ -25,9 +25,10 @@ from .store import Store
 def run(store: Store, record: Record, source: str, plan: Plan, *, refit: bool = False) -> Record:
     """Make `plan` the analysis of the stored table `source`, and queue the models that it lacks.
 
-    Returns the record that runs. That is a copy where running in place would lose or expose
-    something: for another study's table, or where models would go that are named, shared,
-    imported or an earlier solver's. `refit` asks for a copy that today's solver fits in full.
+    Returns the record that runs. That is a copy whenever running in place would lose or expose
+    something: if the table is another study's, or if the run would discard models that are named,
+    shared, imported or fitted by an earlier solver. `refit` asks for a copy in which the current
+    solver fits every model.
     """
     before, table = record.plan, store.table(source)
     same_study = record.source is None or same_counts(store.table(record.source), table)
@@ -42,8 +43,8 @@ def run(store: Store, record: Record, source: str, plan: Plan, *, refit: bool = 
     plan, results_key = analysis.plan, record.shelf
     opened = store.open(record) if results_key else None
     if refit or not (opened and same_study and keeps_models(opened, analysis)):
-        # An owner's fits are reused for that owner alone: an instant result would tell anyone
-        # else that this table has been here before.
+        # The key includes the owner, so fits are never reused between owners. An instant result
+        # would reveal that someone else has analysed the same table.
         results_key = digest(record.owner, counts_digest(analysis.table), plan.fit, SOLVER_VERSION)
         plan = replace(plan, extended_from=None)
         is_kept = before.imported or before.topic_names or before.topic_colors or record.share
@@ -66,7 +67,7 @@ def run(store: Store, record: Record, source: str, plan: Plan, *, refit: bool = 
 
 
 def only_annotates(store: Store, record: Record, source: str, plan: Plan) -> bool:
-    """Whether a run keeps imported models, since it changes something else than the fit."""
+    """Whether a run keeps its imported models, because it changes nothing about the fit."""
     before = record.plan
     return bool(
         before.imported
@@ -81,20 +82,20 @@ def is_finished(store: Store, record: Record) -> bool:
 
 
 def finished_models(store: Store, record: Record) -> list[bool]:
-    """Whether each model of a run is there. This opens no table."""
+    """Whether each model of a run has been stored. This does not open the table."""
     results = store.result_cache(str(record.shelf))
     return [task.name in results for task in model_tasks(record.plan)]
 
 
 def _inputs(record: Record, source: str) -> Draft:
-    """The files behind the table `source`, as the analysis will keep them."""
+    """Return the files that the table `source` was read from, as the analysis will keep them."""
     known = (draft for draft in (record.draft, record.inputs) if draft.source == source)
     draft = next(known, Draft(base=source, source=source))
     return replace(draft, changes={}, typed={})
 
 
 def _without_spare_files(draft: Draft) -> Draft:
-    """Another study has no use for the files of the one that it was dropped on."""
+    """Remove the files of the earlier study from a draft that now holds a different study."""
     files = (file for file in draft.uploads if file.is_active and file.found != "unused")
     return replace(draft, uploads=tuple(files), replaced_base=None)
 
@@ -110,7 +111,7 @@ def _with_run(record: Record, run: Run) -> Record:
 def _branch(
     store: Store, record: Record, inputs: Draft, plan: Plan, same_study: bool
 ) -> tuple[Record, Plan]:
-    """A new analysis that takes over the set-up screen's work, and the plan that suits it."""
+    """Create an analysis that takes over the draft, and return it with a plan adjusted for it."""
     name, plan = plan.name, replace(plan, topic_names={}, topic_colors={})
     if not same_study:
         if name == record.plan.name:
@@ -164,15 +165,16 @@ def _copy(store: Store, record: Record, **kept: Any) -> Record:
 
 
 def cancel(store: Store, id: str) -> bool:
-    """Stop a fit. Returns whether that put back a finished analysis.
+    """Stop a fit, and return whether that restored an earlier, finished run.
 
-    If so, the set-up of the stopped run stays in the draft, as changes that were not run.
+    If it did, the set-up of the stopped run stays in the draft, as changes that were not run.
     """
 
     def restored(record: Record) -> Record:
         assert record.previous is not None
         changes = changed_fields(record.previous.plan, record.plan) | record.draft.changes
-        for name in ("files", "reading"):  # These follow from the draft's uploads.
+        # These fields are derived from the draft's uploads, so they are not kept as changes.
+        for name in ("files", "reading"):
             changes.pop(name, None)
         draft = replace(record.draft, changes=changes, revision=secrets.token_hex(8))
         return replace(_with_run(record, record.previous), draft=draft, previous=None)
@@ -188,7 +190,7 @@ def cancel(store: Store, id: str) -> bool:
 
 
 def resume(store: Store, record: Record) -> None:
-    """Queue the models that an analysis lacks, and behind them the held-out scores."""
+    """Queue the models that an analysis lacks, and after them the held-out scores."""
     analysis = store.open(record)
     if any(task.name not in analysis.results for task in analysis.model_tasks):
         store.queue.submit(record, analysis.model_tasks)
@@ -199,11 +201,12 @@ def resume(store: Store, record: Record) -> None:
 
 
 def extend_range(store: Store, id: str) -> None:
-    """Take the next step in extending an open range: queue the new models, or else adopt them.
+    """Take the next step in extending an open K range.
 
-    The plan changes last, so an analysis that can be browsed never lacks a model.
+    The first step queues the new models, and the second adds them to the plan once they exist.
+    Because the plan changes last, an analysis that can be browsed never lacks a model.
     """
-    # The scores may be missing yet, the analysis deleted or the queue full.
+    # The scores may not exist yet, the analysis may have been deleted, or the queue may be full.
     with suppress(Pending, InputError):
         if not (record := store.record(id)).plan.open_range:
             return
@@ -216,7 +219,9 @@ def extend_range(store: Store, id: str) -> None:
         with store.lock():
             now = store.record(id)
             if (now.plan, now.table, now.shelf) != (record.plan, record.table, record.shelf):
-                return  # The analysis screen asks again, for the analysis as it now is.
+                # The analysis has changed meanwhile. The analysis screen will ask again for the new
+                # one.
+                return
             if all(task.name in wider.results for task in tasks):
                 store.change_plan(id, lambda _: wider.plan)
             elif not store.queue.failure(store.queue.job_id(record, tasks)):
@@ -238,11 +243,11 @@ def keep_finished(store: Store, record: Record) -> None:
 
 
 def adopt(store: Store, record: Record, analysis: Analysis, draft: Draft | None = None) -> Record:
-    """Make an analysis from elsewhere this record's. `draft` has the uploads that it came from."""
+    """Store an imported analysis in this record. `draft` has the uploads that it came from."""
     table = store.put_table(analysis.table)
     source = store.put_table(analysis.source or analysis.table)
     attached = {role: store.put_table(other) for role, other in analysis.attached.items()}
-    # A shelf of its own, since nothing vouches that these results are what a fit would give.
+    # Use a private result cache, because nothing proves that a fit would give these results.
     results_key = secrets.token_hex(16)
     store.result_cache(results_key).update(analysis.results)
     inputs = replace(draft or Draft(base=source), source=source, changes={}, typed={})

@@ -28,7 +28,7 @@ def share(store: Store, id: str) -> Record:
 
 
 def revoke(store: Store, id: str) -> Record:
-    """End an analysis's link for good. Sharing again makes another."""
+    """Disable an analysis's link permanently. Sharing it again makes a different link."""
     return store.update(id, lambda record: replace(record, share=None))
 
 
@@ -43,9 +43,10 @@ def shared_record(store: Store, token: str) -> Record:
 
 
 def visitors_may_start(analysis: Analysis, task: Task) -> bool:
-    """Whether a link's holders may have this computed. Such tasks are few, and fit no model.
+    """Whether a visitor with a read-only link may start this task.
 
-    They are the standard views, and those that the owner has computed at another K.
+    Only a few tasks qualify, and none of them fits a model: the standard views, and those that the
+    owner has computed at another K.
     """
     if kind_named(task.kind).open_to_visitors(task.params):
         return True

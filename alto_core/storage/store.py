@@ -66,7 +66,8 @@ class Store:
         self.root, self.memory_limit = root.resolve(), memory_limit or default_limit()
         for folder in _FOLDERS:
             (self.root / folder).mkdir(parents=True, exist_ok=True, mode=0o700)
-        # A folder that holds other things is not ours to close. Our parts of it are private anyway.
+        # Restrict the folder's permissions only if it holds nothing but Alto's files. Alto's
+        # subfolders are private in either case.
         if {path.name for path in self.root.iterdir()} <= {*_FOLDERS, "secret", "token"}:
             with suppress(PermissionError):
                 self.root.chmod(0o700)
@@ -81,7 +82,7 @@ class Store:
         return Store, (self.root, self.memory_limit)
 
     def lock(self) -> FileLock:
-        """Held while records change, or while what they refer to is added or removed."""
+        """The lock to hold while changing records, or adding or removing what they refer to."""
         return FileLock(self.root / "run" / "store.lock", is_singleton=True)
 
     def secret(self, name: str = "secret") -> str:
@@ -133,7 +134,7 @@ class Store:
         return record
 
     def change_draft(self, id: str, change: Callable[[Record], Draft]) -> Record:
-        """Change what the set-up screen holds, which is no change to an analysis that has run."""
+        """Change the draft. For an analysis that has run, this does not count as an update."""
         with self.lock():
             old = self.record(id)
             if (draft := change(old)) == old.draft:
@@ -144,9 +145,10 @@ class Store:
         return record
 
     def upgrade(self) -> None:
-        """Raise every record to today's format, so that an older Alto refuses it.
+        """Rewrite every record in the current format, so that an older Alto refuses it.
 
-        Results are added without any change to a record, and an older Alto would misread them.
+        This cannot wait until a record changes: results are added without changing the record, and
+        an older Alto would misread them.
         """
         with self.lock():
             for record in self.records():
@@ -167,12 +169,13 @@ class Store:
             self.release(_uses(gone))
 
     def release(self, keys: set[str]) -> None:
-        """Remove those of these tables, shelves and share tokens that nothing refers to."""
+        """Remove those of these tables, result caches and share tokens that nothing refers to."""
         with self.lock():
             records = self._all_records() if keys else []
             if None in records:
-                return  # It might refer to any of them.
-            # A queued job opens the analysis as it stood, tables and all.
+                # A record that cannot be read might refer to any of them, so remove nothing.
+                return
+            # A queued job opens the analysis as it was when queued, so its tables are still in use.
             queued = [_tables(job.record) for job in self.queue.jobs()] if keys else []
             for key in keys.difference(*map(_uses, filter(None, records)), *queued):
                 (self.root / "tables" / f"{key}.zip").unlink(missing_ok=True)
@@ -199,13 +202,13 @@ class Store:
             raise InputError("This analysis has not been run yet.")
         attached = {role: self.table(key) for role, key in record.attached.items()}
         plan = record.plan
-        # What an open analysis remembers depends on its columns' types.
+        # The values that an open analysis keeps in memory depend on its columns' types.
         columns = Plan(ks=plan.ks, subject=plan.subject, types=plan.types, orders=plan.orders)
         opened = self._opened(record.table, record.shelf, msgspec.json.encode(columns))
         return replace(opened, plan=plan, attached=attached)
 
     def _all_records(self) -> list[Record | None]:
-        """None stands for a record that cannot be read. It must not hide everyone else's."""
+        """List every record, with None for an unreadable one, so that it cannot hide the others."""
         found: list[Record | None] = []
         for path in self.root.glob("analyses/*/record.json"):
             try:
@@ -218,7 +221,7 @@ class Store:
         return found
 
     def _replace(self, old: Record, record: Record) -> None:
-        """Write a record, and then remove what it alone referred to."""
+        """Write a record, and then remove whatever only its old version referred to."""
         files = self.folder(old.id) / "files"
         if not all((files / path).exists() for path in record.upload_paths - old.upload_paths):
             raise InputError("A file was removed while that was being saved. Try again.")
@@ -257,13 +260,13 @@ class Store:
 def _kept_in_memory(
     load: Callable[..., Any], room: float, size: Callable[[Any], int]
 ) -> Callable[..., Any]:
-    # However large, the latest one is kept: each click would otherwise load it again.
+    # Always keep the latest entry, however large. Otherwise every click would load it again.
     cache: LRUCache[Any, Any] = LRUCache(room, getsizeof=lambda value: min(size(value), room))
     return cached(cache, condition=threading.Condition())(load)
 
 
 def _bytes(table: CountTable, topics: int = 0) -> int:
-    """Roughly: the counts, the annotated IDs, and three alignments of so many topics."""
+    """Estimate the bytes of the counts, the annotated IDs, and three alignments of the topics."""
     rows = sum(table.counts.shape)
     return 2**22 + 12 * table.counts.nnz + rows * (1000 + 16 * topics) + 150 * topics**2
 

@@ -1,4 +1,4 @@
-"""Clear what was abandoned. Nothing that a run analysis uses is ever touched."""
+"""Delete abandoned files. Nothing is deleted that an analysis which has run still uses."""
 
 import shutil
 import time
@@ -50,7 +50,8 @@ def sweep(store: Store) -> None:
             {path.stem for kind in ("tables/*.zip", "results/*") for path in older(kind, _HOUR)}
         )
     litter = older("**/.*.partial", _DAY)
-    if not store.queue.jobs():  # Leases and attempts: however old, a job may be using them.
+    # Delete leases and attempts only when there are no jobs, since a job may use even old ones.
+    if not store.queue.jobs():
         litter += older("run/*-*-*.*", _DAY)
     for path in litter:
         path.unlink(missing_ok=True)

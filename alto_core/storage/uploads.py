@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..tables.limits import MAX_UPLOAD_BYTES, check_bytes
 from .store import Store
 
-# Where a table waits until it is attached to the analysis.
+# The folders in which an uploaded table is kept until it is attached to the analysis.
 PLACES = ("reference", "second", "new")
 
 
@@ -40,8 +40,10 @@ def receive_chunk(
     stored = [path for path in files.rglob("*") if path.is_file() and path != partial]
     is_stored = any(path.name == name and path.stat().st_size == size for path in stored)
     if offset and is_stored and not partial.exists():
-        return None  # The last chunk again: its answer was lost.
-    # Files that only the finished analysis still needs do not count: no user could remove them.
+        # The browser sent the last chunk again, because it did not receive the response.
+        return None
+    # Files that only the finished run still needs do not count towards the limit, because the user
+    # cannot remove them.
     record = store.record(id)
     kept = record.upload_paths - {file.path for file in record.draft.uploads}
     total = size + sum(path.stat().st_size for path in set(stored) - {files / p for p in kept})
@@ -53,7 +55,8 @@ def receive_chunk(
             file.truncate(offset)  # A chunk may be sent twice after a dropped connection.
             shutil.copyfileobj(chunk, file)
     except OSError:
-        partial.unlink(missing_ok=True)  # Or it would keep a full disk full.
+        # Remove the partial file, which would otherwise keep a full disk full.
+        partial.unlink(missing_ok=True)
         raise
     received = partial.stat().st_size
     if received > size:

@@ -49,7 +49,10 @@ def drain(store: Store, queue_name: str, machine: str = "local") -> None:
 
 
 def _try_suspects(store: Store, queue_name: str) -> None:
-    """A task's last try runs alone: it has all the memory, and takes no other down with it."""
+    """Run each task that is on its last try by itself.
+
+    It then has all the memory, and if it crashes the worker, no other task is interrupted.
+    """
     for job in store.queue.in_turn(queue_name):
         for task in store.queue.remaining(job):
             if store.queue.attempt(job, task).tries >= _MAX_TRIES - 1:
@@ -59,7 +62,7 @@ def _try_suspects(store: Store, queue_name: str) -> None:
 
 
 def _claim(store: Store, jobs: list[Job]) -> tuple[Job, Task, FileLock] | None:
-    """Lease the next task that nobody holds, and retire finished jobs on the way."""
+    """Lease the next task that no worker holds. Finished jobs are removed along the way."""
     for job in jobs:
         if not (remaining := store.queue.remaining(job)):
             _retire(store, job)
@@ -73,7 +76,10 @@ def _claim(store: Store, jobs: list[Job]) -> tuple[Job, Task, FileLock] | None:
 
 
 def _retire(store: Store, job: Job) -> None:
-    """What follows from a job is done before it leaves the queue, so a killed worker loses none."""
+    """Remove a finished job from the queue.
+
+    Its follow-up work is done first, so that none of it is lost if the worker is killed.
+    """
     try:
         if job.kind.may_extend_range:
             extend_range(store, job.record.id)
@@ -119,11 +125,12 @@ def _attempt(store: Store, job: Job, task: Task) -> None:
     finally:
         queue.note_attempt(job, task, None)
         if not store.folder(job.record.id).exists():
-            store.release({str(job.record.shelf)})  # It was deleted while this result was written.
+            # The analysis was deleted while this result was being written.
+            store.release({str(job.record.shelf)})
 
 
 def explain(error: Exception) -> str:
-    """What to tell the user about an error. Those that are not theirs to mend go to the log."""
+    """Return the message to show for an error. Errors that the user cannot fix are logged."""
     if isinstance(error, InputError):
         return str(error)
     if isinstance(error, MemoryError):

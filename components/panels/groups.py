@@ -39,7 +39,7 @@ def _column(scene: Scene) -> str:
         return asked
     if not names or (frame := analysis.table.metadata) is None:
         return ""
-    # By the largest model, so that the chart keeps its column from one K to the next.
+    # Choose by the largest model, so that the chart keeps its column from one K to the next.
     return analysis.cached(_leading_column, analysis.models[-1], frame, names)
 
 
@@ -110,11 +110,11 @@ def _draw_associations(scene: Scene) -> Drawing:
     try:
         found = association_table(scene.analysis, scene.model.name)
     except InputError as error:
-        # The choice of subject may be the cause, so it stays within reach.
+        # The subject column may have caused the error, so keep showing the control that sets it.
         return Drawing(content=[line, html.P(str(error), className="empty")])
     few = f"A test needs {MIN_SUBJECTS} {_observation_noun(scene)}s on each side"
     hint = f"{few}, so these differences are only described. Click a row."
-    notes = ["Each column is taken alone, so one may stand in for another."]
+    notes = ["Each column is tested separately, so its effect may be due to a related column."]
     if tests := found["q"].count():
         hint = (
             f"{(found['q'] <= FALSE_DISCOVERY_RATE).sum()} of {tests:,} tests passed at a "
@@ -124,7 +124,7 @@ def _draw_associations(scene: Scene) -> Drawing:
             notes.append(f"{few}.")
     if len(found) > _ROWS:
         notes.append(f"Showing the first {_ROWS}; the exported table has all.")
-    # A large difference that cannot be tested says more than a test that failed.
+    # List a large difference that cannot be tested above the tests that were not significant.
     leads = (found["q"] <= FALSE_DISCOVERY_RATE) | (found["p"].isna() & (found["explained"] > 0.5))
     listed = pd.concat([found[leads], found[~leads]])
     content = [line, _association_rows(scene, listed.head(_ROWS)), html.Small(" ".join(notes))]

@@ -1,4 +1,4 @@
-"""Does it replicate? Two sets of samples fitted apart, and the topics that both give."""
+"""The replication card: fit two cohorts separately, and show the topics that both give."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -30,17 +30,20 @@ SECOND = Attachment(
 )
 _MAX_LEVELS = 30
 _HALVES = "halves"
-# Smaller halves bear so few topics that their failure to agree would say nothing.
+# Smaller halves support so few topics that a disagreement between them would mean nothing.
 _LEAST_HALF = 4 * SAMPLES_PER_TOPIC
 _HINT = (
-    "Each side was fitted alone, and its topics split towards the middle, in the colours of the "
-    "flow above. Lines join them to their verdicts; a short one is a match at another K."
+    "Each side was fitted separately. K increases towards the middle, and colours follow the "
+    "flow above. Lines join topics to their verdicts; a short line means a match at another K."
 )
 
 
 @dataclass(frozen=True)
 class Options:
-    """`replicate_run` names the sides that the user asked to fit. A K of 0 is each side's own."""
+    """`replicate_run` names the comparison that the user asked to fit.
+
+    If `replicate_k` is 0, each cohort is judged at its own suggested K.
+    """
 
     replicate_by: str = ""
     replicate_level: str = ""
@@ -49,7 +52,7 @@ class Options:
 
 
 def _levels(scene: Scene) -> dict[str, list[str]]:
-    """The columns that can part the samples, with their levels."""
+    """Return the columns that can split the samples into two cohorts, with their levels."""
     frame = scene.analysis.table.metadata
     return {} if frame is None else scene.analysis.cached(_usable_columns, frame)
 
@@ -60,7 +63,11 @@ def _usable_columns(frame: pd.DataFrame) -> dict[str, list[str]]:
 
 
 def _choices(scene: Scene) -> dict[str, str]:
-    """The ways to make two sides. Those that should agree come first: arms or sites need not."""
+    """Return the ways to form two cohorts.
+
+    True replicates come first, because their topics should agree. Those of treatment arms or body
+    sites need not.
+    """
     analysis, subject = scene.analysis, scene.analysis.subject
     half = analysis.cached(first_half, analysis.table, subject).sum()
     can_halve = min(half, len(analysis.table.samples) - half) >= _LEAST_HALF
@@ -111,7 +118,7 @@ def _controls(scene: Scene) -> list[ui.Node]:
 
 
 def _fitted_ks(scene: Scene) -> list[int]:
-    """Those at which a side can be judged, once both sides are fitted."""
+    """Return the Ks at which the cohorts can be compared, or [] until both have been fitted."""
     with suppress(InputError):
         first, second = cohort_task.tasks(scene.analysis, *_chosen(scene))
         if all(task.name in scene.analysis.results for task in first + second):
@@ -175,7 +182,8 @@ def _list(result: Replication, colors: dict[int, str]) -> ui.Node:
 def _notes(scene: Scene, result: Replication) -> str:
     (a, b), subject = result.cohorts, scene.analysis.subject
     notes = [
-        "Each innermost topic was sought in every model of the other side. Divergence runs from 0 "
+        "Each topic next to the middle was compared with the topics of every model of the other "
+        "side. Divergence runs from 0 "
         f"(identical) to 1. A pair recurs if its divergence is under {RECURS:.0%} of that to the "
         "nearest other topic."
     ]

@@ -39,9 +39,9 @@ _OWNERS_ONLY = (
 class Drawing:
     """What a card shows.
 
-    `hint` is the one sentence on how to read it. `table` makes the numbers behind it, for export.
-    `content` stands below `figure`, or in its place. With `pending`, the figure is a stand-in, and
-    the progress of that work takes the hint's place.
+    `hint` is one sentence on how to read it. `table` returns the numbers behind it, for export.
+    `content` is shown below `figure`, or instead of it. If `pending` is set, the figure is
+    temporary, and the progress of the pending work is shown instead of the hint.
     """
 
     hint: ui.Node = ""
@@ -55,8 +55,10 @@ class Drawing:
 class Card:
     """A titled chart. `span` is its share of a wide window, in sixths.
 
-    The `steady` fields among its needs change only its controls.
-    `config` is added to Plotly's. `callbacks` registers any of the card's own, for actions.
+    `needs` lists every field of the URL that `draw` or `controls` reads, and a test checks that
+    none is missing. A change to one of the `steady` fields among them redraws only the controls.
+    `config` is added to Plotly's config. `callbacks` registers the card's own callbacks, for
+    actions.
     """
 
     id: str
@@ -165,7 +167,7 @@ class Region:
         return html.Div(parts, className="region", **_watching(self.id, self.needs, scene.query))
 
     def placeholder(self) -> ui.Node:
-        """Empty, for the page to ask for once what is in view has been drawn."""
+        """Return an empty region, which the page fills after it has drawn what is in view."""
         parts = [html.Div(id=self.id), ui.action_store(f"{self.id}-ask")]
         watching = _watching(self.id, self.needs, dict.fromkeys(self.needs, "?"))
         return html.Div(parts, className="region", key=str(time.time_ns()), **watching)
@@ -181,7 +183,7 @@ def open_scene(store: Store, handle: str, query: Query) -> Scene:
 
 
 def wait_for(store: Store, scene: Scene, pending: Pending, words: str = "Computing…") -> ui.Node:
-    """Queue the work that a card lacks, and show how it stands."""
+    """Queue the tasks that a card is waiting for, and show their progress."""
     record = access.record(store, scene.handle)
     job = store.queue.job_id(record, pending.tasks)
     retry = ui.action("Try again", "retry", job) if scene.editable else None
@@ -190,7 +192,7 @@ def wait_for(store: Store, scene: Scene, pending: Pending, words: str = "Computi
     if not (scene.editable or store.queue.is_queued(job)):
         if not all(visitors_may_start(scene.analysis, task) for task in pending.tasks):
             return html.P(_OWNERS_ONLY, className="empty")
-        # One job at a time, so that visitors cannot use up the owner's room in the queue.
+        # Visitors get one job at a time, so that they cannot use up the owner's share of the queue.
         if ahead := store.queue.jobs(record.id):
             return ui.waiting(ahead[0].id, words)
     try:
@@ -214,7 +216,7 @@ def _on_ask(
 ) -> None:
     access.public_callback(app, f"{id}-ask")
 
-    # Each answer says which view it shows, so the page can tell if it came too late.
+    # Each response names the view that it shows, so the page can tell if it is out of date.
     @app.callback(
         [Output(f"{id}-part", "data-drawn"), *outputs],
         Input(f"{id}-ask", "data"),

@@ -1,7 +1,7 @@
 """Send the browser only what has changed in a card.
 
-The browser keeps a checksum of each thing that it was sent. What has not changed is then left
-alone, with any open menu or reply in it, and what has costs little to send and to parse.
+The browser keeps a checksum of each part that it was sent. An unchanged part is left alone, so any
+open menu or message in it stays. Only the changed parts have to be sent and parsed.
 """
 
 import re
@@ -14,7 +14,7 @@ import plotly.graph_objects as go
 from dash import Patch, no_update
 from dash.development.base_component import Component
 
-# The layout's properties, and then each trace's.
+# A checksum for each property: first of the layout, and then of each trace.
 Checksums = list[dict[str, int]]
 # The key of a `ui.action_store`, which is new each time.
 _ACTION_STORE_KEY = re.compile(rb'"key":"action_store-\d+"')
@@ -28,7 +28,7 @@ def unless_shown(nodes: Sequence[Any], shown: list[int] | None) -> tuple[list[An
 
 
 def update(figure: go.Figure, shown: Checksums | None = None) -> tuple[Any, Any]:
-    """What turns the `shown` figure into `figure`, and the new checksums."""
+    """Return the update that turns the `shown` figure into `figure`, and the new checksums."""
     whole = figure.to_dict()
     parts = [whole["layout"], *whole["data"]]
     sums = [{name: _checksum(_json(value)) for name, value in part.items()} for part in parts]
@@ -57,5 +57,6 @@ def _json(value: Any) -> bytes:
 
 
 def _checksum(text: bytes) -> int:
-    # Two sums in JavaScript's 53 bits: a collision would leave a stale chart on screen.
+    # Combine two checksums to fill the 53 bits of a JavaScript integer, because a collision would
+    # leave a stale chart on screen.
     return zlib.crc32(text) << 21 | zlib.adler32(text) % 2**21

@@ -29,7 +29,7 @@ class Scene:
     query: Mapping[str, str]
     handle: str = ""
     editable: bool = True
-    # For a saved chart: its own width, whatever the window's.
+    # The width of a saved chart, which does not depend on the window.
     chart_width: int | None = None
 
     @cached_property

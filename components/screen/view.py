@@ -29,7 +29,7 @@ class View:
 
 
 def parse(options: type[Options], query: Mapping[str, Any]) -> Options:
-    """A dataclass of options from a query. What is wrong or out of date gets its default."""
+    """Read a dataclass of options from a query. An invalid or outdated value gets its default."""
     values = {}
     for field in fields(options):  # type: ignore[arg-type]
         if field.name in query:

@@ -1,4 +1,4 @@
-"""The models of a replication: a task for each side and K."""
+"""The models of a replication: one task for each of the two cohorts at each K."""
 
 from typing import Any
 
@@ -21,7 +21,7 @@ from ..task import Arrays, Task, TaskKind, register
 from . import crossvalidation
 
 ROLE = "second"
-# In place of a column: random halves of the table.
+# Pass this instead of a column's name to compare random halves of the table.
 HALVES = ""
 
 
@@ -34,7 +34,7 @@ def check_refit(analysis: Analysis) -> None:
 
 
 def with_second(analysis: Analysis, second: CountTable, title: str = "the second") -> CohortPair:
-    """The analysis's table, and `second` at the same rank and depth."""
+    """Return the analysis's table and `second` as two cohorts, at the same rank and depth."""
     check_refit(analysis)
     plan, steps = analysis.plan, analysis.plan.preparation
     names = plan.name, title
@@ -55,7 +55,11 @@ def _pair(
 
 
 def cohorts(analysis: Analysis, column: str | None, level: str | None) -> CohortPair:
-    """One level of a column and the rest, or with no column, this study and the attached one."""
+    """Return the two cohorts to compare.
+
+    They are one level of `column` and the other samples. If `column` is None, they are this study
+    and the attached one.
+    """
     check_refit(analysis)
     if column == HALVES:
         return analysis.cached(halve_table, analysis.table, analysis.subject)
@@ -67,12 +71,15 @@ def cohorts(analysis: Analysis, column: str | None, level: str | None) -> Cohort
 
 
 def tasks(analysis: Analysis, column: str | None, level: str | None) -> list[list[Task]]:
-    """Each side's, by rising K. Against a second study, the first side's are the analysis's own."""
+    """Return each cohort's model tasks, in order of K.
+
+    In a comparison with a second study, the first cohort's tasks are the analysis's own.
+    """
     return _tasks(analysis, column, level, _solver(analysis, column, level))
 
 
 def solver_note(analysis: Analysis, column: str | None, level: str | None) -> str:
-    """Which solver fitted what, or "" if today's fitted both the sides and the analysis."""
+    """Say which solver fitted what, or return "" if the current solver fitted everything."""
     if (solver := _solver(analysis, column, level)) != SOLVER_VERSION:
         release = EARLIER_SOLVERS[solver]
         if set(analysis.solvers.values()) == {solver} or column is not None:
@@ -85,7 +92,10 @@ def solver_note(analysis: Analysis, column: str | None, level: str | None) -> st
 
 
 def _solver(analysis: Analysis, column: str | None, level: str | None) -> int:
-    """An earlier solver's comparison stands while it is complete. It is never added to."""
+    """Choose the solver version whose fits the comparison uses.
+
+    An earlier solver's fits are used only if all of them are stored. No fit is ever added to them.
+    """
     for solver in EARLIER_SOLVERS:
         first, second = _tasks(analysis, column, level, solver)
         if all(task.name in analysis.results for task in first + second if task.kind == KIND.name):
@@ -111,7 +121,10 @@ def _tasks(
 
 
 def _scoring_tasks(analysis: Analysis, column: str | None, level: str | None) -> list[Task]:
-    """Each side's held-out scores, which give its K. An earlier solver's comparison has none."""
+    """Return the tasks for each cohort's held-out scores, from which its K is chosen.
+
+    A comparison that an earlier solver fitted has none.
+    """
     if _solver(analysis, column, level) != SOLVER_VERSION:
         return []
     both, own = cohorts(analysis, column, level), crossvalidation.task(analysis)
@@ -136,7 +149,7 @@ def replication(
 
 
 def _compare(results: list[Arrays], both: CohortPair, n_scores: int, n_first: int) -> Comparison:
-    """`results` holds the held-out scores, then the first side's models, then the second's."""
+    """`results` holds the held-out scores, the first cohort's models, and then the second's."""
     held_out, fits = results[:n_scores], results[n_scores:]
     models = [
         [_model(cohort.table, arrays) for arrays in own]

@@ -1,7 +1,7 @@
-"""The held-out scores of every K, and the choice of K that they settle.
+"""The held-out scores of every K, and the K that they suggest.
 
-They are one task, which serves any K range. Imported models are judged by Alto's own fits of their
-table, as in `suggest_k`.
+The scores are one task, which serves any K range. For imported models, they come from Alto's own
+fits of the same table, as in `suggest_k`.
 """
 
 from typing import Any

@@ -21,7 +21,7 @@ _INSTANT_CELLS = 20_000
 
 
 def read_new(paths: list[Path], analysis: Analysis, **options: Any) -> CountTable:
-    """A table of new samples, the way up in which its features are the analysis's."""
+    """Read a table of new samples, oriented so that its features match the analysis's."""
     known = analysis.table.features.union(list(analysis.table.recipe.taxa), sort=False)
     return read_oriented(
         paths, lambda table: int((find_ids(table.features, known) >= 0).sum()), **options
@@ -29,12 +29,12 @@ def read_new(paths: list[Path], analysis: Analysis, **options: Any) -> CountTabl
 
 
 def check_new(table: CountTable, analysis: Analysis) -> None:
-    """Refuse a table that has nothing to place. One topic is enough to tell."""
+    """Refuse a table in which no sample can be placed. A one-topic model is enough to check."""
     place_samples(analysis.models[0], table)
 
 
 def projection(analysis: Analysis, model: str) -> Projection:
-    """Of the attached samples."""
+    """Return the memberships of the attached samples under the named model."""
     table = analysis.attached[ROLE]
     if table.counts.nnz <= _INSTANT_CELLS or not analysis.deferred:
         return analysis.cached(place_samples, analysis.model(model), table)

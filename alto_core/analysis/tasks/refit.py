@@ -1,4 +1,4 @@
-"""One K of one refit."""
+"""The task that fits one K of one refit, for the stability check."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from ..task import Arrays, Task, TaskKind, register
 
 
 def tasks(analysis: Analysis, refit: int, grouping: dict[str, str]) -> list[Task]:
-    """`grouping` is the analysis's, as it was when the work was asked for."""
+    """Return one refit's tasks. `grouping` is `Analysis.grouping` when the work was requested."""
     shared = {"refit": refit, **grouping, **solver_params(SOLVER_VERSION)}
     return [
         KIND.task({"k": k, **shared}, f"K{k}, refit {refit + 1}")

@@ -1,4 +1,7 @@
-"""What each refit says of the analysis's topics and of K: a few bytes, quick to read in a click."""
+"""Summarise each refit: which of the analysis's topics recur in it, and the K that it suggests.
+
+A summary is only a few bytes, so it is quick to read while answering a click.
+"""
 
 from typing import Any
 
@@ -17,8 +20,9 @@ def tasks(analysis: Analysis) -> list[Task]:
     plan = analysis.plan
     if plan.imported:
         raise InputError("These models were fitted elsewhere, so Alto cannot refit them.")
-    refit.refitter(analysis, analysis.subject)  # Refuses a table that is too small to halve.
-    # Alto 0.1.0's check of its own models stands while it is complete.
+    # This call raises an error if the table is too small to split in half.
+    refit.refitter(analysis, analysis.subject)
+    # If Alto 0.1.0 checked its own models, use those results as long as none is missing.
     earlier = _tasks(analysis, regularization=plan.regularization)
     if set(analysis.solvers.values()) == {FIRST_SOLVER} and _exist(analysis, earlier):
         return earlier
@@ -60,5 +64,5 @@ def compute(analysis: Analysis, params: dict[str, Any], checkpoint: Checkpoint) 
     return examine(analysis.models, fits)
 
 
-# It comes last, because it is long and starts without being asked for.
+# It has the lowest priority, because it is slow and starts without the user asking for it.
 KIND = register(TaskKind("stability", compute, priority=-1))

@@ -43,7 +43,7 @@ class Example:
         return self.steps[0].view
 
     def describes(self, plan: Plan) -> bool:
-        """Whether `plan` gives the models and alignment that the steps speak of."""
+        """Whether `plan` gives the models and the alignment that the guide's steps describe."""
         decisive = ("preparation", "fit", "ks", "method", "imported")
         return all(getattr(plan, name) == getattr(self.plan, name) for name in decisive)
 

@@ -24,7 +24,7 @@ class Source:
 
     @property
     def name(self) -> str:
-        """What a browser would save it as."""
+        """The file name under which a browser would save the download."""
         return self.path.rpartition("/")[2]
 
     def url(self, base_url: str = GITHUB) -> str:
@@ -40,7 +40,7 @@ class Source:
 def fetch(
     sources: Sequence[Source], folder: Path, *, base_url: str, uploads: Iterable[Path] = ()
 ) -> list[Path]:
-    """The files, in `folder`. One that is there already, or among `uploads`, needs no network."""
+    """Download the files into `folder`, except those already there or among `uploads`."""
     import pooch
 
     pooch.get_logger().setLevel("WARNING")

@@ -50,8 +50,8 @@ def open_simulation(store: Store, owner: str, *, alpha: float, switched: int) ->
 
 
 def _open(store: Store, owner: str, plan: Plan, table: Callable[[], CountTable]) -> Record:
-    """The owner's copy if they have left it as it was, and otherwise a new one."""
-    # Not the store's lock, which a download would hold for too long.
+    """Return the owner's copy of the example if it is unchanged, or else create a new one."""
+    # Use a separate lock, because a download would hold the store's lock for too long.
     with FileLock(store.root / "run" / f"example-{digest(plan.example)}.lock"):
         for record in store.records(owner):
             is_untouched = record.plan == plan and not record.upload_paths
