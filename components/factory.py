@@ -10,6 +10,7 @@ from alto_core.storage.store import Store
 from alto_core.storage.worker import explain
 
 from . import router, routes
+from .pages import demo
 from .server import access, background, children, sign_in
 from .server.settings import ASSETS, Settings
 from .ui import toast
@@ -45,7 +46,7 @@ def create_app(settings: Settings | None = None) -> Dash:
     app.layout = router.layout()
     for part in (access, sign_in, routes, router):
         part.register(app, store)
-    background.register(app, store, manager)
+    background.register(app, store, manager, demo.prepare)
     if settings.mode == "token" and multiprocess.current_process().name == "MainProcess":
         token = sign_in.password(settings, store)
         click.echo(f"No password is set. Sign in with this token:\n  {token}", err=True)

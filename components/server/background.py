@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, partial
 from importlib import import_module
@@ -76,7 +77,7 @@ def layout() -> list[dcc.Store]:
     ]
 
 
-def register(app: Dash, store: Store, manager: Any) -> None:
+def register(app: Dash, store: Store, manager: Any, prepare_demo: Callable[..., None]) -> None:
     for queue_name in QUEUES:
         app.callback(
             Output(f"drained-{queue_name}", "data"),
@@ -89,7 +90,7 @@ def register(app: Dash, store: Store, manager: Any) -> None:
 
     def start_caretaker() -> None:
         if not app.server.testing and started.acquire(blocking=False):
-            arguments = (app, store, manager)
+            arguments = (app, store, manager, prepare_demo)
             threading.Thread(target=_take_care, args=arguments, daemon=True).start()
 
     # Not at import: gunicorn may fork after that, and workers import the app again.
@@ -111,15 +112,13 @@ def _finish(store: Store, manager: Any) -> None:
         time.sleep(0.1)
 
 
-def _take_care(app: Dash, store: Store, manager: Any) -> None:
+def _take_care(app: Dash, store: Store, manager: Any, prepare_demo: Callable[..., None]) -> None:
     """Warm up while the user is choosing a file. Then see to what no open page is asking for."""
     with suppress(EOFError, OSError):  # Such as when Ctrl-C ends the fork server as it loads.
         manager.warm_up()
     import_module("ot")
     if (settings := app.server.config["ALTO"]).demo:
-        from ..pages import demo
-
-        demo.prepare(store, settings, partial(_finish, store, manager))
+        prepare_demo(store, settings, partial(_finish, store, manager))
     swept = 0.0
     while True:
         try:
