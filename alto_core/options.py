@@ -157,6 +157,12 @@ class Option:
     def value_in(self, settings: Any) -> Any:
         return reduce(getattr, self.path, settings)
 
+    def updated(self, old: Any, typed: Any) -> Any:
+        """The value of a choice that was `old`, once the user has typed another."""
+        if not self.merges:
+            return typed
+        return {key: value for key, value in (old | typed).items() if value}
+
     def write(self, value: Any) -> list[str]:
         """The command-line arguments that give `value`. "=" lets a value start with a dash."""
         if self.syntax.kind is bool:
@@ -210,6 +216,7 @@ def option(
         Write it in the replay command even when it has its default value.
     merges : bool, default False
         For a dict: the keys that are given update those of a saved plan, and the others stay.
+        A key that is given an empty value is removed.
     """
 
     def declare(name: str, annotation: Any) -> Option:

@@ -14,6 +14,7 @@ from alto_core.analysis import methods
 from alto_core.analysis.analysis import Analysis
 from alto_core.analysis.archive import write_analysis
 from alto_core.analysis.export import csv_bytes, file_stem, write_tables
+from alto_core.analysis.methods_statistics import associations_paragraph
 from alto_core.analysis.plan import ReadOptions
 from alto_core.analysis.replay import replay_caveat, replay_command
 from alto_core.analysis.task import Pending
@@ -98,7 +99,7 @@ def register(app: Dash, store: Store, api: Blueprint) -> None:
         analysis, model = scene.analysis, scene.model
         more = {
             "sample map": _map_paragraph(scene),
-            "tests under Groups": methods.associations_paragraph(analysis, model.name),
+            "tests under Groups": associations_paragraph(analysis, model.name),
             "topics' stability": methods.stability_paragraph(analysis),
         }
         return [
@@ -107,7 +108,7 @@ def register(app: Dash, store: Store, api: Blueprint) -> None:
                 methods.methods_paragraph(analysis, model.name),
             ),
             *(ui.copyable(f"If you report the {it}", more[it]) for it in more if more[it]),
-            ui.copyable("Command that replays it", replay_command(scene.analysis.plan), "code"),
+            ui.copyable("Command that replays it", replay_command(analysis), "code"),
             ui.notice(caveat, "warning") if (caveat := replay_caveat(analysis)) else None,
         ]
 

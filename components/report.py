@@ -15,7 +15,8 @@ from dash.development.base_component import Component
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
-from alto_core.analysis.methods import ASK_WHY, associations_paragraph, methods_paragraph
+from alto_core.analysis.methods import ASK_WHY, methods_paragraph
+from alto_core.analysis.methods_statistics import associations_paragraph
 from alto_core.analysis.replay import replay_caveat, replay_command
 from alto_core.analysis.task import Pending
 from alto_core.analysis.tasks import crossvalidation
@@ -87,7 +88,7 @@ def report(scene: Scene) -> str:
         ),
         models="".join(f'<option value="{escape(m)}">{escape(m)}</option>' for m in views),
         cards="".join(_CARD.format(span=c.span, id=c.id, title=c.title) for c in shown),
-        command=escape(replay_command(analysis.plan)),
+        command=escape(replay_command(analysis)),
         caveat=escape(replay_caveat(analysis)),
         data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
         plotly=get_plotlyjs(),

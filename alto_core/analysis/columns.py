@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..errors import InputError
+from ..options import Step, options_of
 from ..tables.column_types import type_of
 from ..tables.metadata.parsing import unparsed_cells
 from ..tables.retype import check_column, set_types, undecided_dates, written
@@ -12,11 +13,11 @@ from ..tables.table import CountTable
 from ..tables.wording import quoted
 from .plan import Plan
 
-FIELDS = ("subject", "time", "types", "orders")
+FIELDS = tuple(one.path[0] for one in options_of(Plan, Step.COLUMNS))
 
 
 def choices(plan: Plan) -> dict[str, Any]:
-    """The plan's `FIELDS`, to give to another plan."""
+    """The plan's choices about columns, as keywords for another plan."""
     return {name: getattr(plan, name) for name in FIELDS}
 
 
@@ -36,7 +37,10 @@ def check_columns(table: CountTable, plan: Plan) -> None:
 
 
 def fitting_choices(table: CountTable, plan: Plan) -> Plan:
-    """The plan without the choices that new metadata or a filter has left with no meaning."""
+    """The plan without its choices about columns or levels that this table does not have.
+
+    New metadata can remove a column, and a filter can remove a level.
+    """
     names = [] if table.metadata is None else list(table.metadata)
     types, orders = {}, {}
     for name in (name for name in names if name in plan.types or name in plan.orders):
@@ -55,7 +59,7 @@ def with_columns(table: CountTable, plan: Plan) -> CountTable:
     plan = fitting_choices(table, plan)
     table = set_types(table, plan.types, orders=plan.orders)
     name, metadata = plan.subject, table.metadata
-    # Among subjects 101 and 102, "103b" is one more, and not a missing number.
+    # A subject column such as 101, 102, 103b would be read as numbers, and 103b would be lost.
     if name and metadata is not None and unparsed_cells(written(table, name), metadata[name]):
         return set_types(table, {name: "identifier"})
     return table

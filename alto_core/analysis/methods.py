@@ -1,10 +1,13 @@
-"""An analysis in words for a paper."""
+"""The methods text: an analysis in words for a paper.
+
+This file has the main paragraph and the sentences about the models. `methods_data` has those about
+the table, and `methods_statistics` the paragraph about statistical tests.
+"""
 
 from contextlib import suppress
 from importlib.metadata import version
 
 from ..errors import InputError
-from ..insight.association import FALSE_DISCOVERY_RATE
 from ..maps.layout import Layout
 from ..maps.settings import METHODS, TRANSFORMS, MapSettings
 from ..models.gains import BAR, LOW_BAR
@@ -12,27 +15,18 @@ from ..models.model import TopicModel
 from ..models.refits import REFITS
 from ..models.settings import FitSettings
 from ..models.version import EARLIER_SOLVERS, FIRST_SOLVER, SOLVER_VERSION
-from ..tables.column_types import type_of
-from ..tables.metadata.parsing import unparsed_cells
-from ..tables.preparation import Preparation
-from ..tables.retype import written
-from ..tables.wording import counted, joined
+from ..tables.wording import joined
 from .analysis import Analysis
-from .export import association_table
+from .methods_data import metadata_sentences, preparation_sentences, reading_sentences
 from .plan import Plan, k_range
 from .solvers import fitted_earlier, ks_by_solver
 from .tasks import crossvalidation, stability
 
-# For the author of a paper, where the reported K is not the suggested one.
+# A prompt for the paper's author, added when the reported K is not the suggested one.
 ASK_WHY = " [say why you chose it]"
 _ALIGNMENT = (
     "Fukuyama J, Sankaran K, Symul L (2023). Multiscale analysis of count data through topic "
     "alignment. Biostatistics 24(4), 1045–1065."
-)
-_FDR = (
-    "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and "
-    "powerful approach to multiple testing. Journal of the Royal Statistical Society B 57(1), "
-    "289–300."
 )
 _POT = (
     "Flamary R et al. (2021). POT: Python Optimal Transport. Journal of Machine Learning "
@@ -41,25 +35,15 @@ _POT = (
 _WEIGHTS = {
     "product": "product weights, which link topics by the samples that they share",
     "transport": "entropic optimal transport between topics (cost 4 to the power of the "
-    "Jensen–Shannon divergence, regularisation {regularization:g}; Flamary et al., 2021)",
+    "Jensen–Shannon divergence, regularisation {regularization:.10g}; Flamary et al., 2021)",
     "exact": "exact optimal transport between topics (cost: Jensen–Shannon divergence; "
     "Flamary et al., 2021)",
 }
-_CODINGS = {
-    ("number",): "A linear trend was fitted for {}.",
-    ("date",): "A linear trend in days was fitted for {}.",
-    ("category", "ordered"): "The values of {} were treated as categories.",
+_ATTACHED = {
+    "reference": "Topics were compared with the reference profiles in “{}”.",
+    "second": "Topics were compared with those of a second study, “{}”.",
+    "new": "The samples of “{}” were placed in the models without refitting.",
 }
-_DESIGNS = {
-    "independent samples": "For {}, samples were treated as independent.",
-    "between subjects": "For {}, the regression was on subjects' means.",
-    "within subjects": "For {}, the regression had an intercept for each subject, and robust "
-    "errors were clustered by subject.",
-}
-_LEVELS = (
-    "Where a variable had more than two levels, each was compared with the rest, under a "
-    "Bonferroni correction."
-)
 
 
 def methods_paragraph(analysis: Analysis, model: str | None = None) -> str:
@@ -70,17 +54,21 @@ def methods_paragraph(analysis: Analysis, model: str | None = None) -> str:
         done = "analysed"
     sentences = [
         f"Topic models were {done} with Alto {version('alto-dashboard')}.",
-        *_preparation(plan.preparation, table.feature_noun, bool(plan.imported)),
+        *reading_sentences(plan.reading),
+        *preparation_sentences(plan.preparation, table.feature_noun, bool(plan.imported)),
         f"The table analysed had {len(table.samples):,} samples and {len(table.features):,} "
         f"{table.feature_noun}.",
+        *metadata_sentences(analysis),
         _imported(plan) if plan.imported else _fit(analysis),
+        *_open_range(plan),
     ]
     references = [] if plan.imported else [plan.fit.model_type.reference]
     if len(plan.ks) > 1:
         weights = _WEIGHTS[plan.method].format(regularization=plan.regularization)
         sentences.append(f"Topics were aligned across models (Fukuyama et al., 2023) by {weights}.")
-        references += [_ALIGNMENT, *[_POT] * (plan.method != "product")]
-    return "\n\n".join([" ".join([*sentences, *_choice(analysis, model)]), *sorted(references)])
+        references += [_ALIGNMENT, *([] if plan.method == "product" else [_POT])]
+    sentences += [*_choice(analysis, model), *_topic_names(analysis, model), *_attached(plan)]
+    return "\n\n".join([" ".join(sentences), *sorted(references)])
 
 
 def map_paragraph(settings: MapSettings, layout: Layout, model: TopicModel | None) -> str:
@@ -95,7 +83,7 @@ def map_paragraph(settings: MapSettings, layout: Layout, model: TopicModel | Non
     if fields.pop("scale", False):
         words += ", with features scaled to unit variance"
     rest = ", ".join(f"{name} = {value}" for name, value in fields.items() if value is not None)
-    # The notes say which settings had to shrink.
+    # The notes name any setting that was lowered because the table is small.
     return " ".join([f"{words} ({rest}).", *layout.notes])
 
 
@@ -112,22 +100,25 @@ def stability_paragraph(analysis: Analysis) -> str:
     return ""
 
 
-def _preparation(plan: Preparation, noun: str, imported: bool) -> list[str]:
-    steps = [f"kept samples whose {c} was {' or '.join(values)}" for c, values in plan.keep.items()]
-    chosen = [
-        (plan.exclude, f"left out {', '.join(plan.exclude)}"),
-        (plan.rank, f"summed features by {str(plan.rank).lower()}"),
-        (plan.min_depth, f"removed samples with a total under {plan.min_depth:,.10g}"),
-        (
-            plan.min_prevalence,
-            f"removed {noun} found in under {plan.min_prevalence * 100:g}% of samples",
-        ),
-        (plan.top, f"kept the {plan.top or 0:,} most {plan.top_by} {noun}"),
-        (plan.depth, f"scaled each sample to {plan.depth or 0:,} counts"),
-    ]
-    steps += [words for wanted, words in chosen if wanted]
-    when = "To match the models" if imported else "Before fitting"
-    return [f"{when}, we {joined(steps)}."] if steps else []
+def _open_range(plan: Plan) -> list[str]:
+    if plan.imported or not plan.open_range:
+        return []
+    rule = "to one past the largest K that cross-validation supported"
+    if plan.extended_from:
+        return [f"The range of K first ended at {plan.extended_from}, and was extended {rule}."]
+    return [f"The range of K was left open to extension, up {rule}."]
+
+
+def _topic_names(analysis: Analysis, model: str | None) -> list[str]:
+    """The names that the user gave to the topics of the reported model."""
+    names, n_topics = analysis.plan.topic_names, analysis.model(model).n_topics if model else 0
+    ids = {k: f"{model}/{k}" for k in range(1, n_topics + 1)}
+    named = [f"topic {k} “{names[id]}”" for k, id in ids.items() if id in names]
+    return [f"We named {joined(named)}."] if named else []
+
+
+def _attached(plan: Plan) -> list[str]:
+    return [words.format(plan.attached[r]) for r, words in _ATTACHED.items() if r in plan.attached]
 
 
 def _choice(analysis: Analysis, model: str | None) -> list[str]:
@@ -161,61 +152,6 @@ def _choice(analysis: Analysis, model: str | None) -> list[str]:
     return [f"{how}.", rule, found, *ending]
 
 
-def _n_subjects(analysis: Analysis) -> int:
-    frame, name = analysis.table.metadata, analysis.subject
-    return frame[name].nunique() if frame is not None and name else 0
-
-
-def _column_sentences(analysis: Analysis, names: list[str]) -> list[str]:
-    """How the tested columns were coded, where a reader could not tell from their names."""
-    table = analysis.table
-    assert table.metadata is not None
-    columns = {name: table.metadata[name] for name in names}
-    numbered = [n for n, c in columns.items() if n in analysis.plan.types or c.dtype.kind != "O"]
-    sentences = []
-    for kinds, words in _CODINGS.items():
-        if chosen := [name for name in numbered if type_of(columns[name]) in kinds]:
-            sentences.append(words.format(joined(chosen)))
-    for name, column in columns.items():
-        if lost := unparsed_cells(written(table, name), column):
-            cells = counted(len(lost), "unreadable value")
-            sentences.append(f"Analyses of {name} left out {cells}, such as “{lost[0]}”.")
-    return sentences
-
-
-def associations_paragraph(analysis: Analysis, model: str) -> str:
-    """How the model's `associations` were tested, with the reference, or "" if none were."""
-    try:
-        described = association_table(analysis, model)
-    except InputError:
-        return ""
-    if (found := described.dropna(subset="p")).empty:
-        return ""
-    sentences = [
-        f"At K = {analysis.model(model).n_topics}, each topic's share of a sample was regressed "
-        f"on each metadata variable in turn ({', '.join(sorted(set(found['column'])))})."
-    ]
-    if analysis.subject:
-        sentences.append(
-            f"The {_n_subjects(analysis):,} subjects were identified by {analysis.subject}."
-        )
-    sentences += _column_sentences(analysis, sorted(set(found["column"])))
-    for design, rows in found.groupby("design"):
-        sentences.append(_DESIGNS[str(design)].format(joined(sorted(set(rows["column"])))))
-    levels = found["contrast"].str.endswith(" vs the rest").any()
-    sentences += [
-        "Each slope was given the larger p-value of two t-tests, one with classical errors and one "
-        "with robust errors (HC2, or CR2 if clustered) and Bell–McCaffrey degrees of freedom.",
-        *[_LEVELS] * bool(levels),
-        f"The false-discovery rate over the {counted(len(found), 'test')} was controlled at "
-        f"{FALSE_DISCOVERY_RATE:.0%} (Benjamini and Hochberg, 1995).",
-    ]
-    if untested := sorted(set(described["column"]) - set(found["column"])):
-        units = "subjects" if analysis.subject else "samples"
-        sentences.append(f"Too few {units} differed in {joined(untested)} for a test.")
-    return f"{' '.join(sentences)}\n\n{_FDR}"
-
-
 def _imported(plan: Plan) -> str:
     return (
         f"Models with K = {k_range(plan.ks)} were fitted elsewhere [state the software and its "
@@ -236,7 +172,7 @@ def _fit(analysis: Analysis) -> str:
 
 
 def _first_search(fit: FitSettings) -> str:
-    """Describes stored models, so it stays as it is when the solver changes."""
+    """The search of Alto 0.1.0. It describes stored models, so do not update it."""
     starts = f"the best of {fit.starts} random starts" if fit.starts != 1 else "a random start"
     return f"Each model was fitted independently, from {starts} (seed {fit.seed})."
 

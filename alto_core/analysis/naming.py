@@ -6,6 +6,7 @@ import pandas as pd
 
 from ..errors import InputError
 from ..figures.palette import shade
+from .analysis import model_tasks
 from .plan import Plan
 
 MAX_NAME = 80
@@ -58,6 +59,21 @@ def recolor(plan: Plan, topics: pd.DataFrame, color: str) -> Plan:
     plan = replace(plan, topic_colors=_with(plan.topic_colors, topics, [color] * len(topics)))
     shades = [color and shade(color, step) for step in topics.groupby("m").cumcount()]
     return replace(plan, topic_colors=_with(plan.topic_colors, topics, shades))
+
+
+def topic_ids(plan: Plan) -> set[str]:
+    """The key in `topic_names` and `topic_colors` of each topic of the plan's models."""
+    tasks = model_tasks(plan)
+    return {f"{task.label}/{k + 1}" for task in tasks for k in range(task.params["k"])}
+
+
+def with_topics(plan: Plan, ids: set[str]) -> Plan:
+    """The plan with the names and colours of these topics only."""
+    names, colors = (
+        {id: value for id, value in given.items() if id in ids}
+        for given in (plan.topic_names, plan.topic_colors)
+    )
+    return replace(plan, topic_names=names, topic_colors=colors)
 
 
 def _with(given: dict[str, str], topics: pd.DataFrame, values: list[str]) -> dict[str, str]:

@@ -1,37 +1,92 @@
-"""Every choice that a user makes about an analysis."""
+"""Every choice that a user makes about an analysis.
+
+A field with `option` metadata is also an option of the `alto` command, and is written into the
+replay command. `alto --help` imports this module, so it must not import NumPy or pandas.
+"""
 
 import re
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from ..alignment.settings import METHODS, REGULARIZATION
-from ..errors import InputError
-from ..models.settings import FitSettings
+from ..alignment.settings import METHODS, MIN_REGULARIZATION, REGULARIZATION
+from ..errors import InputError, number
+from ..models.settings import DEFAULT_MAX_K, MAX_K, FitSettings
+from ..options import ListPairs, Pairs, Step, Syntax, option, section
 from ..tables.preparation import Preparation
-from ..tables.table import CountTable
+
+if TYPE_CHECKING:
+    from ..tables.table import CountTable
 
 MAX_NAME = 120
+
+
+class KRange(Syntax):
+    """A tuple of Ks, written like 1-18 or 2,4,8-10."""
+
+    expects = "a rising range such as 1-18 or 2,4,8-10"
+
+    def write(self, value: Any) -> list[str]:
+        return [k_range(value, "-", ",")]
+
+    def parse(self, given: Any, columns: Collection[str]) -> Any:
+        ks: list[int] = []
+        for part in given.split(","):
+            match = re.fullmatch(r"\s*(\d+)\s*(?:[-:–]\s*(\d+)\s*)?", part)
+            if not match or not (span := range(int(match[1]), int(match[2] or match[1]) + 1)):
+                raise ValueError(given)
+            # A huge range is cut short. It still goes past MAX_K, and so is refused later.
+            ks += span[: MAX_K + 1]
+        return tuple(ks)
 
 
 @dataclass(frozen=True)
 class ReadOptions:
     """The keywords of `read_counts` that a user answered or changed."""
 
-    samples_in: str | None = None
-    part: str | None = None
-    as_metadata: tuple[str, ...] = ()
-    as_features: tuple[str, ...] = ()
-    ignore: tuple[str, ...] = ()
-    header: int | None = None
-    roles: dict[str, str] = field(default_factory=dict)
+    samples_in: str | None = field(
+        default=None,
+        metadata=option("Whether the samples are rows or columns.", values=("rows", "columns")),
+    )
+    part: str | None = field(
+        default=None, metadata=option("The sheet, layer, R object, mothur label or rank to read.")
+    )
+    as_metadata: tuple[str, ...] = field(
+        default=(),
+        metadata=option(
+            "A row or column to read as metadata. NAME may be a position: row:7 or column:3.",
+            metavar="NAME",
+        ),
+    )
+    as_features: tuple[str, ...] = field(
+        default=(), metadata=option("A row or column to read as counts.", metavar="NAME")
+    )
+    ignore: tuple[str, ...] = field(
+        default=(), metadata=option("A row or column to leave out.", metavar="NAME")
+    )
+    header: int | None = field(
+        default=None,
+        metadata=option("The row that names the columns, or 0 if none does.", metavar="ROW"),
+    )
+    roles: dict[str, str] = field(
+        default_factory=dict,
+        metadata=option(
+            "What a file holds: counts, metadata, taxonomy or ignored.",
+            flag="--role",
+            metavar="NAME=ROLE",
+            syntax=Pairs(plain_values=True),
+        ),
+    )
 
     def corrected(self, change: dict[str, Any]) -> "ReadOptions":
-        """With new values for some fields, or with the addresses in `lines` moved to the list `to`.
+        """A copy with one correction from Set-up applied.
 
-        An empty `to` leaves those lines to the reader again. Another header gives the lines other
-        names, and another part is another sheet, so both drop the corrections made before them.
+        `change` either gives new values for some fields, or moves the rows and columns in its
+        "lines" to the list that its "to" names. If "to" is empty, the reader decides about them
+        again. Changing the header renames the rows and columns, and changing the part opens another
+        sheet, so both discard the earlier corrections of rows and columns.
         """
         fields, lists = asdict(self), ("as_metadata", "as_features", "ignore")
         if "lines" in change:
@@ -53,43 +108,135 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class Plan:
-    """With the files that it names, enough to make the analysis again.
+    """The choices that, together with the input files, are enough to make the analysis again.
 
-    `topic_names` and `topic_colors` are keyed like "K7/3". `subject` is the metadata column that
-    says whose sample it is: "" where samples are independent, and None until the user has said.
-    `time` is likewise the column that says when. `types` and `orders` are those of `set_types`.
-    `attached` gives the title of each table that the analysis is compared with.
-    `imported` names the model of each of `ks` if they were fitted elsewhere and read from
-    `model_files`; `fit` then says nothing about them.
-    `example` is the key of the example that the analysis began as, if any.
-    `open_range` says that the user set no K range, so Alto may extend it. If it has,
-    `extended_from` is the largest K before that.
+    Each option's help text says what it means. `subject` and `time` are None until the user has
+    chosen, in which case Alto guesses, and "" if the user said that there is no such column.
     """
 
-    name: str = "Untitled"
+    name: str = field(
+        default="Untitled",
+        metadata=option(
+            "The title of the analysis.",
+            step=Step.RESULTS,
+            default_help="the name of the count table",
+            always=True,
+        ),
+    )
+    # The names of the input files. Empty if the table did not come from the user's own files.
     files: tuple[str, ...] = ()
-    reading: ReadOptions = field(default_factory=ReadOptions)
-    preparation: Preparation = field(default_factory=Preparation)
-    fit: FitSettings = field(default_factory=FitSettings)
-    ks: tuple[int, ...] = ()
-    method: str = METHODS[0]
-    regularization: float = REGULARIZATION
-    topic_names: dict[str, str] = field(default_factory=dict)
-    topic_colors: dict[str, str] = field(default_factory=dict)
-    subject: str | None = None
+    reading: ReadOptions = field(default_factory=ReadOptions, metadata=section(Step.READING))
+    preparation: Preparation = field(
+        default_factory=Preparation, metadata=section(Step.PREPARATION)
+    )
+    fit: FitSettings = field(default_factory=FitSettings, metadata=section(Step.FIT))
+    ks: tuple[int, ...] = field(
+        default=(),
+        metadata=option(
+            "The numbers of topics to fit, such as 1-18 or 2,4,8-10.",
+            flag="--k",
+            metavar="RANGE",
+            syntax=KRange(),
+            step=Step.FIT,
+            default_help=f"1-{DEFAULT_MAX_K}, or further if needed",
+        ),
+    )
+    method: str = field(
+        default=METHODS[0],
+        metadata=option(
+            "How topics are linked across models.", values=METHODS, step=Step.RESULTS, always=True
+        ),
+    )
+    regularization: float = field(
+        default=REGULARIZATION,
+        metadata=option("The entropic regularisation of --method transport.", step=Step.RESULTS),
+    )
+    topic_names: dict[str, str] = field(
+        default_factory=dict,
+        metadata=option(
+            "Name a topic, as in K7/3=Gardnerella. An empty name restores the automatic one.",
+            flag="--topic-name",
+            metavar="MODEL/TOPIC=NAME",
+            step=Step.RESULTS,
+            merges=True,
+        ),
+    )
+    topic_colors: dict[str, str] = field(
+        default_factory=dict,
+        metadata=option(
+            "Colour a topic, as in K7/3=#3274c4.",
+            flag="--topic-color",
+            metavar="MODEL/TOPIC=COLOR",
+            syntax=Pairs(plain_values=True),
+            step=Step.RESULTS,
+            merges=True,
+        ),
+    )
+    subject: str | None = field(
+        default=None,
+        metadata=option(
+            'The column that says which subject each sample came from, or "" if samples are '
+            "independent.",
+            metavar="COLUMN",
+            step=Step.COLUMNS,
+            default_help="a guess",
+        ),
+    )
+    # The title of each table that the analysis is compared with, by role.
     attached: dict[str, str] = field(default_factory=dict)
+    # If the models were fitted elsewhere: the name of the model for each of `ks`, and the files
+    # that they were read from. `fit` then does not describe them.
     imported: tuple[str, ...] = ()
     model_files: tuple[str, ...] = ()
+    # The key of the example that the analysis began as, if any.
     example: str = ""
-    time: str | None = None
-    types: dict[str, str] = field(default_factory=dict)
-    orders: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    open_range: bool = False
+    time: str | None = field(
+        default=None,
+        metadata=option(
+            'The column that says when each sample was taken, or "" for none.',
+            metavar="COLUMN",
+            step=Step.COLUMNS,
+            default_help="a guess",
+        ),
+    )
+    types: dict[str, str] = field(
+        default_factory=dict,
+        metadata=option(
+            "A column's type: number, date, category, ordered or identifier. For dates that can "
+            "be read in two ways, use date-dmy, date-mdy or date-ymd.",
+            flag="--type",
+            metavar="COLUMN=TYPE",
+            syntax=Pairs(plain_values=True),
+            step=Step.COLUMNS,
+            merges=True,
+        ),
+    )
+    orders: dict[str, tuple[str, ...]] = field(
+        default_factory=dict,
+        metadata=option(
+            "The order of a category's levels. Put double quotes around a level with a comma.",
+            flag="--order",
+            metavar="COLUMN=A,B,C",
+            syntax=ListPairs(),
+            step=Step.COLUMNS,
+            merges=True,
+        ),
+    )
+    open_range: bool = field(
+        default=False,
+        metadata=option(
+            "Let Alto extend the range of K to one past the Ks that the data support.",
+            step=Step.FIT,
+            default_help="on if --k is left out",
+        ),
+    )
+    # If Alto has extended an open range, the largest K before it did.
     extended_from: int | None = None
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
             raise InputError(f"The weight method must be one of {', '.join(METHODS)}.")
+        number(self.regularization, "The regularization", float, MIN_REGULARIZATION, 1e9)
         for color in self.topic_colors.values():
             if not re.fullmatch("#[0-9a-fA-F]{6}", color):
                 raise InputError(f"A colour is written like #3274c4, not {color!r}.")
@@ -102,7 +249,7 @@ def changed_fields(old: Plan, new: Plan) -> dict[str, Any]:
 
 
 def k_range(ks: tuple[int, ...], dash: str = "–", comma: str = ", ") -> str:
-    """Such as "1–18" or "2, 4, 8–10". A K that was fitted twice is there twice."""
+    """Ks as text, such as "1–18" or "2, 4, 8–10". A K that was fitted twice is listed twice."""
     runs: list[list[int]] = []
     for k in ks:
         if runs and k == runs[-1][-1] + 1:
@@ -113,11 +260,11 @@ def k_range(ks: tuple[int, ...], dash: str = "–", comma: str = ", ") -> str:
 
 
 def study_name(file_name: str) -> str:
-    """What to call an analysis until its user does: "gut" for gut.csv.gz."""
+    """The default title of an analysis: its file's name without endings, "gut" for gut.csv.gz."""
     return re.sub(r"(\.[A-Za-z][A-Za-z0-9]{0,5}){1,2}$", "", file_name) or file_name
 
 
-def table_name(table: CountTable) -> str:
+def table_name(table: "CountTable") -> str:
     """The `study_name` of the file that held a table's counts, or "" if none did."""
     roles = table.reading.roles if table.reading else ()
     return next((study_name(name) for name, role in roles if role == "counts"), "")

@@ -1,66 +1,60 @@
 """The shell command that makes an analysis again."""
 
-import csv
-import io
 import shlex
-from dataclasses import fields
-from typing import Any
 
+from ..options import Step, options_of
+from ..tables.wording import joined
 from .analysis import Analysis
 from .export import file_stem
-from .plan import Plan, k_range
+from .naming import topic_ids, with_topics
+from .plan import Plan
 from .solvers import fitted_earlier
 
 
-def replay_command(plan: Plan) -> str:
-    """The shell command that fits the models again. A table with no file comes from the .alto."""
+def replay_command(analysis: Analysis) -> str:
+    """The command that makes this analysis again. Show `replay_caveat` beside it."""
+    # An earlier solver's topics will not come out the same, so their names would mislabel others.
+    earlier = [task.label for task in analysis.model_tasks if task.name in analysis.earlier_fits]
+    ids = {id for id in topic_ids(analysis.plan) if id.rpartition("/")[0] not in earlier}
+    return plan_command(with_topics(analysis.plan, ids))
+
+
+def plan_command(plan: Plan) -> str:
+    """The command that carries out a plan. If it names no files, the table comes from its .alto."""
     stem = file_stem(plan.name)
-    files = _paths(plan.files) or [f"{stem}.alto"]
-    chosen: list[Any] = [plan.reading, plan.preparation] if plan.files else [plan.preparation]
+    files, steps = _paths(plan.files), set(Step)
+    if not files:
+        files = [f"{stem}.alto"]
+        steps.remove(Step.READING)
     if plan.imported:
         words = ["alto", "import", *files, "--models", *_paths(plan.model_files)]
+        steps.remove(Step.FIT)
     else:
-        words = ["alto", "fit", *files, f"--k={k_range(plan.ks, '-', ',')}"]
-        words += ["--refit"] * (not plan.files)
-        chosen.append(plan.fit)
-    for settings in chosen:
-        for field in fields(settings):
-            value = getattr(settings, field.name)
-            if value != getattr(type(settings)(), field.name) or field.name == "seed":
-                flag = "role" if field.name == "roles" else field.name.replace("_", "-")
-                words += [f"--{flag}={one}" for one in _each(value)]
-    return shlex.join(
-        [*words, *_column_options(plan), f"--method={plan.method}", f"--out={stem}-replay.alto"]
-    )
+        words = ["alto", "fit", *files, *([] if plan.files else ["--refit"])]
+    for step in (step for step in Step if step in steps):
+        for one in options_of(Plan, step):
+            if (value := one.value_in(plan)) != one.default or one.always:
+                words += one.write(value)
+    return shlex.join([*words, f"--out={stem}-replay.alto"])
 
 
 def replay_caveat(analysis: Analysis) -> str:
-    """Why the command does not give this analysis's models, or "" if it does."""
-    if not (earlier := fitted_earlier(analysis)):
-        return ""
-    return (
-        f"{earlier}. This command gives the fits of today's solver, which can differ from those. "
-        "The originals are in this analysis's .alto file. To fit them again, install that release "
-        "and give it the same table, settings and seed."
-    )
-
-
-def _column_options(plan: Plan) -> list[str]:
-    roles = {"subject": plan.subject, "time": plan.time}
-    words = [f"--{role}={name}" for role, name in roles.items() if name is not None]
-    words += [f"--type={name}={kind}" for name, kind in plan.types.items()]
-    for name, levels in plan.orders.items():
-        row = io.StringIO()
-        csv.writer(row).writerow(levels)
-        words.append(f"--order={name}={row.getvalue().rstrip()}")
-    return words
+    """What the command does not make again, or "" if it makes everything."""
+    sentences = []
+    if earlier := fitted_earlier(analysis):
+        sentences.append(
+            f"{earlier}. This command gives the fits of today's solver, which can differ from "
+            "those. The originals are in this analysis's .alto file. To fit them again, install "
+            "that release and give it the same table, settings and seed."
+        )
+    if titles := [f"“{title}”" for title in analysis.plan.attached.values()]:
+        sentences.append(
+            f"The command does not attach {joined(titles)}, which the models do not depend on. "
+            "The owner's .alto file holds every attached table."
+        )
+    return " ".join(sentences)
 
 
 def _paths(names: tuple[str, ...]) -> list[str]:
+    """File names as arguments. One that starts with a dash would be taken for an option."""
     return [f"./{name}" if name.startswith("-") else name for name in names]
-
-
-def _each(value: Any) -> list[Any]:
-    if isinstance(value, dict):
-        return [f"{name}={one}" for name, values in value.items() for one in _each(values)]
-    return list(value) if isinstance(value, tuple | list) else [value]

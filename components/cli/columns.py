@@ -1,69 +1,41 @@
-"""The options that describe metadata columns, and what the commands print about them."""
+"""Apply the options about metadata columns, and print what was used."""
 
-import csv
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from alto_core.errors import InputError
+from alto_core.analysis.plan import Plan
+from alto_core.options import Step
+
+from .options import applied
 
 if TYPE_CHECKING:
     from alto_core.analysis.analysis import Analysis
-    from alto_core.analysis.plan import Plan
     from alto_core.tables.table import CountTable
 
-OPTIONS = (
-    click.option(
-        "--subject",
-        metavar="COLUMN",
-        help='Says whose sample it is. "" means that samples are independent.  [default: a guess]',
-    ),
-    click.option(
-        "--time", metavar="COLUMN", help="Says when each sample was taken.  [default: a guess]"
-    ),
-    click.option(
-        "--type",
-        "types",
-        multiple=True,
-        metavar="COLUMN=TYPE",
-        help="number, date, category, ordered or identifier. For dates that can be read in two "
-        "ways, date-dmy, date-mdy or date-ymd.",
-    ),
-    click.option(
-        "--order",
-        "orders",
-        multiple=True,
-        metavar="COLUMN=A,B,C",
-        help="The order of a category's levels. Put double quotes around a level with a comma.",
-    ),
-)
+
+def column_names(table: "CountTable") -> list[str]:
+    return [] if table.metadata is None else list(table.metadata)
 
 
-def split_pair(flag: str, pair: str, table: "CountTable") -> tuple[str, str]:
-    """The two sides of COLUMN=VALUE, either of which may hold another "="."""
-    if "=" not in pair:
-        raise InputError(f"{flag} takes COLUMN=VALUE, not {pair!r}.")
-    names = [] if table.metadata is None else list(table.metadata)
-    fitting = [name for name in names if pair.startswith(f"{name}=")]
-    column = max(fitting, key=len, default=pair.partition("=")[0])
-    return column, pair[len(column) + 1 :]
-
-
-def with_column_options(table: "CountTable", plan: "Plan", options: dict[str, Any]) -> "Plan":
-    """The plan, with the choices that were typed in place of any that it had."""
+def with_column_options(table: "CountTable", plan: Plan, options: dict[str, Any]) -> Plan:
+    """The plan, with the typed choices about columns in place of any that it had."""
     from alto_core.analysis.columns import check_columns, fitting_choices
 
-    types = dict(split_pair("--type", pair, table) for pair in options["types"])
-    pairs = (split_pair("--order", pair, table) for pair in options["orders"])
-    orders = {name: tuple(next(csv.reader([row], skipinitialspace=True))) for name, row in pairs}
-    said = {name: options[name] for name in ("subject", "time") if options[name] is not None}
-    plan = fitting_choices(table, plan)
+    names = column_names(table)
+    plan, typed = (
+        fitting_choices(table, plan),
+        applied(Plan(), options, Step.COLUMNS, columns=names),
+    )
     # A new type or order for a column replaces both of those that a .alto file had for it.
-    untouched = {*plan.types, *plan.orders} - {*types, *orders}
-    types |= {name: kind for name, kind in plan.types.items() if name in untouched}
-    orders |= {name: levels for name, levels in plan.orders.items() if name in untouched}
-    plan = replace(plan, types=types, orders=orders, **said)
+    retyped = {*typed.types, *typed.orders}
+    plan = replace(
+        plan,
+        types={name: kind for name, kind in plan.types.items() if name not in retyped},
+        orders={name: levels for name, levels in plan.orders.items() if name not in retyped},
+    )
+    plan = applied(plan, options, Step.COLUMNS, columns=names)
     check_columns(table, plan)
     return plan
 
@@ -76,8 +48,12 @@ def describe_columns(table: "CountTable") -> None:
 
 
 def describe_roles(analysis: "Analysis") -> None:
-    """Every test depends on the subject column, so a guess is always said to be one."""
+    """Print the subject and time columns, and say if they are guesses.
+
+    The statistical tests and the choice of K depend on the subject column.
+    """
     if (metadata := analysis.table.metadata) is None:
+        click.echo("Subject: none, as there is no metadata, so samples count as independent")
         return
     subject, time, plan = analysis.subject, analysis.time, analysis.plan
     words = "none, so samples count as independent"

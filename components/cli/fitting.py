@@ -1,11 +1,76 @@
-"""The slow steps of `alto fit`, and what it prints about them."""
+"""`alto fit`."""
 
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from alto_core.analysis.plan import Plan
+from alto_core.errors import InputError
+from alto_core.options import Step
+
+from .columns import column_names, describe_roles
+from .options import alto_out, applied, checked_ending, given, input_files, plan_options
+from .saved import check_overwrite, describe_reuse, open_if_saved, with_result_options
+from .tables import describe, read
+
 if TYPE_CHECKING:
     from alto_core.analysis.analysis import Analysis
+
+
+@click.command()
+@input_files
+@alto_out
+@plan_options(*Step)
+@click.option("--refit", is_flag=True, help="Take only the table from a .alto, and fit every K.")
+def fit(out: Path, refit: bool, **options: Any) -> None:
+    """Fit a model for each K to the table in FILES, and save the analysis.
+
+    Without --k, or with --open-range, it also scores each K on held-out samples and suggests one.
+
+    A .alto file supplies every option that you leave out. Its models and their names are kept,
+    unless you change the filters or the fit settings.
+    """
+    from alto_core.analysis.analysis import Analysis
+    from alto_core.analysis.archive import save_analysis
+    from alto_core.analysis.reuse import carry_over
+
+    checked_ending(out, ".alto")
+    saved = open_if_saved(first := options["files"][0])
+    table, plan = read(options, saved, keep_saved=not refit)
+    analysis = Analysis.create(table, _with_fit_options(plan, options, column_names(table)))
+    if saved:
+        analysis = analysis if refit else carry_over(saved, analysis)
+        check_overwrite(saved, analysis, first, out)
+        describe_reuse(saved, analysis)
+    analysis = with_result_options(analysis, options)
+    # A saved file's note of an extension holds only while its range and its models are kept.
+    if options["ks"] or not analysis.results:
+        analysis = replace(analysis, plan=replace(analysis.plan, extended_from=None))
+    describe("Fitting", analysis.table, analysis.table.notes)
+    describe_roles(analysis)
+    fit_models(analysis)
+    if not options["ks"] or analysis.plan.open_range:
+        analysis = suggest(analysis)
+    save_analysis(analysis, out)
+    click.echo(f"Saved {out}. Drop it on the dashboard (alto serve) to browse it.")
+
+
+def _with_fit_options(plan: Plan, options: dict[str, Any], columns: list[str]) -> Plan:
+    if plan.imported:
+        plan = replace(plan, ks=())
+    # Unless --open-range says otherwise, a typed range is fixed and the default range is open.
+    # A range that comes from a saved file stays as that file has it.
+    if options["ks"] or not plan.ks:
+        plan = replace(plan, open_range=not options["ks"])
+    plan = applied(plan, options, Step.FIT, columns=columns)
+    # FitSettings resets a setting that its model does not use. Do not drop a typed one silently.
+    for one in given(options, Step.FIT):
+        if one.value_in(plan) == one.default != one.parse(options[one.name], columns):
+            model = plan.fit.model.upper()
+            raise InputError(f"{one.flag} does not apply to {model}. Drop it, or set --model.")
+    return plan
 
 
 def fit_models(analysis: "Analysis") -> None:

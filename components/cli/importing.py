@@ -5,17 +5,12 @@ from typing import Any
 
 import click
 
+from alto_core.options import Step
+
 from .columns import describe_roles
-from .tables import (
-    FILE,
-    checked_ending,
-    column_options,
-    describe,
-    preparing_options,
-    read,
-    reading_options,
-    saving_options,
-)
+from .options import FILE, alto_out, checked_ending, input_files, plan_options
+from .saved import with_result_options
+from .tables import describe, read
 
 
 class _ManyModels(click.Command):
@@ -30,9 +25,7 @@ class _ManyModels(click.Command):
 
 
 @click.command("import", cls=_ManyModels)
-@reading_options
-@column_options
-@preparing_options
+@input_files
 @click.option(
     "--models",
     required=True,
@@ -41,10 +34,9 @@ class _ManyModels(click.Command):
     metavar="PATH...",
     help="A gamma and a beta table for each model, or their folder or archive.",
 )
-@saving_options
-def import_(
-    models: tuple[Path, ...], out: Path, name: str | None, method: str, **options: Any
-) -> None:
+@alto_out
+@plan_options(*(step for step in Step if step is not Step.FIT))
+def import_(models: tuple[Path, ...], out: Path, **options: Any) -> None:
     """Align models that were fitted elsewhere to the table in FILES, and save the analysis."""
     from dataclasses import replace
 
@@ -54,9 +46,9 @@ def import_(
 
     checked_ending(out, ".alto")
     table, plan = read(options)
-    names = tuple(short_paths(models))
-    plan = replace(plan, name=name or plan.name, method=method, model_files=names)
+    plan = replace(plan, model_files=tuple(short_paths(models)))
     analysis, found = import_models(table, models, plan)
+    analysis = with_result_options(analysis, options)
     describe("Matched", analysis.table, analysis.table.notes)
     describe_roles(analysis)
     for one in found:

@@ -5,30 +5,34 @@ from typing import Any
 
 import click
 
+from alto_core.analysis.plan import Plan, study_name
 from alto_core.errors import InputError
+from alto_core.options import Step
 
-from .tables import FILE, checked_ending, describe, reading_options
+from .options import FILE, applied, checked_ending, input_files, plan_options
+from .tables import describe
 
 
 @click.command()
 @click.argument("study", type=FILE)
-@reading_options
+@input_files
+@plan_options(Step.READING)
 @click.option("--model", metavar="NAME", help="One model, such as K7 or 7.  [default: all]")
 @click.option(
     "--out",
     required=True,
     type=click.Path(path_type=Path),
-    help="A folder for a table a model, a .csv file for one model, or a .alto file to browse.",
+    help="A folder, which gets one table for each model; a .csv file, for one model; or a .alto "
+    "file to browse.",
 )
 def project(
     study: Path, files: tuple[Path, ...], model: str | None, out: Path, **options: Any
 ) -> None:
     """Place the new samples in FILES in the models of STUDY, a .alto file, without refitting."""
-    from dataclasses import replace
+    from dataclasses import asdict, replace
 
     from alto_core.analysis.archive import open_analysis, save_analysis
     from alto_core.analysis.export import csv_bytes, file_stem, new_samples_table
-    from alto_core.analysis.plan import study_name
     from alto_core.analysis.tasks.projection import ROLE, projection, read_new
 
     if out.resolve() in {
@@ -40,7 +44,9 @@ def project(
     names = [name for name in known if model is None or name in (model, f"K{model}")]
     if not names or (out.suffix.lower() == ".csv" and len(names) > 1):
         raise InputError(f"Choose one of {', '.join(known)} with --model.")
-    table = read_new(list(files), analysis, **options)
+    reading = asdict(applied(Plan(), options, Step.READING).reading)
+    companions = {role: options[role] for role in ("metadata", "taxonomy")}
+    table = read_new(list(files), analysis, **companions, **reading)
     describe("Read", table, table.notes)
     plan = analysis.plan
     plan = replace(plan, attached=plan.attached | {ROLE: study_name(files[0].name)})

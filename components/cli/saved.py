@@ -1,34 +1,63 @@
-"""`alto fit` on a .alto file: it starts from the file's settings and keeps the file's models."""
+"""Commands that start from a .alto file, and keep its models and its choices."""
 
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
-from click.core import ParameterSource
 
+from alto_core.analysis.plan import k_range
 from alto_core.errors import InputError
+from alto_core.options import Step
+
+from .columns import column_names, describe_roles, with_column_options
+from .options import applied, given
 
 if TYPE_CHECKING:
     from alto_core.analysis.analysis import Analysis
 
 
-def with_saved_settings(options: dict[str, Any], saved: "Analysis") -> dict[str, Any]:
-    """The options, with the saved analysis's choice for each that the user did not type."""
-    plan, context = saved.plan, click.get_current_context()
-    keep = [f"{column}={one}" for column, values in plan.preparation.keep.items() for one in values]
-    chosen = asdict(plan.preparation) | {"keep": keep, "method": plan.method}
-    if not plan.imported:
-        chosen |= asdict(plan.fit) | {"ks": ",".join(map(str, plan.ks))}
-    return options | {
-        name: value
-        for name, value in chosen.items()
-        if context.get_parameter_source(name) is not ParameterSource.COMMANDLINE
-    }
+def open_if_saved(path: Path) -> "Analysis | None":
+    from alto_core.analysis.archive import open_analysis
+
+    return open_analysis(path) if path.suffix.lower() == ".alto" else None
+
+
+def open_corrected(path: Path, options: dict[str, Any]) -> "Analysis":
+    """A saved analysis, with the typed options that need no new fit. The file is not changed."""
+    from alto_core.analysis.analysis import Analysis
+    from alto_core.analysis.archive import open_analysis
+    from alto_core.analysis.columns import fitting_choices, with_columns
+
+    analysis = open_analysis(path)
+    if given(options, Step.COLUMNS):
+        source = analysis.source or analysis.table
+        plan = fitting_choices(source, with_column_options(source, analysis.plan, options))
+        table = with_columns(analysis.table, plan)
+        analysis = Analysis(table, plan, source, analysis.results, attached=analysis.attached)
+    analysis = with_result_options(analysis, options)
+    describe_roles(analysis)
+    return analysis
+
+
+def with_result_options(analysis: "Analysis", options: dict[str, Any]) -> "Analysis":
+    """The analysis with the typed options that apply to fitted models, such as topic names."""
+    from alto_core.analysis.naming import topic_ids
+
+    old = analysis.plan
+    plan = applied(old, options, Step.RESULTS, columns=column_names(analysis.table))
+    # A file may keep names for a K that has left its range, so only new keys are checked.
+    known = {*topic_ids(plan), *old.topic_names, *old.topic_colors}
+    if unknown := [id for id in plan.topic_names | plan.topic_colors if id not in known]:
+        last = analysis.model_tasks[-1].label
+        raise InputError(
+            f"There is no topic {unknown[0]!r}. Give a model and a topic's number, as in {last}/1."
+        )
+    return replace(analysis, plan=replace(plan, name=plan.name or old.name))
 
 
 def check_overwrite(saved: "Analysis", analysis: "Analysis", path: Path, out: Path) -> None:
-    """An earlier solver's models cannot be fitted again, so their file must not lose them."""
+    """Refuse to overwrite a file if that would lose models that only an earlier solver can fit."""
     from alto_core.analysis.solvers import fitted_earlier
 
     kept = {task.name for task in analysis.model_tasks if task.name in analysis.results}
@@ -40,7 +69,6 @@ def check_overwrite(saved: "Analysis", analysis: "Analysis", path: Path, out: Pa
 
 
 def describe_reuse(saved: "Analysis", analysis: "Analysis") -> None:
-    from alto_core.analysis.plan import k_range
     from alto_core.analysis.solvers import fitted_earlier
 
     tasks = analysis.model_tasks

@@ -1,139 +1,63 @@
-"""What the commands share: the options that name a table, and its reading."""
+"""Read the table that a command's arguments name."""
 
 from dataclasses import asdict, replace
 from functools import reduce
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from alto_core.alignment.settings import METHODS
+from alto_core.analysis.plan import Plan, ReadOptions, table_name
 from alto_core.errors import InputError
+from alto_core.options import Step
 
-from . import columns
+from .columns import column_names, with_column_options
+from .options import applied, given, with_defaults
+from .saved import open_if_saved
 
-FILE = click.Path(exists=True, path_type=Path)
-
-
-def _options(*options: Any) -> Any:
-    def decorate(command: Any) -> Any:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return decorate
+if TYPE_CHECKING:
+    from alto_core.analysis.analysis import Analysis
+    from alto_core.tables.table import CountTable
 
 
-reading_options = _options(
-    click.argument("files", nargs=-1, required=True, type=FILE),
-    click.option("--metadata", type=FILE, help="Sample metadata, if it is not among FILES."),
-    click.option("--taxonomy", type=FILE, help="Feature taxonomy, if it is not among FILES."),
-    click.option(
-        "--samples-in", type=click.Choice(["rows", "columns"]), help="Say where the samples are."
-    ),
-    click.option("--part", help="The sheet, layer, R object, mothur label or rank to read."),
-    *(
-        click.option(flag, multiple=True, metavar="NAME", help=f"A row or column {words}")
-        for flag, words in (
-            ("--as-metadata", "to take as metadata. NAME may be a position: row:7 or column:3."),
-            ("--as-features", "to take as counts."),
-            ("--ignore", "to leave out."),
-        )
-    ),
-    click.option(
-        "--header", type=int, metavar="ROW", help="The row that names the columns; 0 for none."
-    ),
-    click.option(
-        "--role",
-        "roles",
-        multiple=True,
-        metavar="NAME=ROLE",
-        help="What a file holds: counts, metadata, taxonomy or ignored.",
-    ),
-)
-column_options = _options(*columns.OPTIONS)
-saving_options = _options(
-    click.option(
-        "--out",
-        required=True,
-        type=click.Path(dir_okay=False, path_type=Path),
-        help="The .alto file to write.",
-    ),
-    click.option("--name", help="What to call the analysis."),
-    click.option(
-        "--method", type=click.Choice(METHODS), default=METHODS[0], help="How topics are linked."
-    ),
-)
-preparing_options = _options(
-    click.option(
-        "--keep", multiple=True, metavar="COLUMN=VALUE", help="Keep only samples with these values."
-    ),
-    click.option("--exclude", multiple=True, metavar="NAME", help="Leave out a feature or taxon."),
-    click.option("--rank", help="Collapse features to this taxonomic rank."),
-    click.option("--min-depth", type=float, help="Leave out samples with a smaller total."),
-    click.option(
-        "--min-prevalence",
-        type=float,
-        help="Leave out features in a smaller share of samples (0-1).",
-    ),
-    click.option(
-        "--top", type=int, metavar="N", help="Keep the N most abundant or variable features."
-    ),
-    click.option(
-        "--top-by", type=click.Choice(["abundant", "variable"]), help="[default: abundant]"
-    ),
-    click.option("--depth", type=int, help="Scale every sample to this total."),
-)
+def read(
+    options: dict[str, Any], saved: "Analysis | None" = None, *, keep_saved: bool = False
+) -> tuple["CountTable", Plan]:
+    """The table, and a plan with the options for reading, preparation and columns.
 
-
-def checked_ending(out: Path, ending: str) -> Path:
-    """A slip of the hand must not overwrite a table."""
-    if out.suffix.lower() != ending:
-        raise InputError(f"--out must end in {ending}, which {out.name} does not.")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    return out
-
-
-def read(options: dict[str, Any], saved: Any = None) -> tuple[Any, Any]:
-    """The table that the options name, and the plan for reading and preparing it.
-
-    `saved` is the analysis in the first file, if the caller has opened it already.
+    The first file may be a .alto file; `saved` is its analysis, if the caller has opened it. With
+    `keep_saved` the plan starts from all of that file's choices. Otherwise it keeps only the title,
+    and how the table and its columns were read.
     """
-    from alto_core.analysis.archive import open_analysis
-    from alto_core.analysis.plan import Plan, ReadOptions, table_name
     from alto_core.readers.joins.add_file import with_companion
-    from alto_core.tables.preparation import Preparation
 
-    roles = {}
-    for name, equals, role in (pair.rpartition("=") for pair in options["roles"]):
-        if not equals:
-            raise InputError(f"--role takes NAME=ROLE, not {role!r}.")
-        roles[name] = role
-    reading = taken(ReadOptions, options | {"roles": roles})
-    if (first := options["files"][0]).suffix.lower() == ".alto":
-        saved = saved or open_analysis(first)
-        if reading != ReadOptions():
+    first = options["files"][0]
+    if saved := saved or open_if_saved(first):
+        if given(options, Step.READING):
             raise InputError(f"{first.name} has been read already, so it takes no reading options.")
         companions = filter(None, [*options["files"][1:], options["metadata"], options["taxonomy"]])
         table = reduce(with_companion, companions, saved.source or saved.table)
+        # These three belong to the saved models. `carry_over` restores them if the models are kept.
         plan = replace(saved.plan, topic_names={}, topic_colors={}, attached={})
+        if not keep_saved:
+            plan = replace(
+                with_defaults(plan, Step.PREPARATION, Step.FIT, Step.RESULTS), name=plan.name
+            )
     else:
-        table, files, reading = _read_files(options, reading)
+        table, files, reading = _read_files(options, applied(Plan(), options, Step.READING).reading)
         plan = Plan(table_name(table) or Plan.name, files, reading)
-    keep: dict[str, list[str]] = {}
-    for column, value in (columns.split_pair("--keep", pair, table) for pair in options["keep"]):
-        keep.setdefault(column, []).append(value)
-    plan = replace(plan, preparation=taken(Preparation, options | {"keep": keep}))
-    return table, columns.with_column_options(table, plan, options)
+    plan = applied(plan, options, Step.PREPARATION, columns=column_names(table))
+    return table, with_column_options(table, plan, options)
 
 
-def _read_files(options: dict[str, Any], reading: Any) -> tuple[Any, tuple[str, ...], Any]:
+def _read_files(
+    options: dict[str, Any], reading: ReadOptions
+) -> tuple["CountTable", tuple[str, ...], ReadOptions]:
     """The table, a distinct name for each file, and the reading options with each given role."""
     from alto_core.analysis.file_names import named_apart, short_paths
     from alto_core.readers.read import read_counts
 
-    given = {options[role]: role for role in ("metadata", "taxonomy") if options[role]}
-    paths = list(dict.fromkeys([*options["files"], *given]))
+    companions = {options[role]: role for role in ("metadata", "taxonomy") if options[role]}
+    paths = list(dict.fromkeys([*options["files"], *companions]))
     files = tuple(short_paths(paths))
     with named_apart(paths) as named:
         read_as = dict(zip(paths, named, strict=True))
@@ -145,18 +69,15 @@ def _read_files(options: dict[str, Any], reading: Any) -> tuple[Any, tuple[str, 
             read_as.get(options["taxonomy"]),
             **asdict(replace(reading, roles=roles)),
         )
-    # A file that is also among FILES, such as a workbook, holds more than its one role.
-    told = {files[paths.index(p)]: role for p, role in given.items() if p not in options["files"]}
+    # Record the roles of --metadata and --taxonomy for the replay. A file that is also among FILES,
+    # such as a workbook, holds other things too, and so is given no single role.
+    told = {
+        files[paths.index(p)]: role for p, role in companions.items() if p not in options["files"]
+    }
     return table, files, replace(reading, roles=reading.roles | told)
 
 
-def taken(settings: Any, options: dict[str, Any]) -> Any:
-    """A settings class, made of the options that are named like its fields and were given."""
-    names = settings.__dataclass_fields__
-    return settings(**{name: options[name] for name in names if options.get(name) is not None})
-
-
-def describe(verb: str, table: Any, notes: tuple[str, ...]) -> None:
+def describe(verb: str, table: "CountTable", notes: tuple[str, ...]) -> None:
     click.echo(f"{verb} {table.size}, total {table.depths.sum():,.12g}")
     for note in notes:
         click.echo(f"  {note}")

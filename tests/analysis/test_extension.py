@@ -62,7 +62,7 @@ def test_an_open_range_grows_only_once_its_new_models_exist(
     assert analysis.plan.ks == (1, 2, 3, 4)
     assert crossvalidation.choice(analysis).k == 3
     assert "from 2 to 4" in extension_note(analysis.plan)
-    assert "--k=1-4" in replay_command(analysis.plan)
+    assert "--k=1-4" in replay_command(analysis)
     assert not store.queue.jobs()
 
 

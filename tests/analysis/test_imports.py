@@ -135,7 +135,7 @@ def test_the_command_imports_and_its_replay_does_the_same(study, tmp_path, monke
     words = methods_paragraph(analysis)
     assert "K = 2–3 were fitted elsewhere" in words
     assert "Dirichlet" not in words
-    run(replay_command(analysis.plan))
+    run(replay_command(analysis))
     assert_same_models(open_analysis("counts-replay.alto"), analysis)
     run("alto fit study.alto --k 2 --out again.alto")
     assert open_analysis("again.alto").plan.imported == ()

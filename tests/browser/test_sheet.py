@@ -82,7 +82,7 @@ def test_clicks_reach_the_plan_the_file_and_the_replay(page, server, tmp_path, m
     assert saved.plan.reading.header == 2
     assert set(saved.plan.reading.as_metadata) == {"Length", "ASV 99"}
     assert (saved.table.reading.sheet, saved.source.reading.sheet) == (None, None)
-    result = CliRunner().invoke(main, shlex.split(replay_command(saved.plan))[1:])
+    result = CliRunner().invoke(main, shlex.split(replay_command(saved))[1:])
     assert result.exit_code == 0, result.output
     (replayed,) = tmp_path.glob("*-replay.alto")
     for table in (saved.table, open_analysis(replayed).table):

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 import alto_core as alto
 from alto_core.analysis.archive import open_analysis
 from alto_core.analysis.methods import methods_paragraph
-from alto_core.analysis.replay import replay_command
+from alto_core.analysis.replay import plan_command
 from components.cli.main import main
 
 
@@ -86,7 +86,7 @@ def test_the_replay_command_makes_the_same_analysis(counts, files_at_hand):
     alto_says("fit", counts, "samples.csv", *options, "--exclude=Taxon 1", "--out=counts.alto")
     first = open_analysis("counts.alto")
     plan = first.plan if files_at_hand else replace(first.plan, files=())
-    alto_says(*shlex.split(replay_command(plan))[1:])
+    alto_says(*shlex.split(plan_command(plan))[1:])
     again = open_analysis("counts-replay.alto")
     assert again.plan == first.plan
     assert np.array_equal(again.models[-1].gamma, first.models[-1].gamma)

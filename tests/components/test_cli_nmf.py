@@ -27,7 +27,7 @@ def run(options):
 def test_an_nmf_analysis_is_described_and_replayed_as_nmf(loss, words):
     assert run(f"--model nmf --loss {loss}").exit_code == 0
     analysis = open_analysis("shares.alto")
-    paragraph, command = methods_paragraph(analysis), replay_command(analysis.plan)
+    paragraph, command = methods_paragraph(analysis), replay_command(analysis)
     assert words in paragraph
     assert not any(word in paragraph + command for word in ("Dirichlet", "prior", "Blei"))
     assert CliRunner().invoke(main, shlex.split(command)[1:]).exit_code == 0

@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from alto_core.analysis.archive import open_analysis
-from alto_core.analysis.replay import replay_command
+from alto_core.analysis.replay import plan_command
 from alto_core.models.settings import FitSettings
 from alto_core.models.version import SOLVER_VERSION
 from alto_core.tables.preparation import Preparation
@@ -65,7 +65,7 @@ def test_old_models_are_not_overwritten(change):
 
 def test_a_replay_from_the_file_fits_again():
     plan = replace(open_analysis("old.alto").plan, name="old", files=())
-    assert CliRunner().invoke(main, shlex.split(replay_command(plan))[1:]).exit_code == 0
+    assert CliRunner().invoke(main, shlex.split(plan_command(plan))[1:]).exit_code == 0
     again = open_analysis("old-replay.alto")
     assert (again.plan.fit, again.plan.preparation) == (plan.fit, plan.preparation)
     assert set(again.solvers.values()) == {SOLVER_VERSION}

@@ -11,7 +11,7 @@ from scipy import stats
 
 import alto_core as alto
 from alto_core.analysis.export import association_table, csv_bytes
-from alto_core.analysis.methods import associations_paragraph
+from alto_core.analysis.methods_statistics import associations_paragraph
 from alto_core.analysis.replay import replay_command
 from components.cli.main import main
 from components.screen.scene import Scene
@@ -77,7 +77,7 @@ def test_the_file_and_the_replay_hold_every_choice(analysis, folder, monkeypatch
     metadata = analysis.table.metadata
     assert list(metadata["Stage, x"].cat.categories) == STAGES
     assert metadata["Seen"].dt.month.tolist()[:2] == [2, 4]
-    run(*shlex.split(replay_command(analysis.plan))[1:])
+    run(*shlex.split(replay_command(analysis))[1:])
     again = alto.open_analysis("counts-replay.alto")
     assert again.plan == analysis.plan
     pd.testing.assert_frame_equal(again.table.metadata, metadata)

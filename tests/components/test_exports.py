@@ -14,11 +14,11 @@ from alto_core.analysis.analysis import Analysis
 from alto_core.analysis.archive import open_analysis
 from alto_core.analysis.export import result_tables
 from alto_core.analysis.methods import (
-    associations_paragraph,
     map_paragraph,
     methods_paragraph,
     stability_paragraph,
 )
+from alto_core.analysis.methods_statistics import associations_paragraph
 from alto_core.analysis.plan import Plan
 from alto_core.analysis.tasks import crossvalidation, stability
 from alto_core.maps.embedding import embed
@@ -141,7 +141,7 @@ def test_the_methods_say_how_k_was_chosen_and_which_is_reported(analysis):
 def test_the_methods_describe_tests_only_when_asked_and_only_those_that_ran(analysis):
     assert not any(word in methods_paragraph(analysis, "K4") for word in ("regress", "Benjamini"))
     words = associations_paragraph(analysis, "K4")
-    assert "15 subjects were identified by Subject" in words
+    assert "15 subjects, identified by Subject" in methods_paragraph(analysis, "K4")
     assert "Week, the regression had an intercept for each subject" in words
     assert "independent." not in words
     alone = replace(analysis, plan=replace(analysis.plan, subject=""))

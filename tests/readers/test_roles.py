@@ -6,7 +6,7 @@ import pytest
 
 from alto_core import InputError, read_counts
 from alto_core.analysis.plan import Plan, ReadOptions
-from alto_core.analysis.replay import replay_command
+from alto_core.analysis.replay import plan_command
 
 
 @pytest.fixture
@@ -45,4 +45,4 @@ def test_an_error_carries_its_file_between_processes(files):
 
 def test_the_replay_carries_roles():
     plan = Plan(files=("a.csv",), reading=ReadOptions(roles={"a.csv": "counts"}), ks=(2,))
-    assert "--role=a.csv=counts" in replay_command(plan)
+    assert "--role=a.csv=counts" in plan_command(plan)

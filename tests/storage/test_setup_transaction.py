@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 import alto_core as alto
 from alto_core.analysis.archive import open_analysis
-from alto_core.analysis.replay import replay_command
+from alto_core.analysis.replay import plan_command, replay_command
 from alto_core.storage import drafts, imports, runs
 from alto_core.storage.record import ROLES
 from alto_core.storage.worker import drain
@@ -184,7 +184,7 @@ def test_a_role_overrules_the_guess_and_reaches_the_replay(done):
     assert list(done.table.features) == TAXA
     done.set_role("meta.csv", "ignored")
     assert list(done.table.metadata) == ["ASV7", "ASV8", "ASV9"]
-    command = replay_command(done.run().plan)
+    command = plan_command(done.run().plan)
     assert "fit counts.csv scores.csv " in command
     assert "--role=scores.csv=metadata" in command
 
@@ -263,7 +263,7 @@ def test_the_replay_tells_apart_two_files_of_one_name(tmp_path, monkeypatch):
         return open_analysis(out)
 
     first = run("alto fit a/data.csv --metadata b/data.csv --k 2 --out x.alto", "x.alto")
-    command = replay_command(first.plan)
+    command = replay_command(first)
     assert "a/data.csv b/data.csv" in command
     again = run(command, "data-replay.alto")
     assert again.plan.reading.roles == {"b/data.csv": "metadata"}

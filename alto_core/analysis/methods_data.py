@@ -1,0 +1,78 @@
+"""The sentences of the methods text about the table: its reading, filters and metadata."""
+
+from ..tables.preparation import Preparation
+from ..tables.wording import counted, joined
+from .analysis import Analysis
+from .plan import ReadOptions
+
+_TYPES = {
+    "number": "a number",
+    "date": "a date",
+    "date-dmy": "a date (day, month, year)",
+    "date-mdy": "a date (month, day, year)",
+    "date-ymd": "a date (year, month, day)",
+    "category": "a category",
+    "ordered": "an ordered category",
+    "identifier": "an identifier",
+}
+
+
+def reading_sentences(reading: ReadOptions) -> list[str]:
+    """The user's answers and corrections about how to read the files."""
+    header = f"row {reading.header}" if reading.header else "no row"
+    chosen = [
+        (reading.part, f"used the part “{reading.part}”"),
+        (reading.samples_in, f"took the {reading.samples_in} as samples"),
+        (reading.header is not None, f"took {header} as the header"),
+        (reading.as_metadata, f"took {joined(list(reading.as_metadata))} as metadata"),
+        (reading.as_features, f"took {joined(list(reading.as_features))} as counts"),
+        (reading.ignore, f"ignored {joined(list(reading.ignore))}"),
+    ]
+    steps = [
+        f"ignored {name}" if role == "ignored" else f"took the {role} from {name}"
+        for name, role in reading.roles.items()
+    ]
+    steps += [words for wanted, words in chosen if wanted]
+    return [f"In reading the data, we {joined(steps)}."] if steps else []
+
+
+def preparation_sentences(plan: Preparation, noun: str, imported: bool) -> list[str]:
+    """The filters, in the order in which they were applied. `noun` is what features are called."""
+    steps = [f"kept samples whose {c} was {' or '.join(values)}" for c, values in plan.keep.items()]
+    chosen = [
+        (plan.exclude, f"left out {', '.join(plan.exclude)}"),
+        (plan.rank, f"summed features by {str(plan.rank).lower()}"),
+        (plan.min_depth, f"removed samples with a total under {plan.min_depth:,.10g}"),
+        (
+            plan.min_prevalence,
+            f"removed {noun} found in under {plan.min_prevalence * 100:g}% of samples",
+        ),
+        (plan.top, f"kept the {plan.top or 0:,} most {plan.top_by} {noun}"),
+        (plan.depth, f"scaled each sample to {plan.depth or 0:,} counts"),
+    ]
+    steps += [words for wanted, words in chosen if wanted]
+    when = "To match the models" if imported else "Before fitting"
+    return [f"{when}, we {joined(steps)}."] if steps else []
+
+
+def metadata_sentences(analysis: Analysis) -> list[str]:
+    """The subject and time columns, chosen or guessed, and the types and orders that were set."""
+    plan, metadata = analysis.plan, analysis.table.metadata
+    if metadata is None:
+        return []
+    sentences = []
+    if subject := analysis.subject:
+        subjects = counted(metadata[subject].nunique(), "subject")
+        sentences.append(f"Samples came from {subjects}, identified by {subject}.")
+    elif plan.subject == "":
+        sentences.append("Samples were treated as independent.")
+    if analysis.time:
+        sentences.append(f"The time of each sample was given by {analysis.time}.")
+    if types := [f"{name} as {_TYPES[kind]}" for name, kind in plan.types.items()]:
+        sentences.append(f"We treated {joined(types)}.")
+    for name in plan.orders:
+        # The plan's order may leave levels out, or name some that the filters removed.
+        if name in metadata and metadata[name].dtype == "category":
+            levels = ", ".join(f"“{level}”" for level in metadata[name].cat.categories)
+            sentences.append(f"The levels of {name} were put in the order {levels}.")
+    return sentences
