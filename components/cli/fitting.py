@@ -11,7 +11,15 @@ from alto_core.errors import InputError
 from alto_core.options import Step
 
 from .columns import column_names, describe_roles
-from .options import alto_out, applied, checked_ending, given, input_files, plan_options
+from .options import (
+    alto_out,
+    applied,
+    checked_ending,
+    given,
+    input_files,
+    plan_options,
+    with_defaults,
+)
 from .saved import check_overwrite, describe_reuse, open_if_saved, with_result_options
 from .tables import describe, read
 
@@ -59,7 +67,7 @@ def fit(out: Path, refit: bool, **options: Any) -> None:
 
 def _with_fit_options(plan: Plan, options: dict[str, Any], columns: list[str]) -> Plan:
     if plan.imported:
-        plan = replace(plan, ks=())
+        plan = with_defaults(plan, Step.FIT)
     # Unless --open-range says otherwise, a typed range is fixed and the default range is open.
     # A range that comes from a saved file stays as that file has it.
     if options["ks"] or not plan.ks:

@@ -1,0 +1,213 @@
+"""Each field of the plan reaches the command line, the .alto file, the replay and the methods text.
+
+A new field fails here until it has a row in `CHOICES`.
+"""
+
+import shlex
+from dataclasses import fields, is_dataclass
+from functools import reduce
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from hypothesis import given
+from hypothesis import strategies as st
+
+import alto_core as alto
+from alto_core.analysis.methods import methods_paragraph
+from alto_core.analysis.methods_statistics import associations_paragraph
+from alto_core.analysis.plan import Plan
+from alto_core.analysis.replay import replay_command
+from alto_core.options import options_of
+from components.cli.main import main
+
+FIT = "alto fit counts.xlsx samples.csv taxa.csv --k 1-2 --out study.alto"
+# For each field: what a user adds to FIT, the value that this gives, and words of the methods text.
+CHOICES = {
+    "name": ("--name 'Gut, 2nd'", "Gut, 2nd", None),
+    "reading.samples_in": ("--samples-in rows", "rows", "took the rows as samples"),
+    "reading.part": ("--part Counts", "Counts", "the part “Counts”"),
+    "reading.as_metadata": ("--as-metadata ASV1", ("ASV1",), "took ASV1 as metadata"),
+    "reading.as_features": ("--as-features ASV1", ("ASV1",), "took ASV1 as counts"),
+    "reading.ignore": ("--ignore ASV1", ("ASV1",), "ignored ASV1"),
+    "reading.header": ("--header 1", 1, "took row 1 as the header"),
+    "reading.roles": ("--role taxa.csv=ignored", {"taxa.csv": "ignored"}, "ignored taxa.csv"),
+    "preparation.keep": ("--keep 'pH=7=a=b'", {"pH=7": ("a=b",)}, "whose pH=7 was a=b"),
+    "preparation.exclude": ("--exclude ASV1", ("ASV1",), "left out ASV1"),
+    "preparation.rank": ("--rank Genus", "Genus", "summed features by genus"),
+    "preparation.min_depth": ("--min-depth 12.5", 12.5, "a total under 12.5"),
+    "preparation.min_prevalence": ("--min-prevalence 0.25", 0.25, "under 25% of samples"),
+    "preparation.top": ("--top 8", 8, "the 8 most abundant"),
+    "preparation.top_by": ("--top 8 --top-by variable", "variable", "the 8 most variable"),
+    "preparation.depth": ("--depth 150", 150, "to 150 counts"),
+    "fit.model": ("--model nmf", "nmf", "Non-negative matrix factorisation"),
+    "fit.gamma_prior": ("--gamma-prior 0.7", 0.7, "0.7 on sample memberships"),
+    "fit.beta_prior": ("--beta-prior 0.3", 0.3, "0.3 on topic compositions"),
+    "fit.starts": ("--starts 3", 3, "3 random starts"),
+    "fit.seed": ("--seed 7", 7, "seed 7"),
+    "fit.loss": ("--model nmf --loss squared", "squared", "under squared error"),
+    "ks": ("--k 2,4", (2, 4), "K = 2, 4"),
+    "open_range": ("--k 1-4 --open-range", True, "The range of K"),
+    "method": ("--method exact", "exact", "exact optimal transport"),
+    "regularization": ("--method transport --regularization 0.5", 0.5, "regularisation 0.5"),
+    "topic_names": ("--topic-name K2/1=a=b", {"K2/1": "a=b"}, "topic 1 “a=b”"),
+    "topic_colors": ("--topic-color K2/1=#112233", {"K2/1": "#112233"}, None),
+    "subject": ("--subject Pen", "Pen", "12 subjects, identified by Pen"),
+    "time": ("--time Dose", "Dose", "was given by Dose"),
+    "types": ("--type pH=7=identifier", {"pH=7": "identifier"}, "pH=7 as an identifier"),
+    "orders": ("--order pH=7=c,a=b", {"pH=7": ("c", "a=b")}, "the order “c”, “a=b”"),
+}
+# Choices that change no number and no term of a paper, so that the methods text leaves them out.
+COSMETIC = {"name", "topic_colors"}
+# Fields that record where tables and models came from, or what Alto did. No option sets them.
+RECORDS = {"files", "model_files", "imported", "attached", "example", "extended_from"}
+
+
+def field_names(settings, prefix=""):
+    for field in fields(settings):
+        if is_dataclass(field.type):
+            yield from field_names(field.type, f"{prefix}{field.name}.")
+        else:
+            yield prefix + field.name
+
+
+def run(command, code=0):
+    result = CliRunner().invoke(main, shlex.split(command)[1:], catch_exceptions=False)
+    assert result.exit_code == code, result.output
+    return result.output
+
+
+def methods(analysis):
+    return methods_paragraph(analysis, "K2") + associations_paragraph(analysis, "K2")
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("choices")
+    table = alto.simulate(n_samples=24, n_features=12, k=2, depth=300, seed=1).table
+    samples = pd.Index([f"S{i}" for i in range(24)], name="sample")
+    features = pd.Index([f"ASV{i}" for i in range(12)], name="feature")
+    counts = pd.DataFrame(table.counts.toarray(), samples, features)
+    counts.to_excel(folder / "counts.xlsx", sheet_name="Counts")
+    columns = {
+        "SubjectID": [f"P{i // 4}" for i in range(24)],
+        "Pen": [f"pen {i // 2}" for i in range(24)],
+        "Week": [1, 2, 3, 4] * 6,
+        "Dose": np.arange(24) / 2,
+        "pH": ["7=a", "8"] * 12,
+        "pH=7": ["a=b", "a=b", "c"] * 8,
+    }
+    pd.DataFrame(columns, samples).to_csv(folder / "samples.csv")
+    taxa = {"Family": ["Lachnospiraceae"] * 12, "Genus": ["Blautia", "Dorea", "Roseburia"] * 4}
+    pd.DataFrame(taxa, features).to_csv(folder / "taxa.csv")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        run(f"{FIT} --out plain.alto")
+    return folder
+
+
+@pytest.fixture
+def plain(folder, monkeypatch):
+    """The analysis that FIT makes, with the folder of its files as the working folder."""
+    monkeypatch.chdir(folder)
+    return alto.open_analysis("plain.alto")
+
+
+@pytest.mark.parametrize("name", [name for name in field_names(Plan) if name not in RECORDS])
+def test_a_choice_reaches_the_command_the_file_the_replay_and_the_methods(name, plain):
+    assert name in CHOICES, f"Declare {name} with option(...), and give it a row in CHOICES."
+    typed, value, words = CHOICES[name]
+    run(f"{FIT} {typed}")
+    saved = alto.open_analysis("study.alto")
+    before, after = (reduce(getattr, name.split("."), one.plan) for one in (plain, saved))
+    assert before != after == value
+
+    run(f"{replay_command(saved)} --out again.alto")
+    again = alto.open_analysis("again.alto")
+    assert again.plan == saved.plan
+    assert np.array_equal(again.models[-1].gamma, saved.models[-1].gamma)
+
+    if name not in COSMETIC:
+        assert words in methods(saved)
+        assert words not in methods(plain)
+
+
+def test_the_lists_name_only_fields_of_the_plan():
+    declared = {".".join(one.path) for one in options_of(Plan)}
+    assert declared == set(CHOICES) == set(field_names(Plan)) - RECORDS
+
+
+TEXT = st.text('ab=," -\\é', min_size=1, max_size=5)
+
+
+@given(st.dictionaries(TEXT, st.lists(TEXT, min_size=1).map(tuple), min_size=1), st.lists(TEXT))
+def test_columns_and_levels_are_read_back_whatever_characters_they_hold(levels, other_columns):
+    values = {
+        "preparation__keep": levels,
+        "orders": levels,
+        "types": dict.fromkeys(levels, "date"),
+    }
+    for one in (one for one in options_of(Plan) if one.name in values):
+        typed = one.syntax.write(values[one.name])
+        assert one.parse(typed, [*levels, *other_columns]) == values[one.name]
+
+
+def test_the_replay_tells_a_column_from_one_whose_name_starts_with_it(plain):
+    run(f"""{FIT} --keep '"pH"=7=a'""")
+    saved = alto.open_analysis("study.alto")
+    assert saved.plan.preparation.keep == {"pH": ("7=a",)}
+    run(replay_command(saved))
+    assert alto.open_analysis("counts-replay.alto").plan == saved.plan
+
+
+@pytest.mark.parametrize(
+    ("typed", "printed", "subject"),
+    [
+        ("", "Subject: SubjectID, with 6 subjects (a guess", "SubjectID"),
+        ("--subject Pen", "Subject: Pen, with 12 subjects\n", "Pen"),
+        ("--subject ''", "Subject: none, so samples count as independent\n", ""),
+    ],
+)
+def test_the_subject_is_printed_and_can_be_changed_in_each_command(typed, printed, subject, plain):
+    assert printed in run(f"{FIT} {typed}")
+    saved = alto.open_analysis("study.alto")
+    run(replay_command(saved))
+    assert saved.subject == alto.open_analysis("counts-replay.alto").subject == subject
+
+    before = Path("plain.alto").read_bytes()
+    assert printed in run(f"alto export plain.alto --out corrected {typed}")
+    assert printed in run("alto export study.alto --out saved")
+    tests = [Path(out, "associations_K2.csv").read_text() for out in ("corrected", "saved")]
+    assert tests[0] == tests[1]
+    assert ("subjects" in tests[0]) == bool(subject)
+
+    assert printed in run(f"alto report plain.alto {typed}")
+    words = f"identified by {subject}" if subject else "Samples were treated as independent"
+    assert words in Path("plain.html").read_text(encoding="utf-8")
+    assert Path("plain.alto").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "command", [FIT, "alto export plain.alto --out x", "alto report plain.alto"]
+)
+def test_an_unknown_subject_column_is_refused(command, plain):
+    assert "Nobody" in run(f"{command} --subject Nobody", code=1)
+
+
+def test_every_option_of_the_first_release_is_still_offered():
+    reading = "metadata taxonomy samples-in part as-metadata as-features"
+    filters = "keep exclude rank min-depth min-prevalence top top-by depth"
+    fitting = "k out name method model loss gamma-prior beta-prior starts seed"
+    offered = {
+        "inspect": f"{reading} {filters}",
+        "fit": f"{reading} {filters} {fitting}",
+        "import": f"{reading} {filters} models out name method",
+        "project": f"{reading} model out",
+        "export": "out method",
+        "report": "out",
+    }
+    for command, names in offered.items():
+        flags = {flag for option in main.commands[command].params for flag in option.opts}
+        assert {f"--{name}" for name in names.split()} <= flags
