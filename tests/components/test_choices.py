@@ -179,9 +179,10 @@ def test_the_subject_is_printed_and_can_be_changed_in_each_command(typed, printe
     before = Path("plain.alto").read_bytes()
     assert printed in run(f"alto export plain.alto --out corrected {typed}")
     assert printed in run("alto export study.alto --out saved")
-    tests = [Path(out, "associations_K2.csv").read_text() for out in ("corrected", "saved")]
-    assert tests[0] == tests[1]
-    assert ("subjects" in tests[0]) == bool(subject)
+    tests = [pd.read_csv(f"{out}/associations.csv") for out in ("corrected", "saved")]
+    pd.testing.assert_frame_equal(*tests)
+    assert set(tests[0]["subject"].fillna("")) == {subject}
+    assert (set(tests[0]["design"]) == {"independent samples"}) == (not subject)
 
     assert printed in run(f"alto report plain.alto {typed}")
     words = f"identified by {subject}" if subject else "Samples were treated as independent"
