@@ -71,7 +71,8 @@ def test_a_new_analysis_of_the_same_table_reuses_no_old_fit(lab):
     drain(lab, "fit")
     analysis = lab.open(new)
     assert set(analysis.solvers.values()) == {SOLVER_VERSION}
-    assert replay_caveat(analysis) == ""
+    assert replay_caveat(analysis).startswith("The command does not attach")
+    assert "solver" not in replay_caveat(analysis)
     assert "was used for" not in methods_paragraph(analysis)
 
 
