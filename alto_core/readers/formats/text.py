@@ -55,6 +55,8 @@ def _encoding(path: Path) -> str:
         blocks = iter(partial(stream.read, 2**20), b"")
         sample = next(filterfalse(bytes.isascii, blocks), b"")
         sample += b"" if b"\0" in sample else stream.readline(limits.MAX_LINE_CHARS)
+    if not sample:
+        return "utf_8"
     matches = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
     # The library ranks by how a language looks, and can prefer "âˆ’1.5" to a valid UTF-8 "−1.5".
     best = max(matches, key=lambda match: match.multi_byte_usage, default=None)
