@@ -1,5 +1,6 @@
 """Real servers and a real browser, for the tests and the benchmarks."""
 
+import http.client
 import os
 import re
 import shutil
@@ -7,7 +8,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
@@ -80,6 +81,8 @@ class Server:
             start_new_session=self._own_session,
         )
         wait_until(self._is_listening)
+        if "gunicorn" in " ".join(self._command):
+            self._wait_for_the_app()
         return self
 
     def __exit__(self, *_):
@@ -97,6 +100,12 @@ class Server:
     def _is_listening(self):
         assert self.process.poll() is None, "the server ended"
         return self.answers()
+
+    def _wait_for_the_app(self):
+        """Gunicorn listens before it imports Alto, which is slow when nothing is compiled yet."""
+        with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)) as connection:
+            connection.request("GET", "/api/health")
+            connection.getresponse().read()
 
     def answers(self):
         with socket.socket() as probe:
