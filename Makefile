@@ -43,8 +43,8 @@ constraints:
 	$(PYTHON) -m venv .venv/uv
 	.venv/uv/bin/pip install --quiet --upgrade uv
 	.venv/uv/bin/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
-		--no-annotate --custom-compile-command "make constraints" --output-file constraints.txt \
-		$(if $(UPGRADE),--upgrade)
+		--no-python-downloads --no-annotate --custom-compile-command "make constraints" \
+		--output-file constraints.txt $(if $(UPGRADE),--upgrade)
 
 .venv/runtime: requirements.txt pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
