@@ -2,6 +2,7 @@ from . import figures as figures
 from .alignment.align import Alignment as Alignment
 from .alignment.align import align_topics as align_topics
 from .analysis.archive import open_analysis as open_analysis
+from .api.explore import explore as explore
 from .api.saving import save_analysis as save_analysis
 from .api.tables import column_types as column_types
 from .api.tables import prepare as prepare

@@ -1,7 +1,5 @@
 """Build the dashboard. The command line, WSGI servers and the tests all start here."""
 
-from pathlib import Path
-
 import click
 import multiprocess
 from dash import Dash
@@ -23,9 +21,9 @@ _INDEX = """<!DOCTYPE html>
 
 
 def create_app(settings: Settings | None = None) -> Dash:
+    """The Dash app, with its data folder opened. `settings` default to the environment's."""
     settings = settings or Settings.load()
-    folder, memory_limit = Path(settings.data_dir).expanduser(), (settings.memory_gb or 0) * 2**30
-    store = Store(folder, memory_limit, children.read_apart)
+    store = Store(settings.folder, settings.memory_limit, children.read_apart)
     store.upgrade()
     manager = background.manager_for(settings, store)
     app = Dash(
@@ -47,6 +45,7 @@ def create_app(settings: Settings | None = None) -> Dash:
     for part in (access, sign_in, routes, router):
         part.register(app, store)
     background.register(app, store, manager, demo.prepare)
+    # Child processes may build the app again, and only the server should print the token.
     if settings.mode == "token" and multiprocess.current_process().name == "MainProcess":
         token = sign_in.password(settings, store)
         click.echo(f"No password is set. Sign in with this token:\n  {token}", err=True)

@@ -21,7 +21,7 @@ def save_analysis(
     table: Any = None,
     name: str | None = None,
 ) -> None:
-    """Save models as a .alto file, which the dashboard and `open_analysis` open.
+    """Save models as a .alto file, which the dashboard, `explore` and `open_analysis` open.
 
     Models from `fit_models` keep their settings, so the methods text describes their fit and the
     dashboard can add more Ks. Any other models, and a list that mixes settings, are saved as

@@ -1,8 +1,8 @@
 """Who may reach the server, and which analyses they may see or change.
 
-Two checks stand in line. `_guard` sees every request, and lets an anonymous visitor reach only what
-is marked `public`. Then whatever touches an analysis asks `record` for it, which checks whose it
-is.
+There are two checks. `_guard` runs before every request, and lets a visitor who is not signed in
+reach only the routes and callbacks that are marked public. Then any code that reads or changes an
+analysis gets it from `record`, which checks that the visitor owns it or holds its share link.
 """
 
 from collections.abc import Callable
@@ -17,12 +17,11 @@ from alto_core.storage.record import Record
 from alto_core.storage.sharing import is_share_token, shared_record
 from alto_core.storage.store import NotFound, Store
 
-from .settings import Settings, is_loopback
+from .settings import LOCAL_OWNER, Settings, is_loopback
 
 View = TypeVar("View", bound=Callable[..., Any])
-LOCAL_OWNER = "local"
 _FORWARDING = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP", "Via")
-# Dash's own routes that hold no data: the empty page, its scripts and its wiring.
+# Dash's own routes that hold no user data: the empty layout, the callback list and static files.
 _SHELL = (
     "_dash-layout",
     "_dash-dependencies",
@@ -30,11 +29,15 @@ _SHELL = (
     "assets/",
     "_favicon.ico",
 )
-# Plotly's WebGL code needs eval. No address outside this server is allowed for anything.
+# Plotly's WebGL code needs eval. The page may load nothing from any other server.
 _POLICY = (
     "default-src 'self'; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; "
-    "frame-ancestors 'none'; form-action 'self'; base-uri 'none'; script-src 'self' 'unsafe-eval' "
+    "frame-ancestors {ancestors}; form-action 'self'; base-uri 'none'; "
+    "script-src 'self' 'unsafe-eval' {scripts}"
 )
+# Pages on this machine. A browser checks every enclosing frame against this list, so a website
+# cannot get round it by framing a local page.
+_NOTEBOOK_PAGES = "http://localhost:* http://127.0.0.1:*"
 
 
 class SignedOut(InputError):
@@ -72,8 +75,16 @@ def public(view: View) -> View:
 
 
 def public_callback(app: Dash, trigger: str) -> None:
-    """The same for the callback that the Store `trigger` sets off. It must change nothing."""
+    """Make public the callback whose one input is the Store `trigger`. It must change nothing."""
     app.server.config.setdefault("ALTO_PUBLIC", set()).add(trigger)
+
+
+def serve_a_notebook(app: Dash) -> None:
+    """Let pages on this machine frame the app, and treat whoever signs in as the local user.
+
+    A notebook stores its analysis before any browser has signed in, so no browser can own it.
+    """
+    app.server.config["ALTO_NOTEBOOK"] = True
 
 
 def register(app: Dash, store: Store) -> None:
@@ -82,8 +93,11 @@ def register(app: Dash, store: Store) -> None:
     @app.server.after_request
     def protect(response: Response) -> Response:
         if response.mimetype == "text/html":
-            response.headers["Content-Security-Policy"] = _POLICY + " ".join(app.csp_hashes())
-        # Addresses hold share tokens, which must not travel on to other sites.
+            response.headers["Content-Security-Policy"] = _POLICY.format(
+                ancestors=_NOTEBOOK_PAGES if _serves_a_notebook() else "'none'",
+                scripts=" ".join(app.csp_hashes()),
+            )
+        # A URL may hold a share token, so the browser must not pass it on as a referrer.
         response.headers["Referrer-Policy"] = "same-origin"
         response.headers["X-Content-Type-Options"] = "nosniff"
         if not _path().startswith(_SHELL):
@@ -93,7 +107,7 @@ def register(app: Dash, store: Store) -> None:
 
 def _guard(app: Dash) -> Any:
     g.owner = _identify()
-    if settings().mode == "local" and g.owner is None:
+    if (settings().mode == "local" or _serves_a_notebook()) and not _is_from_this_machine():
         return _refusal(
             "Alto serves only a browser on its own machine, until it is set up for hosting.", 403
         )
@@ -108,28 +122,37 @@ def _guard(app: Dash) -> Any:
 
 
 def _identify() -> str | None:
+    """The owner that this request acts for, or None if the visitor is not signed in."""
     match settings().mode:
         case "local":
-            # The Host check stops a web page that points its own name at 127.0.0.1.
-            addresses = (request.remote_addr, urlsplit(f"//{request.host}").hostname)
-            # A bare nginx `proxy_pass` adds no header, but speaks HTTP/1.0, as no browser does.
-            forwarded = request.environ["SERVER_PROTOCOL"] == "HTTP/1.0" or any(
-                header in request.headers for header in _FORWARDING
-            )
-            return LOCAL_OWNER if all(map(is_loopback, addresses)) and not forwarded else None
+            return LOCAL_OWNER if _is_from_this_machine() else None
         case "proxy":
             name = request.headers.get(settings().user_header, "").strip()
             return f"user:{name}" if name and settings().trusts(request.remote_addr) else None
         case "password" | "token":
-            is_current = session.get("pass") == current_app.config["ALTO_PASS"]
-            return session.get("owner") if is_current else None
+            if session.get("pass") == current_app.config["ALTO_PASS"]:
+                return LOCAL_OWNER if _serves_a_notebook() else session.get("owner")
     return None
+
+
+def _serves_a_notebook() -> bool:
+    return current_app.config.get("ALTO_NOTEBOOK", False)
+
+
+def _is_from_this_machine() -> bool:
+    # Checking the Host header stops DNS rebinding, where a website points its name at 127.0.0.1.
+    addresses = (request.remote_addr, urlsplit(f"//{request.host}").hostname)
+    # A bare nginx `proxy_pass` adds no forwarding header. It uses HTTP/1.0, as no browser does.
+    forwarded = request.environ["SERVER_PROTOCOL"] == "HTTP/1.0" or any(
+        header in request.headers for header in _FORWARDING
+    )
+    return all(map(is_loopback, addresses)) and not forwarded
 
 
 def _is_public(app: Dash) -> bool:
     path = _path()
     if path == "_dash-update-component":
-        # Judged by the callback that Dash will run, not by the inputs that the request claims.
+        # Look up the callback that Dash will run, since a request can claim any inputs.
         body = request.get_json(silent=True)
         output = body.get("output") if isinstance(body, dict) else None
         inputs = app.callback_map.get(str(output), {}).get("inputs", [])

@@ -20,16 +20,18 @@ from alto_core.errors import InputError, ReaderDied
 from alto_core.storage.worker import explain
 from alto_core.tables.wording import listed
 
-# So that pages are answered first, and then uploads, however many fits are running.
+# Children run at a lower priority than the server, and fits at a lower one than upload readers.
+# Pages are then answered promptly, however many fits are running.
 READER_NICENESS, WORKER_NICENESS = 5, 15
 _READ_SECONDS = 30 * 60
 
 
 def start(target: Callable[..., object], *args: Any, niceness: int = WORKER_NICENESS) -> Any:
-    """A process that runs `target(*args)` and ends with the server.
+    """Start a process that runs `target(*args)` and ends when the server does.
 
-    It comes from a clean process, since forking a threaded one can hang. A fork server has the
-    kernels loaded already, but only on Linux is it safe beside BLAS.
+    The server itself is never forked, because a fork of a process with threads can hang. On Linux
+    the child comes from a fork server, which has the compiled kernels loaded already. Elsewhere it
+    is not safe to fork after BLAS has loaded, so the child is a new interpreter.
     """
     context = multiprocess.get_context("forkserver" if sys.platform == "linux" else "spawn")
     context.set_forkserver_preload([f"{__name__.partition('.')[0]}.preload"])
@@ -40,10 +42,10 @@ def start(target: Callable[..., object], *args: Any, niceness: int = WORKER_NICE
 
 
 def read_apart(read: Callable[..., Any], paths: list[Path], *args: Any) -> Any:
-    """`read(paths, *args)`, in a process of its own: a file can crash or hang a native parser."""
+    """Call `read(paths, *args)` in a child process, since a file can crash or hang a parser."""
     ours, theirs = socket.socketpair()
     ours.settimeout(_READ_SECONDS)
-    # The folder is ours, since a reader that is killed would leave unpacked files behind.
+    # The parent makes and removes the scratch folder, because a killed child could not clean up.
     with ours, theirs, tempfile.TemporaryDirectory(prefix="alto-") as scratch:
         process = start(_answer, read, theirs, scratch, niceness=READER_NICENESS)
         theirs.close()
@@ -67,7 +69,7 @@ def read_apart(read: Callable[..., Any], paths: list[Path], *args: Any) -> Any:
 
 
 def yield_to_pages(niceness: int) -> None:
-    """Have this process wait for a core, and be the one to go if memory runs out."""
+    """Lower this process's priority, and ask Linux to kill it first if memory runs out."""
     if hasattr(os, "nice"):
         os.nice(niceness)
     with suppress(OSError):
@@ -75,7 +77,7 @@ def yield_to_pages(niceness: int) -> None:
 
 
 def _run(niceness: int, target: Callable[..., object], *args: Any) -> None:
-    # Ctrl-C reaches every process of the terminal. The server takes it, and ends its children.
+    # Ctrl-C is sent to every process of the terminal. Children ignore it, as the server ends them.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     yield_to_pages(niceness)
     target(*args)
@@ -83,11 +85,15 @@ def _run(niceness: int, target: Callable[..., object], *args: Any) -> None:
 
 @contextmanager
 def _ctrl_c_held_back() -> Iterator[None]:
-    """A new interpreter inherits this, and so prints no traceback if it is stopped as it loads."""
+    """Block SIGINT while a child starts.
+
+    The child inherits the block, so Ctrl-C during its imports does not print a traceback.
+    """
     if sys.platform == "win32":
         yield
         return
-    resource_tracker.ensure_running()  # Starting it would lift the block.
+    # Starting the resource tracker unblocks SIGINT, so it has to be running beforehand.
+    resource_tracker.ensure_running()
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         yield
@@ -108,7 +114,7 @@ def _answer(read: Callable[..., Any], parent: socket.socket, scratch: str) -> No
 
 
 def _send(peer: socket.socket, value: object) -> None:
-    # As a stream: a Pipe would hold two more copies of a large table on each side.
+    # Pickle straight into the socket. A Pipe would hold two more copies of a table on each side.
     with peer.makefile("wb") as stream:
         pickle.dump(value, stream, pickle.HIGHEST_PROTOCOL)
 

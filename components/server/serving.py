@@ -4,6 +4,7 @@ import logging
 import signal
 import socket
 import sys
+from typing import Any
 
 import click
 import waitress
@@ -13,21 +14,10 @@ from . import sign_in
 
 
 def serve(app: Dash) -> None:
+    """Print the app's address, and answer requests until Ctrl-C or SIGTERM."""
     settings = app.server.config["ALTO"]
-    # Requests that wait a moment for a thread are normal, and no cause for a warning.
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     try:
-        server = waitress.create_server(
-            app.server,
-            host=settings.host,
-            port=settings.port,
-            threads=8,
-            connection_limit=500,
-            # Waitress takes in a whole body, of up to 1 GB, before Alto can refuse it.
-            max_request_body_size=app.server.config["MAX_CONTENT_LENGTH"],
-            # The access check must see forwarding headers in order to judge them.
-            clear_untrusted_proxy_headers=False,
-        )
+        server = listen(app)
     except OSError as error:
         raise SystemExit(
             f"Cannot listen on {settings.host}:{settings.port} ({error.strerror}). "
@@ -38,10 +28,28 @@ def serve(app: Dash) -> None:
     url = f"http://{f'[{host}]' if ':' in host else host}:{settings.port}{settings.url_prefix}"
     if settings.mode == "token":
         url += f"sign-in?token={sign_in.password(settings, parts['store'])}"
-    # Python's own answer to SIGTERM skips the exit handlers, which end the workers.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    # A shell's background job inherits an ignored SIGINT.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
     click.echo(f"Alto is at {url} (Ctrl-C stops it)")
     parts["start"]()
     server.run()
+
+
+def listen(app: Dash) -> Any:
+    """A Waitress server that holds the app's port. Its `run` ends on Ctrl-C or SIGTERM."""
+    settings = app.server.config["ALTO"]
+    # Waitress warns whenever a request waits a moment for a thread, which is normal here.
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    # By default SIGTERM ends Python without running the exit handlers that stop the workers.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    # A shell starts its background jobs with SIGINT ignored, so the usual handler is put back.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    return waitress.create_server(
+        app.server,
+        host=settings.host,
+        port=settings.port,
+        threads=8,
+        connection_limit=500,
+        # Otherwise Waitress reads a whole body, of up to 1 GB, before Alto can refuse it.
+        max_request_body_size=app.server.config["MAX_CONTENT_LENGTH"],
+        # Waitress would strip the forwarding headers, which the access check needs to see.
+        clear_untrusted_proxy_headers=False,
+    )

@@ -1,4 +1,4 @@
-"""How a server is set up. Each field comes from the variable ALTO_<FIELD>: see docs/hosting.md."""
+"""A server's settings, each read from the variable ALTO_<FIELD>. docs/hosting.md lists them."""
 
 import os
 from dataclasses import dataclass, field, fields
@@ -13,8 +13,10 @@ from alto_core.errors import InputError
 from alto_core.storage.gallery.downloads import GITHUB
 
 _HERE = Path(__file__).parents[1]
-# Inside the package once it is installed, and beside it in a checkout.
+# The assets folder is inside the package once that is installed, and beside it in a checkout.
 ASSETS = _HERE / "assets" if (_HERE / "assets").is_dir() else _HERE.parent / "assets"
+# The owner of every analysis on a server that only its own machine can reach.
+LOCAL_OWNER = "local"
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Settings:
 
     @classmethod
     def load(cls, **overrides: Any) -> "Settings":
-        """The environment's settings, under any overrides that are not None."""
+        """Read the settings from the environment. An override that is not None takes priority."""
         names = [setting.name for setting in fields(cls)]
         given = {name: value for name in names if (value := os.getenv(f"ALTO_{name.upper()}"))}
         given |= {name: value for name, value in overrides.items() if value is not None}
@@ -49,8 +51,21 @@ class Settings:
             raise InputError(f"An ALTO_ setting is wrong: {error}") from None
 
     @property
+    def folder(self) -> Path:
+        return Path(self.data_dir).expanduser()
+
+    @property
+    def memory_limit(self) -> float | None:
+        """In bytes. None leaves the store to choose one from the machine's memory."""
+        return self.memory_gb * 2**30 if self.memory_gb else None
+
+    @property
     def mode(self) -> str:
-        """Who gets in: "demo", "proxy", "password", "token", or on a laptop, "local"."""
+        """How visitors are identified: "demo", "proxy", "password", "token" or "local".
+
+        With nothing set, a server on a loopback address is "local" and asks for no sign-in. On any
+        other address it asks for a token.
+        """
         chosen = {"demo": self.demo, "proxy": self.user_header, "password": self.password}
         fallback = "local" if is_loopback(self.host) else "token"
         return next((mode for mode, is_set in chosen.items() if is_set), fallback)
