@@ -7,6 +7,7 @@ and its workers import this module as their main one, not the user's script.
 import atexit
 import html
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -26,7 +27,6 @@ from alto_core.storage.store import Store
 from .server.settings import LOCAL_OWNER, Settings
 
 _HOST = "127.0.0.1"
-_EXIT_SECONDS = 10
 # A browser sends the sign-in cookie to a frame only if the frame has the page's host name.
 _MATCH_HOST = (
     f"if (location.hostname == 'localhost' && this.src.includes('//{_HOST}:')) "
@@ -63,11 +63,7 @@ class Dashboard:
         atexit.unregister(self.close)
         if self._server.poll() is None:
             _end(self._server)
-            try:
-                self._server.wait(_EXIT_SECONDS)
-            except psutil.TimeoutExpired:
-                self._server.kill()
-                self._server.wait()
+            self._server.wait()
 
     def __enter__(self) -> Self:
         return self
@@ -121,11 +117,15 @@ def show(analysis: Analysis, data_dir: str | Path | None, port: int, height: int
 
 def _end(server: psutil.Process) -> None:
     """Workers can be killed at any point: results are written atomically, and jobs resume."""
-    with suppress(psutil.NoSuchProcess):
-        for child in server.children(recursive=True):
-            with suppress(psutil.NoSuchProcess):
-                child.kill()
-        server.terminate()
+    with suppress(psutil.NoSuchProcess, ProcessLookupError):
+        if sys.platform == "win32":
+            for child in server.children(recursive=True):
+                with suppress(psutil.NoSuchProcess):
+                    child.kill()
+            server.kill()
+        else:
+            # One signal to the server's own group, or it could replace a worker as that dies.
+            os.killpg(server.pid, signal.SIGKILL)
 
 
 def _end_after(caller: psutil.Process) -> None:
