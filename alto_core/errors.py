@@ -25,6 +25,10 @@ class InputError(ValueError):
         return ValueError.__new__, (type(self), *self.args), self.__dict__
 
 
+class ArgumentError(InputError, TypeError):
+    """A call with an unknown keyword or choice, or with a value of the wrong type."""
+
+
 class NoCounts(InputError):
     """The files hold metadata or a taxonomy, but no counts.
 

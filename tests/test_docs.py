@@ -183,8 +183,3 @@ def test_the_readme_lists_every_page():
     assert [
         path.name for path in ROOT.glob("docs/*.md") if f"docs/{path.name}" not in read("README.md")
     ] == []
-
-
-def test_the_python_page_lists_every_public_name():
-    missing = {name for name in alto.__all__ if not re.search(rf"\b{name}\b", read("python.md"))}
-    assert missing == set()

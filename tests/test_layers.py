@@ -12,6 +12,8 @@ from tests.servers import ROOT
 LAYERS = [
     "errors",
     "options",
+    "arguments",
+    "display",
     "tables",
     "readers",
     "models",
@@ -36,7 +38,7 @@ def imports(path):
             yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
-@pytest.mark.parametrize("layer", LAYERS[2:])
+@pytest.mark.parametrize("layer", LAYERS[4:])
 def test_a_layer_imports_only_the_layers_before_it(layer):
     above = [f"alto_core.{name}" for name in LAYERS[LAYERS.index(layer) + 1 :]]
     barred = (*above, "dash", "flask", "components", "alto_dashboard")

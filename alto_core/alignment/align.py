@@ -1,15 +1,18 @@
 """Link the topics of several models, and report the links as tables."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from numbers import Real
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
 
+from ..arguments import OneOf, public
+from ..display import Details, Printable
 from ..errors import InputError, number
 from ..models.model import TopicModel
+from ..tables.wording import listed
 from .diagnostics import coherence, find_paths, refinement, switching
 from .graph import Graph, build_graph
 from .matching import match_models
@@ -17,8 +20,8 @@ from .order import display_order
 from .settings import METHODS, MIN_REGULARIZATION, REGULARIZATION
 
 
-@dataclass(frozen=True, eq=False)
-class Alignment:
+@dataclass(frozen=True, eq=False, repr=False)
+class Alignment(Printable):
     """Models, the weights between their topics, and what the weights say of each topic.
 
     `topics` has a row for each topic, by model and then `k`: m, k, position, mass, prop, path,
@@ -28,9 +31,9 @@ class Alignment:
 
     models: tuple[TopicModel, ...]
     method: str
-    topics: pd.DataFrame = field(repr=False)
+    topics: pd.DataFrame
     crossing: float
-    _graph: Graph = field(repr=False)
+    _graph: Graph
 
     @cached_property
     def weights(self) -> pd.DataFrame:
@@ -95,23 +98,49 @@ class Alignment:
             raise InputError(f"No model is named {name!r}. Choose from {known}.")
         return self._names.get_loc(name)
 
+    def _headline(self) -> str:
+        return f"{len(self.topics)} topics of {listed(self._names)}, by {self.method} weights"
 
+    def _details(self) -> Details:
+        return Details(table=self.n_paths())
+
+
+@public
 def align_topics(
     models: Iterable[TopicModel],
-    method: str = METHODS[0],
+    method: Annotated[str, OneOf(METHODS)] = METHODS[0],
     *,
     regularization: float = REGULARIZATION,
 ) -> Alignment:
-    """Align models of one table, in the order given (usually by rising K).
+    """Link the topics of several models of one table.
 
-    "product" links topics that occur in the same samples. "transport" and "exact" link topics of
-    like composition by optimal transport, with and without entropic `regularization`. Samples and
-    features are matched by name where models have names, and a sample that any model sets aside
-    is left out.
+    Samples and features are matched by name where the models have names. A sample that any model
+    sets aside is left out.
+
+    Parameters
+    ----------
+    models : list of TopicModel
+        The models in the order in which to align them, usually by rising K.
+    method : {"product", "transport", "exact"}, default "product"
+        With "product", topics that occur in the same samples are linked. The others link topics of
+        like composition by optimal transport, with and without regularization.
+    regularization : float, default 0.1
+        The weight of the entropy term in "transport".
+
+    Returns
+    -------
+    Alignment
+        The weights between topics, and each topic's path, coherence and refinement.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> table = alto.simulate(n_samples=40, n_features=30, k=3).table
+    >>> models = alto.fit_models(table, ks=range(1, 4))
+    >>> alto.align_topics(models).topics["m"].tolist()
+    ['K1', 'K2', 'K2', 'K3', 'K3', 'K3']
     """
-    if method not in METHODS:
-        raise InputError(f"Unknown weight method {method!r}. Choose from {', '.join(METHODS)}.")
-    if not (isinstance(regularization, Real) and MIN_REGULARIZATION <= regularization < np.inf):
+    if not (MIN_REGULARIZATION <= regularization < np.inf):
         raise InputError(
             f"regularization must be a finite number of at least {MIN_REGULARIZATION:g}, not "
             f"{regularization!r}. For none, use the method 'exact'."

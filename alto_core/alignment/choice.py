@@ -1,11 +1,12 @@
 """Suggest a number of topics, or say why there is none. docs/choosing-k.md gives the rule."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 import pandas as pd
 
+from ..display import Details, Printable
 from ..models.gains import BAR, LOW_BAR, MAX_SUGGESTED_K
 from ..models.heldout import HeldOut
 from .align import Alignment
@@ -15,8 +16,8 @@ COMPARED = ("product", "transport")
 Verdict = Literal["clear", "likely", "no clear K", "try a wider range"]
 
 
-@dataclass(frozen=True, eq=False)
-class Choice:
+@dataclass(frozen=True, eq=False, repr=False)
+class Choice(Printable):
     """A suggested number of topics, with the evidence for it.
 
     `supported` are the Ks that the data support about equally, whether or not they were fitted. `k`
@@ -33,9 +34,16 @@ class Choice:
     reason: str
     supported: tuple[int, ...]
     runners_up: tuple[int, ...]
-    paths: pd.DataFrame = field(repr=False)
-    topics: pd.DataFrame = field(repr=False)
-    held_out: HeldOut | None = field(repr=False)
+    paths: pd.DataFrame
+    topics: pd.DataFrame
+    held_out: HeldOut | None
+
+    def _headline(self) -> str:
+        return self.reason if self.k is None else f"K = {self.k}. {self.reason}"
+
+    def _details(self) -> Details:
+        facts = {"Verdict": self.verdict, "Supported Ks": ", ".join(map(str, self.supported))}
+        return Details(facts, self.held_out.scores if self.held_out else None)
 
 
 def choose(alignments: Sequence[Alignment], held_out: HeldOut | None) -> Choice:

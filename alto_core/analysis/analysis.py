@@ -10,6 +10,7 @@ import pandas as pd
 
 from ..alignment.align import Alignment, align_topics
 from ..alignment.settings import METHODS
+from ..display import Details, Printable
 from ..errors import InputError
 from ..figures.key import topic_key
 from ..insight.metadata import likely_subject, likely_time
@@ -41,8 +42,8 @@ def _model_tasks(ks: tuple[int, ...], imported: tuple[str, ...]) -> list[Task]:
     return [MODEL.task({"k": k, "restart": r}, model_name(k, r)) for k, r in draws(ks)]
 
 
-@dataclass(frozen=True, eq=False)
-class Analysis:
+@dataclass(frozen=True, eq=False, repr=False)
+class Analysis(Printable):
     """`table` is what the models are fitted to: `source` after the plan's preparation.
 
     Slow results are kept in `results`. A missing one is computed when it is first needed, unless
@@ -53,10 +54,10 @@ class Analysis:
     table: CountTable
     plan: Plan
     source: CountTable | None = None
-    results: MutableMapping[str, Arrays] = field(default_factory=dict, repr=False)
+    results: MutableMapping[str, Arrays] = field(default_factory=dict)
     deferred: bool = False
-    attached: Mapping[str, CountTable] = field(default_factory=dict, repr=False)
-    _memo: Memo = field(default_factory=Memo, repr=False)
+    attached: Mapping[str, CountTable] = field(default_factory=dict)
+    _memo: Memo = field(default_factory=Memo)
 
     @classmethod
     def create(cls, source: CountTable, plan: Plan) -> "Analysis":
@@ -181,6 +182,12 @@ class Analysis:
 
     def compute(self, task: Task, checkpoint: Checkpoint) -> None:
         self.results[task.name] = kind_named(task.kind).compute(self, task.params, checkpoint)
+
+    def _headline(self) -> str:
+        return f"{self.plan.name}, {self.table.size}"
+
+    def _details(self) -> Details:
+        return Details({"Ks": ", ".join(map(str, self.plan.ks)), **self.table._details().facts})
 
 
 def _refuse_analysis(*arguments: object) -> None:

@@ -8,6 +8,7 @@ from typing import IO
 import msgspec
 import numpy as np
 
+from ..arguments import public
 from ..errors import InputError
 from ..models.version import EARLIER_SOLVERS
 from ..tables.limits import MAX_UNPACKED_BYTES
@@ -44,8 +45,29 @@ def write_analysis(analysis: Analysis, file: IO[bytes]) -> None:
     write_members(file, members, compress=True)
 
 
+@public
 def open_analysis(path: str | Path) -> Analysis:
-    """Read a .alto file."""
+    """Read an analysis from a .alto file.
+
+    Parameters
+    ----------
+    path : path
+        A file that the dashboard, `alto fit` or `save_analysis` wrote.
+
+    Returns
+    -------
+    Analysis
+        Its `table`, `plan`, `models` and `alignment()`.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> table = alto.simulate(n_samples=40, n_features=30, k=3).table
+    >>> models = alto.fit_models(table, ks=range(1, 4))
+    >>> alto.save_analysis(models, "study.alto", table=table)
+    >>> alto.open_analysis("study.alto").plan.ks
+    (1, 2, 3)
+    """
     path = Path(path)
     try:
         with zipfile.ZipFile(path) as archive:

@@ -3,22 +3,23 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from ..analysis import archive
 from ..analysis.analysis import Analysis
 from ..analysis.from_models import analysis_from_models
 from ..analysis.plan import MAX_NAME
+from ..arguments import public
 from ..errors import InputError
 from ..models.model import TopicModel
-from ..readers.objects import as_table
+from ..readers.objects import TableLike, as_table
 
 
+@public
 def save_analysis(
     analysis: Analysis | Iterable[TopicModel],
     path: str | Path,
     *,
-    table: Any = None,
+    table: TableLike | None = None,
     name: str | None = None,
 ) -> None:
     """Save models as a .alto file, which the dashboard, `explore` and `open_analysis` open.
@@ -57,7 +58,7 @@ def save_analysis(
     ...     alto.open_analysis(f"{folder}/study.alto").plan.ks
     (1, 2, 3)
     """
-    if not isinstance(path, str | Path) or Path(path).suffix.lower() != ".alto":
+    if Path(path).suffix.lower() != ".alto":
         raise InputError('path must be the name of a file that ends in .alto, like "study.alto".')
     path = Path(path).expanduser()
     if isinstance(analysis, Analysis):

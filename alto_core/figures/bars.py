@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from ..arguments import public
 from .key import captions
 from .palette import blend
 from .style import CHARACTER, HIDDEN, INK, MUTED, Trace, figure, link, percent, text
@@ -16,10 +17,32 @@ _GUTTER = 16
 _SECOND_LINE = 0.78
 
 
+@public
 def topic_bars(features: pd.DataFrame, key: pd.DataFrame, *, width: int = 680) -> go.Figure:
-    """Draw `top_features`, a panel a topic, in as many columns as fit in `width` pixels.
+    """Draw each topic's leading features as a panel of bars.
 
     Each panel has its own scale. A thin line shows the feature's share of the whole table.
+
+    Parameters
+    ----------
+    features : DataFrame
+        What `top_features` returned.
+    key : DataFrame
+        The topics' names and colours, from `topic_key`.
+    width : int, default 680
+        The width to lay the figure out for, in pixels.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        The figure.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> drawn = alto.simulate(n_samples=40, n_features=30, k=3)
+    >>> key = alto.figures.topic_key(alto.align_topics([drawn.truth]))
+    >>> figure = alto.figures.topic_bars(alto.top_features(drawn.truth), key)
     """
     topics = keyed(features, key)
     across = int(np.clip(width // PANEL_WIDTH, 1, len(topics)))
@@ -107,8 +130,32 @@ def topic_bars(features: pd.DataFrame, key: pd.DataFrame, *, width: int = 680) -
     return _sheet(traces, [0, across - 1 + span], y.max())
 
 
+@public
 def topic_pair(features: pd.DataFrame, key: pd.DataFrame, *, width: int = 680) -> go.Figure:
-    """Draw `topic_differences` back to back, on one scale. The larger of each pair is solid."""
+    """Draw two topics back to back, on one scale. The larger bar of each pair is solid.
+
+    Parameters
+    ----------
+    features : DataFrame
+        A fork's `features`, or what `topic_differences` returned.
+    key : DataFrame
+        The topics' names and colours, from `topic_key`.
+    width : int, default 680
+        The width to lay the figure out for, in pixels.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        The figure.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> table = alto.simulate(n_samples=40, n_features=30, k=3).table
+    >>> alignment = alto.align_topics(alto.fit_models(table, ks=[1, 2]))
+    >>> fork = alto.explain_fork(table, alignment, "K1", 1)
+    >>> figure = alto.figures.topic_pair(fork.features, alto.figures.topic_key(alignment))
+    """
     topics = keyed(features, key)
     shares = features["share"].to_numpy().reshape(2, -1)
     names = features["feature"].iloc[: shares.shape[1]]

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from ..arguments import public
 from .bars import keyed
 from .key import captions
 from .palette import feature_color, translucent
@@ -27,6 +28,7 @@ _ROUND_SHARES = np.array([0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, MIN_SHA
 _KEY_PIXELS = 56
 
 
+@public
 def dot_plot(
     features: pd.DataFrame,
     key: pd.DataFrame,
@@ -35,10 +37,35 @@ def dot_plot(
     model: str | None = None,
     topic: int | None = None,
 ) -> go.Figure:
-    """Draw `feature_grid`: a row a feature, a column a topic, and models side by side.
+    """Draw a row for each feature and a column for each topic, with models side by side.
 
-    A dot's area is the feature's share of the topic, and shares under `MIN_SHARE` have none.
-    `model` and `topic` mark a column.
+    A dot's area is the feature's share of the topic. Shares under 0.1% have no dot.
+
+    Parameters
+    ----------
+    features : DataFrame
+        What `feature_grid` returned.
+    key : DataFrame
+        The topics' names and colours, from `topic_key`.
+    width : int, default 900
+        The width to lay the figure out for, in pixels.
+    model : str, optional
+        The name of a model to mark, such as "K7".
+    topic : int, optional
+        The topic of `model` to mark.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        The figure.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> from alto_core.insight.features import feature_grid, topics_of
+    >>> drawn = alto.simulate(n_samples=40, n_features=30, k=3)
+    >>> key = alto.figures.topic_key(alto.align_topics([drawn.truth]))
+    >>> figure = alto.figures.dot_plot(feature_grid(topics_of([drawn.truth])), key)
     """
     topics = keyed(features, key)
     shares = features["share"].to_numpy().reshape(len(topics), -1)
@@ -121,10 +148,29 @@ def _size_key(largest: float, unit: float, right: float, step: float) -> Trace:
     }
 
 
+@public
 def composition_bars(features: pd.DataFrame, key: pd.DataFrame) -> go.Figure:
-    """Draw `feature_grid` as one bar per topic, split by feature.
+    """Draw each topic as a bar that is split by feature. The palest part is all other features.
 
-    The palest segment stands for all other features.
+    Parameters
+    ----------
+    features : DataFrame
+        What `feature_grid` returned.
+    key : DataFrame
+        The topics' names and colours, from `topic_key`.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        The figure.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> from alto_core.insight.features import feature_grid, topics_of
+    >>> drawn = alto.simulate(n_samples=40, n_features=30, k=3)
+    >>> key = alto.figures.topic_key(alto.align_topics([drawn.truth]))
+    >>> figure = alto.figures.composition_bars(feature_grid(topics_of([drawn.truth])), key)
     """
     topics = keyed(features, key)
     shares = features["share"].to_numpy().reshape(len(topics), -1)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from ..arguments import public
 from ..tables.column_types import is_quantity, to_dates, to_days, value_text
 from ..tables.wording import counted
 from .key import captions
@@ -17,6 +18,7 @@ _LABELLED_ROW = 12
 _MARGIN_TOP, _MARGIN_BOTTOM = 24, 44
 
 
+@public
 def subject_courses(
     courses: pd.DataFrame,
     topics: pd.DataFrame,
@@ -25,7 +27,38 @@ def subject_courses(
     time: str = "",
     width: int = 1368,
 ) -> go.Figure:
-    """Draw `time_courses` as tiles, in the leading topic's colour or shaded by `topic`'s share."""
+    """Draw each subject's samples over time, as tiles in the leading topic's colour.
+
+    Parameters
+    ----------
+    courses : DataFrame
+        What `time_courses` returned.
+    topics : DataFrame
+        One model's rows of `topic_key`.
+    topic : int, optional
+        Shade the tiles by this topic's share instead.
+    time : str, optional
+        The title of the time axis.
+    width : int, default 1368
+        The width to lay the figure out for, in pixels.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        The figure.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> import pandas as pd
+    >>> from alto_core.insight.groups import time_courses
+    >>> drawn = alto.simulate(n_samples=40, n_features=30, k=3)
+    >>> key = alto.figures.topic_key(alto.align_topics([drawn.truth]))
+    >>> subjects = pd.Series(list("ABCDEFGHIJ") * 4, drawn.table.samples, "category")
+    >>> weeks = pd.Series(sorted([1.0, 2.0, 3.0, 4.0] * 10), drawn.table.samples)
+    >>> courses = time_courses(drawn.truth.gamma, subjects, weeks)
+    >>> figure = alto.figures.subject_courses(courses, key, time="Week")
+    """
     numeric, are_dates = is_quantity(courses["time"]), courses["time"].dtype.kind == "M"
     codes, times = pd.factorize(courses["time"], sort=True)
     steps = to_days(pd.Series(times)).to_numpy(float) if numeric else np.arange(len(times))

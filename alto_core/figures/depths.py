@@ -3,11 +3,30 @@
 import numpy as np
 import plotly.graph_objects as go
 
+from ..arguments import public
 from .style import ACCENT, figure
 
 
+@public
 def depth_histogram(depths: np.ndarray) -> go.Figure:
-    """Samples by their totals, on a logarithmic axis. Empty samples are left out."""
+    """Draw the samples' totals on a logarithmic axis. Empty samples are left out.
+
+    Parameters
+    ----------
+    depths : ndarray
+        A table's `depths`.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        The figure.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> table = alto.simulate(n_samples=40, n_features=30, k=3).table
+    >>> figure = alto.figures.depth_histogram(table.depths)
+    """
     logs = np.log10(depths[depths > 0])
     middle, half = (logs.max() + logs.min()) / 2, max(np.ptp(logs) / 2, 0.15)
     counts, edges = np.histogram(logs, 36, (middle - half * 1.01, middle + half * 1.01))

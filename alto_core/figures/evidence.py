@@ -4,12 +4,13 @@
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from ..arguments import OneOf, public
 from ..models.gains import BAR, LOW_BAR
 from .palette import HUES, SUPPORTED, translucent
 from .style import ACCENT, INK, MUTED, Trace, figure, link, text
@@ -22,10 +23,33 @@ _TOP_GAIN = 0.16
 _LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "itemclick": False}
 
 
+@public
 def path_counts(
     paths: pd.DataFrame, *, model: str | None = None, suggested: int | None = None
 ) -> go.Figure:
-    """The number of paths in each model. `paths` is a choice's: method, m, n_topics, n_paths."""
+    """Draw the number of paths in each model.
+
+    Parameters
+    ----------
+    paths : DataFrame
+        A choice's `paths`: method, m, n_topics, n_paths.
+    model : str, optional
+        The name of a model to mark, such as "K7".
+    suggested : int, optional
+        The K to mark as suggested.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        The figure.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> table = alto.simulate(n_samples=40, n_features=30, k=3).table
+    >>> choice = alto.suggest_k(table, alto.fit_models(table, ks=range(1, 4)))
+    >>> figure = alto.figures.path_counts(choice.paths, suggested=choice.k)
+    """
     ends = [paths["n_topics"].min(), paths["n_topics"].max()]
     traces: list[Trace] = [
         {
@@ -47,16 +71,38 @@ def path_counts(
     return _against_k(traces, paths, notes, model, suggested, axis)
 
 
+@public
 def score_spread(
     topics: pd.DataFrame,
-    score: str = "coherence",
+    score: Annotated[str, OneOf(("coherence", "refinement"))] = "coherence",
     *,
     model: str | None = None,
     suggested: int | None = None,
 ) -> go.Figure:
-    """Every topic's "coherence" or "refinement", with a line through each model's lowest.
+    """Draw every topic's score, with a line through each model's lowest.
 
-    `topics` is a choice's: method, m, n_topics, k, coherence, refinement.
+    Parameters
+    ----------
+    topics : DataFrame
+        A choice's `topics`: method, m, n_topics, k, coherence, refinement.
+    score : {"coherence", "refinement"}, default "coherence"
+        The score to draw.
+    model : str, optional
+        The name of a model to mark, such as "K7".
+    suggested : int, optional
+        The K to mark as suggested.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        The figure.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> table = alto.simulate(n_samples=40, n_features=30, k=3).table
+    >>> choice = alto.suggest_k(table, alto.fit_models(table, ks=range(1, 4)))
+    >>> figure = alto.figures.score_spread(choice.topics, "refinement")
     """
     scored = topics.dropna(subset=score)
     lowest = scored.groupby(["method", "m", "n_topics"], sort=False)[score].min().reset_index()
@@ -81,6 +127,7 @@ def score_spread(
     return _against_k(traces, topics, notes, model, suggested, axis)
 
 
+@public
 def topic_gains(
     scores: pd.DataFrame,
     models: pd.DataFrame,
@@ -89,10 +136,34 @@ def topic_gains(
     suggested: int | None = None,
     supported: Sequence[int] = (),
 ) -> go.Figure:
-    """What each topic adds to what the earlier ones explain, against the rule's two thresholds.
+    """Draw what each topic adds to the earlier ones, against the rule's two thresholds.
 
-    `scores` and `models` are as for `perplexity`. The `supported` Ks are shaded. A bar that is too
-    tall for the axis is cut, and carries its value.
+    A bar that is too tall for the axis is cut, and carries its value.
+
+    Parameters
+    ----------
+    scores : DataFrame
+        A choice's `held_out.scores`.
+    models : DataFrame
+        The models that exist (m, n_topics), such as a choice's `paths`.
+    model : str, optional
+        The name of a model to mark, such as "K7".
+    suggested : int, optional
+        The K to mark as suggested.
+    supported : list of int, optional
+        The Ks to shade.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        The figure.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> table = alto.simulate(n_samples=40, n_features=30, k=3).table
+    >>> choice = alto.suggest_k(table, alto.fit_models(table, ks=range(1, 4)))
+    >>> figure = alto.figures.topic_gains(choice.held_out.scores, choice.paths)
     """
     steps = scores[scores["n_topics"] > 1]
     ks = steps["n_topics"].tolist()
@@ -140,6 +211,7 @@ def topic_gains(
     return drawn.update_layout(shapes=shapes, showlegend=True)
 
 
+@public
 def perplexity(
     scores: pd.DataFrame,
     models: pd.DataFrame,
@@ -147,9 +219,30 @@ def perplexity(
     model: str | None = None,
     suggested: int | None = None,
 ) -> go.Figure:
-    """Held-out perplexity, with the 95% interval of each step from the K before.
+    """Draw held-out perplexity, with the 95% interval of each step from the K before.
 
-    `scores` is `HeldOut.scores`, and `models` has m and n_topics for the models that exist.
+    Parameters
+    ----------
+    scores : DataFrame
+        A choice's `held_out.scores`.
+    models : DataFrame
+        The models that exist (m, n_topics), such as a choice's `paths`.
+    model : str, optional
+        The name of a model to mark, such as "K7".
+    suggested : int, optional
+        The K to mark as suggested.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        The figure.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> table = alto.simulate(n_samples=40, n_features=30, k=3).table
+    >>> choice = alto.suggest_k(table, alto.fit_models(table, ks=range(1, 4)))
+    >>> figure = alto.figures.perplexity(choice.held_out.scores, choice.paths)
     """
     values, margin = scores["perplexity"], 1.96 * scores["gain_se"].fillna(0)
     line = _line("Perplexity", scores["n_topics"], values, ACCENT)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from ..arguments import public
 from ..insight.forks import DEPTH, Fork
 from ..tables.column_types import is_quantity
 from .palette import translucent
@@ -16,11 +17,32 @@ MAX_DOTS = 1000
 _MAX_LEVELS = 12
 
 
+@public
 def fork_samples(fork: Fork, key: pd.DataFrame, against: pd.Series | None = None) -> go.Figure:
-    """A dot for each of the fork's `samples`, at most `MAX_DOTS`, between its two children.
+    """Draw a fork's samples, at most 1,000, as dots between its two children.
 
-    `against` has a number or a category for each of them. Without it, a dot's height is the
-    children's joint share of the sample.
+    Parameters
+    ----------
+    fork : Fork
+        What `explain_fork` returned.
+    key : DataFrame
+        The topics' names and colours, from `topic_key`.
+    against : Series, optional
+        A number or a category for each of `fork.samples`. By default a dot's height is the
+        children's joint share of the sample.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        The figure.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> table = alto.simulate(n_samples=40, n_features=30, k=3).table
+    >>> alignment = alto.align_topics(alto.fit_models(table, ks=[1, 2]))
+    >>> fork = alto.explain_fork(table, alignment, "K1", 1)
+    >>> figure = alto.figures.fork_samples(fork, alto.figures.topic_key(alignment))
     """
     samples = fork.samples
     y, axis = _heights(samples["held"], against)

@@ -5,10 +5,12 @@ from collections.abc import Mapping
 import pandas as pd
 
 from ..alignment.align import Alignment
+from ..arguments import public
 from ..insight.features import automatic_names
 from .palette import hue, shade
 
 
+@public
 def topic_key(
     alignment: Alignment,
     names: Mapping[str, str] | None = None,
@@ -16,12 +18,33 @@ def topic_key(
     *,
     hues_from: Alignment | None = None,
 ) -> pd.DataFrame:
-    """`alignment.topics` with a `name` and a `color` for each topic.
+    """Give every topic the name and colour that figures use.
 
     A path has one hue, and the paths that begin first get the most distinct ones. Topics of one
-    model that share a path differ in shade, the heaviest keeping the hue. `names` and `colors`
-    overrule that for single topics, as in {"K7/3": "Gardnerella type"} and {"K7/3": "#aa3366"}.
-    With `hues_from`, each path has the hue that it has in that alignment of the same models.
+    model that share a path differ in shade, and the heaviest keeps the hue.
+
+    Parameters
+    ----------
+    alignment : Alignment
+        What `align_topics` returned.
+    names : dict, optional
+        Your own names for single topics, as in {"K7/3": "Gardnerella type"}.
+    colors : dict, optional
+        Your own colours for single topics, as in {"K7/3": "#aa3366"}.
+    hues_from : Alignment, optional
+        Another alignment of the same models, whose hues the paths take.
+
+    Returns
+    -------
+    DataFrame
+        The rows of `alignment.topics`, with a name and a color.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> model = alto.simulate(n_samples=40, n_features=30, k=3).truth
+    >>> alto.figures.topic_key(alto.align_topics([model]), {"Truth/1": "Gut"})["name"][0]
+    'Gut'
     """
     key = alignment.topics.copy()
     hues = {path: hue(i) for i, path in enumerate((hues_from or alignment).topics["path"].unique())}

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from ..arguments import public
 from ..insight.samples import sample_names
 from ..insight.signatures import CHANNELS, SUBSTITUTIONS
 from ..models.model import TopicModel
@@ -38,10 +39,34 @@ _SIZE = len(CHANNELS)
 _CLASS = _SIZE // len(SUBSTITUTIONS)
 
 
+@public
 def signatures(profiles: pd.DataFrame, key: pd.DataFrame, *, width: int = 680) -> go.Figure:
-    """Draw `signature_profiles`, a panel a topic, in as many columns as suit `width` pixels.
+    """Draw each topic as a mutational signature over the 96 channels.
 
-    Each panel has its own scale, and its tallest bar is labelled. Both axes are in pixels.
+    Each panel has its own scale, and its tallest bar is labelled.
+
+    Parameters
+    ----------
+    profiles : DataFrame
+        What `signature_profiles` returned.
+    key : DataFrame
+        The topics' names and colours, from `topic_key`.
+    width : int, default 680
+        The width to lay the figure out for, in pixels.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        The figure.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> from alto_core.insight.signatures import CHANNELS, signature_profiles
+    >>> truth = alto.simulate(n_samples=40, n_features=96, k=3).truth
+    >>> model = alto.TopicModel("K3", truth.gamma, truth.beta, features=CHANNELS)
+    >>> key = alto.figures.topic_key(alto.align_topics([model]))
+    >>> figure = alto.figures.signatures(signature_profiles(model), key)
     """
     topics = keyed(profiles, key)
     n = len(topics)
@@ -107,6 +132,7 @@ def signatures(profiles: pd.DataFrame, key: pd.DataFrame, *, width: int = 680) -
     )
 
 
+@public
 def activities(
     counts: np.ndarray,
     model: TopicModel,
@@ -118,7 +144,41 @@ def activities(
     width: int = 1360,
     linked: int | None = None,
 ) -> go.Figure:
-    """Draw a model's `signature_activities`, stacked. The rest is as in `structure_plot`."""
+    """Draw each sample's mutations, stacked by signature.
+
+    Parameters
+    ----------
+    counts : ndarray
+        Samples × K: `gamma` times each sample's total.
+    model : TopicModel
+        The model of the signatures.
+    key : DataFrame
+        The topics' names and colours, from `topic_key`.
+    order : ndarray
+        The samples' rows from left to right, as from `sample_order`.
+    groups : Series, optional
+        Each sample's group, as from `sample_groups`. Groups are drawn apart.
+    selected : ndarray, optional
+        The rows to mark in a strip above the bars.
+    width : int, default 1360
+        The width to lay the figure out for, in pixels.
+    linked : int, optional
+        In the dashboard, a click selects a sample if it is among this many first rows.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        The figure.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> import numpy as np
+    >>> drawn = alto.simulate(n_samples=40, n_features=30, k=3)
+    >>> key = alto.figures.topic_key(alto.align_topics([drawn.truth]))
+    >>> counts = drawn.truth.gamma * drawn.table.depths[:, None]
+    >>> figure = alto.figures.activities(counts, drawn.truth, key, np.arange(40))
+    """
     codes = np.zeros(len(counts), int) if groups is None else groups.cat.codes.to_numpy()
     bars = sample_layout(order, codes, width)
     means, x = bars.means(counts), bars.left + bars.sizes / 2

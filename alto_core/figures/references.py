@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from ..arguments import public
 from ..insight.references import ReferenceMatches
 from .key import captions
 from .palette import translucent
@@ -14,6 +15,7 @@ MOST_ROWS = 30
 _PITCH, _GAP = (9, 15), 14
 
 
+@public
 def reference_grid(
     matches: ReferenceMatches,
     key: pd.DataFrame,
@@ -22,10 +24,35 @@ def reference_grid(
     topic: int | None = None,
     width: int = 800,
 ) -> go.Figure:
-    """A dot for each topic, in its model's column and its reference's row, or under "No match".
+    """Draw each topic as a dot in its model's column and its reference's row.
 
-    Beyond `MOST_ROWS` references, those that are found least often share a row. Dots that
-    share a cell wrap onto further lines, so y is in pixels.
+    Where there are many references, those that are found least often share a row.
+
+    Parameters
+    ----------
+    matches : ReferenceMatches
+        What `match_references` returned.
+    key : DataFrame
+        The topics' names and colours, from `topic_key`.
+    model : str, optional
+        The name of a model to mark, such as "K7".
+    topic : int, optional
+        The topic of `model` to mark.
+    width : int, default 800
+        The width to lay the figure out for, in pixels.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        The figure.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> drawn = alto.simulate(n_samples=40, n_features=30, k=3)
+    >>> key = alto.figures.topic_key(alto.align_topics([drawn.truth]))
+    >>> matches = alto.match_references(drawn.truth, drawn.truth)
+    >>> figure = alto.figures.reference_grid(matches, key)
     """
     topics = key.merge(matches.topics, on=["m", "k"]).sort_values("position", kind="stable")
     models = pd.Index(key["m"].unique())

@@ -4,16 +4,43 @@ import numpy as np
 import plotly.graph_objects as go
 from pandas import DataFrame
 
+from ..arguments import public
 from ..insight.stability import Stability
 from .key import captions
 from .palette import color_scale
 from .style import ACCENT, INK, MUTED, Trace, color_bar, figure, link, text
 
 
+@public
 def stability_grid(
     stability: Stability, key: DataFrame, *, model: str | None = None, width: int = 1360
 ) -> go.Figure:
-    """A column of tiles for each model, the steadiest topics lowest. `model` is marked."""
+    """Draw a column of tiles for each model, with the most stable topics lowest.
+
+    Parameters
+    ----------
+    stability : Stability
+        What `stability` returned.
+    key : DataFrame
+        The topics' names and colours, from `topic_key`.
+    model : str, optional
+        The name of a model to mark, such as "K7".
+    width : int, default 1360
+        The width to lay the figure out for, in pixels.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        The figure.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> table = alto.simulate(n_samples=40, n_features=30, k=3).table
+    >>> models = alto.fit_models(table, ks=range(1, 4))
+    >>> key = alto.figures.topic_key(alto.align_topics(models))
+    >>> figure = alto.figures.stability_grid(alto.stability(table, models, refits=2), key)
+    """
     topics = stability.topics.merge(key[["m", "k", "name"]])
     models = topics.drop_duplicates("m")
     names, n = models["m"].tolist(), len(stability.choices)

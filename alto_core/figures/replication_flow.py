@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from ..arguments import public
 from ..insight.replication import SUFFIXES, Replication
 from .flow_geometry import NODE_WIDTH, place_ribbons, place_topics, spread
 from .flow_marks import blocks, headers, ribbon_shapes
@@ -44,12 +45,31 @@ def row_letter(number: int) -> str:
     return chr(ord("A") + letter) * (rounds + 1)
 
 
+@public
 def facing_flows(
     result: Replication, *, colors: Mapping[int, str] | None = None, width: int = 1300
 ) -> go.Figure:
-    """Draw each cohort's flow up to the K at which it is judged, with `result.paths` between.
+    """Draw two cohorts' flows, facing each other across the verdicts on their topics.
 
-    `colors` are by row number, as from `row_colors`. `width` is the figure's, in pixels.
+    Parameters
+    ----------
+    result : Replication
+        What `replicate` returned.
+    colors : dict, optional
+        A colour for each row of `result.paths`, by its number.
+    width : int, default 1300
+        The width to lay the figure out for, in pixels.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        The figure.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> table = alto.simulate(n_samples=40, n_features=30, k=3).table
+    >>> figure = alto.figures.facing_flows(alto.replicate(table, ks=range(1, 4), k=3))
     """
     colors = colors or {number: hue(number - 1) for number in result.paths["number"]}
     narrow = width < _NARROW

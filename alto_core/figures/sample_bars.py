@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from ..arguments import public
 from .key import captions
 from .palette import blend
 from .style import ACCENT, CHARACTER, INK, MUTED, Trace, figure, link, text
@@ -16,6 +17,7 @@ _BAR = blend(ACCENT, "#ffffff", 0.5)
 _LEAST_ROWS = 8
 
 
+@public
 def top_sample_bars(
     memberships: pd.DataFrame,
     topics: pd.DataFrame,
@@ -24,7 +26,34 @@ def top_sample_bars(
     sample: str | None = None,
     width: int = 680,
 ) -> go.Figure:
-    """Draw `top_samples`, stacked from topic `k`. `topics` is the model's rows of the key."""
+    """Draw the memberships of the samples that have most of a topic.
+
+    Parameters
+    ----------
+    memberships : DataFrame
+        What `top_samples` returned.
+    topics : DataFrame
+        One model's rows of `topic_key`.
+    k : int
+        The topic from which the bars are stacked.
+    sample : str, optional
+        The ID of a sample to pick out.
+    width : int, default 680
+        The width to lay the figure out for, in pixels.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        The figure.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> from alto_core.insight.samples import top_samples
+    >>> drawn = alto.simulate(n_samples=40, n_features=30, k=3)
+    >>> key = alto.figures.topic_key(alto.align_topics([drawn.truth]))
+    >>> figure = alto.figures.top_sample_bars(top_samples(drawn.truth, 2), key, 2)
+    """
     topics = topics.sort_values("k", key=lambda numbers: numbers != k, kind="stable")
     shares = memberships[topics["k"]].to_numpy()
     rows, columns = np.nonzero(shares > 0)
@@ -43,8 +72,32 @@ def top_sample_bars(
     return _rows([bars], memberships.index, sample, width, "Share of the sample")
 
 
+@public
 def misfit_bars(worst: pd.DataFrame, *, sample: str | None = None, width: int = 680) -> go.Figure:
-    """Draw `worst_fitted`, with `sample` picked out."""
+    """Draw the samples that a model fits worst.
+
+    Parameters
+    ----------
+    worst : DataFrame
+        Some rows of what `worst_fitted` returned.
+    sample : str, optional
+        The ID of a sample to pick out.
+    width : int, default 680
+        The width to lay the figure out for, in pixels.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        The figure.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> from alto_core.insight.misfit import misfit, worst_fitted
+    >>> drawn = alto.simulate(n_samples=40, n_features=30, k=3)
+    >>> worst = worst_fitted(drawn.table, misfit(drawn.table, drawn.truth))
+    >>> figure = alto.figures.misfit_bars(worst.head(12))
+    """
     bars = _bars(
         worst["excess"].clip(lower=0).to_numpy(),
         np.arange(len(worst)),
@@ -59,8 +112,30 @@ def misfit_bars(worst: pd.DataFrame, *, sample: str | None = None, width: int = 
     return _rows([bars], worst["sample"], sample, width, "Share misplaced, above the usual")
 
 
+@public
 def fit_bars(composition: pd.DataFrame, *, width: int = 680) -> go.Figure:
-    """Draw some rows of `sample_composition`: a bar as observed, and a tick as fitted."""
+    """Draw one sample's features: a bar as observed, and a tick as fitted.
+
+    Parameters
+    ----------
+    composition : DataFrame
+        Some rows of what `sample_composition` returned.
+    width : int, default 680
+        The width to lay the figure out for, in pixels.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        The figure.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> from alto_core.insight.misfit import sample_composition
+    >>> drawn = alto.simulate(n_samples=40, n_features=30, k=3)
+    >>> shares = sample_composition(drawn.table, drawn.truth, "Sample 1")
+    >>> figure = alto.figures.fit_bars(shares.head(12))
+    """
     rows = np.arange(len(composition))
     tips = [
         f"<b>{text(row.feature)}</b><br>{row.observed:.2%} observed<br>{row.fitted:.2%} fitted"

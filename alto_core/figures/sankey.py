@@ -5,14 +5,14 @@ columns, and gives the faintest weight a whole pixel.
 """
 
 from collections.abc import Collection
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from ..alignment.align import Alignment
-from ..errors import InputError
+from ..arguments import OneOf, public
 from ..tables.column_types import to_days
 from .bars import words_at
 from .flow_emphasis import DIMMED, DIMMED_LABEL, emphasis
@@ -41,9 +41,10 @@ _LABEL_LENGTH = 38
 _TARGET_SPACING = 0.05
 
 
+@public
 def flow(
     alignment: Alignment,
-    color_by: str | pd.Series = "path",
+    color_by: Annotated[str, OneOf(COLORINGS)] | pd.Series = "path",
     *,
     min_weight: float = MIN_WEIGHT,
     key: pd.DataFrame | None = None,
@@ -53,13 +54,41 @@ def flow(
     named: Collection[str] = (),
     supported: Collection[int] = (),
 ) -> go.Figure:
-    """Draw an alignment, hiding ribbons that carry under `min_weight` of the whole.
+    """Draw an alignment as a flow of topics from each model to the next.
 
-    `color_by` is "path", "coherence", "refinement", or a named Series with a number for each row of
-    `alignment.topics`. `model` marks a column, and `topic` highlights the path of its topic k. That
-    model's topics show their names if they are listed in `named`, as in "K7/3". `names=False`
-    leaves out the topic labels, for narrow screens. The `supported` Ks are underlined, and the
-    smallest, which is the suggested one, gets a ▲.
+    Parameters
+    ----------
+    alignment : Alignment
+        What `align_topics` returned.
+    color_by : {"path", "coherence", "refinement"} or Series, default "path"
+        What colours the topics. A Series needs a name, and a number for each row of
+        `alignment.topics`.
+    min_weight : float, default 0.002
+        Ribbons that carry less than this share of the whole are hidden.
+    key : DataFrame, optional
+        The topics' names and colours, from `topic_key`.
+    model : str, optional
+        The name of a model to mark, such as "K7".
+    topic : int, optional
+        The topic of `model` whose path is highlighted.
+    names : bool, default True
+        False leaves out the topics' labels, for narrow screens.
+    named : list of str, optional
+        Topics of `model` that show their names, such as "K7/3".
+    supported : list of int, optional
+        The Ks to underline. The smallest, which is the suggested one, gets a ▲.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        The figure.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> table = alto.simulate(n_samples=40, n_features=30, k=3).table
+    >>> models = alto.fit_models(table, ks=range(1, 4))
+    >>> figure = alto.figures.flow(alto.align_topics(models), color_by="coherence")
     """
     nodes = place_topics(topic_key(alignment) if key is None else key)
     scale = _recolor(nodes, color_by)
@@ -115,8 +144,6 @@ def flow(
 def _recolor(nodes: pd.DataFrame, color_by: str | pd.Series) -> list[Trace]:
     """Colour `nodes` by a number, and return the trace that carries its colour bar."""
     if isinstance(color_by, str):
-        if color_by not in COLORINGS:
-            raise InputError(f"color_by must be one of {', '.join(COLORINGS)}, or a Series.")
         if color_by == "path":
             return []
         color_by = nodes[color_by].rename(color_by.capitalize())

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from ..arguments import public
 from ..maps.layout import Layout
 from ..tables.column_types import to_days, value_text
 from .arrows import loading_arrows
@@ -28,6 +29,7 @@ def thinned(n: int, limit: int) -> np.ndarray:
     return np.arange(n) if n <= limit else np.sort(np.random.default_rng(0).permutation(n)[:limit])
 
 
+@public
 def sample_map(
     layout: Layout,
     color: pd.Series,
@@ -41,15 +43,41 @@ def sample_map(
     painted: bool = False,
     width: int = 680,
 ) -> go.Figure:
-    """Draw `layout`, coloured by a Series of numbers or categories indexed by sample.
+    """Draw a map of the samples. Beyond 20,000 samples, a random selection is drawn.
 
-    `colors` gives the categories' colours, in order. Given the names of the `features`, the
-    strongest loadings are drawn as arrows. All but the `selected` rows are faded, and `sample` is
-    circled. Beyond `MAX_POINTS` samples, a random selection is drawn.
+    Parameters
+    ----------
+    layout : Layout
+        What `embed` returned.
+    color : Series
+        A number or a category for each sample, indexed by sample.
+    colors : list of str, optional
+        The categories' colours, in order.
+    axes : tuple of int, default (0, 1)
+        The two axes to draw, counting from 0.
+    features : list of str, optional
+        The features' names. If given, the strongest loadings are drawn as arrows.
+    selected : ndarray, optional
+        The rows to pick out. All others are faded.
+    sample : str, optional
+        The ID of a sample to pick out.
+    vector : bool, default False
+        Do not use WebGL, so that the dots can be saved as vectors.
+    painted : bool, default False
+        Leave a crowd of dots to the dashboard's own script. Only the dashboard sets this.
+    width : int, default 680
+        The width to lay the figure out for, in pixels.
 
-    `vector=True` uses SVG instead of WebGL, which changes only the traces' type. With
-    `painted=True`, the dots of a crowded map are drawn by the dashboard's own script, which is
-    several times faster than SVG or WebGL.
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        The figure.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> table = alto.simulate(n_samples=40, n_features=30, k=3).table
+    >>> figure = alto.figures.sample_map(alto.embed(table), table.metadata["Main community"])
     """
     places = layout.coordinates[:, list(axes)]
     rows = thinned(len(color), MAX_POINTS)

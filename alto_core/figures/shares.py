@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from ..arguments import public
 from ..tables.column_types import is_quantity
 from .key import captions
 from .palette import translucent
@@ -19,10 +20,37 @@ _FIXED = {"fixedrange": True}
 _HEIGHT, _ROW, _AXIS = 300, 18, 50
 
 
+@public
 def group_composition(
     means: pd.DataFrame, topics: pd.DataFrame, *, column: str = "", width: int = 680
 ) -> go.Figure:
-    """Draw `group_means` for all `topics`, one model's rows of the key: bars, or lines."""
+    """Draw each group's mean share of every topic, as bars or as lines.
+
+    Parameters
+    ----------
+    means : DataFrame
+        What `group_means` returned.
+    topics : DataFrame
+        One model's rows of `topic_key`.
+    column : str, optional
+        The name of the metadata column, for the axis.
+    width : int, default 680
+        The width to lay the figure out for, in pixels.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        The figure.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> from alto_core.insight.groups import group_means, subject_shares
+    >>> drawn = alto.simulate(n_samples=40, n_features=30, k=3)
+    >>> key = alto.figures.topic_key(alto.align_topics([drawn.truth]))
+    >>> shares = subject_shares(drawn.truth.gamma, drawn.table.metadata["Main community"])
+    >>> figure = alto.figures.group_composition(group_means(shares), key)
+    """
     numeric, narrow = is_quantity(means["group"]), width < 480
     traces: list[Trace] = []
     for topic, caption in zip(topics.itertuples(), captions(topics), strict=True):
@@ -71,6 +99,7 @@ def group_composition(
     )
 
 
+@public
 def group_shares(
     shares: pd.DataFrame,
     means: pd.DataFrame,
@@ -80,7 +109,37 @@ def group_shares(
     column: str = "",
     width: int = 680,
 ) -> go.Figure:
-    """Draw topic `k` of `subject_shares` as dots, at most `MAX_DOTS`, under its `group_means`."""
+    """Draw one topic's share in each subject, at most 1,000, under the groups' means.
+
+    Parameters
+    ----------
+    shares : DataFrame
+        What `subject_shares` returned.
+    means : DataFrame
+        What `group_means` returned.
+    topics : DataFrame
+        One model's rows of `topic_key`.
+    k : int
+        The topic's number.
+    column : str, optional
+        The name of the metadata column, for the axis.
+    width : int, default 680
+        The width to lay the figure out for, in pixels.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        The figure.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> from alto_core.insight.groups import group_means, subject_shares
+    >>> drawn = alto.simulate(n_samples=40, n_features=30, k=3)
+    >>> key = alto.figures.topic_key(alto.align_topics([drawn.truth]))
+    >>> shares = subject_shares(drawn.truth.gamma, drawn.table.metadata["Main community"])
+    >>> figure = alto.figures.group_shares(shares, group_means(shares), key, 1)
+    """
     topic, means = topics[topics["k"] == k], means[means["k"] == k]
     color, dots = topic["color"].iloc[0], shares[k].iloc[thinned(len(shares), MAX_DOTS)]
     numeric = is_quantity(means["group"])

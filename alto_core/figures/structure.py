@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from ..arguments import public
 from ..insight.samples import sample_names
 from ..models.model import TopicModel
 from .key import captions
@@ -88,6 +89,7 @@ def most_bars(width: int) -> int:
     return width // _BAR_PIXELS
 
 
+@public
 def structure_plot(
     models: Sequence[TopicModel],
     key: pd.DataFrame,
@@ -99,10 +101,40 @@ def structure_plot(
     width: int = 1360,
     linked: int | None = None,
 ) -> go.Figure:
-    """A band for each model, with the samples in `sample_order` within each of `sample_groups`.
+    """Draw every sample's memberships as a stacked bar, in a band for each model.
 
-    The legend and tooltips are about the model named `model`, by default the last. A strip above
-    marks the `selected` rows. A click selects a sample, if it is among the first `linked` rows.
+    Parameters
+    ----------
+    models : list of TopicModel
+        The models to draw.
+    key : DataFrame
+        The topics' names and colours, from `topic_key`.
+    order : ndarray
+        The samples' rows from left to right, as from `sample_order`.
+    model : str, optional
+        The name of the model that the legend and tooltips describe. By default the last.
+    groups : Series, optional
+        Each sample's group, as from `sample_groups`. Groups are drawn apart.
+    selected : ndarray, optional
+        The rows to mark in a strip above the bars.
+    width : int, default 1360
+        The width to lay the figure out for, in pixels.
+    linked : int, optional
+        In the dashboard, a click selects a sample if it is among this many first rows.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+        The figure.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> from alto_core.insight.samples import sample_order
+    >>> model = alto.simulate(n_samples=40, n_features=30, k=3).truth
+    >>> alignment = alto.align_topics([model])
+    >>> key, order = alto.figures.topic_key(alignment), sample_order(alignment)
+    >>> figure = alto.figures.structure_plot([model], key, order)
     """
     main = next((each for each in models if each.name == model), models[-1])
     codes = np.zeros(len(main.gamma), int) if groups is None else groups.cat.codes.to_numpy()

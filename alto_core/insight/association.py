@@ -1,13 +1,12 @@
 """Which topics go with which metadata."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
+from ..arguments import public
 from ..errors import InputError
-from ..models.model import TopicModel, check_model
-from ..readers.objects import as_table
+from ..models.model import TopicModel
+from ..readers.objects import TableLike, as_table
 from ..tables.column_types import variable
 from ..tables.wording import listed
 from .effects import column_effects
@@ -16,17 +15,38 @@ from .metadata import grouping_columns, subject_or_likely
 FALSE_DISCOVERY_RATE = 0.05
 
 
-def associations(table: Any, model: TopicModel, *, subject: str | None = None) -> pd.DataFrame:
-    """Test every topic against every metadata column, most certain first.
+@public
+def associations(
+    table: TableLike, model: TopicModel, *, subject: str | None = None
+) -> pd.DataFrame:
+    """Test every topic against every metadata column.
 
-    `subject` names the column that says whose sample it is. By default the likely one is used;
-    "" treats samples as independent. The result's `subject` says which it was.
-
-    The columns are `m`, `k`, `column` and those of `column_effects`, with effects in percentage
-    points of a sample, and `q`: Benjamini and Hochberg's adjustment of `p` over the whole table.
     A column in which too few subjects differ is described but not tested, and comes last.
+
+    Parameters
+    ----------
+    table : CountTable, array, sparse matrix, DataFrame or AnnData
+        The model's table, with metadata.
+    model : TopicModel
+        The model whose topics to test.
+    subject : str, optional
+        The metadata column that says whose sample it is. By default the likely one is used, and ""
+        treats samples as independent.
+
+    Returns
+    -------
+    DataFrame
+        A row for each topic and column, by rising p: m, k, column, contrast, effect, low, high,
+        explained, p, q, design, n and the subject column that was used. Effects are in percentage
+        points of a sample. q is Benjamini and Hochberg's adjustment of p over the whole table.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> drawn = alto.simulate(n_samples=40, n_features=30, k=3)
+    >>> alto.associations(drawn.table, drawn.truth, subject="")["column"][0]
+    'Main community'
     """
-    check_model(model)
     table = as_table(table)
     if table.metadata is None:
         raise InputError("There is no metadata to compare topics with. Add a metadata file.")

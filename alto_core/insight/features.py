@@ -14,9 +14,10 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import rel_entr
 
+from ..arguments import public
 from ..errors import InputError, number
-from ..models.model import TopicModel, check_model
-from ..readers.objects import as_table
+from ..models.model import TopicModel
+from ..readers.objects import TableLike, as_table
 from ..tables.labels import feature_labels, feature_noun
 from ..tables.prepare import group_by_rank
 from ..tables.table import CountTable
@@ -38,20 +39,43 @@ def overall_shares(model: TopicModel) -> np.ndarray:
     return model.gamma.mean(axis=0) @ model.beta
 
 
+@public
 def top_features(
     model: TopicModel,
     n: int = 10,
     *,
     relevance: float = 1.0,
-    table: Any = None,
+    table: TableLike | None = None,
     rank: str | None = None,
 ) -> pd.DataFrame:
-    """Each topic's `n` leading features, in order.
+    """List each topic's leading features, in order.
 
-    `relevance` 1 ranks by share of the topic, and 0 by that share over the overall one. In between,
-    it weighs their logarithms (Sievert and Shirley, 2014).
+    Parameters
+    ----------
+    model : TopicModel
+        The model whose topics to describe.
+    n : int, default 10
+        The number of features for each topic.
+    relevance : float, default 1.0
+        At 1, features are ranked by their share of the topic, and at 0 by that share over the
+        overall one. In between, the logarithms of the two are weighed (Sievert and Shirley, 2014).
+    table : CountTable, array, sparse matrix, DataFrame or AnnData, optional
+        The model's table, for the features' overall shares and their taxonomy.
+    rank : str, optional
+        Sum features to this taxonomic rank first.
+
+    Returns
+    -------
+    DataFrame
+        A row for each topic and feature, with its share of the topic and of the whole table.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> model = alto.simulate(n_samples=40, n_features=30, k=3).truth
+    >>> alto.top_features(model, n=2)["k"].tolist()
+    [1, 1, 2, 2, 3, 3]
     """
-    check_model(model)
     n, relevance = number(n, "n", int, 1), number(relevance, "relevance", float, 0, 1)
     topics = topics_of([model])
     shares, overall, names = _compositions(topics, table, rank)
@@ -77,12 +101,37 @@ def topic_differences(
     return _rows([one, other], np.tile(columns, (2, 1)), shares, overall, names)
 
 
+@public
 def feature_grid(
-    topics: Sequence[Topic], n: int = 25, *, table: Any = None, rank: str | None = None
+    topics: Sequence[Topic], n: int = 25, *, table: TableLike | None = None, rank: str | None = None
 ) -> pd.DataFrame:
-    """A row for every topic and each of the `n` features that reach the highest share in any.
+    """Tabulate the features that reach the highest share in any of some topics.
 
     Features that peak in the same topic of the last model are neighbours, in the topics' order.
+
+    Parameters
+    ----------
+    topics : list of (TopicModel, int)
+        The topics, each as its model and its number, as from `topics_of`.
+    n : int, default 25
+        The number of features.
+    table : CountTable, array, sparse matrix, DataFrame or AnnData, optional
+        The models' table, for the features' overall shares and their taxonomy.
+    rank : str, optional
+        Sum features to this taxonomic rank first.
+
+    Returns
+    -------
+    DataFrame
+        A row for every topic and feature, as in `top_features`.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> from alto_core.insight.features import feature_grid
+    >>> model = alto.simulate(n_samples=40, n_features=30, k=3).truth
+    >>> len(feature_grid([(model, 1), (model, 2)], n=5))
+    10
     """
     shares, overall, names = _compositions(topics, table, rank)
     columns = leading(shares.max(axis=0)[None], n)[0]
@@ -91,8 +140,28 @@ def feature_grid(
     return _rows(topics, np.tile(columns, (len(topics), 1)), shares, overall, names)
 
 
+@public
 def topics_of(models: Sequence[TopicModel]) -> list[Topic]:
-    """Every topic of these models, by model and then k."""
+    """List every topic of some models.
+
+    Parameters
+    ----------
+    models : list of TopicModel
+        The models.
+
+    Returns
+    -------
+    list of (TopicModel, int)
+        Each topic's model and number, by model and then number.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> from alto_core.insight.features import topics_of
+    >>> model = alto.simulate(n_samples=40, n_features=30, k=3).truth
+    >>> [k for _, k in topics_of([model])]
+    [1, 2, 3]
+    """
     return [(model, k + 1) for model in models for k in range(model.n_topics)]
 
 

@@ -1,16 +1,17 @@
 """Where a topic splits in the next model, and what the split goes with."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..alignment.align import Alignment
+from ..arguments import public
+from ..display import Details, Printable
 from ..errors import InputError
 from ..models.subjects import subject_codes
-from ..readers.objects import as_table
+from ..readers.objects import TableLike, as_table
 from ..tables.column_types import variable
 from ..tables.table import CountTable
 from .effects import column_effects, explained
@@ -29,8 +30,8 @@ _STRIKING = 0.5
 _FEATURES = 12
 
 
-@dataclass(frozen=True, eq=False)
-class Fork:
+@dataclass(frozen=True, eq=False, repr=False)
+class Fork(Printable):
     """Topic `k` of model `m` becomes the two `children` in `m_next`. `sentence` says why.
 
     `features` is the children's `topic_differences`. `samples` has a row for each sample that
@@ -48,15 +49,42 @@ class Fork:
     children: tuple[int, int]
     sentence: str
     technical: str | None
-    features: pd.DataFrame = field(repr=False)
-    samples: pd.DataFrame = field(repr=False)
-    columns: pd.DataFrame = field(repr=False)
+    features: pd.DataFrame
+    samples: pd.DataFrame
+    columns: pd.DataFrame
+
+    def _headline(self) -> str:
+        one, other = self.children
+        return (
+            f"{self.m} topic {self.k} into {self.m_next} topics {one} and {other}. {self.sentence}"
+        )
+
+    def _details(self) -> Details:
+        return Details(table=self.columns)
 
 
+@public
 def find_forks(alignment: Alignment) -> dict[tuple[str, int], list[int]]:
-    """The children of each topic (m, k) that is the main source of several in the next model.
+    """Find the topics that are the main source of several in the next model.
 
-    Those that take most from it come first.
+    Parameters
+    ----------
+    alignment : Alignment
+        What `align_topics` returned.
+
+    Returns
+    -------
+    dict
+        For each such topic (m, k), the numbers of its children. Those that take most from it come
+        first.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> table = alto.simulate(n_samples=40, n_features=30, k=3).table
+    >>> models = alto.fit_models(table, ks=range(1, 4))
+    >>> sorted(alto.find_forks(alto.align_topics(models))["K1", 1])
+    [1, 2]
     """
     forks = {}
     for model, following in pairwise(alignment.models):
@@ -69,8 +97,9 @@ def find_forks(alignment: Alignment) -> dict[tuple[str, int], list[int]]:
     return forks
 
 
+@public
 def explain_fork(
-    table: Any,
+    table: TableLike,
     alignment: Alignment,
     m: str,
     k: int,
@@ -78,11 +107,36 @@ def explain_fork(
     child: int | None = None,
     subject: str | None = None,
 ) -> Fork:
-    """Why topic `k` of the model named `m` splits in the next model.
+    """Say why a topic splits in the next model.
 
-    Its two main children are compared, or the main one and `child`. `subject` names the column
-    that says whose sample it is. By default the likely one is used; "" treats samples as
-    independent.
+    Parameters
+    ----------
+    table : CountTable, array, sparse matrix, DataFrame or AnnData
+        The table that was fitted.
+    alignment : Alignment
+        What `align_topics` returned.
+    m : str
+        The name of the model that has the topic, such as "K5".
+    k : int
+        The topic's number.
+    child : int, optional
+        The child to compare with the main one. By default the second largest.
+    subject : str, optional
+        The metadata column that says whose sample it is. By default the likely one is used, and ""
+        treats samples as independent.
+
+    Returns
+    -------
+    Fork
+        A `sentence`, and the features, samples and metadata columns that tell the two apart.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> table = alto.simulate(n_samples=40, n_features=30, k=3).table
+    >>> models = alto.fit_models(table, ks=range(1, 4))
+    >>> alto.explain_fork(table, alto.align_topics(models), "K1", 1).children
+    (1, 2)
     """
     table, forks = as_table(table), find_forks(alignment)
     if (m, k) not in forks:

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import betaln, entr
 
+from ..arguments import public
 from ..errors import InputError
 from ..models.likelihood import fitted_probabilities
 from ..models.model import TopicModel
@@ -17,13 +18,36 @@ _BLOCK_CELLS = 1_000_000
 _MIN_WINDOW = 21
 
 
+@public
 def misfit(table: CountTable, model: TopicModel, progress: Checkpoint = carry_on) -> np.ndarray:
-    """The share of each sample that the model puts on the wrong features, beyond chance.
+    """Measure the share of each sample that a model puts on the wrong features.
 
     This is the total variation distance between the observed and fitted compositions, less the
-    distance that drawing that many counts from the fitted one would give. A sample that follows
-    the model scores about 0 (a little either side), however shallow or diverse it is. Values that
-    are not counts get no such allowance, and empty samples score NaN.
+    distance that drawing that many counts from the fitted one would give. A sample that follows the
+    model scores about 0 (a little either side), however shallow or diverse it is. Values that are
+    not counts get no such allowance.
+
+    Parameters
+    ----------
+    table : CountTable
+        The table that was fitted.
+    model : TopicModel
+        The fitted model.
+    progress : callable, optional
+        Called as the work goes on. It may raise to stop it.
+
+    Returns
+    -------
+    ndarray
+        A score for each sample. Empty samples score NaN.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> from alto_core.insight.misfit import misfit
+    >>> drawn = alto.simulate(n_samples=40, n_features=30, k=3)
+    >>> bool(misfit(drawn.table, drawn.truth).max() < 0.05)
+    True
     """
     blocks, done = _blocks(table), count(1)
 
@@ -67,12 +91,34 @@ def typical_misfit(table: CountTable, scores: np.ndarray) -> np.ndarray:
     return peers.median().reindex(range(len(scores))).to_numpy()
 
 
+@public
 def worst_fitted(
     table: CountTable, scores: np.ndarray, typical: np.ndarray | None = None
 ) -> pd.DataFrame:
-    """Samples by how far their `misfit` exceeds `typical_misfit`, the worst first.
+    """Rank samples by how far their misfit exceeds that of samples as diverse.
 
-    The columns are sample, excess, misfit, typical and depth. Empty samples are left out.
+    Parameters
+    ----------
+    table : CountTable
+        The table that was fitted.
+    scores : ndarray
+        What `misfit` returned.
+    typical : ndarray, optional
+        What `typical_misfit` returned, if it has been computed already.
+
+    Returns
+    -------
+    DataFrame
+        The columns sample, excess, misfit, typical and depth, the worst first. Empty samples are
+        left out.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> from alto_core.insight.misfit import misfit, worst_fitted
+    >>> drawn = alto.simulate(n_samples=40, n_features=30, k=3)
+    >>> len(worst_fitted(drawn.table, misfit(drawn.table, drawn.truth)))
+    40
     """
     typical = typical_misfit(table, scores) if typical is None else typical
     columns = {"excess": scores - typical, "misfit": scores, "typical": typical}
@@ -90,10 +136,31 @@ def _row_sums(counts: sparse.csr_array, values: np.ndarray) -> np.ndarray:
     return sparse.csr_array((values, counts.indices, counts.indptr), counts.shape).sum(axis=1)
 
 
+@public
 def sample_composition(table: CountTable, model: TopicModel, sample: str) -> pd.DataFrame:
-    """One sample's observed and fitted shares, sorted by the larger of the two, descending.
+    """Compare one sample's observed and fitted shares.
 
-    The columns are feature, observed and fitted.
+    Parameters
+    ----------
+    table : CountTable
+        The table that was fitted.
+    model : TopicModel
+        The fitted model.
+    sample : str
+        The sample's ID.
+
+    Returns
+    -------
+    DataFrame
+        The columns feature, observed and fitted, by the larger of the two shares, descending.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> from alto_core.insight.misfit import sample_composition
+    >>> drawn = alto.simulate(n_samples=40, n_features=30, k=3)
+    >>> sample_composition(drawn.table, drawn.truth, "Sample 1").columns.tolist()
+    ['feature', 'observed', 'fitted']
     """
     if sample not in table.samples:
         raise InputError(f"No sample is called “{sample}”. Type a whole ID, or click a sample.")

@@ -2,25 +2,28 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..arguments import public
+from ..display import Details, Printable
 from ..errors import InputError
 from ..models.model import TopicModel
 from ..models.projection import model_features, model_taxonomy
-from ..readers.objects import as_table
+from ..readers.objects import TableLike, as_table
 from ..readers.other_tables import Files, common_features, orient_to_match, read_oriented, summed
+from ..readers.read import Source
 from ..tables.table import CountTable
 from ..tables.wording import listed
 
 THRESHOLD = 0.85
 
 
-@dataclass(frozen=True, eq=False)
-class ReferenceMatches:
+@dataclass(frozen=True, eq=False, repr=False)
+class ReferenceMatches(Printable):
     """`topics` has a row for each topic: m, k, nearest, similarity, reference and covered.
 
     `reference` is `nearest` if that is similar enough, and missing otherwise. `covered` is the
@@ -28,8 +31,8 @@ class ReferenceMatches:
     against every reference.
     """
 
-    topics: pd.DataFrame = field(repr=False)
-    similarity: pd.DataFrame = field(repr=False)
+    topics: pd.DataFrame
+    similarity: pd.DataFrame
     threshold: float
 
     def history(self) -> pd.DataFrame:
@@ -47,15 +50,46 @@ class ReferenceMatches:
             rows.append((name, models[present[0]], splits, dissolves, found["similarity"].max()))
         return pd.DataFrame(rows, columns=["reference", "appears", "splits", "dissolves", "best"])
 
+    def _headline(self) -> str:
+        matched = self.topics["reference"].count()
+        return f"{matched} of {len(self.topics)} topics match at similarity {self.threshold:g}"
 
+    def _details(self) -> Details:
+        return Details(table=self.topics)
+
+
+@public
 def match_references(
-    models: TopicModel | Iterable[TopicModel], references: Any, *, threshold: float = THRESHOLD
+    models: TopicModel | Iterable[TopicModel],
+    references: TopicModel | Source | TableLike,
+    *,
+    threshold: float = THRESHOLD,
 ) -> ReferenceMatches:
-    """Give each topic its nearest reference, if their similarity reaches `threshold`.
+    """Give each topic its nearest reference, such as a known signature.
 
-    `references` is a file or a table of references × features, either way up and at any scale, or
-    a TopicModel. Similarity is the cosine over the features that both sides have, times the share
-    of each side that lies on those features.
+    Similarity is the cosine over the features that both sides have, times the share of each side
+    that lies on those features.
+
+    Parameters
+    ----------
+    models : TopicModel or list of TopicModel
+        The models whose topics to match.
+    references : path, table or TopicModel
+        References × features, either way up and at any scale.
+    threshold : float, default 0.85
+        The least similarity that counts as a match, above 0 and up to 1.
+
+    Returns
+    -------
+    ReferenceMatches
+        Each topic's match in `topics`, and every `similarity`.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> model = alto.simulate(n_samples=40, n_features=30, k=3).truth
+    >>> alto.match_references(model, model).topics["similarity"].round(2).tolist()
+    [1.0, 1.0, 1.0]
     """
     models = [models] if isinstance(models, TopicModel) else list(models)
     if not models:

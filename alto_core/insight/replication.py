@@ -1,8 +1,8 @@
 """Fit two sets of samples apart, and see which topics both of them give."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import asdict, dataclass
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -10,12 +10,14 @@ import pandas as pd
 from ..alignment.align import Alignment, align_topics
 from ..alignment.choice import commonest_path_count, supported_ks
 from ..alignment.divergence import jensen_shannon
+from ..arguments import OneOf, public
+from ..display import Details, Printable
 from ..errors import InputError
 from ..models.ensemble import check_ks, fit_models
 from ..models.heldout import HeldOut, score_table
 from ..models.model import TopicModel
-from ..models.settings import FitSettings
-from ..readers.objects import as_table
+from ..models.settings import LOSSES, MODELS, FitSettings
+from ..readers.objects import TableLike, as_table
 from ..tables.wording import counted, joined
 from .cohorts import Cohort, CohortPair, cohort_settings, halve_table, pair_tables, split_table
 from .features import automatic_names
@@ -28,8 +30,8 @@ SUFFIXES = ("_a", "_b")
 _SAME_TOPIC = 0.5
 
 
-@dataclass(frozen=True, eq=False)
-class Replication:
+@dataclass(frozen=True, eq=False, repr=False)
+class Replication(Printable):
     """Two sides, their alignments, the K at which each is judged, and what was found.
 
     `paths` has a row for each topic at those Ks, or for each pair of them: number, verdict (one of
@@ -40,11 +42,11 @@ class Replication:
     """
 
     cohorts: CohortPair
-    alignments: tuple[Alignment, ...] = field(repr=False)
+    alignments: tuple[Alignment, ...]
     ks: tuple[int, ...]
-    paths: pd.DataFrame = field(repr=False)
-    flows: tuple[Alignment, ...] = field(repr=False)
-    topics: tuple[pd.DataFrame, ...] = field(repr=False)
+    paths: pd.DataFrame
+    flows: tuple[Alignment, ...]
+    topics: tuple[pd.DataFrame, ...]
 
     @property
     def summary(self) -> str:
@@ -96,31 +98,94 @@ class Replication:
         pairs = zip(*linear_sum_assignment(cost), strict=True)
         return {int(j) + 1: cost.index[i] for i, j in pairs if cost.iloc[i, j] < _SAME_TOPIC}
 
+    def _headline(self) -> str:
+        return self.summary
 
+    def _details(self) -> Details:
+        return Details(table=self.paths[["number", "name_a", "name_b", "verdict", "divergence"]])
+
+
+@public
 def replicate(
-    table: Any,
-    other: Any = None,
+    table: TableLike,
+    other: TableLike | None = None,
     *,
     by: str | None = None,
     level: object = None,
     subject: str | None = None,
-    ks: Iterable[int] | None = None,
+    ks: Iterable[int] | int | None = None,
     k: int | None = None,
     names: Sequence[str] = ("A", "B"),
+    model: Annotated[str, OneOf(MODELS)] = FitSettings.model,
+    gamma_prior: float = FitSettings.gamma_prior,
+    beta_prior: float = FitSettings.beta_prior,
+    loss: Annotated[str, OneOf(LOSSES)] = FitSettings.loss,
+    starts: int | None = FitSettings.starts,
+    seed: int = FitSettings.seed,
     threads: int | None = None,
-    **settings: Any,
 ) -> Replication:
-    """Fit `table` and `other` alone, or else one `level` of the column `by` and the rest.
+    """Fit two cohorts separately, and find which topics recur in both.
 
-    With neither, the sides are random halves of `table` that keep each `subject` whole: by
-    default the likely column, and "" if samples are independent.
-    Each side is fitted at those of `ks` that its size allows, and judged at `k` or by default at
-    the largest K that it supports. `names` are for two tables. `settings` are the fields of
-    `FitSettings`.
+    The two sides are `table` and `other`, or one `level` of the column `by` and the rest. With
+    neither, they are random halves of `table` that keep each subject whole.
+
+    Parameters
+    ----------
+    table : CountTable, array, sparse matrix, DataFrame or AnnData
+        The first cohort, or the table to divide.
+    other : CountTable, array, sparse matrix, DataFrame or AnnData, optional
+        A second cohort, which shares features with the first.
+    by : str, optional
+        The metadata column that divides `table`.
+    level : object, optional
+        The value of `by` that makes the first side.
+    subject : str, optional
+        The metadata column that says whose sample it is. By default the likely one is used, and ""
+        treats samples as independent.
+    ks : list of int or int, optional
+        The numbers of topics. Each side is fitted at those that its size allows.
+    k : int, optional
+        The K at which to judge. By default, the largest that each side supports.
+    names : list of str, default ("A", "B")
+        What to call `table` and `other`.
+    model : {"lda", "nmf"}, default "lda"
+        The type of model. NMF also accepts fractional values.
+    gamma_prior : float, default 0.1
+        LDA's Dirichlet prior on each sample's memberships.
+    beta_prior : float, default 0.01
+        LDA's Dirichlet prior on each topic's composition.
+    loss : {"poisson", "squared"}, default "poisson"
+        What NMF minimises.
+    starts : int, optional
+        The number of random starts for each K. By default as many as are needed.
+    seed : int, default 0
+        The seed of the random starts.
+    threads : int, optional
+        The number of threads. By default one for each core.
+
+    Returns
+    -------
+    Replication
+        A `summary`, and a verdict on each topic in `paths`.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> table = alto.simulate(n_samples=40, n_features=30, k=3).table
+    >>> alto.replicate(table, ks=range(1, 4), k=3).ks
+    (3, 3)
     """
     if other is not None and by is not None:
         raise InputError("Give either a second table or a metadata column (by=...), not both.")
-    table, fit = as_table(table), FitSettings(**settings)
+    table = as_table(table)
+    fit = FitSettings(
+        model=model,
+        gamma_prior=gamma_prior,
+        beta_prior=beta_prior,
+        loss=loss,
+        starts=starts,
+        seed=seed,
+    )
     subject = subject_or_likely(table.metadata, subject)
     if other is not None:
         cohorts = pair_tables(table, as_table(other), names)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..alignment.align import Alignment
+from ..arguments import public
 from ..models.model import TopicModel
 from ..tables.column_types import short_text
 
@@ -16,11 +17,30 @@ def sample_names(model: TopicModel) -> pd.Index:
     return pd.Index(model.samples)
 
 
+@public
 def sample_order(alignment: Alignment) -> np.ndarray:
-    """The rows of the samples that have counts, in one order that suits every model.
+    """Put the samples in one order that suits every model.
 
     Samples go by their dominant topic in the last model, taken in the flow's order, the purest
     first. The flow keeps a topic's descendants together, so earlier models show blocks too.
+
+    Parameters
+    ----------
+    alignment : Alignment
+        What `align_topics` returned.
+
+    Returns
+    -------
+    ndarray
+        The rows of the samples that have counts.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> from alto_core.insight.samples import sample_order
+    >>> model = alto.simulate(n_samples=40, n_features=30, k=3).truth
+    >>> len(sample_order(alto.align_topics([model])))
+    40
     """
     last, topics = alignment.models[-1], alignment.topics
     positions = topics[topics["m"] == last.name].sort_values("k")["position"].to_numpy()
@@ -28,10 +48,29 @@ def sample_order(alignment: Alignment) -> np.ndarray:
     return order[~np.isin(order, last.set_aside)]
 
 
+@public
 def sample_groups(variable: pd.Series, limit: int = 150) -> pd.Series:
-    """A category for every sample. Quantities are cut into ranges of about equal count.
+    """Put every sample in a category. Quantities are cut into ranges of about equal count.
 
-    Beyond `limit` categories, the smallest are pooled. Missing values form the last category.
+    Parameters
+    ----------
+    variable : Series
+        A metadata column.
+    limit : int, default 150
+        Beyond this many categories, the smallest are pooled.
+
+    Returns
+    -------
+    Series
+        Each sample's category. Missing values form the last one.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> from alto_core.insight.samples import sample_groups
+    >>> table = alto.simulate(n_samples=40, n_features=30, k=3).table
+    >>> sample_groups(table.metadata["Main community"]).nunique()
+    3
     """
     if variable.dtype.kind in "iufM":
         known = variable.where(np.isfinite(variable))
@@ -62,7 +101,31 @@ def memberships(model: TopicModel, rows: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(model.gamma[rows], index, range(1, model.n_topics + 1))
 
 
+@public
 def top_samples(model: TopicModel, k: int, n: int = 12) -> pd.DataFrame:
-    """`memberships` of the `n` samples with the largest share of topic `k`, the largest first."""
+    """List the samples with the largest share of a topic.
+
+    Parameters
+    ----------
+    model : TopicModel
+        The fitted model.
+    k : int
+        The topic's number.
+    n : int, default 12
+        The number of samples.
+
+    Returns
+    -------
+    DataFrame
+        Their memberships, with a column for each topic's number, the largest share first.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> from alto_core.insight.samples import top_samples
+    >>> model = alto.simulate(n_samples=40, n_features=30, k=3).truth
+    >>> top_samples(model, k=2, n=5).shape
+    (5, 3)
+    """
     order = np.argsort(-model.gamma[:, k - 1], kind="stable")
     return memberships(model, order[~np.isin(order, model.set_aside)][:n])

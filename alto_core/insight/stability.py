@@ -1,22 +1,26 @@
 """Which topics come back when the models are refitted. docs/stability.md gives the rule."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
 
 from ..alignment.matching import match_models
+from ..arguments import OneOf, public
+from ..display import Details, Printable
 from ..errors import InputError, number
 from ..models.ensemble import check_ks
 from ..models.gains import explained_by, span
 from ..models.model import TopicModel
 from ..models.parallel import map_on_cores
 from ..models.refits import REFITS, Refit, Refitter, refitted_ks
+from ..models.settings import LOSSES, MODELS
 from ..models.solver import normalised
-from ..readers.objects import as_table
+from ..readers.objects import TableLike, as_table
 from .metadata import subject_or_likely
+from .suggestion import overridden
 
 # A match must lie within this share of the way to the nearest larger topic of the same model.
 _NEAR = 0.5
@@ -25,8 +29,8 @@ _NEAR = 0.5
 Findings = dict[str, np.ndarray]
 
 
-@dataclass(frozen=True, eq=False)
-class Stability:
+@dataclass(frozen=True, eq=False, repr=False)
+class Stability(Printable):
     """`topics` has a row for each topic, by model and then k: m, n_topics, k, stability.
 
     `stability` is the share of refits in which the topic recurs. `choices` has a row for each
@@ -34,36 +38,95 @@ class Stability:
     subjects were kept whole, or "".
     """
 
-    topics: pd.DataFrame = field(repr=False)
-    choices: pd.DataFrame = field(repr=False)
+    topics: pd.DataFrame
+    choices: pd.DataFrame
     subject: str
 
+    def _headline(self) -> str:
+        return f"{len(self.topics)} topics in {len(self.choices)} refits"
 
+    def _details(self) -> Details:
+        by_model = self.topics.groupby("m", sort=False)["stability"].agg(lowest="min", mean="mean")
+        return Details({"Subjects": self.subject}, by_model.reset_index())
+
+
+@public
 def stability(
-    table: Any,
+    table: TableLike,
     models: Iterable[TopicModel],
     *,
     refits: int = REFITS,
     subject: str | None = None,
+    model: Annotated[str, OneOf(MODELS)] | None = None,
+    gamma_prior: float | None = None,
+    beta_prior: float | None = None,
+    loss: Annotated[str, OneOf(LOSSES)] | None = None,
+    starts: int | None = None,
+    seed: int | None = None,
     threads: int | None = None,
-    **settings: Any,
 ) -> Stability:
-    """Refit every K of `models` to random halves of `table`, and count which topics recur.
+    """Count how often each topic recurs in refits to random halves of the table.
 
-    `subject` names the column that says whose sample it is. By default the likely one is used;
-    "" treats samples as independent. The refits take the models' own `FitSettings`, unless
-    `settings` overrides some.
+    The refits take the models' own settings, except for those that are given here.
+
+    Parameters
+    ----------
+    table : CountTable, array, sparse matrix, DataFrame or AnnData
+        The table that was fitted.
+    models : list of TopicModel
+        The fitted models. Each of their Ks is refitted.
+    refits : int, default 10
+        The number of random halves.
+    subject : str, optional
+        The metadata column that says whose sample it is. By default the likely one is used, and ""
+        treats samples as independent.
+    model : {"lda", "nmf"}, optional
+        The type of model. NMF also accepts fractional values.
+    gamma_prior : float, optional
+        LDA's Dirichlet prior on each sample's memberships.
+    beta_prior : float, optional
+        LDA's Dirichlet prior on each topic's composition.
+    loss : {"poisson", "squared"}, optional
+        What NMF minimises.
+    starts : int, optional
+        The number of random starts for each K.
+    seed : int, optional
+        The seed of the random starts.
+    threads : int, optional
+        The number of threads. By default one for each core.
+
+    Returns
+    -------
+    Stability
+        Each topic's share of refits in `topics`, and each refit's K in `choices`.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> table = alto.simulate(n_samples=40, n_features=30, k=3).table
+    >>> models = alto.fit_models(table, ks=range(1, 4))
+    >>> alto.stability(table, models, refits=2).topics.columns.tolist()
+    ['m', 'n_topics', 'k', 'stability']
     """
     table, models = as_table(table), match_models(models)
     refits = number(refits, "refits", int, 1)
     sizes = refitted_ks(check_ks(table, [model.n_topics for model in models]))
-    for model in models:
-        if model.beta.shape[1] != len(table.features) or not (
-            model.features is None or table.features.equals(pd.Index(model.features))
+    for one in models:
+        if one.beta.shape[1] != len(table.features) or not (
+            one.features is None or table.features.equals(pd.Index(one.features))
         ):
-            raise InputError(f"Model {model.name} has other features. Pass its own table.")
+            raise InputError(f"Model {one.name} has other features. Pass its own table.")
     subject = subject_or_likely(table.metadata, subject)
-    refitter = Refitter(table, replace(models[0].settings, **settings), subject)
+    settings = overridden(
+        models[0].settings,
+        model=model,
+        gamma_prior=gamma_prior,
+        beta_prior=beta_prior,
+        loss=loss,
+        starts=starts,
+        seed=seed,
+    )
+    refitter = Refitter(table, settings, subject)
     findings = map_on_cores(
         lambda r, stop: examine(models, {k: refitter.fit(k, r, stop) for k in sizes}),
         range(refits),

@@ -1,17 +1,18 @@
 """`embed`: one call for every kind of sample map."""
 
-from dataclasses import fields
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 
-from ..errors import InputError
+from ..arguments import OneOf, public
+from ..models.model import TopicModel
+from ..readers.objects import TableLike
 from .autoencoder import autoencoder
 from .factors import factor_map
 from .layout import Layout, Progress
 from .neighbors import neighbor_map
 from .pca import pca, signs, widened
-from .settings import MapSettings
+from .settings import METHODS, METRICS, TRANSFORMS, MapSettings
 from .transforms import prepare
 
 # Each method's solver, and what its axes are called.
@@ -25,23 +26,76 @@ _SOLVERS = {
 }
 
 
+@public
 def embed(
-    data: Any,
-    method: str = MapSettings.method,
+    data: TableLike | TopicModel,
+    method: Annotated[str, OneOf(METHODS)] = MapSettings.method,
     *,
+    transform: Annotated[str, OneOf(TRANSFORMS)] | None = MapSettings.transform,
+    scale: bool = MapSettings.scale,
+    pseudocount: float | None = MapSettings.pseudocount,
+    components: int = MapSettings.components,
+    neighbors: int = MapSettings.neighbors,
+    min_dist: float = MapSettings.min_dist,
+    metric: Annotated[str, OneOf(METRICS)] = MapSettings.metric,
+    perplexity: float = MapSettings.perplexity,
+    seed: int = MapSettings.seed,
     progress: Progress | None = None,
-    **settings: Any,
 ) -> Layout:
-    """Map the samples of a table (samples in rows), or of a TopicModel by their memberships.
+    """Map samples in a few dimensions.
 
-    `settings` are the fields of `MapSettings`. Memberships are transformed as counts are; with
-    `transform=None` the values are taken as given, and may be negative or, for "ppca" and "fa",
-    NaN. `progress` is called with the fraction done, and may raise to stop the work.
+    Parameters
+    ----------
+    data : table or TopicModel
+        A table with samples in rows, or a model, whose memberships are transformed as counts are.
+    method : {"pca", "ppca", "fa", "tsne", "umap", "autoencoder"}, default "pca"
+        The kind of map. "ppca" is probabilistic PCA, and "fa" is factor analysis.
+    transform : {"hellinger", "clr", "rclr", "log"} or None, default "hellinger"
+        What is done to the values first. With None they are taken as given, and may be negative or,
+        for "ppca" and "fa", NaN.
+    scale : bool, default False
+        Give each feature unit variance.
+    pseudocount : float, optional
+        What "clr" adds before taking logarithms. By default half the smallest value above zero.
+    components : int, default 6
+        The most axes that a linear method returns.
+    neighbors : int, default 15
+        UMAP's number of neighbours.
+    min_dist : float, default 0.1
+        UMAP's least distance between points.
+    metric : {"euclidean", "cosine", "manhattan", "braycurtis"}, default "euclidean"
+        UMAP's distance. Bray–Curtis is taken on proportions, without a transform.
+    perplexity : float, default 30
+        The perplexity of t-SNE.
+    seed : int, default 0
+        The seed of t-SNE, UMAP and the autoencoder.
+    progress : callable, optional
+        Called with the fraction done. It may raise to stop the work.
+
+    Returns
+    -------
+    Layout
+        The samples' `coordinates`, with `explained` and `loadings` for the linear methods.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> table = alto.simulate(n_samples=40, n_features=30, k=3).table
+    >>> alto.embed(table, "pca", transform="clr", components=2).axes
+    ('PC1', 'PC2')
     """
-    names = [field.name for field in fields(MapSettings)]
-    if unknown := sorted(settings.keys() - names):
-        raise InputError(f"A map has no setting {unknown[0]!r}. Use {', '.join(names)}.")
-    chosen = MapSettings(method, **settings)
+    chosen = MapSettings(
+        method,
+        transform=transform,
+        scale=scale,
+        pseudocount=pseudocount,
+        components=components,
+        neighbors=neighbors,
+        min_dist=min_dist,
+        metric=metric,
+        perplexity=perplexity,
+        seed=seed,
+    )
     progress = progress or (lambda fraction: None)
     progress(0.0)
     values, used, notes = prepare(data, chosen)

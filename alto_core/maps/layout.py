@@ -1,15 +1,17 @@
 """A finished sample map."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
+
+from ..display import Details, Printable
 
 Progress = Callable[[float], object]
 
 
-@dataclass(frozen=True, eq=False)
-class Layout:
+@dataclass(frozen=True, eq=False, repr=False)
+class Layout(Printable):
     """`coordinates` is samples × axes: finite, with at least two axes, which `axes` names.
 
     The linear methods also give `explained`, each axis's share of the variance, and `loadings`,
@@ -17,9 +19,9 @@ class Layout:
     or features that were reduced to principal components.
     """
 
-    coordinates: np.ndarray = field(repr=False)
+    coordinates: np.ndarray
     explained: np.ndarray | None = None
-    loadings: np.ndarray | None = field(default=None, repr=False)
+    loadings: np.ndarray | None = None
     axes: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
@@ -44,3 +46,13 @@ class Layout:
             tuple(arrays["axes"].tolist()),
             tuple(arrays["notes"].tolist()),
         )
+
+    def _headline(self) -> str:
+        return f"{len(self.coordinates):,} samples on {', '.join(self.axes)}"
+
+    def _details(self) -> Details:
+        shares = () if self.explained is None else self.explained
+        explained = ", ".join(
+            f"{a} {share:.1%}" for a, share in zip(self.axes, shares, strict=False)
+        )
+        return Details({"Variance explained": explained, "Notes": " ".join(self.notes)})

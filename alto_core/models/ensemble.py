@@ -1,20 +1,21 @@
 """Fit a model for each K, every one from its own random draw."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Annotated, Any
 from zlib import crc32
 
 import numpy as np
 from scipy import sparse
 
+from ..arguments import OneOf, public
 from ..errors import InputError, number
-from ..readers.objects import as_table
+from ..readers.objects import TableLike, as_table
 from ..tables.logarithms import LOGARITHMS
 from ..tables.table import CountTable
 from .model import TopicModel
 from .parallel import Checkpoint, carry_on, map_on_cores
 from .scale import NOMINAL_DEPTH, rescaled
-from .settings import DEFAULT_MAX_K, MAX_K, FitSettings
+from .settings import DEFAULT_MAX_K, LOSSES, MAX_K, MODELS, FitSettings
 from .version import SOLVER_VERSION
 
 
@@ -24,21 +25,71 @@ class NotCounts(InputError):
     fact = "LDA needs whole counts, and this table holds fractions."
 
 
+@public
 def fit_models(
-    table: Any,
+    table: TableLike,
     ks: Iterable[int] | int | None = None,
     *,
+    model: Annotated[str, OneOf(MODELS)] = FitSettings.model,
+    gamma_prior: float = FitSettings.gamma_prior,
+    beta_prior: float = FitSettings.beta_prior,
+    loss: Annotated[str, OneOf(LOSSES)] = FitSettings.loss,
+    starts: int | None = FitSettings.starts,
+    seed: int = FitSettings.seed,
     threads: int | None = None,
     progress: Callable[[TopicModel], object] | None = None,
-    **settings: Any,
 ) -> list[TopicModel]:
-    """Fit one model for each of `ks`, named "K1", "K2", ...; a repeated K gives "K3", "K3b", ...
+    """Fit a topic model for each number of topics.
 
-    `settings` are the fields of `FitSettings`. A model depends on the table, the settings and its
-    own K alone. `progress` is given each model as it is finished. Empty samples and features take
-    no part in the fit, and keep their places in `gamma` and `beta`.
+    A model depends only on the table, the settings and its own K, so the same seed gives the same
+    model whichever other Ks are fitted. Empty samples and features take no part in the fit, and
+    keep their places in `gamma` and `beta`.
+
+    Parameters
+    ----------
+    table : CountTable, array, sparse matrix, DataFrame or AnnData
+        The counts, with samples in rows.
+    ks : list of int or int, optional
+        The numbers of topics. By default 1 to 12, or as many as the table allows.
+    model : {"lda", "nmf"}, default "lda"
+        The type of model. NMF also accepts fractional values.
+    gamma_prior : float, default 0.1
+        LDA's Dirichlet prior on each sample's memberships.
+    beta_prior : float, default 0.01
+        LDA's Dirichlet prior on each topic's composition.
+    loss : {"poisson", "squared"}, default "poisson"
+        What NMF minimises.
+    starts : int, optional
+        The number of random starts for each K. By default as many as are needed.
+    seed : int, default 0
+        The seed of the random starts.
+    threads : int, optional
+        The number of threads. By default one for each core.
+    progress : callable, optional
+        Called with each model as it is finished.
+
+    Returns
+    -------
+    list of TopicModel
+        A model for each of `ks`, named "K1", "K2" and so on. A repeated K gives "K3", "K3b".
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> table = alto.simulate(n_samples=40, n_features=30, k=3).table
+    >>> models = alto.fit_models(table, ks=range(1, 4), seed=0)
+    >>> models[2].name, models[2].gamma.shape, models[2].beta.shape
+    ('K3', (40, 3), (3, 30))
     """
-    fitter = Fitter(as_table(table), FitSettings(**settings))
+    settings = FitSettings(
+        model=model,
+        gamma_prior=gamma_prior,
+        beta_prior=beta_prior,
+        loss=loss,
+        starts=starts,
+        seed=seed,
+    )
+    fitter = Fitter(as_table(table), settings)
     sizes = check_ks(fitter.table, ks)
     return map_on_cores(
         lambda draw, checkpoint: fitter.fit(*draw, checkpoint),

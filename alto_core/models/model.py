@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..display import Details, Printable
 from ..errors import InputError
 from ..tables.table import Recipe
 from .settings import FitSettings
@@ -14,8 +15,8 @@ from .settings import FitSettings
 SUM_TOLERANCE = 0.02
 
 
-@dataclass(frozen=True, eq=False)
-class TopicModel:
+@dataclass(frozen=True, eq=False, repr=False)
+class TopicModel(Printable):
     """Memberships `gamma` (samples × K) and compositions `beta` (K × features).
 
     The rows of both sum to 1. A topic's number, `k`, is its row of `beta`, from 1. `samples` and
@@ -27,16 +28,16 @@ class TopicModel:
     """
 
     name: str
-    gamma: np.ndarray = field(repr=False)
-    beta: np.ndarray = field(repr=False)
-    samples: pd.Index | None = field(default=None, repr=False)
-    features: pd.Index | None = field(default=None, repr=False)
-    set_aside: tuple[int, ...] = field(default=(), repr=False)
-    labels: pd.Index | None = field(default=None, repr=False)
-    taxonomy: pd.DataFrame | None = field(default=None, repr=False)
-    recipe: Recipe = field(default_factory=Recipe, repr=False)
-    settings: FitSettings = field(default_factory=FitSettings, repr=False)
-    fitted_to: tuple[int, ...] = field(default=(), repr=False)
+    gamma: np.ndarray
+    beta: np.ndarray
+    samples: pd.Index | None = None
+    features: pd.Index | None = None
+    set_aside: tuple[int, ...] = ()
+    labels: pd.Index | None = None
+    taxonomy: pd.DataFrame | None = None
+    recipe: Recipe = field(default_factory=Recipe)
+    settings: FitSettings = field(default_factory=FitSettings)
+    fitted_to: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
         for part in ("gamma", "beta"):
@@ -60,11 +61,18 @@ class TopicModel:
                 return pd.Index(names)
         return pd.Index([f"Feature {v + 1}" for v in range(self.beta.shape[1])])
 
+    def _headline(self) -> str:
+        k, v = self.beta.shape
+        return f"{self.name}, {len(self.gamma):,} samples × {k} topics × {v:,} features"
 
-def check_model(model: object) -> None:
-    """`fit_models` returns a list even for one K, and it is easily passed on whole."""
-    if not isinstance(model, TopicModel):
-        raise InputError(f"Pass one model, such as models[0], not a {type(model).__name__}.")
+    def _details(self) -> Details:
+        leading = np.argsort(-self.beta, axis=1, kind="stable")[:, :3]
+        topics = {
+            "k": range(1, self.n_topics + 1),
+            "mean membership": self.gamma.mean(axis=0),
+            "leading features": [", ".join(map(str, self.feature_names[row])) for row in leading],
+        }
+        return Details(table=pd.DataFrame(topics))
 
 
 def _probabilities(values: Any, what: str) -> np.ndarray:

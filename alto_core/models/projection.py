@@ -1,13 +1,14 @@
 """New samples in a fitted model: features matched by name, prepared as the model's table was."""
 
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import asdict, dataclass
 
 import numpy as np
 import pandas as pd
 
+from ..arguments import public
+from ..display import Details, Printable
 from ..errors import InputError
-from ..readers.objects import as_table
+from ..readers.objects import TableLike, as_table
 from ..readers.other_tables import find_ids, ids_clash, summed
 from ..tables.ids import numbered
 from ..tables.logarithms import LOGARITHMS
@@ -16,22 +17,22 @@ from ..tables.prepare import group_by_rank, scale_to_depth
 from ..tables.table import CountTable
 from ..tables.wording import counted, listed
 from .inference import infer_gamma
-from .model import TopicModel, check_model
+from .model import TopicModel
 from .parallel import Checkpoint, carry_on
 from .scale import NOMINAL_DEPTH
 
 
-@dataclass(frozen=True, eq=False)
-class Projection:
+@dataclass(frozen=True, eq=False, repr=False)
+class Projection(Printable):
     """`gamma` (samples × K) has a row for every new sample: NaN for one with no usable counts.
 
     `depths` are the samples' totals, and `used` the part of each that lies on the model's features.
     """
 
-    gamma: np.ndarray = field(repr=False)
-    samples: pd.Index = field(repr=False)
-    depths: np.ndarray = field(repr=False)
-    used: np.ndarray = field(repr=False)
+    gamma: np.ndarray
+    samples: pd.Index
+    depths: np.ndarray
+    used: np.ndarray
 
     @property
     def placed(self) -> np.ndarray:
@@ -58,21 +59,72 @@ class Projection:
             words += f" No usable counts, and so no memberships: {listed(lost)}."
         return words
 
+    def _headline(self) -> str:
+        return self.summary
 
-def project(model: TopicModel, table: Any) -> np.ndarray:
-    """gamma (new samples × K), without refitting. `place_samples` also says what was not used."""
+    def _details(self) -> Details:
+        gamma = pd.DataFrame(self.gamma, self.samples.rename("sample")).rename(
+            columns=lambda k: k + 1
+        )
+        return Details(table=gamma.assign(unused=self.unused).reset_index())
+
+
+@public
+def project(model: TopicModel, table: TableLike) -> np.ndarray:
+    """Find the memberships of new samples, without refitting.
+
+    Parameters
+    ----------
+    model : TopicModel
+        The fitted model.
+    table : CountTable, array, sparse matrix, DataFrame or AnnData
+        The new samples, as read. See `place_samples`, which also says what was not used.
+
+    Returns
+    -------
+    ndarray
+        Memberships, new samples × K. A sample with no usable counts has NaN.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> drawn = alto.simulate(n_samples=40, n_features=30, k=3)
+    >>> alto.project(drawn.truth, drawn.table).shape
+    (40, 3)
+    """
     return place_samples(model, table).gamma
 
 
+@public
 def place_samples(
-    model: TopicModel, table: Any, *, checkpoint: Checkpoint = carry_on
+    model: TopicModel, table: TableLike, *, checkpoint: Checkpoint = carry_on
 ) -> Projection:
-    """Find each new sample's memberships, under the model's own topics and settings.
+    """Find the memberships of new samples, and how much of each could be used.
 
-    Give the table as read. What `prepare` did to the model's table is done to it: the same features
-    are left out, collapsed and scaled. No sample is filtered out.
+    What `prepare` did to the model's table is done to the new one: the same features are left out,
+    collapsed and scaled. No sample is filtered out.
+
+    Parameters
+    ----------
+    model : TopicModel
+        The fitted model, whose topics and settings are used.
+    table : CountTable, array, sparse matrix, DataFrame or AnnData
+        The new samples, as read.
+    checkpoint : callable, optional
+        Called as the work goes on. It may raise to stop it.
+
+    Returns
+    -------
+    Projection
+        The memberships in `gamma`, and each sample's `unused` share of counts.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> drawn = alto.simulate(n_samples=40, n_features=30, k=3)
+    >>> alto.place_samples(drawn.truth, drawn.table).gamma.shape
+    (40, 3)
     """
-    check_model(model)
     table = as_table(table)
     places = feature_places(model, table)
     counts = summed(table.counts, places, model.beta.shape[1])

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ..arguments import public
+from ..display import Details, Printable
 from ..errors import InputError, number
 from ..tables.table import CountTable
 from .model import TopicModel
@@ -16,8 +18,8 @@ MAX_CELLS = 25_000_000
 _SWITCHING_TOPICS = 2
 
 
-@dataclass(frozen=True)
-class Simulation:
+@dataclass(frozen=True, repr=False)
+class Simulation(Printable):
     """A table, and the `truth` that it was drawn from: a topic for each community.
 
     With strain switching, `variants` has two more topics, in the order 1a, 1b, 2a, 2b, 3, 4, ...,
@@ -30,7 +32,14 @@ class Simulation:
     variants: TopicModel | None = None
     perturbed: tuple[pd.Index, ...] = ()
 
+    def _headline(self) -> str:
+        return f"{self.table.size}, drawn from {self.truth.n_topics} topics"
 
+    def _details(self) -> Details:
+        return self.truth._details()
+
+
+@public
 def simulate(
     *,
     n_samples: int = 250,
@@ -41,11 +50,38 @@ def simulate(
     switched: int = 0,
     seed: int = 0,
 ) -> Simulation:
-    """Draw a table from LDA, with Poisson depths.
+    """Draw a table from known topics, by LDA with Poisson depths.
 
-    `alpha` is the topics' share of each sample. The rest is background: a composition that is the
-    sample's own, and tells nothing about any other. With `switched` (S) above 0, the first two
-    topics each have two variants that differ in S features, and a sample holds one variant of each.
+    Parameters
+    ----------
+    n_samples : int, default 250
+        The number of samples.
+    n_features : int, default 1000
+        The number of features.
+    k : int, default 5
+        The number of true topics.
+    depth : int, default 10000
+        The mean total of a sample.
+    alpha : float, default 1.0
+        The topics' share of each sample. The rest is background: a composition that is the sample's
+        own, and tells nothing about any other.
+    switched : int, default 0
+        If above 0, the first two topics each have two variants that differ in this many features,
+        and a sample holds one variant of each.
+    seed : int, default 0
+        The seed of the draw.
+
+    Returns
+    -------
+    Simulation
+        The `table`, and the `truth` that it was drawn from.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> drawn = alto.simulate(n_samples=40, n_features=30, k=3)
+    >>> drawn.table.counts.shape, drawn.truth.n_topics
+    ((40, 30), 3)
     """
     _check(n_samples, n_features, k, depth, alpha, switched, seed)
     rng = np.random.default_rng(seed)

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any, Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ..arguments import Kind, is_list, public
 from ..errors import InputError
 from ..tables.ids import as_ids, as_names, as_text, numbered
 from ..tables.matrices import to_sparse
@@ -22,19 +23,68 @@ from .layout.roles import correct
 from .vocabulary import are_measurements, is_id_name
 
 
+class AnnDataLike(Protocol):
+    """What identifies an AnnData, so that anndata need not be imported to name its type."""
+
+    obs: Any
+    layers: Any
+
+
+def is_table(value: object) -> bool:
+    """Whether `as_table` takes this sort of object."""
+    if isinstance(value, list | tuple):
+        return all(is_list(row) or isinstance(row, int | float) for row in value[:1])
+    is_array = hasattr(value, "__array__") or sparse.issparse(value)
+    return isinstance(value, CountTable) or is_array or hasattr(value, "layers")
+
+
+TABLE_WORDS = "a table (a CountTable, array, sparse matrix, DataFrame or AnnData)"
+TableLike: TypeAlias = Annotated[
+    CountTable | np.ndarray | sparse.sparray | sparse.spmatrix | pd.DataFrame | AnnDataLike,
+    Kind(TABLE_WORDS, is_table),
+]
+Names: TypeAlias = Annotated[
+    Sequence[str],
+    Kind("a name or a list of names", lambda value: isinstance(value, str) or is_list(value)),
+]
+
+
+@public
 def as_table(
-    data: Any,
+    data: TableLike,
     *,
     part: str | None = None,
-    as_metadata: Sequence[str] = (),
-    as_features: Sequence[str] = (),
+    as_metadata: Names = (),
+    as_features: Names = (),
 ) -> CountTable:
-    """Take a CountTable, array, sparse matrix, DataFrame or AnnData, with samples in rows.
+    """Make a CountTable from a table in memory, with samples in rows.
 
     Nothing is guessed: every row is a sample, every column of numbers is a feature, and columns of
-    text are metadata. `as_metadata` names columns of a DataFrame or AnnData that are metadata too.
-    `as_features` names columns that must be features.
-    `part` picks a layer or a feature type of an AnnData.
+    text are metadata.
+
+    Parameters
+    ----------
+    data : CountTable, array, sparse matrix, DataFrame or AnnData
+        The counts.
+    part : str, optional
+        The layer or feature type of an AnnData.
+    as_metadata : list of str, optional
+        Numeric columns of a DataFrame or AnnData that are metadata too.
+    as_features : list of str, optional
+        Columns that must be features.
+
+    Returns
+    -------
+    CountTable
+        The table. `data` is left as it was.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> import pandas as pd
+    >>> frame = pd.DataFrame({"Prevotella": [5, 1], "Blautia": [0, 7], "Age": [31, 58]})
+    >>> list(alto.as_table(frame, as_metadata=["Age"]).features)
+    ['Prevotella', 'Blautia']
     """
     if isinstance(data, CountTable):
         return data

@@ -4,8 +4,9 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, TypeAlias
 
+from ..arguments import Kind, OneOf, public
 from ..errors import AmbiguousInput, InputError, number
 from ..tables.ids import as_names
 from ..tables.table import CountTable, Reading
@@ -19,41 +20,81 @@ from .joins.join import Companion, load
 from .layout.header import FIRST_ROW
 from .layout.merge import side_by_side
 from .layout.sheet import errors_with_preview, read_matrix
+from .objects import Names
 from .sources import find_items
 
 FILE_ROLES = ("counts", "metadata", "taxonomy", "ignored")
 
 
+def _is_source(value: object) -> bool:
+    paths = value if isinstance(value, list | tuple) else [value]
+    return bool(paths) and all(isinstance(path, str | os.PathLike) for path in paths)
+
+
+Source: TypeAlias = Annotated[
+    str | Path | Sequence[str | Path], Kind("a file, a folder or a list of files", _is_source)
+]
+
+
+@public
 def read_counts(
-    source: str | Path | Sequence[str | Path],
+    source: Source,
     metadata: Companion | None = None,
     taxonomy: Companion | None = None,
-    samples_in: str | None = None,
+    samples_in: Annotated[str, OneOf(("rows", "columns"))] | None = None,
     *,
     part: str | None = None,
-    as_metadata: Sequence[str] = (),
-    as_features: Sequence[str] = (),
-    ignore: Sequence[str] = (),
+    as_metadata: Names = (),
+    as_features: Names = (),
+    ignore: Names = (),
     header: int | None = None,
     roles: Mapping[str, str] | None = None,
 ) -> CountTable:
     """Read a count table, with its metadata and taxonomy, as samples × features.
 
-    `source` is a file, a 10x folder, or several files, whose roles are found from their content.
-    `metadata` and `taxonomy` are files or DataFrames. `samples_in` is "rows" or "columns". `part`
-    picks a sheet, layer, R object, mothur label or MetaPhlAn rank.
+    Parameters
+    ----------
+    source : path or list of paths
+        A file, a 10x folder, or several files, whose roles are found from their content.
+    metadata : path or DataFrame, optional
+        A table about the samples.
+    taxonomy : path or DataFrame, optional
+        A table about the features.
+    samples_in : {"rows", "columns"}, optional
+        Where the file has its samples. By default this is found from the files.
+    part : str, optional
+        The sheet, layer, R object, mothur label or MetaPhlAn rank to read.
+    as_metadata : list of str, optional
+        Rows or columns to take as metadata. One with no name of its own is "row:7" or "column:3",
+        counting from 1.
+    as_features : list of str, optional
+        Rows or columns to take as counts.
+    ignore : list of str, optional
+        Rows or columns to leave out.
+    header : int, optional
+        The number of the row that names the columns, or 0 if none does.
+    roles : dict, optional
+        What a file holds, by its name: "counts", "metadata", "taxonomy" or "ignored".
 
-    `as_metadata`, `as_features` and `ignore` name rows or columns to take as metadata, to take as
-    counts, or to leave out. One with no name of its own is "row:7" or "column:3", counting from 1.
-    `header` is the number of the row that names the columns, or 0 if none does. `roles` says what a
-    file holds, by its name: "counts", "metadata", "taxonomy" or "ignored".
+    Returns
+    -------
+    CountTable
+        The table. Its `notes` say what was set aside, merged or repaired.
 
-    Raises AmbiguousInput where the files leave one of these open, and InputError for anything else
-    that the user can mend.
+    Raises
+    ------
+    AmbiguousInput
+        If the files can be read in two ways. The message names the keyword that settles it.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> from pathlib import Path
+    >>> _ = Path("counts.csv").write_text("sample,Prevotella,Blautia\\nS1,5,0\\nS2,1,7\\nS3,2,2\\n")
+    >>> alto.read_counts("counts.csv", samples_in="rows").depths.tolist() == [5, 8, 4]
+    True
     """
     paths, roles = _paths(source), roles or {}
-    if samples_in not in (None, "rows", "columns"):
-        raise InputError(f"samples_in must be 'rows' or 'columns', not {quoted(samples_in)}.")
     part, header = _header(part, header)
     given = {"metadata": metadata, "taxonomy": taxonomy}
     companions = [Sheets(*load(s, role), role) for role, s in given.items() if s is not None]
@@ -97,11 +138,6 @@ def _header(part: str | None, header: Any) -> tuple[str | None, int | None]:
 
 def _paths(source: Any) -> list[Path]:
     paths = list(source) if isinstance(source, list | tuple) else [source]
-    if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
-        raise InputError(
-            "read_counts takes a file, a folder or a list of files. A table that is already in "
-            "memory can go straight to fit_models."
-        )
     return [Path(path).expanduser() for path in dict.fromkeys(paths)]
 
 

@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ..display import Details, Printable
 from .labels import feature_labels, feature_noun
 from .lineage import rank_columns
 from .logarithms import LOGARITHMS, are_logarithms, sparse_rows
 from .matrices import all_whole, sums
 from .preview import Preview
+from .wording import listed
 
 
 @dataclass(frozen=True)
@@ -61,8 +63,8 @@ class Recipe:
     depth: int | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class CountTable:
+@dataclass(frozen=True, eq=False, repr=False)
+class CountTable(Printable):
     """Counts, samples × features, with what is known about each axis.
 
     `counts` is canonical CSR (sorted, no stored zeros), finite and not negative. `samples` and
@@ -79,7 +81,7 @@ class CountTable:
     notes: tuple[str, ...] = ()
     reading: Reading | None = None
     recipe: Recipe = field(default_factory=Recipe)
-    metadata_text: pd.DataFrame | None = field(default=None, repr=False)
+    metadata_text: pd.DataFrame | None = None
 
     @cached_property
     def depths(self) -> np.ndarray:
@@ -121,3 +123,16 @@ class CountTable:
         """Whether the values are logarithms, as they or their file show."""
         rows = sparse_rows(self.counts.data, self.counts.indptr)
         return LOGARITHMS in self.notes or are_logarithms(rows)
+
+    def _headline(self) -> str:
+        return self.size
+
+    def _details(self) -> Details:
+        facts = {
+            "Samples": listed(self.samples),
+            "Features": listed(self.labels),
+            "Metadata": "" if self.metadata is None else listed(self.metadata.columns),
+            "Taxonomy": "" if self.taxonomy is None else listed(self.taxonomy.columns),
+            "Notes": " ".join(self.notes),
+        }
+        return Details(facts)

@@ -113,7 +113,7 @@ def test_the_second_model_takes_its_parents_from_the_first(tree):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda models: align_topics(models, "sinkhorn"), "product, transport, exact"),
+        (lambda models: align_topics(models, "sinkhorn"), "'product', 'transport', 'exact'"),
         (lambda models: align_topics(models, regularization=0), "use the method 'exact'"),
         (lambda models: align_topics(models, regularization=np.nan), "finite number"),
         (lambda models: align_topics(models).matrix("K1", "K3"), "K1, K2, K4"),

@@ -62,5 +62,5 @@ def test_models_that_do_not_fit_together_are_refused(named, change, message):
 
 @pytest.mark.parametrize("models", [[], None, [np.eye(2)]])
 def test_anything_but_a_list_of_models_is_refused(models):
-    with pytest.raises(InputError, match="at least one TopicModel"):
+    with pytest.raises(InputError, match=r"(at least one|item a|must be a) TopicModel"):
         align_topics(models)

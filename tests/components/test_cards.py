@@ -2,7 +2,7 @@
 
 import json
 from collections import UserDict
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 import numpy as np
@@ -45,13 +45,22 @@ def analysis(request, study, tmp_path_factory):
     return Analysis.create(table, Plan(ks=ks, topic_names={"K1/1": "<b>x</b>", "K3/2": "=1+1"}))
 
 
+@contextmanager
+def may_refuse():
+    """A card may refuse a table, but never because it called a function wrongly."""
+    try:
+        yield
+    except alto.InputError as error:
+        assert not isinstance(error, TypeError)
+
+
 @pytest.mark.parametrize("view", VIEWS)
 @pytest.mark.parametrize("card", CARDS.values(), ids=CARDS)
 def test_a_card_draws_a_valid_figure_or_says_why_not(analysis, card, view):
     picked = {"samples": keep_samples(analysis, [0, 1])} if view == "pair" else {}
     scene = Scene(analysis, VIEWS[view] | picked)
     to_json_plotly(card.controls(scene))
-    with suppress(alto.InputError):
+    with may_refuse():
         drawing = card.draw(scene)
         assert drawing.figure is not None or drawing.content is not None
         if drawing.figure is not None:

@@ -174,7 +174,7 @@ def test_the_default_range_shrinks_to_the_table():
         ([[1, -2], [3, 4]], {}, "egative"),
         ([[1, 2], [3, 4]], {"gamma_prior": 0}, "gamma_prior"),
         ([[1, 2], [3, 4]], {"seed": -1}, "seed"),
-        ([[1, 2], [3, 4]], {"ks": 1.5}, "whole number from 1"),
+        ([[1, 2], [3, 4]], {"ks": 1.5}, "ks must be .*a whole number"),
         ([[1, 2], [3, 4]], {"threads": -1}, "threads"),
     ],
 )

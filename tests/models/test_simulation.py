@@ -81,7 +81,7 @@ def test_a_seed_gives_one_table():
     ("options", "words"),
     [
         ({"n_samples": 0}, "number of samples"),
-        ({"n_features": 2.5}, "number of features"),
+        ({"n_features": 2.5}, "n_features must be a whole number"),
         ({"n_samples": 10**6, "n_features": 10**5}, "cells at most"),
         ({"k": 101}, "number of topics"),
         ({"depth": 10**30}, "depth"),

@@ -233,7 +233,7 @@ def test_filters_take_values_as_shown_or_as_written_and_keep_the_types(read):
     ("types", "orders", "message"),
     [
         ({"Armm": "number"}, {}, "no column 'Armm'"),
-        ({"Arm": "numeric"}, {}, "one of number, date"),
+        ({"Arm": "numeric"}, {}, "one of 'number', 'date'"),
         ({"Arm": "number"}, {}, "no cell is a number"),
         ({"Arm": "date"}, {}, "no cell is a date"),
         ({}, {"Arm": ["c"]}, "no level 'c'"),

@@ -2,25 +2,55 @@
 
 from copy import copy
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from ...arguments import Kind, public
 from ...errors import InputError
-from ...readers.objects import as_table
+from ...readers.objects import TableLike, as_table
 from ...tables.ids import as_ids
 from ..ensemble import model_name
 from ..model import TopicModel
 from .names import check_distinct, locate
 from .scale import probabilities
 
+# Naming scikit-learn's classes here would import it along with this module.
+Estimator: TypeAlias = Annotated[
+    Any, Kind("a scikit-learn estimator", lambda value: hasattr(value, "fit"))
+]
 
-def from_sklearn(estimator: Any, table: Any, *, name: str | None = None) -> TopicModel:
-    """A fitted `LDA`, LatentDirichletAllocation or NMF, with the memberships it gives `table`.
 
-    Features are matched by name if the estimator was fitted to a DataFrame. Otherwise `table`
-    must have the columns that it was fitted to, in the same order.
+@public
+def from_sklearn(estimator: Estimator, table: TableLike, *, name: str | None = None) -> TopicModel:
+    """Make a TopicModel from a fitted scikit-learn estimator.
+
+    Features are matched by name if the estimator was fitted to a DataFrame. Otherwise `table` must
+    have the columns that it was fitted to, in the same order.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A fitted `alto.LDA`, LatentDirichletAllocation, NMF or MiniBatchNMF.
+    table : CountTable, array, sparse matrix, DataFrame or AnnData
+        The samples whose memberships the model will hold.
+    name : str, optional
+        The model's name. By default "K" and its number of topics.
+
+    Returns
+    -------
+    TopicModel
+        The estimator's topics, with the memberships that it gives `table`.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> from sklearn.decomposition import LatentDirichletAllocation
+    >>> table = alto.simulate(n_samples=40, n_features=30, k=3).table
+    >>> fit = LatentDirichletAllocation(3, random_state=0).fit(table.counts)
+    >>> alto.from_sklearn(fit, table).name
+    'K3'
     """
     from sklearn.decomposition import NMF, LatentDirichletAllocation, MiniBatchNMF
 

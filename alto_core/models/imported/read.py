@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ...arguments import public
 from ...errors import InputError
 from ...readers.formats.files import blame, in_file, unpacking
 from ...readers.formats.kinds import not_a_table
-from ...readers.objects import as_table
+from ...readers.objects import TableLike, as_table
 from ...tables.table import CountTable
 from ..ensemble import draws, model_name
 from ..model import TopicModel
@@ -42,11 +42,32 @@ class Imported:
     titles: dict[int, str]
 
 
-def read_models(files: Files, table: Any = None) -> list[TopicModel]:
-    """Models from their gamma and beta tables, by rising K and named "K3", "K3b", "K4", ...
+@public
+def read_models(files: Files, table: TableLike | None = None) -> list[TopicModel]:
+    """Read models that were fitted elsewhere from their gamma and beta tables.
 
-    `files` are text files, archives or folders; docs/importing.md lists the layouts. With `table`,
-    samples and features take its IDs and its order, without those that a model lacks.
+    Parameters
+    ----------
+    files : path or list of paths
+        Text files, archives or folders, in one of the layouts that docs/importing.md lists.
+    table : CountTable, array, sparse matrix, DataFrame or AnnData, optional
+        The table that they were fitted to. Samples and features take its IDs and its order, without
+        those that a model lacks.
+
+    Returns
+    -------
+    list of TopicModel
+        The models by rising K, named "K3", "K3b", "K4" and so on.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> import pandas as pd
+    >>> model = alto.simulate(n_samples=40, n_features=30, k=3).truth
+    >>> pd.DataFrame(model.gamma, model.samples).to_csv("gamma_K3.csv")
+    >>> pd.DataFrame(model.beta.T, model.features).to_csv("beta_K3.csv")
+    >>> [found.name for found in alto.read_models(["gamma_K3.csv", "beta_K3.csv"])]
+    ['K3']
     """
     return [found.model for found in recognize(files, None if table is None else as_table(table))]
 
