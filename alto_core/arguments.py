@@ -44,7 +44,7 @@ class OneOf:
 
 def public(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     """Check each call's keywords and values against the function's signature."""
-    signature = inspect.signature(function, eval_str=True)
+    signature = inspect.signature(function)
     names = signature.parameters
 
     @wraps(function)

@@ -50,7 +50,14 @@ def test_a_docstring_is_valid_and_gives_the_true_defaults(function):
         assert eval(text) == defaults(function)[name]
 
 
-@every_function
+@pytest.mark.parametrize(
+    "function",
+    [
+        # The example of explore starts a server.
+        pytest.param(one, id=name, marks=pytest.mark.slow if name == "explore" else ())
+        for name, one in FUNCTIONS.items()
+    ],
+)
 def test_an_example_runs_as_printed(function, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     example = doctest.DocTestParser().get_doctest(function.__doc__, {}, function.__name__, None, 0)
@@ -79,6 +86,7 @@ def test_a_wrong_type_is_refused_by_name(function):
     ("function", "settings"),
     [
         (alto.fit_models, asdict(FitSettings())),
+        (alto.explore, asdict(FitSettings())),
         (alto.replicate, asdict(FitSettings())),
         (alto.embed, asdict(MapSettings())),
         (alto.prepare, asdict(Preparation()) | {"keep": None}),

@@ -33,7 +33,7 @@ RUNTIME = requirements_in("requirements.txt") + [
     Requirement(line) for extra in EXTRAS.values() for line in extra
 ]
 PINS = requirements_in("constraints.txt")
-OURS = {"alto_core", "alto_dashboard", "app", "benchmarks", "components", "tests"}
+OURS = {"alto_core", "alto_dashboard", "app", "benchmarks", "components", "docs", "tests"}
 PLATFORMS = [
     {"sys_platform": "linux", "os_name": "posix", "platform_machine": "x86_64"},
     {"sys_platform": "linux", "os_name": "posix", "platform_machine": "aarch64"},

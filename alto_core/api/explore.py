@@ -2,17 +2,18 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from ..analysis.analysis import Analysis
 from ..analysis.archive import open_analysis
 from ..analysis.from_models import analysis_from_models
 from ..analysis.plan import Plan, table_name
+from ..arguments import OneOf, public
 from ..errors import InputError, number
 from ..models.ensemble import check_ks
 from ..models.model import TopicModel
-from ..models.settings import FitSettings
-from ..readers.objects import as_table
+from ..models.settings import LOSSES, MODELS, FitSettings
+from ..readers.objects import TableLike, as_table
 from ..readers.read import read_counts
 from .saving import renamed
 
@@ -20,15 +21,16 @@ if TYPE_CHECKING:
     from alto_dashboard import notebook
 
 
+@public
 def explore(
-    data: Any,
+    data: TableLike | Analysis | str | Path,
     ks: Iterable[int] | int | None = None,
     data_dir: str | Path | None = None,
     *,
     models: Iterable[TopicModel] | None = None,
     name: str | None = None,
-    model: str = FitSettings.model,
-    loss: str = FitSettings.loss,
+    model: Annotated[str, OneOf(MODELS)] = FitSettings.model,
+    loss: Annotated[str, OneOf(LOSSES)] = FitSettings.loss,
     gamma_prior: float = FitSettings.gamma_prior,
     beta_prior: float = FitSettings.beta_prior,
     starts: int | None = None,
@@ -111,8 +113,6 @@ def explore(
     )
     port = 0 if port is None else number(port, "port", int, 1, 65535)
     height = number(height, "height", int, 100)
-    if not isinstance(data_dir, str | Path | None):
-        raise InputError(f"data_dir must be the path of a folder, not {data_dir!r}.")
     return notebook.show(renamed(_analysis(data, models, ks, fit), name), data_dir, port, height)
 
 
