@@ -1,20 +1,20 @@
-// What the other scripts share. Dash loads scripts in alphabetical order, so this one is first.
+// Helpers that the other scripts share. Dash loads scripts in alphabetical order, so this one is first.
+// docs/architecture.md explains the `data-*` attributes through which the server directs the scripts.
 window.alto = {
   // The URL prefix, which ends in a slash.
-  get prefix() {
-    return JSON.parse(document.getElementById("_dash-config").textContent).requests_pathname_prefix;
-  },
+  prefix: document.body.dataset.prefix,
 
   // The id or share token of the analysis on screen.
   get handle() {
     return document.querySelector("[data-handle]")?.dataset.handle;
   },
 
+  // Set the data of a dcc.Store, which runs the callbacks that have it as an input.
   send(store, data) {
     window.dash_clientside.set_props(store, { data });
   },
 
-  // Call the server's own routes. A refusal becomes an Error with the server's words and `status`.
+  // Call the server's own routes. An HTTP error is thrown with the server's message and `status`.
   async api(path, options = {}) {
     const response = await fetch(`${alto.prefix}api/${path}`, options);
     if (response.ok) return response;
@@ -23,14 +23,14 @@ window.alto = {
     throw Object.assign(error, { status: response.status });
   },
 
-  // An error stays until it is closed, and a "note" goes by itself.
+  // Show a message. An error stays until it is closed, and a "note" disappears after ten seconds.
   toast(message, kind = "") {
     alto.send("message", { text: message, kind, at: Date.now() });
     clearTimeout(alto.toastTimer);
     if (kind) alto.toastTimer = setTimeout(() => document.querySelector("#toast.note") && alto.toast(""), 10_000);
   },
 
-  // Handle an event on any element that matches, now or later.
+  // Handle an event on every element that matches the selector, including those added later.
   on(type, selector, handle, options) {
     const listen = (event) => {
       const element = event.target.closest?.(selector);

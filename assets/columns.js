@@ -1,4 +1,4 @@
-// The editor of metadata columns. components/column_editor.py answers its questions.
+// The editor of metadata columns. components/column_editor.py handles its requests.
 (() => {
   const TYPES = {
     number: "Number",
@@ -28,7 +28,7 @@
   function ask(step) {
     const { action_store, roles, types, orders, previewed } = editor;
     const choices = { ...roles, types: Object.fromEntries(types), orders: Object.fromEntries(orders) };
-    // Dash drops an answer that a later question overtakes, so each asks about every changed column.
+    // Dash discards a response once a newer request is sent, so each request names every changed column.
     alto.send(action_store, { step, choices, names: [...previewed], at: Date.now() });
   }
 
@@ -78,7 +78,7 @@
     return row;
   }
 
-  // The menu is kept, and only its options change, so that it keeps the keyboard's focus.
+  // Replace only the menu's options, so that the menu keeps the keyboard's focus.
   function show(column) {
     const { name, levels, note, answers = {} } = column;
     const row = editor.rows.get(name);
@@ -111,7 +111,8 @@
   function fill({ columns, choices, roles }) {
     editor.types = new Map(Object.entries(choices.types));
     editor.orders = new Map(Object.entries(choices.orders));
-    // The subject that is shown is saved. The time stays a guess until it is changed.
+    // Saving stores the subject column on screen, even if it was guessed. The time column is stored
+    // only if the user chose it.
     editor.roles = { subject: roles.subject, time: choices.time };
     const names = columns.map(({ name }) => [name, name]);
     const role = (key, label, none, note) => {

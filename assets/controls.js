@@ -1,4 +1,4 @@
-// What the controls that components/ui.py draws do.
+// Handles clicks and changes on the controls that components/ui.py draws.
 alto.on("click", "a[data-path]", (link, event) => {
   if (event.metaKey || event.ctrlKey || event.shiftKey) return;
   event.preventDefault();
@@ -12,7 +12,7 @@ alto.on("change", "[data-field]", (label, event) => {
   alto.changeView([...also, [label.dataset.field, event.target.value]]);
 });
 
-// Fill each menu and name each file input before it is painted.
+// Before the browser paints, give each <select> its options and each file input an accessible name.
 const filled = new WeakMap();
 new MutationObserver(() => {
   for (const zone of document.getElementsByClassName("drop-zone")) {
@@ -43,7 +43,7 @@ alto.on("click", "dialog", (dialog, event) => {
 });
 
 alto.on("click", "[data-copy]", async (button) => {
-  // Plain HTTP has no clipboard. There the text is only selected.
+  // Browsers offer no clipboard over plain HTTP. The text is selected so that it can be copied by hand.
   getSelection().selectAllChildren(button.parentElement.nextElementSibling);
   await navigator.clipboard?.writeText(button.dataset.copy);
 });
@@ -63,17 +63,4 @@ alto.on("keydown", ".menu[open]", (menu, event) => {
   if (event.key !== "Escape") return;
   menu.open = false;
   menu.querySelector("summary").focus();
-});
-
-// Dash's own components mislead screen readers: mend their roles and names.
-alto.onPageChange(() => {
-  const each = (selector, mend) => document.querySelectorAll(selector).forEach(mend);
-  // The options hold real radio buttons, which need no roles.
-  each(".dash-radioitems[role], .dash-radioitems [role=option]", (element) => {
-    for (const name of ["role", "aria-selected"]) element.removeAttribute(name);
-  });
-  each(".dash-dropdown-focus-target[aria-hidden]", (target) => {
-    target.removeAttribute("aria-hidden");
-    target.ariaLabel = target.closest(".field")?.querySelector("label")?.textContent ?? "Menu";
-  });
 });

@@ -3,7 +3,7 @@
   const PNG_SCALE = 3;
   let card;
 
-  const plot = () => [...card.querySelectorAll(".js-plotly-plot")].find((it) => it.offsetParent);
+  const plot = () => alto.internals.charts(card).find((it) => it.offsetParent);
   const box = (side) => document.getElementById(`export-${side}`);
 
   const saveTable = () => download(`cards/${card.dataset.part}.csv`);
@@ -14,7 +14,7 @@
     const query = new URLSearchParams({ ...alto.query(), chart_width: Math.round(width) });
     const response = await alto.api(`analyses/${alto.handle}/cards/${card.dataset.part}.json?${query}`);
     const { data, layout } = await response.json();
-    // A zoom, and what was switched off in the legend, are known only here.
+    // Only the browser knows the zoom and which traces were hidden through the legend, so copy them over.
     for (const name of ["xaxis", "yaxis"]) {
       const axis = shown.layout[name];
       if (axis?.autorange === false && !axis.fixedrange) layout[name] = { ...layout[name], range: axis.range };
@@ -56,7 +56,7 @@
     return button.dataset.save === "csv" ? saveTable() : savePicture(button.dataset.save);
   });
 
-  // Through fetch, so that a refusal is a message and not a page of JSON.
+  // Download with fetch, so that an error is shown as a message. A link would open it as a page of JSON.
   async function download(file) {
     document.body.classList.add("preparing");
     try {

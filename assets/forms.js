@@ -10,7 +10,7 @@ alto.on("submit", "form[data-submit]", (form, event) => {
   menu.querySelector("summary").focus();
 });
 
-// A menu that holds a form opens ready for typing. `toggle` does not bubble.
+// When a menu with a form opens, focus its first input. `toggle` does not bubble, so it is captured.
 alto.on("toggle", ".menu[open]", (menu) => {
   const box = menu.querySelector("form input");
   box?.focus();

@@ -1,4 +1,5 @@
-// Poll the store for this analysis's jobs. Dash's own polling ends for good at the first network error.
+// Polls the server for this analysis's jobs and updates their progress bars. Dash's own polling is not
+// used, because it stops for good at the first network error.
 (() => {
   const BUSY_MS = 150;
   const IDLE_MS = 3000;
@@ -11,7 +12,8 @@
   let polledAt = 0;
   let polling = false;
 
-  // An element whose job has ended is about to be replaced, and must not ask for that twice.
+  // The progress bars to update. One whose job has just ended is left out while its card is being
+  // redrawn, so that it does not cause a second redraw.
   const waiting = () =>
     [...waits].filter((it) => it.dataset.job && !it.hidden && !(Date.now() < ended.get(it)));
 
@@ -35,10 +37,11 @@
   }
 
   async function poll(handle) {
-    // Only what was on screen before the question was asked can be judged by its answer.
+    // List the bars before the request. A bar that appears later may be for a job that the response
+    // does not have yet, which would look as if that job had ended.
     const shown = waiting().map((element) => [element, element.dataset.job]);
     const stopped = document.querySelector("[data-stopped]");
-    // A connection that has gone silent gives no error of its own.
+    // A stalled connection raises no error, so the request needs a timeout.
     const signal = AbortSignal.timeout(PATIENCE_MS);
     const status = await (await alto.api(`analyses/${handle}/status`, { signal })).json();
     for (const queue_name of status.wake) alto.send(`wake-${queue_name}`, Date.now());

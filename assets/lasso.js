@@ -6,11 +6,9 @@ alto.lassoed = (drawn) => {
     ? { x: [0, 1, 1, 0].map((i) => box.x[i]), y: [0, 0, 1, 1].map((i) => box.y[i]) }
     : drawn?.lassoPoints;
   if (!corners) return window.dash_clientside.no_update;
-  // Plotly's own selection would outlast the one in the URL.
-  const chart = document.querySelector("#sample-map .js-plotly-plot");
-  window.Plotly.update(chart, { selectedpoints: null }, { selections: [] });
-  // It would also try to restore the outline in every later figure, and throw instead of drawing.
-  const edits = chart._fullLayout._preGUI;
-  for (const name of Object.keys(edits)) if (name.startsWith("selections")) delete edits[name];
+  // The URL holds the selection, so Plotly's own is cleared. A new `selectionrevision` stops Plotly
+  // from restoring the outline in later figures, where it would throw an error instead of drawing.
+  const [chart] = alto.internals.charts(document.getElementById("sample-map"));
+  Plotly.update(chart, { selectedpoints: null }, { selections: [], selectionrevision: Date.now() });
   return { outline: corners.x.map((x, i) => [x, corners.y[i]]), query: alto.query(), at: Date.now() };
 };

@@ -1,4 +1,4 @@
-// In a short window a tab's cards lie below the fold, so opening one scrolls them into view.
+// In a short window a tab's cards start below the bottom edge, so opening a tab scrolls them into view.
 (() => {
   const CARDS_PIXELS = 380;
   let shown;

@@ -1,5 +1,5 @@
 // Set-up's grid, drawn from what components/pages/setup_sheet.py puts in `data-sheet`.
-// The page makes the cells, because each Dash component on screen slows every later click.
+// The cells are plain elements, because each Dash component on screen slows every later click.
 (() => {
   const ROLES = {
     counts: "Counts",
@@ -19,7 +19,8 @@
   const LAST_HEADER_ROW = 50;
   const MOST_FOUND = 8;
   const drawn = new WeakMap();
-  // The head that was last used. It gets the focus again once the grid is redrawn.
+  // A "line" is a row or a column. This is the line whose heading was last used, which gets the
+  // focus again once the grid is redrawn.
   let lastUsed;
 
   function make(tag, properties = {}, ...children) {
@@ -38,7 +39,8 @@
     const { names, byPosition } = sheet[noun];
     const isNamed = line.number <= names.length && !byPosition.includes(line.number);
     if (!isNamed && !sheet.hasPositions) return [];
-    // A matrix keeps its names apart, in a row numbered 0, so none of its rows can be the header.
+    // Matrix formats store names apart from the cells. They are shown as row 0, and no other row can
+    // be the header.
     const mayBeHeader = noun === "row" && sheet.row.lines[0].number > 0 && line.number <= LAST_HEADER_ROW;
     if (line.role === "names") return mayBeHeader ? [["Not a header", { header: 0 }]] : [];
     const lines = [isNamed ? names[line.number - 1] : `${noun}:${line.number}`];
@@ -91,7 +93,7 @@
     return make("th", { scope: noun === "row" ? "row" : "col", className: line.role, title: verdict(line) }, content);
   }
 
-  // The lines' places in the preview, with null wherever some are left out.
+  // The indices of the lines in the preview, with null at each gap where lines are left out.
   function withGaps(lines, size) {
     const places = lines.flatMap((line, i) => (line.number > (lines[i - 1]?.number ?? 0) + 1 ? [null, i] : [i]));
     return lines.at(-1)?.number < size ? [...places, null] : places;
@@ -126,7 +128,7 @@
     return make("ul", { className: "sheet-legend" }, ...roles.map((role) => make("li", {}, make("i", { className: role }), ROLES[role])));
   }
 
-  // Lines by a part of their name, whole names first, or by a place such as "column 12".
+  // Find lines by part of their name, with exact matches first, or by a position such as "column 12".
   function find(sheet, words) {
     const [exact, partial] = [[], []];
     const [, wanted, digits] = words.replaceAll(",", "").match(/^(row|column)?[ :]*(\d+)$/) ?? [];

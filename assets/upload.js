@@ -46,7 +46,7 @@
       else if (!current) alto.open(`a/${id}/setup`);
       else announce();
     } catch (error) {
-      // The files that did arrive are in the draft, so they must be on screen.
+      // Files that arrived before the error are already in the draft, so show them on Set-up.
       if (sent && !current) alto.open(`a/${id}/setup`);
       else if (sent && document.querySelector(".setup")) announce();
       alto.toast(error.message);
@@ -55,13 +55,13 @@
     busy = false;
   }
 
-  // In the capture phase, before dcc.Upload can read the files into the page.
+  // Listen in the capture phase, to take the files before dcc.Upload reads them into memory.
   alto.on("change", ".drop-zone", (zone, event) => {
     event.stopPropagation();
     upload(zone, [...event.target.files]).then(() => (event.target.value = ""));
   }, true);
 
-  // A drop anywhere counts: a near miss would otherwise replace the page with the file.
+  // Accept a drop anywhere on the page. Otherwise the browser would open a file that misses the drop zone.
   for (const type of ["dragenter", "dragover", "dragleave", "drop"]) {
     addEventListener(type, (event) => {
       if (!event.dataTransfer?.types.includes("Files")) return;

@@ -1,9 +1,10 @@
-// The URL is the state: its path picks the screen, and its query is the view.
+// Keeps the page in step with the URL. The path picks the screen, and the query holds the view: the
+// chosen tab, model, topic and options. A part is a card or region that the server draws on its own.
 (() => {
   const AFTER_PAINT_MS = 120;
   const OVERDUE_MS = 20_000;
   const PATIENCE_MS = 1000;
-  // A card that shows no more than its heading is not in view.
+  // A card counts as in view only if more than this much of it shows, which is more than its heading.
   const PEEK_PIXELS = 100;
   let later;
   let shownPath = null;
@@ -31,14 +32,14 @@
     alto.reload();
   };
 
-  // Draw every card again: something that they show has changed on the server.
+  // Draw every card again, after the analysis has changed on the server.
   alto.refresh = () => {
     pinModel("[data-opening]");
     revision += 1;
     askForStaleParts();
   };
 
-  // What `ui.go` sends. Dash also calls this once, with nothing, when it starts.
+  // Carry out an order from `ui.go`. Dash also calls this once at the start, without an order.
   alto.navigate = (order) => {
     if (order?.refresh) alto.refresh();
     else if (typeof order?.path === "string") alto.open(order.path);
@@ -63,7 +64,7 @@
   alto.chartClicked = (click) => {
     const target = click?.points?.[0]?.customdata;
     if (typeof target === "string" && target.startsWith("?")) alto.changeView(target);
-    return null; // Dash would ignore a second click on the same mark.
+    return null; // This clears `clickData`, or Dash would ignore a second click on the same mark.
   };
 
   const differs = (part, drawn, query) => part.dataset.needs.split(" ").some((it) => drawn[it] !== query[it]);
@@ -71,18 +72,19 @@
 
   function isInView(part) {
     const { top, bottom, height } = (part.matches(".card") ? part : part.firstChild).getBoundingClientRect();
-    // A hidden card may be about to appear anywhere.
+    // A hidden card has no position yet, so it is treated as in view.
     if (part.matches(".card") && !height) return true;
     return height > 0 && bottom > 0 && top < innerHeight - PEEK_PIXELS;
   }
 
-  // What is in view comes first. The rest follows once that has been drawn.
+  // Ask the server for each part that no longer matches the URL. Parts in view are asked for first,
+  // and the others once those have been drawn.
   function askForStaleParts() {
     const query = alto.query();
     const parts = [...document.querySelectorAll("[data-part]")];
     const isWanted = (part) => {
       const last = asked.get(part);
-      // An answer that is long overdue was lost, with a web worker or the connection.
+      // Ask again if an answer is long overdue: the server process or the connection may have failed.
       const isAwaited = last?.since === part.dataset.drawn && Date.now() - last.at < OVERDUE_MS;
       return isAwaited ? differs(part, last.query, query) : !isCurrent(part, query);
     };
@@ -110,8 +112,9 @@
     resizing = setTimeout(askForStaleParts, 200);
   });
 
-  // Where the URL names no model the server picks one, and new scores would change its pick.
-  // So the model on screen goes into the URL while they are awaited, and before any redraw.
+  // If the URL names no model, the server picks one, and new held-out scores can change its pick.
+  // To keep the model on screen from changing, write it into the URL while scores are being computed
+  // and before a refresh.
   function pinModel(selector) {
     const mark = document.querySelector(selector);
     if (!mark || path().replace(/\/$/, "") !== `a/${alto.handle}`) return;

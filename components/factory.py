@@ -1,5 +1,7 @@
 """Build the dashboard. The command line, WSGI servers and the tests all start here."""
 
+from html import escape
+
 import click
 import multiprocess
 from dash import Dash
@@ -16,7 +18,8 @@ from .ui import toast
 _INDEX = """<!DOCTYPE html>
 <html lang="en">
 <head>{%metas%}<title>{%title%}</title><link rel="icon" href="{icon}">{%css%}</head>
-<body>{%app_entry%}<footer>{%config%}{%scripts%}{%renderer%}</footer></body>
+<body data-prefix="{prefix}">
+{%app_entry%}<footer>{%config%}{%scripts%}{%renderer%}</footer></body>
 </html>"""
 
 
@@ -38,7 +41,8 @@ def create_app(settings: Settings | None = None) -> Dash:
         on_error=_show_error,
         enable_mcp=False,
     )
-    app.index_string = _INDEX.replace("{icon}", app.get_asset_url("icon.svg"))
+    index = _INDEX.replace("{prefix}", escape(app.get_relative_path("/")))
+    app.index_string = index.replace("{icon}", app.get_asset_url("icon.svg"))
     app.server.secret_key = store.secret()
     app.server.config["ALTO"] = settings
     app.layout = router.layout()

@@ -17,18 +17,12 @@ from alto_core.storage.record import Record
 from alto_core.storage.sharing import is_share_token, shared_record
 from alto_core.storage.store import NotFound, Store
 
+from .dash_internals import CALLBACK_ROUTE, SHELL_ROUTES, callback_input_ids
 from .settings import LOCAL_OWNER, Settings, is_loopback
 
 View = TypeVar("View", bound=Callable[..., Any])
 _FORWARDING = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP", "Via")
-# Dash's own routes that hold no user data: the empty layout, the callback list and static files.
-_SHELL = (
-    "_dash-layout",
-    "_dash-dependencies",
-    "_dash-component-suites/",
-    "assets/",
-    "_favicon.ico",
-)
+_SHELL = (*SHELL_ROUTES, "assets/")
 # Plotly's WebGL code needs eval. The page may load nothing from any other server.
 _POLICY = (
     "default-src 'self'; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; "
@@ -151,12 +145,9 @@ def _is_from_this_machine() -> bool:
 
 def _is_public(app: Dash) -> bool:
     path = _path()
-    if path == "_dash-update-component":
-        # Look up the callback that Dash will run, since a request can claim any inputs.
-        body = request.get_json(silent=True)
-        output = body.get("output") if isinstance(body, dict) else None
-        inputs = app.callback_map.get(str(output), {}).get("inputs", [])
-        return len(inputs) == 1 and inputs[0]["id"] in app.server.config["ALTO_PUBLIC"]
+    if path == CALLBACK_ROUTE:
+        inputs = callback_input_ids(app, request.get_json(silent=True))
+        return len(inputs) == 1 and inputs[0] in app.server.config["ALTO_PUBLIC"]
     if getattr(app.server.view_functions.get(request.endpoint or ""), "is_public", False):
         return True
     is_shared_page = path.startswith("a/") and is_share_token(path[2:])

@@ -5,14 +5,12 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-import diskcache
-from dash import Dash, DiskcacheManager, Input, Output, dcc
-from dash.background_callback.managers import BaseBackgroundCallbackManager
+from dash import Dash, Input, Output, dcc
 
 from alto_core.analysis.task import QUEUES
 from alto_core.errors import InputError
@@ -21,34 +19,19 @@ from alto_core.storage.sweep import sweep
 from alto_core.storage.worker import drain
 
 from . import children
+from .dash_internals import ProcessManager
 from .settings import Settings
 
 _ROUND_SECONDS = 10
 _SWEEP_SECONDS = 3600
 
 
-class Local(DiskcacheManager):
-    """Workers on this machine. Dash's own would be forked from the server, and outlive it."""
+class Local(ProcessManager):
+    """Workers on this machine."""
 
     def __init__(self, store: Store) -> None:
-        BaseBackgroundCallbackManager.__init__(self, cache_by=None)
-        self._folder, self.expire = store.root / "cache", None
+        super().__init__(store.root / "cache", children.start)
         self.work = partial(drain, store)
-
-    @cached_property
-    def handle(self) -> diskcache.Cache:
-        """Opening it writes, so that waits: a server must start on a full disk to free some."""
-        return diskcache.Cache(self._folder)
-
-    def make_job_fn(self, fn: Any, progress: Any, key: Any = None) -> Any:
-        return partial(super().make_job_fn, fn, progress, key)
-
-    def call_job_fn(self, key: str, job_fn: Any, args: Any, context: Any) -> int:
-        job = partial(job_fn(), expire=self.UNCACHED_RESULT_EXPIRE)
-        return children.start(job, key, self._make_progress_key(key), args, context).pid
-
-    def terminate_job(self, job: object) -> None:
-        """Dash would kill a worker that is serving others. Cancelling goes through the store."""
 
     def wake(self, queue_name: str) -> None:
         children.start(self.work, queue_name)

@@ -3,20 +3,19 @@
 import os
 import socket
 import threading
-from typing import Any
 
 from celery import Celery, signals
-from dash import CeleryManager
 
 from alto_core.storage.store import Store
 from alto_core.storage.worker import drain
 
 from .children import WORKER_NICENESS, warm_maps, yield_to_pages
+from .dash_internals import QueueManager
 
 _RECRUIT_SECONDS = 0.3
 
 
-class Cluster(CeleryManager):
+class Cluster(QueueManager):
     def __init__(self, store: Store, url: str) -> None:
         celery = Celery("alto", broker=url, backend=url)
         celery.conf.update(worker_prefetch_multiplier=1, broker_connection_retry_on_startup=True)
@@ -36,14 +35,7 @@ class Cluster(CeleryManager):
             while not drained.wait(_RECRUIT_SECONDS):
                 work.delay(queue_name)
 
-        self.work, self.wake = work, work.delay
-
-    def call_job_fn(self, key: str, job_fn: Any, args: Any, context: Any) -> str:
-        # The context holds the visitor's cookies, which Redis has no need to see.
-        return super().call_job_fn(key, job_fn, args, {})
-
-    def terminate_job(self, job: str) -> None:
-        """Dash would kill a worker that is serving others. Cancelling goes through the store."""
+        self.work, self.wake, self._celery = work, work.delay, celery
 
     def warm_up(self) -> None:
         """The workers do their own."""
@@ -61,4 +53,4 @@ class Cluster(CeleryManager):
 
         # A thread for each queue, and two more to answer calls meanwhile.
         options = ["--pool=threads", "--concurrency=4", f"--hostname=alto-{os.getpid()}@%h"]
-        self.handle.worker_main(["worker", *options, "--without-mingle", "--without-gossip"])
+        self._celery.worker_main(["worker", *options, "--without-mingle", "--without-gossip"])

@@ -97,3 +97,38 @@ def test_a_zoom_survives_recolouring_and_the_options_stay_open(page, analysis_ur
     expect(page.locator("[data-field=perplexity] select")).to_be_visible()
     expect(page.locator("[data-field=perplexity] select")).to_have_value("30")
     expect(page.locator("#sample-map .xtitle")).to_have_text("t-SNE 1")
+
+
+def test_charts_and_the_selection_follow_the_window(page, analysis_url):
+    fits = """() => ["flow", "sample-map"].every(id => {
+        const [frame, chart] = [`#${id}-frame`, `#${id} .main-svg`].map(
+            it => document.querySelector(it)?.getBoundingClientRect());
+        return chart && Math.hypot(frame.width - chart.width, frame.height - chart.height) < 2;
+    })"""
+    frames_a_topic = """() => {
+        const box = it => it.getBoundingClientRect();
+        const frame = box([...document.querySelectorAll("#flow .emphasis rect")].at(-1));
+        return [...document.querySelectorAll("#flow .barlayer .point")].map(box).some(
+            bar => Math.hypot(bar.x - frame.x, bar.bottom - frame.bottom) < 8);
+    }"""
+    page.goto(analysis_url + "?model=K3&topic=2")
+    for width, height in [(1440, 900), (1000, 1100), (1700, 800)]:
+        page.set_viewport_size({"width": width, "height": height})
+        page.wait_for_function(ALL_DRAWN)
+        page.wait_for_function(fits)
+        page.wait_for_function(frames_a_topic)
+
+
+def test_arrows_are_hidden_while_a_zoom_leaves_them_out(page, analysis_url):
+    page.goto(analysis_url + "?model=K3")
+    arrows = page.locator("#sample-map .annotation")
+    expect(arrows.first).to_be_visible()
+    count = arrows.count()
+    page.click("#sample-map [data-title=Zoom]")
+    drag(page, [(0.05, 0.05), (0.25, 0.25)])
+    expect(arrows).to_have_count(0)
+    page.select_option("[data-field=map_color] select", "column:Week")
+    expect(page.locator("#sample-map .colorbar")).to_be_visible()
+    expect(arrows).to_have_count(0)
+    page.click("#sample-map [data-title=Autoscale]")
+    expect(arrows).to_have_count(count)

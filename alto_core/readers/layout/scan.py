@@ -26,14 +26,15 @@ def sort_cells(
 
     Until a point is known to be a decimal point, numbers such as 1.200 wait among the words.
     """
-    values, whole = short_integers(flat)
-    rest = np.flatnonzero(~whole)
-    text = flat.take(rest)
-    longer = mask(pc.ascii_is_decimal(text)) & (pc.binary_length(text).to_numpy() < 10)
-    values[rest[longer]] = text.filter(longer).cast(pa.uint32()).to_numpy()
-    at = np.flatnonzero(values != 0)
+    # Most cells of a count table are "0", and need no more work.
+    filled = np.flatnonzero(mask(pc.not_equal(flat, "0")))
+    text = flat.take(filled)
+    # Up to nine digits always fit in 32 bits. Longer integers are read as floats below.
+    whole = mask(pc.ascii_is_decimal(text)) & (pc.binary_length(text).to_numpy() < 10)
+    integers = text.filter(whole).cast(pa.int32()).to_numpy()
+    nonzero = integers != 0
 
-    rest, text = rest[~longer], pc.utf8_trim_whitespace(text.filter(~longer))
+    rest, text = filled[~whole], pc.utf8_trim_whitespace(text.filter(~whole))
     size = pc.binary_length(text).to_numpy()
     number = mask(pc.equal(pc.ascii_trim(text, "0123456789"), ".")) & (size > 1)
     if not is_decimal:
@@ -43,7 +44,7 @@ def sort_cells(
     number &= is_decimal
     number[unsure] = matches(text.filter(unsure), NUMBER)
     n = len(flat) // width
-    numbers = _sparse(values.take(at).view(np.int32), at, n, width)
+    numbers = _sparse(integers[nonzero], filled[whole][nonzero], n, width)
     if number.any():
         others = text.filter(number).cast(pa.float64()).to_numpy()
         numbers = numbers + _sparse(others, rest[number], n, width)
@@ -62,28 +63,3 @@ def _sparse(values: np.ndarray, at: np.ndarray, n: int, width: int) -> sparse.cs
     pointers = np.searchsorted(at, starts).astype(np.int32)
     columns = at.astype(np.int32) - np.repeat(starts[:-1], np.diff(pointers))
     return sparse.csr_array((values, columns, pointers), shape=(n, width))
-
-
-def short_integers(cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-    """The values of the cells that are one to four digits (0 elsewhere), and a mask of them.
-
-    Each cell's last four bytes are handled as one number, several times faster than Arrow's cast.
-    """
-    offsets = np.frombuffer(cells.buffers()[1], np.int32, len(cells) + 1, 4 * cells.offset)
-    start, sizes = offsets[0], np.diff(offsets).view(np.uint32)
-    letters = b"0000" + memoryview(cells.buffers()[2] or b"")[start : offsets[-1]]
-    windows = np.ndarray(len(letters) - 3, "<u4", letters, strides=(1,))
-    digits = windows.take(offsets[1:] - start)
-    digits ^= 0x30303030  # "0" to "9" become 0 to 9.
-    spare = (4 - sizes) << 3
-    digits >>= spare
-    digits <<= spare
-    whole = (((digits + 0x76767676) | digits) & 0x80808080 == 0) & (spare < 32)
-    # Neighbouring digits join into pairs, and then the pairs join.
-    digits *= 10 * 2**8 + 1
-    digits >>= 8
-    digits &= 0x00FF00FF
-    digits *= 100 * 2**16 + 1
-    digits >>= 16
-    digits *= whole
-    return digits, whole

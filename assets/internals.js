@@ -1,0 +1,56 @@
+// Everything that the scripts use of Plotly and Dash beyond their documented interfaces.
+// No other script may name such a field or class. tests/browser/test_internals.py checks each one.
+alto.internals = {
+  // The elements that Plotly has drawn in. dcc.Graph gives its id to their parent instead.
+  charts: (parent) => [...(parent?.querySelectorAll(".js-plotly-plot") ?? [])],
+
+  // The other members let overlays.js draw in Plotly's SVG. The documented way is to give Plotly a
+  // new figure, which takes too long for a click on the flow or on a map of thousands of samples.
+
+  // For the x and y axes: `toPixels` of a value, counted from the plot area's corner, and the
+  // `offset` of that corner in the chart. Undefined until the chart has been laid out.
+  axes(chart) {
+    const { xaxis, yaxis } = chart._fullLayout ?? {};
+    if (xaxis?._offset === undefined) return undefined;
+    return [xaxis, yaxis].map((axis) => ({ offset: axis._offset, toPixels: axis.l2p }));
+  },
+
+  // Each visible scatter or bar trace: its SVG group, its `meta`, and its points as { x, y }.
+  traces: (chart) =>
+    [...chart.querySelectorAll(":is(.scatterlayer, .barlayer) > .trace")].map((group) => ({
+      group,
+      meta: group.__data__[0].trace.meta,
+      points: group.__data__,
+    })),
+
+  // The bars, markers and labels in a trace's group, each with the index of its point.
+  marks: (group) =>
+    [...group.querySelectorAll(".point, .textpoint")].map((element) => ({
+      element,
+      index: element.__data__.i,
+      isLabel: element.matches(".textpoint"),
+    })),
+
+  // The SVG path of each of `layout.shapes`, with that shape.
+  shapes: (chart) =>
+    [...chart.querySelectorAll(".shapelayer path[data-index]")].map((element) => ({
+      element,
+      shape: chart.layout.shapes[element.getAttribute("data-index")],
+    })),
+
+  // The SVG groups that lie below and above the traces.
+  layers: (chart) => [chart.querySelector(".layer-below"), chart.querySelector(".layer-above")],
+};
+
+// Dash's radio buttons and dropdowns mislead screen readers, and have no properties to correct that.
+alto.onPageChange(() => {
+  // Each option holds a real radio button, so the roles around it are wrong.
+  for (const element of document.querySelectorAll(".dash-radioitems[role], .dash-radioitems [role=option]")) {
+    for (const name of ["role", "aria-selected"]) element.removeAttribute(name);
+  }
+  // This element can take the keyboard's focus, so it needs a name and must not be hidden.
+  for (const target of document.querySelectorAll(".dash-dropdown-focus-target[aria-hidden]")) {
+    target.removeAttribute("aria-hidden");
+    target.ariaLabel = target.closest(".field")?.querySelector("label")?.textContent ?? "Menu";
+  }
+});
