@@ -38,12 +38,20 @@ class Choice(Printable):
     topics: pd.DataFrame
     held_out: HeldOut | None
 
+    @property
+    def subject(self) -> str:
+        """The column whose subjects were held out whole, or "" if samples were held out singly."""
+        return self.held_out.subject if self.held_out else ""
+
     def _headline(self) -> str:
         return self.reason if self.k is None else f"K = {self.k}. {self.reason}"
 
     def _details(self) -> Details:
         facts = {"Verdict": self.verdict, "Supported Ks": ", ".join(map(str, self.supported))}
-        return Details(facts, self.held_out.scores if self.held_out else None)
+        return Details(
+            facts | {"Subject": self.subject or "none"},
+            self.held_out.scores if self.held_out else None,
+        )
 
 
 def choose(alignments: Sequence[Alignment], held_out: HeldOut | None) -> Choice:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..errors import InputError
+from ..insight.subject import subject_or_likely
 from ..options import Step, options_of
 from ..tables.column_types import type_of
 from ..tables.metadata.parsing import unparsed_cells
@@ -58,7 +59,7 @@ def with_columns(table: CountTable, plan: Plan) -> CountTable:
     """The table with the plan's column types and orders."""
     plan = fitting_choices(table, plan)
     table = set_types(table, plan.types, orders=plan.orders)
-    name, metadata = plan.subject, table.metadata
+    name, metadata = subject_or_likely(table.metadata, plan.subject), table.metadata
     # A subject column such as 101, 102, 103b would be read as numbers, and 103b would be lost.
     if name and metadata is not None and unparsed_cells(written(table, name), metadata[name]):
         return set_types(table, {name: "identifier"})

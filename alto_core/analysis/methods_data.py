@@ -64,7 +64,7 @@ def metadata_sentences(analysis: Analysis) -> list[str]:
     if subject := analysis.subject:
         subjects = counted(metadata[subject].nunique(), "subject")
         sentences.append(f"Samples came from {subjects}, identified by {subject}.")
-    elif plan.subject == "":
+    else:
         sentences.append("Samples were treated as independent.")
     if analysis.time:
         sentences.append(f"The time of each sample was given by {analysis.time}.")

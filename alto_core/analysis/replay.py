@@ -1,6 +1,7 @@
 """The shell command that makes an analysis again."""
 
 import shlex
+from dataclasses import replace
 
 from ..options import Step, options_of
 from ..tables.wording import joined
@@ -16,7 +17,15 @@ def replay_command(analysis: Analysis) -> str:
     # An earlier solver's topics will not come out the same, so their names would mislabel others.
     earlier = [task.label for task in analysis.model_tasks if task.name in analysis.earlier_fits]
     ids = {id for id in topic_ids(analysis.plan) if id.rpartition("/")[0] not in earlier}
-    return plan_command(with_topics(analysis.plan, ids))
+    return plan_command(with_topics(pinned_plan(analysis), ids))
+
+
+def pinned_plan(analysis: Analysis) -> Plan:
+    """The plan with the guessed columns written out, as another release may guess differently."""
+    plan = analysis.plan
+    if analysis.table.metadata is None:
+        return plan
+    return replace(plan, subject=analysis.subject, time=analysis.time or plan.time)
 
 
 def plan_command(plan: Plan) -> str:

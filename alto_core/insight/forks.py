@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from ..alignment.align import Alignment
 from ..arguments import public
@@ -12,7 +14,7 @@ from ..display import Details, Printable
 from ..errors import InputError
 from ..models.subjects import subject_codes
 from ..readers.objects import TableLike, as_table
-from ..tables.column_types import variable
+from ..tables.column_types import labels, variable
 from ..tables.table import CountTable
 from .effects import column_effects, explained
 from .features import topic_differences
@@ -27,6 +29,8 @@ _LEVEL, _MIN_EXPLAINED = 0.01, 0.1
 _RIVAL = 0.5
 # A column that explains this much is named even if it cannot be tested.
 _STRIKING = 0.5
+# A column that explains this share of what the subject does is named in its place.
+_AS_GOOD = 0.9
 _FEATURES = 12
 
 
@@ -40,7 +44,9 @@ class Fork(Printable):
     column that could be tested or is striking, the best first:
     column, kind ("metadata", "batch" or "depth"),
     explained (share of the variance of lean), p (adjusted for the number of columns) and found.
-    `technical` names the column that makes the split suspect, if any.
+    `technical` names the column that makes the split suspect, if any. `subject` is the column
+    of subjects that the tests allowed for, or "". If no other column is found, and the subject
+    explains much, it is in `columns` too, with the kind "subject".
     """
 
     m: str
@@ -52,6 +58,7 @@ class Fork(Printable):
     features: pd.DataFrame
     samples: pd.DataFrame
     columns: pd.DataFrame
+    subject: str = ""
 
     def _headline(self) -> str:
         one, other = self.children
@@ -60,7 +67,7 @@ class Fork(Printable):
         )
 
     def _details(self) -> Details:
-        return Details(table=self.columns)
+        return Details({"Subject": self.subject or "none"}, self.columns)
 
 
 @public
@@ -166,7 +173,18 @@ def explain_fork(
     subject = subject_or_likely(table.metadata, subject)
     columns = _rank_columns(table, rows, lean, subject)
     features = topic_differences((model, one), (model, other), _FEATURES, table=table)
-    return Fork(m, k, model.name, (one, other), *_verdict(columns), features, samples, columns)
+    sentence, technical = _verdict(columns)
+    own = None if columns["found"].any() else _subject_row(table, rows, lean, subject)
+    if own and not (columns["explained"][columns["p"].isna()] > _AS_GOOD * own["explained"]).any():
+        follows = (
+            f"This split follows the subject: {subject} explains {own['explained']:.0%} of which "
+            "way samples go."
+        )
+        sentence = follows if columns.empty else f"{follows} {_rest_verdict(columns)}"
+        columns = pd.DataFrame([own, *columns.to_dict("records")])
+    return Fork(
+        m, k, model.name, (one, other), sentence, technical, features, samples, columns, subject
+    )
 
 
 def column_values(table: CountTable, rows: np.ndarray, column: str, kind: str) -> pd.Series:
@@ -174,7 +192,7 @@ def column_values(table: CountTable, rows: np.ndarray, column: str, kind: str) -
     if kind == "depth":
         return pd.Series(table.depths[rows], name=DEPTH, dtype=float)
     assert table.metadata is not None
-    return variable(table.metadata[column]).iloc[rows]
+    return (labels if kind == "subject" else variable)(table.metadata[column]).iloc[rows]
 
 
 def _rank_columns(
@@ -199,6 +217,34 @@ def _rank_columns(
     columns["p"] = np.minimum(columns["p"].astype(float) * columns["p"].count(), 1)
     columns["found"] = (columns["p"] <= _LEVEL) & (columns["explained"] >= _MIN_EXPLAINED)
     return columns.sort_values(["found", "explained"], ascending=False, ignore_index=True)
+
+
+def _subject_row(
+    table: CountTable, rows: np.ndarray, lean: np.ndarray, subject: str
+) -> dict[str, Any] | None:
+    """The subject as a row of a fork's `columns`, if an analysis of variance finds it striking."""
+    codes = pd.factorize(subject_codes(table, subject)[rows])[0]
+    between, within = codes.max(), len(codes) - codes.max() - 1
+    if not (between and within and np.ptp(lean)):
+        return None
+    means = (np.bincount(codes, lean) / np.bincount(codes))[codes]
+    left = max(((lean - means) ** 2).sum() / within, np.finfo(float).eps)
+    p = special.fdtrc(between, within, ((means - lean.mean()) ** 2).sum() / between / left)
+    part = 1 - left / lean.var(ddof=1)
+    if p > _LEVEL or part < _STRIKING:
+        return None
+    return {"column": subject, "kind": "subject", "explained": part, "p": p, "found": True}
+
+
+def _rest_verdict(columns: pd.DataFrame) -> str:
+    """What to add about the other columns when a split follows the subject."""
+    if (untested := columns[columns["p"].isna()]).empty:
+        return "There is no sign that another column explains it."
+    top = untested.iloc[0]
+    return (
+        f"It also lines up with {top['column']} ({top['explained']:.0%}), but there are too few "
+        "subjects to tell that from chance."
+    )
 
 
 def _verdict(columns: pd.DataFrame) -> tuple[str, str | None]:

@@ -1,21 +1,19 @@
-"""Which metadata columns are worth testing, and which name the subject and the time."""
+"""Which metadata columns are worth testing, and which names the time."""
 
 import pandas as pd
 
-from ..tables.column_names import SUBJECTS, TIME, is_id, is_named, says
+from ..tables.column_names import BATCH, TECHNICAL, TIME, is_id, says
 from ..tables.column_types import (
     DISTINCT,
-    FEW_NUMBERS,
     is_marked_identifier,
     labels,
     type_of,
     variable,
 )
 from ..tables.levels import visit_order
-from ..tables.metadata.parsing import holds_dates
+from .subject import likely_subject as likely_subject
+from .subject import subject_or_likely as subject_or_likely
 
-_BATCH = r"\b(run|batch|plate|lane|flow ?cell|sequencer|extraction|barcode|primer|kit|library)\b"
-_TECHNICAL = rf"{_BATCH}|\b(well|depth|reads)\b"
 _OF_INTEREST = r"\b(outcome|diagnosis|disease|treatment|condition|group|arm|status|diet|case)\b"
 _MAX_GROUPS = 12
 # If at least this share of the samples repeat a subject and a time, the repeats are taken to be
@@ -32,59 +30,6 @@ def usable_columns(metadata: pd.DataFrame | None) -> list[str]:
         for name, column in metadata.items()
         if (distinct := column.nunique()) > 1
         and (distinct <= DISTINCT * column.count() or type_of(column) in ("number", "date"))
-    ]
-
-
-def subject_or_likely(metadata: pd.DataFrame | None, said: str | None) -> str:
-    """The subject column that the user chose, or the likely one if `said` is None. "" is none."""
-    return (likely_subject(metadata) or "") if said is None else said
-
-
-def likely_subject(metadata: pd.DataFrame | None) -> str | None:
-    """The column that seems to say whose sample it is, if anyone was sampled more than once.
-
-    A name such as "patient_id" decides. Otherwise it is a column of many labels that either
-    determines another column, as a person determines their sex, or has each label about once at
-    each time point.
-    """
-    if metadata is None:
-        return None
-    ranked = subject_columns(metadata)
-    for nouns in SUBJECTS:
-        if named := [name for name in ranked if is_named(name, nouns)]:
-            return named[0]
-    if any(is_named(name, SUBJECTS[0]) for name in metadata):
-        return None
-    usable = usable_columns(metadata)
-    times = [name for name in usable if says(name, TIME)]
-    for name in ranked:
-        is_label = type_of(metadata[name]) in ("category", "identifier")
-        size = metadata[name].nunique()
-        is_many = max(FEW_NUMBERS, len(metadata) ** 0.5 / 4) <= size <= DISTINCT * len(metadata)
-        if is_label and is_many and not says(name, f"{TIME}|{_TECHNICAL}"):
-            fixed = metadata[usable].groupby(metadata[name], observed=True).nunique().max() <= 1
-            if any(metadata[other].nunique() < size for other in fixed.index[fixed]) or any(
-                metadata.duplicated([name, time]).mean() < 0.05
-                for time in times
-                if metadata[time].nunique() < len(metadata) / 3
-            ):
-                return name
-    return None
-
-
-def subject_columns(metadata: pd.DataFrame) -> list[str]:
-    """The columns that could name subjects, finest first: labels or whole numbers that repeat."""
-    sizes = metadata.nunique().sort_values(ascending=False, kind="stable")
-    return [
-        name
-        for name, size in sizes.items()
-        if size < (column := metadata[name]).count()
-        and not (
-            column.dtype.kind == "M"
-            or (is_marked_identifier(column) and holds_dates(labels(column)))
-        )
-        and (size > 1 or is_named(name, SUBJECTS[0]))
-        and (column.dtype.kind != "f" or is_id(name) or (column.dropna() % 1 == 0).all())
     ]
 
 
@@ -110,7 +55,7 @@ def interest_rank(column: pd.Series) -> tuple[bool, bool, bool]:
     as "diagnosis" or "treatment" comes first.
     """
     many = column.nunique() > _MAX_GROUPS
-    technical = says(column.name, _TECHNICAL) or (many and is_id(column.name))
+    technical = says(column.name, TECHNICAL) or (many and is_id(column.name))
     return technical, many, not says(column.name, _OF_INTEREST)
 
 
@@ -127,7 +72,7 @@ def is_batch(name: str) -> bool:
 
     "Depth" does not count, because it may be a depth of water.
     """
-    return says(name, _BATCH)
+    return says(name, BATCH)
 
 
 def time_columns(metadata: pd.DataFrame, subject: str) -> list[str]:
@@ -145,7 +90,7 @@ def time_columns(metadata: pd.DataFrame, subject: str) -> list[str]:
         (name for name in names if steps[name].max() > 1),
         key=lambda name: (
             not _is_called_time(metadata[name]),
-            says(name, _TECHNICAL),
+            says(name, TECHNICAL),
             _is_calendar_part(metadata, name),
             metadata[name].dtype.kind not in "iuf",
             -steps[name].mean(),

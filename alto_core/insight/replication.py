@@ -1,7 +1,7 @@
 """Fit two sets of samples apart, and see which topics both of them give."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -47,6 +47,8 @@ class Replication(Printable):
     paths: pd.DataFrame
     flows: tuple[Alignment, ...]
     topics: tuple[pd.DataFrame, ...]
+    # The column whose subjects `replicate` kept whole, or "".
+    subject: str = ""
 
     @property
     def summary(self) -> str:
@@ -208,7 +210,7 @@ def replicate(
         )
         for i, cohort in enumerate(cohorts)
     ]
-    return Comparison(cohorts, models, scores).at(k)
+    return replace(Comparison(cohorts, models, scores).at(k), subject=subject)
 
 
 def cohort_subject(cohort: Cohort, subject: str) -> str:

@@ -13,6 +13,8 @@ TIME = (
     r"\b(time|timepoint|tp|visit|date|age|gw|ga|gest\w*|dpi"
     r"|hours?|days?|weeks?|wk|months?|years?)\b"
 )
+BATCH = r"\b(run|batch|plate|lane|flow ?cell|sequencer|extraction|barcode|primer|kit|library)\b"
+TECHNICAL = rf"{BATCH}|\b(well|depth|reads)\b"
 _ID = "(id|identifier|no|num|number|code|name)"
 
 

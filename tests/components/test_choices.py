@@ -19,7 +19,7 @@ import alto_core as alto
 from alto_core.analysis.methods import methods_paragraph
 from alto_core.analysis.methods_statistics import associations_paragraph
 from alto_core.analysis.plan import Plan
-from alto_core.analysis.replay import replay_command
+from alto_core.analysis.replay import pinned_plan, replay_command
 from alto_core.options import options_of
 from components.cli.main import main
 
@@ -126,7 +126,7 @@ def test_a_choice_reaches_the_command_the_file_the_replay_and_the_methods(name, 
 
     run(f"{replay_command(saved)} --out again.alto")
     again = alto.open_analysis("again.alto")
-    assert again.plan == saved.plan
+    assert again.plan == pinned_plan(saved)
     assert np.array_equal(again.models[-1].gamma, saved.models[-1].gamma)
 
     if name not in COSMETIC:
@@ -159,7 +159,7 @@ def test_the_replay_tells_a_column_from_one_whose_name_starts_with_it(plain):
     saved = alto.open_analysis("study.alto")
     assert saved.plan.preparation.keep == {"pH": ("7=a",)}
     run(replay_command(saved))
-    assert alto.open_analysis("counts-replay.alto").plan == saved.plan
+    assert alto.open_analysis("counts-replay.alto").plan == pinned_plan(saved)
 
 
 @pytest.mark.parametrize(
@@ -174,7 +174,7 @@ def test_the_subject_is_printed_and_can_be_changed_in_each_command(typed, printe
     assert printed in run(f"{FIT} {typed}")
     saved = alto.open_analysis("study.alto")
     run(replay_command(saved))
-    assert saved.subject == alto.open_analysis("counts-replay.alto").subject == subject
+    assert saved.subject == alto.open_analysis("counts-replay.alto").plan.subject == subject
 
     before = Path("plain.alto").read_bytes()
     assert printed in run(f"alto export plain.alto --out corrected {typed}")

@@ -88,3 +88,15 @@ def test_a_split_that_follows_a_column_of_too_few_subjects_is_not_called_unexpla
     assert "lines up with Treatment" in fork.sentence
     assert "too few subjects" in fork.sentence
     assert not fork.columns["found"].any()
+
+
+def test_a_split_between_two_subjects_is_said_to_follow_the_subject():
+    from scipy.stats import f_oneway
+
+    fork = split({"Subject": SIDE}, depths=np.full(N, 1000))
+    assert fork.sentence.startswith("This split follows the subject: Subject explains 9")
+    assert fork.subject == "Subject"
+    lean = fork.samples["lean"]
+    expected = f_oneway(lean[SIDE == 0], lean[SIDE == 1]).pvalue
+    assert np.log(fork.columns["p"][0]) == pytest.approx(np.log(expected))
+    assert "follows the subject" not in split({"Subject": np.arange(N) // 45}).sentence
