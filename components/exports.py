@@ -104,7 +104,7 @@ def register(app: Dash, store: Store, api: Blueprint) -> None:
         }
         return [
             ui.copyable(
-                f"For K = {model.n_topics}, the model on screen",
+                f"For K = {model.n_fitted}, the model on screen",
                 methods.methods_paragraph(analysis, model.name),
             ),
             *(ui.copyable(f"If you report the {it}", more[it]) for it in more if more[it]),

@@ -11,11 +11,12 @@ import pandas as pd
 from ..arguments import OneOf, public
 from ..display import Details, Printable
 from ..errors import InputError, number
+from ..models.held import fitted_part
 from ..models.model import TopicModel
 from ..tables.wording import listed
 from .diagnostics import coherence, find_paths, refinement, switching
-from .graph import Graph, build_graph
-from .matching import match_models
+from .graph import Graph, build_graph, with_held_topics
+from .matching import match_models, rows_in_use
 from .order import display_order
 from .settings import METHODS, MIN_REGULARIZATION, REGULARIZATION
 
@@ -27,6 +28,9 @@ class Alignment(Printable):
     `topics` has a row for each topic, by model and then `k`: m, k, position, mass, prop, path,
     coherence, refinement. `k` and `position` count from 1, and position 1 is drawn at the top.
     `crossing` is the weighted crossing of that display order.
+
+    Models with held topics add the column `held`. Those topics are drawn first, and each is a path
+    of its own, with coherence 1 and no refinement.
     """
 
     models: tuple[TopicModel, ...]
@@ -34,6 +38,8 @@ class Alignment(Printable):
     topics: pd.DataFrame
     crossing: float
     _graph: Graph
+    # The graph without the held topics, from which paths and scores come.
+    _fitted: Graph
 
     @cached_property
     def weights(self) -> pd.DataFrame:
@@ -50,7 +56,7 @@ class Alignment(Printable):
                 "k": graph.k[left],
                 "k_next": graph.k[right],
                 "weight": weight,
-                "document_mass": weight * graph.n_samples,
+                "document_mass": weight * graph.total_mass,
                 "fw_weight": graph.share[left, right],
                 "bw_weight": graph.share[right, left],
             }
@@ -64,10 +70,10 @@ class Alignment(Printable):
         return self._graph.weight[self._graph.spans[left], self._graph.spans[right]].copy()
 
     def n_paths(self) -> pd.DataFrame:
-        """A row for each model: m, n_topics, n_paths."""
-        path = find_paths(self._graph)
-        counts = [len(np.unique(path[span])) for span in self._graph.spans]
-        return pd.DataFrame({"m": self._names, "n_topics": self._graph.sizes, "n_paths": counts})
+        """A row for each model: m, n_topics, n_paths. Held topics are not counted."""
+        path = find_paths(self._fitted)
+        counts = [len(np.unique(path[span])) for span in self._fitted.spans]
+        return pd.DataFrame({"m": self._names, "n_topics": self._fitted.sizes, "n_paths": counts})
 
     def switching_scores(self, name: str, levels: int = 2) -> pd.DataFrame:
         """A row for each pair of topics in a model: k1, k2, parent_m, parent_k, score.
@@ -76,7 +82,7 @@ class Alignment(Printable):
         models back. The first model has no parents, so its table is empty.
         """
         levels = number(levels, "levels", int, 1)
-        graph = self._graph
+        graph = self._fitted
         one, other, parent, score = switching(graph, self._index(name), levels)
         return pd.DataFrame(
             {
@@ -146,12 +152,15 @@ def align_topics(
             f"{regularization!r}. For none, use the method 'exact'."
         )
     matched = match_models(models)
-    graph = build_graph(matched, method, regularization)
+    # Among models that hold different taxa, a held topic is aligned like any other.
+    held = matched[0].held if len({model.held for model in matched}) == 1 else ()
+    parts = tuple(map(fitted_part, matched)) if held else matched
+    graph = build_graph(parts, method, regularization)
     path = find_paths(graph)
     position, crossing = display_order(graph, path)
     topics = pd.DataFrame(
         {
-            "m": [model.name for model in matched for _ in range(model.n_topics)],
+            "m": [model.name for model in parts for _ in range(model.n_topics)],
             "k": graph.k,
             "position": position,
             "mass": graph.mass,
@@ -161,4 +170,34 @@ def align_topics(
             "refinement": refinement(graph),
         }
     )
-    return Alignment(matched, method, topics, crossing, graph)
+    if not held:
+        return Alignment(matched, method, topics, crossing, graph, graph)
+    first = matched[0]
+    whole, is_held = with_held_topics(
+        graph, rows_in_use(matched) @ first.shares[:, first.n_fitted :]
+    )
+    topics = _with_held_rows(topics, whole, is_held, [model.name for model in matched])
+    return Alignment(matched, method, topics, crossing, whole, graph)
+
+
+def _with_held_rows(
+    fitted: pd.DataFrame, graph: Graph, is_held: np.ndarray, names: list[str]
+) -> pd.DataFrame:
+    """The `topics` of the whole `graph`, given those of its fitted topics."""
+    n = int(is_held.sum()) // len(names)
+    place = np.tile(np.arange(n) + 1, len(names))
+    held = {
+        "m": np.repeat(names, n),
+        "k": graph.k[is_held],
+        "position": place,
+        "mass": graph.mass[is_held],
+        "prop": graph.mass[is_held] / graph.n_samples,
+        "path": graph.sizes[-1] - n + place,
+        "coherence": 1.0,
+        "refinement": np.nan,
+    }
+    parts = [
+        fitted.assign(position=fitted["position"] + n).set_axis(np.flatnonzero(~is_held)),
+        pd.DataFrame(held, np.flatnonzero(is_held)),
+    ]
+    return pd.concat(parts).sort_index(ignore_index=True).assign(held=is_held)

@@ -61,7 +61,7 @@ def choose(alignments: Sequence[Alignment], held_out: HeldOut | None) -> Choice:
     rising K.
     """
     supported = supported_ks(held_out)
-    sizes = {model.n_topics for model in alignments[0].models}
+    sizes = {model.n_fitted for model in alignments[0].models}
     fitted = tuple(k for k in supported if k in sizes)
     k, runners_up = fitted[0] if fitted else None, fitted[1:]
     verdict: Verdict
@@ -88,7 +88,8 @@ def diagnostics(alignments: Sequence[Alignment]) -> tuple[pd.DataFrame, pd.DataF
     """The `paths` and `topics` tables of a `Choice`, which need no held-out scores."""
     paths = _stack({one.method: one.n_paths() for one in alignments})
     scores = _stack({one.method: one.topics for one in alignments})
-    return paths, paths.merge(scores)[["method", "m", "n_topics", "k", "coherence", "refinement"]]
+    scores = paths.merge(scores).query("k <= n_topics").reset_index(drop=True)  # Not held topics.
+    return paths, scores[["method", "m", "n_topics", "k", "coherence", "refinement"]]
 
 
 def commonest_path_count(alignment: Alignment) -> int:

@@ -29,6 +29,11 @@ class Graph:
     mass: np.ndarray
     weight: np.ndarray
 
+    @property
+    def total_mass(self) -> float:
+        """The mass of one model's topics: the number of samples, less what was left out of them."""
+        return round(float(self.mass[self.spans[0]].sum()), 6)
+
     @cached_property
     def starts(self) -> np.ndarray:
         """Each model's first topic."""
@@ -70,9 +75,12 @@ def build_graph(models: tuple[TopicModel, ...], method: str, regularization: flo
     spans = tuple(slice(start, stop) for start, stop in pairwise(ends))
     used = rows_in_use(models)
     n_samples = int(used.sum())
-    mass = np.concatenate([used @ model.gamma for model in models])
+    # A sample counts for as much of it as the topics cover.
+    coverage = models[0].coverage
+    counted = used if coverage is None else used * coverage
+    mass = np.concatenate([counted @ model.gamma for model in models])
     if method == "product":
-        weight = _products(models, used, spans) / n_samples
+        weight = _products(models, counted, spans) / counted.sum()
     else:
         weight = _transport_plans(
             models, mass, spans, regularization if method == "transport" else None
@@ -80,12 +88,30 @@ def build_graph(models: tuple[TopicModel, ...], method: str, regularization: flo
     return Graph(spans, n_samples, mass, weight)
 
 
-def _products(models: Sequence[TopicModel], used: np.ndarray, spans: Sequence[slice]) -> np.ndarray:
+def with_held_topics(fitted: Graph, held_mass: np.ndarray) -> tuple[Graph, np.ndarray]:
+    """Add held topics with these masses to each model, and also return a mask of them.
+
+    A held topic is the same in every model, so all of its weight goes to itself.
+    """
+    n, own = len(held_mass), fitted.mass[fitted.spans[0]].sum()
+    total = own + held_mass.sum()
+    spans = tuple(slice(s.start + n * m, s.stop + n * (m + 1)) for m, s in enumerate(fitted.spans))
+    is_held = np.concatenate([np.arange(size + n) >= size for size in fitted.sizes])
+    mass, weight = np.zeros(len(is_held)), np.zeros((len(is_held), len(is_held)))
+    mass[~is_held], mass[is_held] = fitted.mass, np.tile(held_mass, len(spans))
+    weight[np.ix_(~is_held, ~is_held)] = fitted.weight * own / total
+    weight[np.ix_(is_held, is_held)] = np.kron(1 - np.eye(len(spans)), np.diag(held_mass / total))
+    return Graph(spans, fitted.n_samples, mass, weight), is_held
+
+
+def _products(
+    models: Sequence[TopicModel], counted: np.ndarray, spans: Sequence[slice]
+) -> np.ndarray:
     products = np.zeros((spans[-1].stop, spans[-1].stop))
-    for start in range(0, len(used), _CHUNK):
+    for start in range(0, len(counted), _CHUNK):
         rows = slice(start, start + _CHUNK)
         stacked = np.hstack([model.gamma[rows] for model in models])
-        stacked[~used[rows]] = 0
+        stacked *= np.sqrt(counted[rows, None], dtype=np.float64)
         products += stacked.T @ stacked
     for span in spans:
         products[span, span] = 0

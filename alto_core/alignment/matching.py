@@ -83,4 +83,7 @@ def _reorder(model: TopicModel, first: TopicModel, axis: str) -> TopicModel:
     if axis == "features":
         return replace(model, beta=model.beta[:, source], features=wanted)
     set_aside = tuple(np.flatnonzero(np.isin(source, model.set_aside)).tolist())
-    return replace(model, gamma=model.gamma[source], samples=wanted, set_aside=set_aside)
+    coverage = None if model.coverage is None else model.coverage[source]
+    return replace(
+        model, gamma=model.gamma[source], samples=wanted, set_aside=set_aside, coverage=coverage
+    )

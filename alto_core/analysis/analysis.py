@@ -15,11 +15,13 @@ from ..errors import InputError
 from ..figures.key import topic_key
 from ..insight.metadata import likely_subject, likely_time
 from ..models.ensemble import Fitter, check_ks, check_table, draws, model_name
+from ..models.held import HeldTopics
 from ..models.model import TopicModel
 from ..models.parallel import Checkpoint, map_on_cores
 from ..models.settings import FitSettings
 from ..models.subjects import subject_codes
 from ..models.version import FIRST_SOLVER, SOLVER_VERSION, solver_params
+from ..tables.holding import held_groups, remainder
 from ..tables.prepare import prepare
 from ..tables.table import CountTable
 from .columns import fitting_choices, with_columns
@@ -65,8 +67,13 @@ class Analysis(Printable):
         plan = fitting_choices(source, plan)
         table = with_columns(prepare(source, plan.preparation), plan)
         check_table(table, plan.fit)
-        ks = tuple(sorted(check_ks(table, plan.ks or None)))
+        ks = tuple(sorted(check_ks(remainder(table, plan.fit.hold), plan.ks or None)))
         return cls(table, replace(plan, ks=ks, imported=(), model_files=()), source)
+
+    @property
+    def remainder(self) -> CountTable:
+        """What the topics are fitted to: `table` without the counts of any held taxa."""
+        return self.cached(remainder, self.table, self.plan.fit.hold)
 
     @property
     def model_tasks(self) -> list[Task]:
@@ -198,12 +205,17 @@ def _refuse_analysis(*arguments: object) -> None:
 def _models(
     results: list[Arrays], names: list[str], table: CountTable, settings: FitSettings
 ) -> tuple[TopicModel, ...]:
-    parts = ("samples", "features", "labels", "taxonomy", "recipe")
+    """A stored model describes the table's remainder, so the held topics are added here."""
+    parts = ("samples", "features", "labels", "taxonomy", "recipe", "coverage")
     known: dict[str, Any] = {part: getattr(table, part) for part in parts}
-    return tuple(
-        TopicModel(name, arrays["gamma"], arrays["beta"], settings=settings, **known)
+    models = tuple(
+        TopicModel(name, arrays["gamma"], arrays["beta"], settings=settings.without_hold, **known)
         for name, arrays in zip(names, results, strict=True)
     )
+    if not settings.hold:
+        return models
+    held = HeldTopics(table, settings.hold, held_groups(table, settings.hold))
+    return tuple(map(held.added_to, models))
 
 
 def _earlier_fits(results: ByIdentity[MutableMapping[str, Arrays]]) -> dict[str, tuple[int, int]]:
@@ -220,7 +232,7 @@ def _subjects_digest(table: CountTable, column: str) -> str:
 
 
 def _fit_model(analysis: Analysis, params: dict[str, Any], checkpoint: Checkpoint) -> Arrays:
-    fitter = analysis.cached(Fitter, analysis.table, analysis.plan.fit)
+    fitter = analysis.cached(Fitter, analysis.remainder, analysis.plan.fit.without_hold)
     model = fitter.fit(params["k"], params["restart"], checkpoint)
     return {"gamma": model.gamma, "beta": model.beta, "solver": np.array(SOLVER_VERSION)}
 

@@ -12,6 +12,7 @@ from ..arguments import public
 from ..errors import InputError
 from ..models.version import EARLIER_SOLVERS
 from ..tables.limits import MAX_UNPACKED_BYTES
+from ..tables.prepare import lacks_kept_shares, with_kept_shares
 from ..tables.table import CountTable
 from .analysis import Analysis
 from .files import Members, atomic, pack_table, read_members, unpack_table, write_members
@@ -93,6 +94,8 @@ def _assemble(members: Members, plan: Plan) -> Analysis:
             results.setdefault(match[1], {})[match[2]] = value
     table = _table(members, "table/")
     source = _table(members, "source/") if "source/table.json" in members else table
+    if source is not table and lacks_kept_shares(table, plan.preparation):
+        table = with_kept_shares(table, source, plan.preparation)
     trial = Analysis(table, plan, source, results, deferred=True)
     try:
         shapes = {(len(model.gamma), model.beta.shape[1]) for model in trial.models}

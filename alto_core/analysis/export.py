@@ -14,6 +14,7 @@ from pyarrow import csv
 
 from ..errors import InputError
 from ..insight.association import associations
+from ..insight.features import held_names
 from ..maps.settings import MapSettings
 from ..models.model import TopicModel
 from ..tables.column_types import value_text
@@ -54,6 +55,10 @@ def result_tables(
         gamma = pd.DataFrame(model.gamma, columns=topics)
         gamma.insert(0, "sample", table.samples)
         yield f"gamma_{file_stem(model.name)}.csv", gamma
+        if model.coverage is not None:
+            shares = pd.DataFrame(model.shares, columns=topics)
+            shares.insert(0, "sample", table.samples)
+            yield f"shares_{file_stem(model.name)}.csv", shares.assign(left_out=1 - model.coverage)
         beta = pd.DataFrame(model.beta.T, columns=topics)
         beta.insert(0, "feature", table.features)
         if not table.labels.equals(table.features):
@@ -128,11 +133,13 @@ def new_samples_table(analysis: Analysis, model: str) -> pd.DataFrame:
     found = projection(analysis, model)
     totals = pd.DataFrame({"sample": found.samples, "total": found.depths, "unused": found.unused})
     topics = _topic_columns(analysis, analysis.model(model))
-    return totals.join(pd.DataFrame(found.gamma, columns=topics))
+    return totals.join(pd.DataFrame(found.shares, columns=topics))
 
 
 def _topic_columns(analysis: Analysis, model: TopicModel) -> list[str]:
-    given = (analysis.plan.topic_names.get(f"{model.name}/{k + 1}") for k in range(model.n_topics))
+    automatic = [""] * model.n_fitted + held_names(model)
+    names = analysis.plan.topic_names
+    given = (names.get(f"{model.name}/{k}", own) for k, own in enumerate(automatic, 1))
     return [f"Topic {k}: {name}" if name else f"Topic {k}" for k, name in enumerate(given, 1)]
 
 

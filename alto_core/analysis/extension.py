@@ -26,7 +26,9 @@ def extended(analysis: Analysis, memory_limit: float) -> Analysis | None:
         return None
     plan, table = analysis.plan, analysis.table
     top = max(plan.ks)
-    for end in range(min(span[-1] + 1, MAX_SUGGESTED_K + 1, largest_k(table)), top, -1):
+    for end in range(
+        min(span[-1] + 1, MAX_SUGGESTED_K + 1, largest_k(analysis.remainder)), top, -1
+    ):
         ks = (*plan.ks, *range(top + 1, end + 1))
         wider = Analysis(
             table,

@@ -114,6 +114,8 @@ def pack_table(table: CountTable, *, with_sheet: bool = False) -> Members:
     members: Members = {"table.json": msgspec.json.encode(text)}
     for part in ("data", "indices", "indptr"):
         members[f"{part}.npy"] = getattr(table.counts, part)
+    if table.coverage is not None:
+        members["coverage.npy"] = table.coverage
     for part in ("metadata", "taxonomy"):
         if (frame := getattr(table, part)) is not None and frame.shape[1]:
             members[f"{part}.parquet"] = frame.to_parquet(index=False)
@@ -138,6 +140,7 @@ def unpack_table(members: Members) -> CountTable:
             return None
         return pd.read_parquet(io.BytesIO(members[name])).set_axis(index)
 
+    kept = pd.Series(members["coverage.npy"], samples) if "coverage.npy" in members else None
     table = CountTable(
         counts,
         samples,
@@ -148,5 +151,6 @@ def unpack_table(members: Members) -> CountTable:
         reading=text.reading,
         recipe=text.recipe,
         metadata_text=frame("metadata_text.parquet", samples),
+        kept_shares=kept,
     )
     return table if text.has_types else guess_text_columns(table)

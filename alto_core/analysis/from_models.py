@@ -8,6 +8,7 @@ import numpy as np
 from ..alignment.matching import match_models
 from ..errors import InputError
 from ..models.ensemble import Fitter, draws, model_name
+from ..models.held import fitted_part
 from ..models.model import TopicModel
 from ..models.settings import MAX_K
 from ..models.version import SOLVER_VERSION
@@ -23,9 +24,9 @@ def analysis_from_models(table: CountTable, models: Iterable[TopicModel], name: 
     Where one call of `fit_models` could have made them all, the plan records that call, so the
     range can be widened and the fit replayed. Any other models are recorded as imported.
     """
-    ordered = sorted(_in_table_order(table, models), key=lambda m: (m.n_topics, m.name))
+    ordered = sorted(_in_table_order(table, models), key=lambda m: (m.n_fitted, m.name))
     _check_fitted_to(table, ordered)
-    ks, settings = tuple(model.n_topics for model in ordered), ordered[0].settings
+    ks, settings = tuple(model.n_fitted for model in ordered), ordered[0].settings
     if ks[-1] > MAX_K:
         raise InputError(f"Model {ordered[-1].name!r} has more than {MAX_K} topics. Leave it out.")
     if not all(
@@ -35,7 +36,7 @@ def analysis_from_models(table: CountTable, models: Iterable[TopicModel], name: 
         return imported_analysis(table, table, tuple(ordered), Plan(name))
     analysis = Analysis.create(table, Plan(name, fit=settings, ks=ks))
     # An analysis leaves out the empty samples and features, which took no part in the fit.
-    for task, model in zip(analysis.model_tasks, ordered, strict=True):
+    for task, model in zip(analysis.model_tasks, map(fitted_part, ordered), strict=True):
         analysis.results[task.name] = {
             "gamma": model.gamma[table.depths > 0],
             "beta": model.beta[:, table.totals > 0],

@@ -17,7 +17,12 @@ from ..models.settings import FitSettings
 from ..models.version import EARLIER_SOLVERS, FIRST_SOLVER, SOLVER_VERSION
 from ..tables.wording import joined
 from .analysis import Analysis
-from .methods_data import metadata_sentences, preparation_sentences, reading_sentences
+from .methods_data import (
+    metadata_sentences,
+    preparation_sentences,
+    reading_sentences,
+    share_sentences,
+)
 from .plan import Plan, k_range
 from .solvers import fitted_earlier, ks_by_solver
 from .tasks import crossvalidation, stability
@@ -60,6 +65,7 @@ def methods_paragraph(analysis: Analysis, model: str | None = None) -> str:
         f"{table.feature_noun}.",
         *metadata_sentences(analysis),
         _imported(plan) if plan.imported else _fit(analysis),
+        *share_sentences(analysis),
         *_open_range(plan),
     ]
     references = [] if plan.imported else [plan.fit.model_type.reference]
@@ -76,7 +82,7 @@ def map_paragraph(settings: MapSettings, layout: Layout, model: TopicModel | Non
     fields = settings.relevant()
     if "components" in fields:
         fields["components"] = len(layout.axes)
-    what = f"topic memberships at K = {model.n_topics}" if model else "counts"
+    what = f"topic memberships at K = {model.n_fitted}" if model else "counts"
     words = f"Samples were mapped by {METHODS[fields.pop('method')]} of their {what}"
     if transform := fields.pop("transform", None):
         words += f", after the {TRANSFORMS[transform]} transform"
@@ -122,7 +128,7 @@ def _attached(plan: Plan) -> list[str]:
 
 
 def _choice(analysis: Analysis, model: str | None) -> list[str]:
-    k = analysis.model(model).n_topics if model else None
+    k = analysis.model(model).n_fitted if model else None
     report = f"Results are reported for K = {k}"
     choice = crossvalidation.choice_if_ready(analysis)
     if choice is None or (held := choice.held_out) is None:

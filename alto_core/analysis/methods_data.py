@@ -1,5 +1,7 @@
 """The sentences of the methods text about the table: its reading, filters and metadata."""
 
+import numpy as np
+
 from ..tables.preparation import Preparation
 from ..tables.wording import counted, joined
 from .analysis import Analysis
@@ -53,6 +55,31 @@ def preparation_sentences(plan: Preparation, noun: str, imported: bool) -> list[
     steps += [words for wanted, words in chosen if wanted]
     when = "To match the models" if imported else "Before fitting"
     return [f"{when}, we {joined(steps)}."] if steps else []
+
+
+def share_sentences(analysis: Analysis) -> list[str]:
+    """What was held, and what topics' shares are shares of."""
+    plan, table, sentences = analysis.plan, analysis.table, []
+    if hold := plan.fit.hold:
+        rest = analysis.remainder
+        sentences.append(
+            f"We held {joined(list(hold))} as {'fixed topics' if hold[1:] else 'a fixed topic'}, "
+            f"{'each ' if hold[1:] else ''}with its observed share of every sample"
+            + (", and gave each feature to the most specific of these names." if hold[1:] else ".")
+        )
+        sentences.append(
+            f"The K topics were fitted to, and aligned and scored on, the other "
+            f"{np.count_nonzero(rest.totals):,} {table.feature_noun}, and their memberships were "
+            "multiplied by the share of each sample that was not held."
+        )
+    if table.coverage is not None:
+        sentences.append(
+            "Topics' shares are of the whole sample: memberships were multiplied by the share of "
+            f"each sample that was not left out ({table.coverage.mean():.1%} on average)."
+        )
+    elif table.recipe.left_out:
+        sentences.append("Topics' shares are of what remained of each sample after leaving out.")
+    return sentences
 
 
 def metadata_sentences(analysis: Analysis) -> list[str]:

@@ -40,7 +40,7 @@ def associations_paragraph(analysis: Analysis, model: str) -> str:
     if (found := described.dropna(subset="p")).empty:
         return ""
     sentences = [
-        f"At K = {analysis.model(model).n_topics}, each topic's share of a sample was regressed "
+        f"At K = {analysis.model(model).n_fitted}, each topic's share of a sample was regressed "
         f"on each metadata variable in turn ({', '.join(sorted(set(found['column'])))})."
     ]
     sentences += _column_sentences(analysis, sorted(set(found["column"])))

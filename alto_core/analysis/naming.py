@@ -63,8 +63,8 @@ def recolor(plan: Plan, topics: pd.DataFrame, color: str) -> Plan:
 
 def topic_ids(plan: Plan) -> set[str]:
     """The key in `topic_names` and `topic_colors` of each topic of the plan's models."""
-    tasks = model_tasks(plan)
-    return {f"{task.label}/{k + 1}" for task in tasks for k in range(task.params["k"])}
+    tasks, held = model_tasks(plan), len(plan.fit.hold)
+    return {f"{task.label}/{k + 1}" for task in tasks for k in range(task.params["k"] + held)}
 
 
 def with_topics(plan: Plan, ids: set[str]) -> Plan:

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+from ..tables.holding import held_groups
 from ..tables.table import CountTable
 from .analysis import Analysis
-from .files import counts_digest
+from .files import counts_digest, digest
 
 
 def same_counts(one: CountTable, other: CountTable) -> bool:
@@ -19,9 +20,19 @@ def keeps_models(before: Analysis, after: Analysis) -> bool:
     """Whether the same counts are fitted under the same settings, whatever the Ks."""
     return (
         not before.plan.imported
-        and before.plan.fit == after.plan.fit
         and same_counts(before.table, after.table)
+        and fit_key(before) == fit_key(after)
     )
+
+
+def fit_key(analysis: Analysis) -> object:
+    """All that the results depend on, besides the counts and the solver.
+
+    Another taxonomy can give a held name other features, so those are part of it.
+    """
+    fit = analysis.plan.fit
+    held = {"groups": digest(held_groups(analysis.table, fit.hold))} if fit.hold else {}
+    return fit.cache_key | held
 
 
 def carry_over(before: Analysis, after: Analysis) -> Analysis:

@@ -12,7 +12,7 @@ from ..arguments import OneOf, public
 from ..errors import InputError, number
 from ..models.ensemble import check_ks
 from ..models.model import TopicModel
-from ..models.settings import LOSSES, MODELS, FitSettings
+from ..models.settings import LOSSES, MODELS, FitSettings, as_hold
 from ..readers.objects import TableLike, as_table
 from ..readers.read import read_counts
 from .saving import renamed
@@ -35,6 +35,7 @@ def explore(
     beta_prior: float = FitSettings.beta_prior,
     starts: int | None = None,
     seed: int = FitSettings.seed,
+    hold: Iterable[str] | str = FitSettings.hold,
     port: int | None = None,
     height: int = 800,
 ) -> "notebook.Dashboard":
@@ -74,6 +75,8 @@ def explore(
         The number of random starts for each K. By default the search decides.
     seed : int, default 0
         The seed of the random starts.
+    hold : list of str, optional
+        Features, or taxa at any rank, to hold as topics of their own. See `fit_models`.
     port : int, optional
         The port to listen on, such as one that you forward over SSH. By default it is a free one.
     height : int, default 800
@@ -110,6 +113,7 @@ def explore(
         beta_prior=beta_prior,
         starts=starts,
         seed=seed,
+        hold=as_hold(hold),
     )
     port = 0 if port is None else number(port, "port", int, 1, 65535)
     height = number(height, "height", int, 100)

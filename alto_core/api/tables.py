@@ -11,7 +11,7 @@ from ..tables import retype
 from ..tables.column_types import TYPES
 from ..tables.ids import as_names
 from ..tables.metadata.dates import ORDERS
-from ..tables.preparation import RANKINGS, Preparation
+from ..tables.preparation import RANKINGS, SHARES_OF, Preparation
 from ..tables.table import CountTable
 
 _TYPES = (*TYPES, *(f"date-{order}" for order in ORDERS))
@@ -32,6 +32,7 @@ def prepare(
     top: Whole | None = Preparation.top,
     top_by: Annotated[str, OneOf(RANKINGS)] = Preparation.top_by,
     depth: Whole | None = Preparation.depth,
+    shares_of: Annotated[str, OneOf(SHARES_OF)] = Preparation.shares_of,
 ) -> CountTable:
     """Filter, collapse and scale a table.
 
@@ -59,6 +60,9 @@ def prepare(
         How `top` ranks features.
     depth : int, optional
         Scale every sample to this total, in whole counts.
+    shares_of : {"whole", "rest"}, default "whole"
+        Whether topics' shares, in tests and charts, are of the whole sample or of the rest after
+        `exclude`. Use "rest" for what is no part of the community, such as chloroplasts.
 
     Returns
     -------
@@ -81,6 +85,7 @@ def prepare(
         "top": top,
         "top_by": top_by,
         "depth": depth,
+        "shares_of": shares_of,
     }
     steps = {name: value for name, value in given.items() if value != getattr(Preparation(), name)}
     return _prepare.prepare(as_table(table), preparation, **steps)

@@ -13,15 +13,21 @@ _GAPS = 0.34
 
 
 def place_topics(key: pd.DataFrame) -> pd.DataFrame:
-    """`key` with each topic's column `x`, `top` and `height`. Heights are to one scale."""
+    """`key` with each topic's column `x`, `top` and `height`. Heights are to one scale.
+
+    `part` is the topic's share of its column, which exceeds `prop` if features were left out.
+    """
     nodes = key.reset_index(drop=True)
     nodes["x"] = pd.factorize(nodes["m"])[0]
     sizes = nodes.groupby("x")["k"].transform("size")
     gap = min(_GAPS / max(sizes.max() - 1, 1), 0.06)
     scale = 1 - gap * (sizes.max() - 1)
-    nodes["height"] = nodes["prop"] * scale
+    nodes["part"] = nodes["prop"] / nodes.groupby("x")["prop"].transform("sum")
+    nodes["height"] = nodes["part"] * scale
     above = nodes.sort_values("position").groupby("x")["height"].cumsum() - nodes["height"]
-    nodes["top"] = above + gap * (nodes["position"] - 1 + (sizes.max() - sizes) / 2)
+    # Fitted topics are centred in their column. Held ones stay level at the top.
+    centring = np.where(nodes.get("held", False), 0, (sizes.max() - sizes) / 2)
+    nodes["top"] = above + gap * (nodes["position"] - 1 + centring)
     return nodes
 
 

@@ -24,7 +24,7 @@ def ribbon_shapes(ribbons: pd.DataFrame, nodes: pd.DataFrame, width: float) -> l
     drawn = outlines(ribbons, nodes["x"].to_numpy()[source], width)
     # A ribbon is bold if it carries a large share of either of its topics. Splits then stand out
     # from the many small weights.
-    prop = nodes["prop"].to_numpy()
+    prop = nodes["part"].to_numpy()
     bold = ribbons["weight"].to_numpy() > 0.35 * np.minimum(prop[source], prop[target])
     groups: dict[tuple[bool, int, str], list[int]] = {}
     for i, group in enumerate(zip(bold, path[target].tolist(), color[target], strict=True)):
@@ -84,10 +84,10 @@ def headers(alignment: Alignment, links: list[str], crowded: bool) -> Trace:
 
 def support_marks(alignment: Alignment, supported: Collection[int]) -> list[Trace]:
     """A line under the heads of the models of these sizes, with a ▲ at the smallest."""
-    columns = [x for x, model in enumerate(alignment.models) if model.n_topics in supported]
+    columns = [x for x, model in enumerate(alignment.models) if model.n_fitted in supported]
     if not columns:
         return []
-    first = min(columns, key=lambda x: alignment.models[x].n_topics)
+    first = min(columns, key=lambda x: alignment.models[x].n_fitted)
     ends = [it for x in columns for it in (x - 0.5, x + 0.5, None)]
     quiet = {"type": "scatter", "hoverinfo": "skip"}
     line = {"mode": "lines", "line": {"color": SUPPORTED, "width": 1.5}}

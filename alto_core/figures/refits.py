@@ -41,7 +41,7 @@ def stability_grid(
     >>> key = alto.figures.topic_key(alto.align_topics(models))
     >>> figure = alto.figures.stability_grid(alto.stability(table, models, refits=2), key)
     """
-    topics = stability.topics.merge(key[["m", "k", "name"]])
+    topics = stability.topics.dropna(subset="stability").merge(key[["m", "k", "name"]])
     models = topics.drop_duplicates("m")
     names, n = models["m"].tolist(), len(stability.choices)
     places = {name: x for x, name in enumerate(names)}

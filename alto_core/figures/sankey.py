@@ -182,8 +182,8 @@ def _ribbon_targets(ribbons: pd.DataFrame, nodes: pd.DataFrame) -> Trace:
     top = ((ribbons["left"] + ribbons["right"]) / 2).to_numpy()
     hovers = [
         f"<b>{percent(weight)} of the total</b><br>"
-        f"{percent(weight / topics[a].prop)} of {titles[a]}<br>"
-        f"makes {percent(weight / topics[b].prop)} of {titles[b]}"
+        f"{percent(weight / topics[a].part)} of {titles[a]}<br>"
+        f"makes {percent(weight / topics[b].part)} of {titles[b]}"
         for a, b, weight in ends
     ]
     links = [
@@ -212,6 +212,8 @@ def _topics(
             f"{percent(topic.prop)} of the average sample, on path {topic.path}",
             f"Coherence {topic.coherence:.2f}: how well it recurs at other K",
         ]
+        if getattr(topic, "held", False):
+            lines[-1] = "Held: not fitted, but kept at its observed share of every sample"
         if np.isfinite(topic.refinement):
             lines.append(
                 f"Refinement {topic.refinement:.2f}: how cleanly later topics descend from it"

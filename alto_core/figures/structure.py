@@ -147,7 +147,7 @@ def structure_plot(
     axes: dict[str, Any] = {}
     for i, each in enumerate(models):
         number, bottom = str(i + 1) if i else "", (len(models) - 1 - i) * (band + _GAP_PIXELS)
-        topics, means = key[key["m"] == each.name], bars.means(each.gamma)
+        topics, means = key[key["m"] == each.name], bars.means(each.shares)
         traces += _band(bars, means, topics, f"y{number}", each is main)
         if width >= _DISTINCT_PIXELS * len(codes):
             traces.append(bars.borders(f"y{number}"))

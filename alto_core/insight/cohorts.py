@@ -12,6 +12,8 @@ from ..models.settings import FitSettings
 from ..models.subjects import subject_codes
 from ..readers.other_tables import common_features, summed
 from ..tables.column_types import labels, take_rows
+from ..tables.holding import emptied, held_groups
+from ..tables.labels import taxon_names
 from ..tables.table import CountTable
 from ..tables.wording import counted, listed, quoted
 
@@ -62,7 +64,27 @@ CohortPair = tuple[Cohort, Cohort]
 
 def cohort_settings(settings: FitSettings, side: int) -> FitSettings:
     """Cohort 0 or 1 gets a seed of its own: a shared start could make spurious topics recur."""
-    return replace(settings, seed=(settings.seed + side) % 2**32)
+    return replace(settings.without_hold, seed=(settings.seed + side) % 2**32)
+
+
+def without_held(both: CohortPair, whole: CountTable, names: Sequence[str]) -> CohortPair:
+    """The cohorts without the counts that `names` hold in `whole`, which the first comes from.
+
+    A held topic is the same on both sides by definition, so only fitted topics are compared.
+    """
+    if not names:
+        return both
+    held = held_groups(whole, names) >= 0
+    common = both[0].places[held & (both[0].places >= 0)]
+
+    def rest(cohort: Cohort) -> Cohort:
+        table = cohort.table
+        taxa = [column.isin(names) for column in taxon_names(table.features, table.taxonomy)]
+        gone = np.any([np.isin(cohort.places, common), *taxa], axis=0)
+        is_part = table.features is whole.features
+        return replace(cohort, table=emptied(table, held if is_part else gone))
+
+    return _checked((rest(both[0]), rest(both[1])))
 
 
 def usable_levels(column: pd.Series) -> list[str]:

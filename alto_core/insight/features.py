@@ -16,9 +16,10 @@ from scipy.special import rel_entr
 
 from ..arguments import public
 from ..errors import InputError, number
+from ..models.held import fitted_part
 from ..models.model import TopicModel
 from ..readers.objects import TableLike, as_table
-from ..tables.labels import feature_labels, feature_noun
+from ..tables.labels import feature_labels, feature_noun, taxon_names
 from ..tables.prepare import group_by_rank
 from ..tables.table import CountTable
 
@@ -36,7 +37,8 @@ _TAXA: WeakKeyDictionary[CountTable, dict[str, tuple[sparse.csr_array, pd.Index]
 
 def overall_shares(model: TopicModel) -> np.ndarray:
     """Each feature's share of the average sample, as the model has it."""
-    return model.gamma.mean(axis=0) @ model.beta
+    means = model.shares.mean(axis=0)
+    return (means if model.coverage is None else means / means.sum()) @ model.beta
 
 
 @public
@@ -232,7 +234,10 @@ def automatic_names(model: TopicModel) -> list[str]:
 
     Where topics would share a name, the second feature is what tells them from each other.
     Topics of genes are named after markers, since the same few genes are abundant in all.
+    Held topics are named for their taxon.
     """
+    if model.held:
+        return automatic_names(fitted_part(model)) + held_names(model)
     scores, overall = model.beta, overall_shares(model)
     if model.n_topics > 1:
         markers = (
@@ -255,6 +260,22 @@ def automatic_names(model: TopicModel) -> list[str]:
     return [", ".join(str(model.feature_names[v]) for v in name) for name in names]
 
 
+def held_names(model: TopicModel) -> list[str]:
+    """The held topics' names. One that has lost features to a more specific name says "Other"."""
+    if not model.held or model.features is None:
+        return [f"{name} (held)" for name in model.held]
+    features = pd.Index(model.features)
+    taxa = taxon_names(features, model.taxonomy)
+    topics = model.beta[model.n_fitted :] > 0
+    names = []
+    for name, own in zip(model.held, topics, strict=True):
+        elsewhere = topics.any(axis=0) & ~own
+        is_split = any((column[elsewhere] == name).any() for column in taxa)
+        shown = model.feature_names[features.get_loc(name)] if name in features else name
+        names.append(f"{'Other ' if is_split else ''}{shown} (held)")
+    return names
+
+
 def leading(scores: np.ndarray, n: int) -> np.ndarray:
     """The columns of each row's `n` highest scores, highest first."""
     n = min(n, scores.shape[1])
@@ -265,9 +286,7 @@ def leading(scores: np.ndarray, n: int) -> np.ndarray:
 
 def find_names(table: CountTable, typed: str, n: int) -> list[str]:
     """Up to `n` taxa and features whose names hold `typed`, the most abundant first."""
-    columns = [table.labels]
-    if table.taxonomy is not None:
-        columns = [*(table.taxonomy[rank] for rank in table.ranks), *columns]
+    columns = [*reversed(taxon_names(table.features, table.taxonomy)), table.labels]
     totals = pd.concat(
         pd.Series(table.totals).groupby(np.asarray(names)).sum() for names in columns
     )

@@ -158,9 +158,9 @@ def explain_fork(
         model.samples is None or table.samples.equals(pd.Index(model.samples))
     ):
         raise InputError(f"Model {model.name} was fitted to other samples. Pass its own table.")
-    held = (model.gamma[:, one - 1] + model.gamma[:, other - 1]) * (table.depths > 0)
+    held = (model.shares[:, one - 1] + model.shares[:, other - 1]) * (table.depths > 0)
     rows = np.flatnonzero((held >= min(_PRESENT, held.mean())) & (held > 0))
-    lean = model.gamma[rows, other - 1] / held[rows]
+    lean = model.shares[rows, other - 1] / held[rows]
     samples = pd.DataFrame(
         {
             "sample": table.samples[rows],

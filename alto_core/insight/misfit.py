@@ -9,9 +9,11 @@ from scipy.special import betaln, entr
 
 from ..arguments import public
 from ..errors import InputError
+from ..models.held import fitted_part, held_features
 from ..models.likelihood import fitted_probabilities
 from ..models.model import TopicModel
 from ..models.parallel import Checkpoint, carry_on, map_on_cores
+from ..tables.holding import emptied
 from ..tables.table import CountTable
 
 _BLOCK_CELLS = 1_000_000
@@ -49,6 +51,11 @@ def misfit(table: CountTable, model: TopicModel, progress: Checkpoint = carry_on
     >>> bool(misfit(drawn.table, drawn.truth).max() < 0.05)
     True
     """
+    if model.held:
+        # Held taxa keep their observed counts, so only the rest of a sample can be misfitted.
+        rest = emptied(table, held_features(model))
+        scores = np.nan_to_num(misfit(rest, fitted_part(model), progress)) * rest.depths
+        return scores / np.where(table.depths > 0, table.depths, np.nan)
     blocks, done = _blocks(table), count(1)
 
     def score(rows: np.ndarray, _: Checkpoint) -> np.ndarray:
@@ -168,7 +175,7 @@ def sample_composition(table: CountTable, model: TopicModel, sample: str) -> pd.
     if not table.depths[row]:
         raise InputError(f"Sample “{sample}” is empty, so nothing was fitted. Choose another.")
     observed = table.counts[[row]].toarray()[0] / table.depths[row]
-    fitted = model.gamma[row] @ model.beta
+    fitted = np.where(held_features(model), observed, model.gamma[row] @ model.beta)
     order = np.argsort(-np.maximum(observed, fitted), kind="stable")
     return pd.DataFrame(
         {"feature": table.labels[order], "observed": observed[order], "fitted": fitted[order]}

@@ -22,13 +22,16 @@ def with_new_samples(model: TopicModel, new: Projection, *, fitted: bool = True)
     gamma = np.vstack([model.gamma[:n], np.nan_to_num(new.gamma, nan=1 / model.n_topics)])
     aside = (*(model.set_aside if fitted else ()), *(n + np.flatnonzero(~new.placed)).tolist())
     samples = sample_names(model)[:n].append(new.samples)
-    return replace(model, gamma=gamma, samples=samples, set_aside=aside)
+    coverage = None
+    if model.coverage is not None and new.coverage is not None:
+        coverage = np.concatenate([model.coverage[:n], new.coverage])
+    return replace(model, gamma=gamma, samples=samples, set_aside=aside, coverage=coverage)
 
 
 def new_order(new: Projection, topics: pd.DataFrame) -> np.ndarray:
     """The placed samples' rows, by the `position` of their main topic, the purest first."""
     rows = np.flatnonzero(new.placed)
-    gamma, positions = new.gamma[rows], topics.sort_values("k")["position"].to_numpy()
+    gamma, positions = new.shares[rows], topics.sort_values("k")["position"].to_numpy()
     return rows[np.lexsort((-gamma.max(axis=1), positions[gamma.argmax(axis=1)]))]
 
 

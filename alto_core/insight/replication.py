@@ -16,10 +16,18 @@ from ..errors import InputError
 from ..models.ensemble import check_ks, fit_models
 from ..models.heldout import HeldOut, score_table
 from ..models.model import TopicModel
-from ..models.settings import LOSSES, MODELS, FitSettings
+from ..models.settings import LOSSES, MODELS, FitSettings, as_hold
 from ..readers.objects import TableLike, as_table
 from ..tables.wording import counted, joined
-from .cohorts import Cohort, CohortPair, cohort_settings, halve_table, pair_tables, split_table
+from .cohorts import (
+    Cohort,
+    CohortPair,
+    cohort_settings,
+    halve_table,
+    pair_tables,
+    split_table,
+    without_held,
+)
 from .features import automatic_names
 from .metadata import subject_or_likely
 from .recurrence import Finding, distances, findings
@@ -124,6 +132,7 @@ def replicate(
     loss: Annotated[str, OneOf(LOSSES)] = FitSettings.loss,
     starts: int | None = FitSettings.starts,
     seed: int = FitSettings.seed,
+    hold: Iterable[str] | str = FitSettings.hold,
     threads: int | None = None,
 ) -> Replication:
     """Fit two cohorts separately, and find which topics recur in both.
@@ -162,6 +171,9 @@ def replicate(
         The number of random starts for each K. By default as many as are needed.
     seed : int, default 0
         The seed of the random starts.
+    hold : list of str, optional
+        Features, or taxa at any rank, to hold as topics of their own. Only the topics fitted
+        to the rest are compared.
     threads : int, optional
         The number of threads. By default one for each core.
 
@@ -187,6 +199,7 @@ def replicate(
         loss=loss,
         starts=starts,
         seed=seed,
+        hold=as_hold(hold),
     )
     subject = subject_or_likely(table.metadata, subject)
     if other is not None:
@@ -195,6 +208,7 @@ def replicate(
         cohorts = split_table(table, by, level)
     else:
         cohorts = halve_table(table, subject)
+    cohorts = without_held(cohorts, table, fit.hold)
     wanted = check_ks(table, ks)
     models = [
         fit_models(

@@ -44,7 +44,7 @@ def sample_order(alignment: Alignment) -> np.ndarray:
     """
     last, topics = alignment.models[-1], alignment.topics
     positions = topics[topics["m"] == last.name].sort_values("k")["position"].to_numpy()
-    order = np.lexsort((-last.gamma.max(axis=1), positions[last.gamma.argmax(axis=1)]))
+    order = np.lexsort((-last.shares.max(axis=1), positions[last.gamma.argmax(axis=1)]))
     return order[~np.isin(order, last.set_aside)]
 
 
@@ -96,9 +96,9 @@ def sample_groups(variable: pd.Series, limit: int = 150) -> pd.Series:
 
 
 def memberships(model: TopicModel, rows: np.ndarray) -> pd.DataFrame:
-    """Some rows of gamma, indexed by sample, with a column for each topic's number."""
+    """Some rows of the model's shares, indexed by sample, with a column for each topic's number."""
     index = sample_names(model)[rows].rename("sample")
-    return pd.DataFrame(model.gamma[rows], index, range(1, model.n_topics + 1))
+    return pd.DataFrame(model.shares[rows], index, range(1, model.n_topics + 1))
 
 
 @public
@@ -127,5 +127,5 @@ def top_samples(model: TopicModel, k: int, n: int = 12) -> pd.DataFrame:
     >>> top_samples(model, k=2, n=5).shape
     (5, 3)
     """
-    order = np.argsort(-model.gamma[:, k - 1], kind="stable")
+    order = np.argsort(-model.shares[:, k - 1], kind="stable")
     return memberships(model, order[~np.isin(order, model.set_aside)][:n])

@@ -13,12 +13,14 @@ from ..display import Details, Printable
 from ..errors import InputError, number
 from ..models.ensemble import check_ks
 from ..models.gains import explained_by, span
+from ..models.held import fitted_part
 from ..models.model import TopicModel
 from ..models.parallel import map_on_cores
 from ..models.refits import REFITS, Refit, Refitter, refitted_ks
 from ..models.settings import LOSSES, MODELS
 from ..models.solver import normalised
 from ..readers.objects import TableLike, as_table
+from ..tables.holding import remainder
 from .metadata import subject_or_likely
 from .suggestion import overridden
 
@@ -35,7 +37,8 @@ class Stability(Printable):
 
     `stability` is the share of refits in which the topic recurs. `choices` has a row for each
     refit: refit, k (missing where it suggests none) and verdict. `subject` is the column whose
-    subjects were kept whole, or "".
+    subjects were kept whole, or "". Held topics are not refitted: their stability is missing, and
+    `n_topics` does not count them.
     """
 
     topics: pd.DataFrame
@@ -63,6 +66,7 @@ def stability(
     loss: Annotated[str, OneOf(LOSSES)] | None = None,
     starts: int | None = None,
     seed: int | None = None,
+    hold: Iterable[str] | str | None = None,
     threads: int | None = None,
 ) -> Stability:
     """Count how often each topic recurs in refits to random halves of the table.
@@ -92,6 +96,8 @@ def stability(
         The number of random starts for each K.
     seed : int, optional
         The seed of the random starts.
+    hold : list of str, optional
+        Features, or taxa at any rank, to hold as topics of their own. They are not refitted.
     threads : int, optional
         The number of threads. By default one for each core.
 
@@ -110,7 +116,6 @@ def stability(
     """
     table, models = as_table(table), match_models(models)
     refits = number(refits, "refits", int, 1)
-    sizes = refitted_ks(check_ks(table, [model.n_topics for model in models]))
     for one in models:
         if one.beta.shape[1] != len(table.features) or not (
             one.features is None or table.features.equals(pd.Index(one.features))
@@ -125,7 +130,10 @@ def stability(
         loss=loss,
         starts=starts,
         seed=seed,
+        hold=hold,
     )
+    rest = remainder(table, settings.hold)
+    sizes = refitted_ks(check_ks(rest, [one.n_fitted for one in models]))
     refitter = Refitter(table, settings, subject)
     findings = map_on_cores(
         lambda r, stop: examine(models, {k: refitter.fit(k, r, stop) for k in sizes}),
@@ -166,7 +174,7 @@ def examine(models: Sequence[TopicModel], refit: Mapping[int, Refit]) -> Finding
     # One half is too little evidence to call a K clear, and the largest may only be the last tried.
     verdict = "no clear K" if k == 1 else "try a wider range" if k == ks[-1] else "likely"
     return {
-        "recurs": np.concatenate([recurs(m, again[m.n_topics]) for m in models]),
+        "recurs": np.concatenate([recurs(fitted_part(m), again[m.n_fitted]) for m in models]),
         "k": np.array(k if verdict == "likely" else 0),
         "verdict": np.array(verdict),
     }
@@ -174,10 +182,11 @@ def examine(models: Sequence[TopicModel], refit: Mapping[int, Refit]) -> Finding
 
 def gather(models: Sequence[TopicModel], findings: Sequence[Findings], subject: str) -> Stability:
     topics = pd.DataFrame(
-        [(m.name, m.n_topics, k + 1) for m in models for k in range(m.n_topics)],
+        [(m.name, m.n_fitted, k + 1) for m in models for k in range(m.n_topics)],
         columns=["m", "n_topics", "k"],
     )
-    topics["stability"] = np.mean([one["recurs"] for one in findings], axis=0)
+    is_fitted = topics["k"] <= topics["n_topics"]
+    topics.loc[is_fitted, "stability"] = np.mean([one["recurs"] for one in findings], axis=0)
     choices = pd.DataFrame(
         {
             "refit": np.arange(len(findings)) + 1,

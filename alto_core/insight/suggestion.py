@@ -31,6 +31,7 @@ def suggest_k(
     loss: Annotated[str, OneOf(LOSSES)] | None = None,
     starts: int | None = None,
     seed: int | None = None,
+    hold: Iterable[str] | str | None = None,
     threads: int | None = None,
 ) -> Choice:
     """Suggest a number of topics, by how well each K predicts held-out samples.
@@ -58,6 +59,8 @@ def suggest_k(
         The number of random starts for each K.
     seed : int, optional
         The seed of the random starts.
+    hold : list of str, optional
+        Features, or taxa at any rank, to hold as topics of their own. They are not refitted.
     threads : int, optional
         The number of threads. By default one for each core.
 
@@ -75,7 +78,7 @@ def suggest_k(
     3
     """
     table = as_table(table)
-    ordered = sorted(match_models(models), key=lambda model: model.n_topics)
+    ordered = sorted(match_models(models), key=lambda model: model.n_fitted)
     _check_source(table, ordered[0])
     subject = subject_or_likely(table.metadata, subject)
     settings = overridden(
@@ -86,6 +89,7 @@ def suggest_k(
         loss=loss,
         starts=starts,
         seed=seed,
+        hold=hold,
     )
     held_out = score_table(table, settings, subject, threads)
     return choose([align_topics(ordered, method) for method in COMPARED], held_out)

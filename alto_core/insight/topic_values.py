@@ -47,8 +47,8 @@ def feature_shares(models: Sequence[TopicModel], columns: np.ndarray) -> np.ndar
 
 
 def mean_memberships(models: Sequence[TopicModel], rows: np.ndarray) -> np.ndarray:
-    """Each topic's mean membership in these samples. The values of one model sum to 1."""
-    return np.concatenate([model.gamma[rows].mean(axis=0) for model in models])
+    """Each topic's mean share of these samples."""
+    return np.concatenate([model.shares[rows].mean(axis=0) for model in models])
 
 
 def weighted_means(models: Sequence[TopicModel], values: np.ndarray) -> np.ndarray:
@@ -58,7 +58,7 @@ def weighted_means(models: Sequence[TopicModel], values: np.ndarray) -> np.ndarr
     """
     known = np.isfinite(values)
     both = np.array([np.where(known, values, 0), known], float)
-    sums, weights = np.hstack([both @ model.gamma for model in models])
+    sums, weights = np.hstack([both @ model.shares for model in models])
     return np.divide(sums, weights, out=np.full(len(sums), np.nan), where=weights > 0)
 
 

@@ -10,12 +10,14 @@ from scipy import sparse
 from ..arguments import OneOf, public
 from ..errors import InputError, number
 from ..readers.objects import TableLike, as_table
+from ..tables.holding import emptied, held_groups, remainder
 from ..tables.logarithms import LOGARITHMS
 from ..tables.table import CountTable
+from .held import HeldTopics
 from .model import TopicModel
 from .parallel import Checkpoint, carry_on, map_on_cores
 from .scale import NOMINAL_DEPTH, rescaled
-from .settings import DEFAULT_MAX_K, LOSSES, MAX_K, MODELS, FitSettings
+from .settings import DEFAULT_MAX_K, LOSSES, MAX_K, MODELS, FitSettings, as_hold
 from .version import SOLVER_VERSION
 
 
@@ -36,6 +38,7 @@ def fit_models(
     loss: Annotated[str, OneOf(LOSSES)] = FitSettings.loss,
     starts: int | None = FitSettings.starts,
     seed: int = FitSettings.seed,
+    hold: Iterable[str] | str = FitSettings.hold,
     threads: int | None = None,
     progress: Callable[[TopicModel], object] | None = None,
 ) -> list[TopicModel]:
@@ -63,6 +66,10 @@ def fit_models(
         The number of random starts for each K. By default as many as are needed.
     seed : int, default 0
         The seed of the random starts.
+    hold : list of str, optional
+        Features, or taxa at any rank, to hold as topics of their own. Each keeps its observed
+        share of every sample, and K topics are fitted to the rest. A more specific name takes its
+        features first. The held topics follow the K fitted ones in `gamma` and `beta`.
     threads : int, optional
         The number of threads. By default one for each core.
     progress : callable, optional
@@ -88,9 +95,10 @@ def fit_models(
         loss=loss,
         starts=starts,
         seed=seed,
+        hold=as_hold(hold),
     )
     fitter = Fitter(as_table(table), settings)
-    sizes = check_ks(fitter.table, ks)
+    sizes = check_ks(fitter.remainder, ks)
     return map_on_cores(
         lambda draw, checkpoint: fitter.fit(*draw, checkpoint),
         draws(sizes),
@@ -136,10 +144,12 @@ def check_ks(table: CountTable, ks: Any) -> list[int]:
 
 def check_table(table: CountTable, settings: FitSettings) -> None:
     """Refuse a table that these settings cannot fit."""
-    for noun, sums in (("sample", table.depths), ("feature", table.totals)):
+    rest = remainder(table, settings.hold)
+    for noun, sums in (("sample", rest.depths), ("feature", rest.totals)):
         if (found := np.count_nonzero(sums)) < 2:
             raise InputError(
-                f"The table has {'only one' if found else 'no'} {noun} with counts. "
+                f"The table has {'only one' if found else 'no'} {noun} with counts"
+                f"{' that are not held' if settings.hold else ''}. "
                 f"A topic model needs at least two {noun}s."
             )
     if table.depths.sum() > (limit := settings.model_type.max_total):
@@ -158,6 +168,7 @@ class Fitter:
     """A table made ready for the kernels once, from which threads fit single models.
 
     `effort` scales what the search may spend on each, unless the settings fix the starts.
+    `remainder` is what the solver sees: the table without its held counts.
     """
 
     def __init__(
@@ -166,8 +177,11 @@ class Fitter:
         if check:
             check_table(table, settings)
         self.table, self.settings, self._effort = table, settings, effort
-        self._rows, self._columns = table.depths > 0, table.totals > 0
-        counts = table.counts
+        groups = held_groups(table, settings.hold)
+        self._held = HeldTopics(table, settings.hold, groups) if settings.hold else None
+        self.remainder = emptied(table, groups >= 0)
+        self._rows, self._columns = self.remainder.depths > 0, self.remainder.totals > 0
+        counts = self.remainder.counts
         # numba compiles a kernel for each set of dtypes, so the arrays always get the same ones.
         indices = counts.indices.astype(np.int32, copy=False)
         if not self._columns.all():
@@ -193,19 +207,22 @@ class Fitter:
         gamma[self._rows] = shares[:, order]
         beta = np.zeros((k, len(self._columns)))
         beta[:, self._columns] = topics[order]
-        return TopicModel(
+        model = TopicModel(
             model_name(k, restart),
             gamma,
             beta,
             self.table.samples,
             self.table.features,
-            tuple(np.flatnonzero(~self._rows).tolist()),
+            # With a coverage, a sample that has nothing left still counts, with shares of zero.
+            tuple(np.flatnonzero(~self._rows).tolist()) if self.remainder.coverage is None else (),
             self.table.labels,
             self.table.taxonomy,
             self.table.recipe,
-            self.settings,
+            self.settings.without_hold,
             self.fingerprint,
+            self.remainder.coverage,
         )
+        return self._held.added_to(model) if self._held else model
 
 
 def model_name(k: int, restart: int = 0) -> str:

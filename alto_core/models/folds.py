@@ -51,7 +51,8 @@ class Folds:
     """One random division of a table's samples into folds, set by the seed and `deal`.
 
     Samples with the same value in the column `subject` share a fold, so there must be at least
-    `folds` subjects. Several threads may call the methods at once.
+    `folds` subjects. Several threads may call the methods at once. With held taxa, pass the
+    table's remainder and the settings `without_hold`.
     """
 
     def __init__(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from ..tables.holding import remainder
 from ..tables.table import CountTable
 from .crossvalidation import cross_validate
 from .folds import samples_dealt
@@ -46,8 +47,9 @@ class HeldOut:
 def score_table(
     table: CountTable, settings: FitSettings, subject: str, threads: int | None = None
 ) -> HeldOut | None:
-    """`cross_validate` and `summarize` in one."""
-    return summarize(table, cross_validate(table, settings, subject, threads=threads))
+    """`cross_validate` and `summarize` in one, for the counts that are not held."""
+    rest = remainder(table, settings.hold)
+    return summarize(rest, cross_validate(rest, settings.without_hold, subject, threads=threads))
 
 
 def summarize(table: CountTable, arrays: Mapping[str, np.ndarray]) -> HeldOut | None:

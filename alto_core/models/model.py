@@ -1,6 +1,7 @@
 """One fitted topic model."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,10 @@ class TopicModel(Printable):
     membership, and alignment ignores them. The features' `taxonomy`, the table's `recipe` and the
     fit's `settings` let other tables be compared with the model. `fitted_to` is a fingerprint of
     the counts and the solver if Alto has just fitted the model, and otherwise empty.
+
+    The last topics are the `held` ones, if there are any. If features were left out, `gamma`
+    divides what is left of each sample, `coverage` is how much that is, and `shares` is their
+    product.
     """
 
     name: str
@@ -38,6 +43,7 @@ class TopicModel(Printable):
     recipe: Recipe = field(default_factory=Recipe)
     settings: FitSettings = field(default_factory=FitSettings)
     fitted_to: tuple[int, ...] = ()
+    coverage: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         for part in ("gamma", "beta"):
@@ -48,10 +54,34 @@ class TopicModel(Printable):
                 f"Model {self.name!r} has {self.gamma.shape[1]} topics in gamma and "
                 f"{len(self.beta)} in beta. gamma is samples × K, and beta is K × features."
             )
+        if self.n_fitted < 1:
+            raise InputError(f"Model {self.name!r} must have a topic besides its held ones.")
+        if self.coverage is not None and np.shape(self.coverage) != (len(self.gamma),):
+            raise InputError(f"coverage of model {self.name!r} needs a value for each sample.")
 
     @property
     def n_topics(self) -> int:
+        """The number of topics, held ones included."""
         return len(self.beta)
+
+    @property
+    def held(self) -> tuple[str, ...]:
+        """The names of the held topics."""
+        return self.settings.hold
+
+    @property
+    def n_fitted(self) -> int:
+        """The model's K: the number of topics that are not held."""
+        return self.n_topics - len(self.held)
+
+    @cached_property
+    def shares(self) -> np.ndarray:
+        """Each topic's share of each whole sample (samples × topics). Tests and charts read this.
+
+        A sample with almost nothing left after features were left out has almost none of any
+        topic, however `gamma` divides that little.
+        """
+        return self.gamma if self.coverage is None else self.gamma * self.coverage[:, None]
 
     @property
     def feature_names(self) -> pd.Index:
@@ -63,13 +93,14 @@ class TopicModel(Printable):
 
     def _headline(self) -> str:
         k, v = self.beta.shape
-        return f"{self.name}, {len(self.gamma):,} samples × {k} topics × {v:,} features"
+        held = f" ({len(self.held)} held)" if self.held else ""
+        return f"{self.name}, {len(self.gamma):,} samples × {k} topics{held} × {v:,} features"
 
     def _details(self) -> Details:
         leading = np.argsort(-self.beta, axis=1, kind="stable")[:, :3]
         topics = {
             "k": range(1, self.n_topics + 1),
-            "mean membership": self.gamma.mean(axis=0),
+            "mean membership": self.shares.mean(axis=0),
             "leading features": [", ".join(map(str, self.feature_names[row])) for row in leading],
         }
         return Details(table=pd.DataFrame(topics))

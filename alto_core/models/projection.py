@@ -10,12 +10,15 @@ from ..display import Details, Printable
 from ..errors import InputError
 from ..readers.objects import TableLike, as_table
 from ..readers.other_tables import find_ids, ids_clash, summed
+from ..tables.holding import most_specific
 from ..tables.ids import numbered
+from ..tables.labels import taxon_names
 from ..tables.logarithms import LOGARITHMS
 from ..tables.matrices import sums
 from ..tables.prepare import group_by_rank, scale_to_depth
 from ..tables.table import CountTable
 from ..tables.wording import counted, listed
+from .held import fitted_part
 from .inference import infer_gamma
 from .model import TopicModel
 from .parallel import Checkpoint, carry_on
@@ -33,6 +36,12 @@ class Projection(Printable):
     samples: pd.Index
     depths: np.ndarray
     used: np.ndarray
+    coverage: np.ndarray | None = None
+
+    @property
+    def shares(self) -> np.ndarray:
+        """Each topic's share of each whole sample, as in `TopicModel.shares`."""
+        return self.gamma if self.coverage is None else self.gamma * self.coverage[:, None]
 
     @property
     def placed(self) -> np.ndarray:
@@ -147,10 +156,37 @@ def place_samples(
             raise InputError(f"The new samples cannot be placed. {LOGARITHMS}")
         usable = scale_to_depth(usable, depth)
     gamma = np.full((len(rows), model.n_topics), np.nan)
-    gamma[rows] = infer_gamma(
-        usable.counts, model.beta, checkpoint=checkpoint, **asdict(model.settings)
+    fitted = fitted_part(model)
+    gamma[rows, : model.n_fitted] = infer_gamma(
+        usable.counts, fitted.beta, checkpoint=checkpoint, **asdict(fitted.settings)
     )
-    return Projection(gamma, table.samples, table.depths, used)
+    if model.held:
+        # Features that the model lacks are part of the sample, so they count as not held.
+        kept = _kept_depths(model, table)
+        held = (counts @ np.sign(model.beta[model.n_fitted :]).T)[rows] / kept[rows, None]
+        gamma[rows, model.n_fitted :] = held
+        gamma[rows, : model.n_fitted] *= np.maximum(1 - held.sum(axis=1, keepdims=True), 0)
+    return Projection(gamma, table.samples, table.depths, used, new_coverage(model, table))
+
+
+def new_coverage(model: TopicModel, table: CountTable) -> np.ndarray | None:
+    """The share of each new sample that is not left out, if the model's shares allow for that."""
+    if model.coverage is None:
+        return None
+    return table.shares_kept_by(_kept_depths(model, table)).to_numpy()
+
+
+def _kept_depths(model: TopicModel, table: CountTable) -> np.ndarray:
+    return table.counts @ np.where(_left_out(model, table), 0.0, 1.0)
+
+
+def _left_out(model: TopicModel, table: CountTable) -> np.ndarray:
+    """A mask of the new features that the model's table left out, by their ID or their taxon."""
+    if not (names := model.recipe.left_out):
+        return np.zeros(len(table.features), bool)
+    taxa = [column.isin(names) for column in taxon_names(table.features, table.taxonomy)]
+    named = np.any([find_ids(table.features, pd.Index(names)) >= 0, *taxa], axis=0)
+    return named & (_own_places(model, table) < 0)
 
 
 def model_features(model: TopicModel) -> pd.Index:
@@ -165,6 +201,16 @@ def model_taxonomy(model: TopicModel) -> pd.DataFrame | None:
 
 def feature_places(model: TopicModel, table: CountTable) -> np.ndarray:
     """The column of `beta` that each of the table's features counts towards, or -1."""
+    places = _own_places(model, table)
+    if model.held and (taxa := taxon_names(table.features, table.taxonomy)):
+        # A feature of a held taxon that the model has not seen joins that topic's largest feature.
+        groups = most_specific(taxa, model.held)
+        joins = (places < 0) & (groups >= 0) & ~_left_out(model, table)
+        places[joins] = model.beta[model.n_fitted :].argmax(axis=1)[groups[joins]]
+    return places
+
+
+def _own_places(model: TopicModel, table: CountTable) -> np.ndarray:
     features, recipe = model_features(model), model.recipe
     if table.features.equals(numbered("Feature", len(table.features))):
         places = _by_position(model, table)

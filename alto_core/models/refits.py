@@ -11,6 +11,7 @@ import numpy as np
 from cachetools import LRUCache, cached
 
 from ..errors import InputError
+from ..tables.holding import remainder
 from ..tables.table import CountTable
 from .folds import Folds
 from .parallel import Checkpoint, carry_on
@@ -38,6 +39,7 @@ class Refitter:
     """
 
     def __init__(self, table: CountTable, settings: FitSettings, subject: str = "") -> None:
+        table, settings = remainder(table, settings.hold), settings.without_hold
         found = count_subjects(table, subject)
         if found < _MIN_SUBJECTS:
             noun = f"subjects (by “{subject}”)" if subject else "samples"

@@ -12,7 +12,7 @@ from ..analysis.extension import extended
 from ..analysis.files import counts_digest, digest
 from ..analysis.memory import check_memory
 from ..analysis.plan import Plan, changed_fields, table_name
-from ..analysis.reuse import keeps_models, same_counts
+from ..analysis.reuse import fit_key, keeps_models, same_counts
 from ..analysis.task import Pending
 from ..analysis.tasks import crossvalidation
 from ..errors import InputError
@@ -45,7 +45,9 @@ def run(store: Store, record: Record, source: str, plan: Plan, *, refit: bool = 
     if refit or not (opened and same_study and keeps_models(opened, analysis)):
         # The key includes the owner, so fits are never reused between owners. An instant result
         # would reveal that someone else has analysed the same table.
-        results_key = digest(record.owner, counts_digest(analysis.table), plan.fit, SOLVER_VERSION)
+        results_key = digest(
+            record.owner, counts_digest(analysis.table), fit_key(analysis), SOLVER_VERSION
+        )
         plan = replace(plan, extended_from=None)
         is_kept = before.imported or before.topic_names or before.topic_colors or record.share
         if opened and (refit or is_kept or opened.earlier_fits or not same_study):

@@ -31,6 +31,7 @@ from ..analysis.files import (
 from ..analysis.memory import default_limit
 from ..analysis.plan import Plan
 from ..errors import InputError
+from ..tables.prepare import lacks_kept_shares, with_kept_shares
 from ..tables.table import CountTable
 from .migration import from_format_1
 from .queue import Queue
@@ -205,7 +206,12 @@ class Store:
         # The values that an open analysis keeps in memory depend on its columns' types.
         columns = Plan(ks=plan.ks, subject=plan.subject, types=plan.types, orders=plan.orders)
         opened = self._opened(record.table, record.shelf, msgspec.json.encode(columns))
-        return replace(opened, plan=plan, attached=attached)
+        table = opened.table
+        if record.source and lacks_kept_shares(table, plan.preparation):
+            table = opened.cached(
+                with_kept_shares, table, self.table(record.source), plan.preparation
+            )
+        return replace(opened, table=table, plan=plan, attached=attached)
 
     def _all_records(self) -> list[Record | None]:
         """List every record, with None for an unreadable one, so that it cannot hide the others."""

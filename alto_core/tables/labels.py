@@ -79,6 +79,27 @@ def names_by_rank(features: pd.Index, taxonomy: pd.DataFrame | None) -> dict[str
     }
 
 
+def taxon_names(features: pd.Index, taxonomy: pd.DataFrame | None) -> list[pd.Index]:
+    """Every name of a taxon that the features belong to: columns of names, from fine to coarse.
+
+    Besides the taxonomy's own ranks, a species has its two-word name. Without a taxonomy, an ID
+    such as "Lactobacillus_iners" gives a species and a genus.
+    """
+    taxonomy = with_ranks(None, features) if taxonomy is None else taxonomy
+    if taxonomy is None or not (ranks := rank_columns(taxonomy.columns)):
+        if feature_noun(features, taxonomy) != "taxa":
+            return []
+        species = features.str.replace(r"^[a-z]__?", "", regex=True).str.replace("_", " ")
+        return [species, species.str.replace(r" .*", "", regex=True)]
+    columns = []
+    for rank in reversed(ranks):
+        columns.append(pd.Index(taxonomy[rank]))
+        if rank.capitalize() == "Species":
+            names = pd.Index(_given_names(pd.Index([""] * len(features)), taxonomy[list(ranks)]))
+            columns.append(names.where(taxonomy[rank].notna().to_numpy()))
+    return columns
+
+
 def _given_names(features: pd.Index, taxonomy: pd.DataFrame | None) -> list[str]:
     """Each feature's name by its annotation, or "" where that adds nothing to the ID."""
     if taxonomy is None:

@@ -10,6 +10,7 @@ from ..errors import InputError
 from ..options import option
 
 RANKINGS = ("abundant", "variable")
+SHARES_OF = ("whole", "rest")
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Preparation:
     `min_depth` is the smallest total of a sample that stays, and `min_prevalence` the smallest
     share of samples in which a feature occurs. `top` keeps that many features, the most "abundant"
     or the most "variable" (`top_by`). `depth` scales each sample to that total, in whole counts.
+    Topics' shares are of the "whole" sample, excluded features included, or of the "rest".
     """
 
     keep: dict[str, tuple[str, ...]] = field(
@@ -48,6 +50,14 @@ class Preparation:
         default=RANKINGS[0], metadata=option("How --top ranks features.", values=RANKINGS)
     )
     depth: int | None = field(default=None, metadata=option("Scale every sample to this total."))
+    shares_of: str = field(
+        default=SHARES_OF[0],
+        metadata=option(
+            "Whether topics' shares are of the whole sample, or of the rest after --exclude. "
+            "Use rest for contaminants.",
+            values=SHARES_OF,
+        ),
+    )
 
     def __post_init__(self) -> None:
         keep = {column: _texts(values) for column, values in self.keep.items()}
@@ -64,6 +74,8 @@ class Preparation:
                 object.__setattr__(self, name, int(value))
         if self.top_by not in RANKINGS:
             raise InputError(f"top_by must be {' or '.join(RANKINGS)}, not {self.top_by!r}.")
+        if self.shares_of not in SHARES_OF:
+            raise InputError(f"shares_of must be {' or '.join(SHARES_OF)}, not {self.shares_of!r}.")
 
 
 def _texts(values: Any) -> tuple[str, ...]:

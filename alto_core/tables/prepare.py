@@ -10,6 +10,7 @@ from scipy import sparse
 
 from ..errors import InputError
 from .column_types import labels, take_rows
+from .labels import taxon_names
 from .logarithms import LOGARITHMS
 from .preparation import Preparation
 from .retype import written
@@ -26,7 +27,7 @@ def prepare(table: CountTable, preparation: Preparation | None = None, **steps: 
     for column, values in plan.keep.items():
         table = keep_samples(table, _has_value(table, column, values), f"by their {column}")
     if plan.exclude:
-        table = _exclude(table, plan.exclude)
+        table = _exclude(table, plan)
     if plan.rank:
         table = _collapse(table, plan.rank)
     table = keep_samples(table, table.depths > 0, "with no counts")
@@ -55,11 +56,25 @@ def _with_recipe(table: CountTable, **steps: Any) -> CountTable:
     return replace(table, recipe=replace(table.recipe, **steps))
 
 
-def _exclude(table: CountTable, names: Sequence[str]) -> CountTable:
-    named = _features_named(table, names)
+def _exclude(table: CountTable, plan: Preparation) -> CountTable:
+    named = _features_named(table, plan.exclude)
     # Readable names are numbered by abundance, so only IDs mean the same in another table.
-    gone = dict.fromkeys([*table.recipe.left_out, *names, *table.features[named]])
-    return _with_recipe(keep_features(table, ~named, "by name"), left_out=tuple(gone))
+    gone = dict.fromkeys([*table.recipe.left_out, *plan.exclude, *table.features[named]])
+    rest = _with_recipe(keep_features(table, ~named, "by name"), left_out=tuple(gone))
+    if plan.shares_of == "rest":
+        return rest
+    return replace(rest, kept_shares=table.shares_kept_by(rest.depths))
+
+
+def lacks_kept_shares(table: CountTable, plan: Preparation) -> bool:
+    """Whether a prepared table was stored without its `kept_shares`, as Alto 0.1.0 stored them."""
+    return bool(plan.exclude) and plan.shares_of == "whole" and table.kept_shares is None
+
+
+def with_kept_shares(table: CountTable, source: CountTable, plan: Preparation) -> CountTable:
+    """Such a table with its `kept_shares`, from the `source` that `plan` prepared it from."""
+    again = prepare(source, keep=plan.keep, exclude=plan.exclude)
+    return replace(table, kept_shares=again.kept_shares)
 
 
 def _has_value(table: CountTable, column: str, values: Sequence[str]) -> np.ndarray:
@@ -79,9 +94,13 @@ def _features_named(table: CountTable, names: Sequence[str]) -> np.ndarray:
     if table.taxonomy is not None:
         columns += [pd.Index(table.taxonomy[rank]) for rank in table.ranks]
     known = set().union(*columns)
-    if unknown := [name for name in names if name not in known]:
-        raise InputError(f"Cannot leave out {unknown[0]!r}: no feature or taxon has that name.")
-    return np.any([column.isin(names) for column in columns], axis=0)
+    named = [column.isin(names) for column in columns]
+    if others := [name for name in names if name not in known]:
+        taxa = taxon_names(table.features, table.taxonomy)
+        if unknown := [name for name in others if not any(name in column for column in taxa)]:
+            raise InputError(f"Cannot leave out {unknown[0]!r}: no feature or taxon has that name.")
+        named += [column.isin(others) for column in taxa]
+    return np.any(named, axis=0)
 
 
 def group_by_rank(table: CountTable, rank: str) -> tuple[sparse.csr_array, pd.DataFrame]:

@@ -71,6 +71,7 @@ class CountTable(Printable):
     `features` hold unique text IDs. `metadata` and `taxonomy` are indexed by them, in the same
     order. `notes` lists what was set aside, merged or repaired, a sentence each. `metadata_text`
     keeps, by sample ID, the cells of metadata columns as they were written, for `set_types`.
+    If features were left out by name, `kept_shares` has, by sample ID, the share that was not.
     """
 
     counts: sparse.csr_array
@@ -82,6 +83,19 @@ class CountTable(Printable):
     reading: Reading | None = None
     recipe: Recipe = field(default_factory=Recipe)
     metadata_text: pd.DataFrame | None = None
+    kept_shares: pd.Series | None = None
+
+    @cached_property
+    def coverage(self) -> np.ndarray | None:
+        """The share of each whole sample that is in the table, or None if all of it is."""
+        if self.kept_shares is None:
+            return None
+        return self.kept_shares.reindex(self.samples, fill_value=1.0).to_numpy(float)
+
+    def shares_kept_by(self, depths: np.ndarray) -> pd.Series:
+        """The `kept_shares` of a part of this table, whose samples have these totals."""
+        shares = np.minimum(depths / np.where(self.depths > 0, self.depths, 1), 1)
+        return pd.Series(shares if self.coverage is None else shares * self.coverage, self.samples)
 
     @cached_property
     def depths(self) -> np.ndarray:

@@ -43,6 +43,7 @@ def fit(out: Path, refit: bool, **options: Any) -> None:
     from alto_core.analysis.analysis import Analysis
     from alto_core.analysis.archive import save_analysis
     from alto_core.analysis.reuse import carry_over
+    from alto_core.insight.share_notes import held_notes, shares_note
 
     checked_ending(out, ".alto")
     saved = open_if_saved(first := options["files"][0])
@@ -56,7 +57,8 @@ def fit(out: Path, refit: bool, **options: Any) -> None:
     # A saved file's note of an extension holds only while its range and its models are kept.
     if options["ks"] or not analysis.results:
         analysis = replace(analysis, plan=replace(analysis.plan, extended_from=None))
-    describe("Fitting", analysis.table, analysis.table.notes)
+    notes = [*held_notes(analysis.table, analysis.plan.fit.hold), shares_note(analysis.table)]
+    describe("Fitting", analysis.table, (*analysis.table.notes, *filter(None, notes)))
     describe_roles(analysis)
     fit_models(analysis)
     if not options["ks"] or analysis.plan.open_range:

@@ -94,7 +94,7 @@ def register(app: Dash, store: Store) -> None:
         Output("totals", "children"),
         inputs={
             "source": Input("source", "data"),
-            "values": form.fields(Input, (*form.PREPARATION, "model")),
+            "values": form.fields(Input, (*form.PREPARATION, "model", "hold")),
         },
         state={"handle": State("handle", "data")},
         prevent_initial_call=True,
@@ -104,12 +104,13 @@ def register(app: Dash, store: Store) -> None:
             return ui.notice(_ELSEWHERE, "warning") if source else None
         try:
             prepared = prepare(table, form.preparation(values))
-            check_table(prepared, FitSettings(values["model"]))
+            fit = FitSettings(values["model"], hold=values["hold"] or ())
+            check_table(prepared, fit)
         except NotCounts:
             return setup_model.fractions_notice("warning")
         except InputError as error:
             return ui.notice(str(error), "warning")
-        return summary.totals(table, prepared)
+        return summary.totals(table, prepared, fit.hold)
 
     @app.callback(
         Output("run-error", "children"),

@@ -28,7 +28,10 @@ from .. import ui
 from ..server import access
 from . import setup_columns, setup_model
 
-PREPARATION = ("keep", "exclude", "rank", "min-depth", "min-prevalence", "top", "top-by", "depth")
+PREPARATION = (
+    *("keep", "exclude", "shares-of", "rank"),
+    *("min-depth", "min-prevalence", "top", "top-by", "depth"),
+)
 _BASICS = ("name", "k-min", "k-max", "k-gaps", "weights")
 ALL = (*_BASICS, *PREPARATION, *setup_model.FIELDS, setup_columns.FIELD)
 # The fields that are saved as they are typed, each with the property that holds its value. The two
@@ -40,6 +43,7 @@ _METHODS = {
     "exact": ("Exact", "Transport without smoothing: fewer, sharper links"),
 }
 _OPEN_RANGE = "If you leave this range as it is, Alto extends it when the data support more topics."
+_SHARES = {"whole": "The whole sample", "rest": "What is left"}
 _SUGGESTIONS = 40
 _MAX_LEVELS = 200
 # Separates a column's name from its value in the "keep" menu. Neither contains this character.
@@ -54,10 +58,12 @@ def layout(record: Record) -> list[ui.Node]:
     # A Dropdown drops any value that is not among its options. Callbacks supply the full options
     # later, so start with the chosen values.
     whole["keep"].options = _keep_options(_kept_values(whole["keep"].value))
-    whole["exclude"].options = whole["exclude"].value or []
+    for id in ("exclude", "hold"):
+        whole[id].options = whole[id].value or []
+    whole["shares-choice"].hidden = not whole["exclude"].value
     whole["rank"].options = [whole["rank"].value] if whole["rank"].value else []
     whole["filters"].open |= any(id in typed for id in PREPARATION)
-    whole["model-settings"].open |= any(id in typed for id in setup_model.FIELDS if id != "model")
+    whole["model-settings"].open |= bool(typed.keys() & ({*setup_model.FIELDS} - {"model", "hold"}))
     return whole.children
 
 
@@ -111,6 +117,7 @@ def _parts(plan: Plan) -> list[ui.Node]:
         ),
         html.Div(dcc.Checklist(skip, list(skip), id="k-gaps"), hidden=not gaps),
         html.Small(_OPEN_RANGE) if plan.open_range or not plan.ks else None,
+        setup_model.held(plan.fit),
         html.Fieldset(
             [html.Legend("Weight method"), dcc.RadioItems(methods, plan.method, id="weights")]
         ),
@@ -125,7 +132,7 @@ def _parts(plan: Plan) -> list[ui.Node]:
             "model-settings",
             "Model settings",
             setup_model.settings(plan.fit),
-            plan.fit != FitSettings(plan.fit.model),
+            plan.fit != FitSettings(plan.fit.model, hold=plan.fit.hold),
         ),
         html.Div(
             [
@@ -187,18 +194,23 @@ def register(app: Dash, store: Store) -> None:
             raise PreventUpdate
         return list(table.ranks), _keep_options(_levels(table, _kept_values(chosen)))
 
-    @app.callback(
-        Output("exclude", "options"),
-        Input("exclude", "search_value"),
-        Input("source", "data"),
-        State("exclude", "value"),
-        State("handle", "data"),
-        prevent_initial_call=True,
-    )
     def suggest(typed: str | None, source: str, chosen: list[str] | None, handle: str) -> list[str]:
         table = draft_table(store, handle, source)
         found = find_names(table, typed or "", _SUGGESTIONS) if table else []
         return list(dict.fromkeys([*(chosen or []), *found]))
+
+    for menu in ("exclude", "hold"):
+        app.callback(
+            Output(menu, "options"),
+            Input(menu, "search_value"),
+            Input("source", "data"),
+            State(menu, "value"),
+            State("handle", "data"),
+            prevent_initial_call=True,
+        )(suggest)
+    app.clientside_callback(
+        "names => !names?.length", Output("shares-choice", "hidden"), Input("exclude", "value")
+    )
 
 
 def draft_table(store: Store, handle: str, source: str | None) -> CountTable | None:
@@ -215,6 +227,7 @@ def preparation(values: dict[str, Any]) -> Preparation:
     return Preparation(
         keep=_kept_values(values["keep"]),
         exclude=values["exclude"] or (),
+        shares_of=values["shares-of"],
         rank=values["rank"],
         min_depth=_number(values["min-depth"], "Minimum depth") or 0,
         min_prevalence=(_number(values["min-prevalence"], "Minimum prevalence") or 0) / 100,
@@ -282,11 +295,16 @@ def _filters(plan: Preparation) -> list[ui.Node]:
         clearable=False,
         searchable=False,
     )
+    shares = dcc.Dropdown(
+        _SHARES, plan.shares_of, id="shares-of", clearable=False, searchable=False
+    )
+    note = "Choose what is left if you leave out contaminants, such as chloroplasts."
     percent = round(plan.min_prevalence * 100, 9)
     prevalence = ui.optional_number("min-prevalence", percent or None, "0")
     return [
         ui.field("Keep samples with", keep),
         ui.pair(ui.field("Leave out", exclude), ui.field("Collapse to rank", rank)),
+        html.Div(ui.field("Topics' shares are of", shares, note), id="shares-choice"),
         ui.pair(
             ui.field("Minimum depth", ui.optional_number("min-depth", plan.min_depth or None, "0")),
             ui.field("Minimum prevalence (%)", prevalence),

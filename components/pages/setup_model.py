@@ -12,13 +12,19 @@ from alto_core.models.settings import UNUSED, FitSettings
 
 from .. import ui
 
-FIELDS = ("model", "loss", "gamma-prior", "beta-prior", "starts", "seed")
+FIELDS = ("model", "loss", "gamma-prior", "beta-prior", "starts", "seed", "hold")
 _MODELS = {kind.model: kind.label for kind in MODEL_TYPES}
 _LOSSES = {kind.loss: kind.loss_label for kind in MODEL_TYPES}
 
 
 def choice(fit: FitSettings) -> ui.Node:
     return ui.field("Model", _menu("model", _MODELS, fit.model))
+
+
+def held(fit: FitSettings) -> ui.Node:
+    menu = dcc.Dropdown([], list(fit.hold), id="hold", multi=True, placeholder="Nothing")
+    note = "Each taxon or feature keeps its observed share, and K topics are fitted to the rest."
+    return ui.field("Hold as their own topics", menu, note)
 
 
 def settings(fit: FitSettings) -> list[ui.Node]:
@@ -40,6 +46,7 @@ def settings(fit: FitSettings) -> list[ui.Node]:
 
 
 def fit_settings(values: dict[str, Any]) -> FitSettings:
+    values = values | {"hold": values["hold"] or ()}
     return FitSettings(**{id.replace("-", "_"): values[id] for id in FIELDS})
 
 

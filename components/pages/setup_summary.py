@@ -6,6 +6,7 @@ from dash import html
 from alto_core import figures
 from alto_core.analysis.plan import ReadOptions
 from alto_core.errors import AmbiguousInput, InputError, NoCounts, ReaderDied
+from alto_core.insight.share_notes import held_notes, shares_note
 from alto_core.storage.record import Draft
 from alto_core.tables.metadata.parsing import about
 from alto_core.tables.retype import undecided_dates
@@ -86,9 +87,14 @@ def _read_as_counts_buttons() -> ui.Node:
     return html.Div([html.Span("Are these counts after all?"), *sides], className="corrections")
 
 
-def totals(table: CountTable, prepared: CountTable) -> list[ui.Node]:
-    """What is left of a table after its preparation."""
-    steps = [html.Li(note) for note in prepared.notes[len(table.notes) :]]
+def totals(table: CountTable, prepared: CountTable, hold: tuple[str, ...]) -> list[ui.Node]:
+    """What is left of a table after its preparation, and how much of it is held."""
+    notes = [
+        *prepared.notes[len(table.notes) :],
+        *held_notes(prepared, hold),
+        shares_note(prepared),
+    ]
+    steps = [html.Li(note) for note in notes if note]
     return [
         html.Strong(prepared.size),
         f", {prepared.depths.sum():,.0f} counts",

@@ -60,7 +60,7 @@ def suggestion(store: Store, scene: Scene) -> ui.Node:
 def model_choices(scene: Scene) -> dict[str, str]:
     """The model menu, with the suggested model and those as good marked."""
     models, choice = scene.analysis.models, scene.choice
-    marks = {m.name: " (as good)" for m in models if choice and m.n_topics in choice.supported}
+    marks = {m.name: " (as good)" for m in models if choice and m.n_fitted in choice.supported}
     if choice and (suggested := scene.model_of(choice.k)):
         marks[suggested.name] = " (suggested)"
     return {m.name: m.name + marks.get(m.name, "") for m in models}
@@ -81,7 +81,7 @@ def _verdict(scene: Scene) -> Drawing:
     def button(k: int, style: str) -> ui.Node:
         model = scene.model_of(k)
         assert model is not None
-        pressed = k == scene.model.n_topics
+        pressed = k == scene.model.n_fitted
         return ui.view_button(f"K{k}", style, pressed, model=model.name, topic="", versus="")
 
     choice = crossvalidation.choice(scene.analysis)

@@ -12,6 +12,7 @@ from alto_core import figures
 from alto_core.figures.flow_emphasis import emphasis
 from alto_core.figures.flow_geometry import place_topics
 from alto_core.figures.sankey import MIN_WEIGHT
+from alto_core.insight.share_notes import shares_note
 
 from .. import ui
 from ..screen.cards import SELECTION, Card, Drawing
@@ -20,6 +21,7 @@ from ..screen.view import names
 from . import flow_colors, forks, topic_editor
 
 _THRESHOLDS = {0.0: "All", 0.002: "Over 0.2%", 0.005: "Over 0.5%", 0.01: "Over 1%", 0.02: "Over 2%"}
+_HELD = "Held topics, at the top, are not fitted and do not count towards K."
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,9 @@ def _draw(scene: Scene) -> Drawing:
     if supported and isinstance(hint, str) and not coloring.pending:
         span = ", and the line spans K that are as good" if len(supported) > 1 else ""
         hint = f"▲ is the suggested K{span}. {hint}"
+    notes = [shares_note(scene.analysis.table), _HELD if scene.model.held else ""]
+    if note := " ".join(filter(None, notes)):
+        hint = [f"{note} ", hint]
     values = [] if isinstance(coloring.by, str) else [coloring.by]
     return Drawing(
         hint,

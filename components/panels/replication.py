@@ -153,7 +153,7 @@ def _draw(scene: Scene) -> Drawing:
     figure = figures.facing_flows(result, colors=colors, width=scene.pixels(1))
     content = [_list(result, colors), html.Small(_notes(scene, result))]
     finding, least = result.summary, min(one.n_samples for one in result.cohorts)
-    if (most := least // SAMPLES_PER_TOPIC) < scene.model.n_topics:
+    if (most := least // SAMPLES_PER_TOPIC) < scene.model.n_fitted:
         finding += f" A side of {least} samples can show no more than {most} topics."
     hint = [html.Strong(finding, className="finding"), _HINT]
     return Drawing(hint, figure, lambda: result.paths, content)
@@ -192,6 +192,8 @@ def _notes(scene: Scene, result: Replication) -> str:
             f"Compared over {a.n_common:,} features in common, which hold {a.cover:.0%} of the "
             f"counts of {a.name} and {b.cover:.0%} of {b.name}."
         )
+    if scene.model.held:
+        notes.append("Held topics are not fitted, so they are not compared.")
     if shared := scene.analysis.cached(overlap, result.cohorts, subject):
         notes.append(f"Both sides hold {shared}, so they may not be independent.")
     notes.append(cohort_task.solver_note(scene.analysis, *_chosen(scene)))

@@ -45,7 +45,7 @@ def _colorings(scene: Scene) -> tuple[dict[str, str], str]:
 
 def _color(scene: Scene) -> tuple[pd.Series, list[str] | None]:
     choices, choice = _colorings(scene)
-    gamma, samples = scene.model.gamma, scene.analysis.table.samples
+    gamma, samples = scene.model.shares, scene.analysis.table.samples
     if choice.startswith(COLUMN):
         return scene.variable(choices[choice]), None
     if scene.topic and not choice:

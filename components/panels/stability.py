@@ -16,7 +16,7 @@ _OWNERS_ONLY = "Stability has not been computed yet. That happens when the owner
 def _describe_halves(scene: Scene) -> str:
     subject = scene.analysis.subject
     whole = f"subjects ({subject})" if subject else "samples"
-    if (dealt := samples_dealt(scene.analysis.table)) < len(scene.analysis.table.samples):
+    if (dealt := samples_dealt(rest := scene.analysis.remainder)) < (rest.depths > 0).sum():
         whole += f", at most {dealt // 2:,} samples each"
     return f"random halves of the {whole}"
 
@@ -40,8 +40,9 @@ def _draw(scene: Scene) -> Drawing:
     if not (is_ready or scene.editable):
         raise InputError(_OWNERS_ONLY)
     found = stability.stability(scene.analysis)
+    topic = "fitted topic" if scene.model.held else "topic"
     hint = (
-        f"Each tile is a topic, refitted {REFITS} times to {_describe_halves(scene)}. "
+        f"Each tile is a {topic}, refitted {REFITS} times to {_describe_halves(scene)}. "
         "Pale topics are those on which other seeds or other halves of the data disagree. "
         f"Bars count the K that each refit suggests: {_describe_votes(found)}."
     )

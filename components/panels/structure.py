@@ -86,6 +86,9 @@ def _draw(scene: Scene) -> Drawing:
     bar = f"the average of about {max(each, 2):,.0f} similar samples" if each > 1 else "a sample"
     hint = f"Each bar is {bar}, divided among the topics; the order is the same at every K. "
 
+    if model.coverage is not None:
+        hint += "The gap in a bar is what was left out. "
+
     def table() -> pd.DataFrame:
         shares = memberships(model, order)
         if groups is not None:

@@ -70,7 +70,7 @@ class Scene:
         if self.choice and (suggested := self.model_of(self.choice.k)):
             return suggested
         guess = max(commonest_path_count(self.analysis.alignment("product")), 2)
-        return min(models, key=lambda model: abs(model.n_topics - guess))
+        return min(models, key=lambda model: abs(model.n_fitted - guess))
 
     @cached_property
     def choice(self) -> Choice | None:
@@ -78,7 +78,7 @@ class Scene:
         return choice_if_ready(self.analysis)
 
     def model_of(self, k: int | None) -> TopicModel | None:
-        return next((model for model in self.analysis.models if model.n_topics == k), None)
+        return next((model for model in self.analysis.models if model.n_fitted == k), None)
 
     @cached_property
     def topics(self) -> pd.DataFrame:

@@ -15,7 +15,9 @@ from alto_core.analysis.analysis import Analysis
 from alto_core.analysis.export import csv_bytes
 from alto_core.analysis.plan import Plan
 from alto_core.analysis.selections import keep_samples
+from alto_core.models.settings import FitSettings
 from alto_core.readers.objects import as_table
+from alto_core.tables.preparation import Preparation
 from components.factory import create_app
 from components.screen.scene import Scene
 from components.screen.view import View, names, parse
@@ -30,9 +32,12 @@ VIEWS = {
 }
 
 
-@pytest.fixture(scope="module", params=["study", "ten-samples", "only-K1", "two-by-two"])
+@pytest.fixture(scope="module", params=["study", "ten-samples", "only-K1", "two-by-two", "held"])
 def analysis(request, study, tmp_path_factory):
     create_app(Settings(data_dir=str(tmp_path_factory.mktemp("data"))))
+    if request.param == "held":
+        steps, fit = Preparation(exclude=study.features[:2]), FitSettings(hold=study.features[2:4])
+        return Analysis.create(study, Plan(ks=(1, 2, 3), preparation=steps, fit=fit))
     table, ks = {
         "study": (study, (1, 2, 3, 4, 5)),
         "ten-samples": (

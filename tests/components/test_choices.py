@@ -42,6 +42,8 @@ CHOICES = {
     "preparation.top": ("--top 8", 8, "the 8 most abundant"),
     "preparation.top_by": ("--top 8 --top-by variable", "variable", "the 8 most variable"),
     "preparation.depth": ("--depth 150", 150, "to 150 counts"),
+    "preparation.shares_of": ("--exclude ASV1 --shares-of rest", "rest", "of what remained"),
+    "fit.hold": ("--hold Dorea --hold ASV1", ("Dorea", "ASV1"), "held Dorea and ASV1 as fixed"),
     "fit.model": ("--model nmf", "nmf", "Non-negative matrix factorisation"),
     "fit.gamma_prior": ("--gamma-prior 0.7", 0.7, "0.7 on sample memberships"),
     "fit.beta_prior": ("--beta-prior 0.3", 0.3, "0.3 on topic compositions"),

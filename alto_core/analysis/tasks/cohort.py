@@ -3,7 +3,14 @@
 from typing import Any
 
 from ...errors import InputError
-from ...insight.cohorts import CohortPair, cohort_settings, halve_table, pair_tables, split_table
+from ...insight.cohorts import (
+    CohortPair,
+    cohort_settings,
+    halve_table,
+    pair_tables,
+    split_table,
+    without_held,
+)
 from ...insight.replication import Comparison, Replication, cohort_subject
 from ...models.crossvalidation import cross_validate
 from ...models.ensemble import Fitter, check_table, model_name
@@ -60,6 +67,11 @@ def cohorts(analysis: Analysis, column: str | None, level: str | None) -> Cohort
     They are one level of `column` and the other samples. If `column` is None, they are this study
     and the attached one.
     """
+    both = _whole_cohorts(analysis, column, level)
+    return analysis.cached(without_held, both, analysis.table, analysis.plan.fit.hold)
+
+
+def _whole_cohorts(analysis: Analysis, column: str | None, level: str | None) -> CohortPair:
     check_refit(analysis)
     if column == HALVES:
         return analysis.cached(halve_table, analysis.table, analysis.subject)
@@ -180,7 +192,9 @@ def _content(analysis: Analysis, both: CohortPair) -> list[str]:
 
 def _model(table: CountTable, arrays: Arrays) -> TopicModel:
     name, names = model_name(len(arrays["beta"])), (table.samples, table.features)
-    return TopicModel(name, arrays["gamma"], arrays["beta"], *names, labels=table.labels)
+    return TopicModel(
+        name, arrays["gamma"], arrays["beta"], *names, labels=table.labels, coverage=table.coverage
+    )
 
 
 # "side" is the stored name of a cohort's tasks, and the param that says which of the two it is.

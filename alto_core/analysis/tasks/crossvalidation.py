@@ -22,7 +22,7 @@ def task(analysis: Analysis) -> Task:
 
 
 def held_out(analysis: Analysis) -> HeldOut | None:
-    return analysis.from_results(_summary, [task(analysis)], analysis.table)
+    return analysis.from_results(_summary, [task(analysis)], analysis.remainder)
 
 
 def _summary(results: list[Arrays], table: CountTable) -> HeldOut | None:
@@ -40,7 +40,8 @@ def choice_if_ready(analysis: Analysis) -> Choice | None:
 
 def compute(analysis: Analysis, params: dict[str, Any], checkpoint: Checkpoint) -> Arrays:
     subject = params.get("subject", "")
-    return cross_validate(analysis.table, analysis.plan.fit, subject, checkpoint=checkpoint)
+    settings = analysis.plan.fit.without_hold
+    return cross_validate(analysis.remainder, settings, subject, checkpoint=checkpoint)
 
 
 KIND = register(TaskKind("crossvalidation", compute, priority=1, may_extend_range=True))

@@ -8,7 +8,7 @@ import numpy as np
 from ...errors import InputError
 from ...models.model import TopicModel
 from ...models.parallel import Checkpoint
-from ...models.projection import Projection, feature_places, place_samples
+from ...models.projection import Projection, feature_places, new_coverage, place_samples
 from ...readers.other_tables import find_ids, read_oriented
 from ...tables.table import CountTable
 from ..analysis import Analysis
@@ -43,11 +43,12 @@ def projection(analysis: Analysis, model: str) -> Projection:
     # Ask for every K at once: a read-only link or a report cannot ask for the others later.
     if any(task.name not in analysis.results for task in tasks.values()):
         analysis.need(list(tasks.values()))
-    return analysis.from_results(_stored_projection, [tasks[model]], table)
+    return analysis.from_results(_stored_projection, [tasks[model]], analysis.model(model), table)
 
 
-def _stored_projection(results: list[Arrays], table: CountTable) -> Projection:
-    return Projection(results[0]["gamma"], table.samples, table.depths, results[0]["used"])
+def _stored_projection(results: list[Arrays], model: TopicModel, table: CountTable) -> Projection:
+    gamma, used = results[0]["gamma"], results[0]["used"]
+    return Projection(gamma, table.samples, table.depths, used, new_coverage(model, table))
 
 
 def compute(analysis: Analysis, params: dict[str, Any], checkpoint: Checkpoint) -> Arrays:

@@ -108,7 +108,7 @@ _ALL = (
         _read_ms_gut,
         Plan(
             "Gut microbiome in MS",
-            preparation=Preparation(exclude=("NA",)),
+            preparation=Preparation(exclude=("NA",), shares_of="rest"),
             ks=tuple(range(1, 19)),
             subject="host_subject_id",
             example="ms-gut",
