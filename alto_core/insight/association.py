@@ -1,5 +1,9 @@
 """Which topics go with which metadata."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -7,21 +11,61 @@ from ..arguments import public
 from ..errors import InputError
 from ..models.model import TopicModel
 from ..readers.objects import TableLike, as_table
-from ..tables.column_types import variable
-from ..tables.wording import listed
-from .effects import column_effects
-from .metadata import grouping_columns, subject_or_likely
+from ..tables.column_types import is_quantity
+from ..tables.retype import check_column
+from .metadata import grouping_columns
+from .related_columns import distinct_columns, vanishing
+from .study_design import StudyDesign, study_design, tested_shares
 
 FALSE_DISCOVERY_RATE = 0.05
+_COLUMNS = ["m", "k", "column", "contrast", "effect", "low", "high", "explained", "p", "q"]
+
+
+@dataclass(frozen=True)
+class CompositionTest:
+    """Whether the mix of topics as a whole differs with a metadata column.
+
+    Attributes
+    ----------
+    column : str
+        The column that was tested.
+    p : float
+        The p-value, or NaN if too few subjects differ in the column.
+    explained : float
+        R²: the share of all variation that the column accounts for, beyond what is adjusted for.
+    f : float
+        The pseudo-F statistic, or NaN with `p`.
+    design : str
+        "between subjects", "within subjects" or "independent samples".
+    n : int
+        The number of subjects, or of independent samples, that the test rests on.
+    subject : str
+        The subject column that was used, or "" for none.
+    """
+
+    column: str
+    p: float
+    explained: float
+    f: float
+    design: str
+    n: int
+    subject: str
 
 
 @public
 def associations(
-    table: TableLike, model: TopicModel, *, subject: str | None = None
+    table: TableLike,
+    model: TopicModel,
+    *,
+    columns: Sequence[str] | None = None,
+    adjust: Sequence[str] = (),
+    where: Mapping[str, Any] | None = None,
+    subject: str | None = None,
 ) -> pd.DataFrame:
-    """Test every topic against every metadata column.
+    """Test each topic's share against metadata columns.
 
-    A column in which too few subjects differ is described but not tested, and comes last.
+    A column with several levels gets one overall test. A column in which too few subjects differ is
+    described but not tested, and comes last.
 
     Parameters
     ----------
@@ -29,6 +73,13 @@ def associations(
         The model's table, with metadata.
     model : TopicModel
         The model whose topics to test.
+    columns : list of str, optional
+        The columns to test, each on its own. By default all are, without duplicates.
+    adjust : list of str, optional
+        Columns to adjust every test for. Samples that lack one of their values are left out.
+    where : dict, optional
+        Use only the samples with these values, as in ``{"Trimester": [1, 2]}``. Nothing is
+        refitted.
     subject : str, optional
         The metadata column that says whose sample it is. By default the likely one is used, and ""
         treats samples as independent.
@@ -39,6 +90,8 @@ def associations(
         A row for each topic and column, by rising p: m, k, column, contrast, effect, low, high,
         explained, p, q, design, n and the subject column that was used. Effects are in percentage
         points of a sample. q is Benjamini and Hochberg's adjustment of p over the whole table.
+        Without `columns`, same_as names a column's duplicates, and vanishes_with names a related
+        column that leaves a finding with p > 0.05 once it is adjusted for.
 
     Examples
     --------
@@ -48,36 +101,117 @@ def associations(
     'Main community'
     """
     table = as_table(table)
-    if table.metadata is None:
-        raise InputError("There is no metadata to compare topics with. Add a metadata file.")
-    if len(model.gamma) != len(table.samples) or not (
-        model.samples is None or table.samples.equals(pd.Index(model.samples))
-    ):
-        raise InputError(f"Model {model.name} was fitted to other samples. Pass its own table.")
-    if model.n_topics == 1:
-        raise InputError("With one topic, every sample is the same. Choose a larger K.")
-    metadata, gamma = table.metadata, 100 * model.gamma
-    if model.set_aside:
-        kept = np.delete(np.arange(len(gamma)), model.set_aside)
-        metadata, gamma = metadata.iloc[kept], gamma[kept]
-    subject = subject_or_likely(metadata, subject)
-    if subject and subject not in metadata:
-        raise InputError(
-            f"The metadata has no column {subject!r}. It has {listed(list(metadata))}."
-        )
-    subjects = metadata[subject].astype("category") if subject else None
-    parts = [
-        effects.assign(m=model.name, k=effects.index + 1, column=name)
-        for name in grouping_columns(metadata, subject)
-        if len(effects := column_effects(gamma, variable(metadata[name]), subjects=subjects))
-    ]
-    if not parts:
+    design = study_design(table, subject, adjust, where, model.set_aside)
+    for name in () if columns is None else columns:
+        check_column(table, name)
+    return scan(design, model) if columns is None else topic_tests(design, model, list(columns))
+
+
+@public
+def composition_test(
+    table: TableLike,
+    model: TopicModel,
+    column: str,
+    *,
+    adjust: Sequence[str] = (),
+    where: Mapping[str, Any] | None = None,
+    subject: str | None = None,
+) -> CompositionTest:
+    """Test whether the whole mix of topics differs with a metadata column.
+
+    R² and the pseudo-F are those of a PERMANOVA on Hellinger distances, with the column entered
+    last. The p-value needs no permutations, and allows for repeated samples and unequal spread.
+
+    Parameters
+    ----------
+    table : CountTable, array, sparse matrix, DataFrame or AnnData
+        The model's table, with metadata.
+    model : TopicModel
+        The model whose topics to test.
+    column : str
+        The metadata column to test.
+    adjust : list of str, optional
+        Columns to adjust for. Samples that lack one of their values are left out.
+    where : dict, optional
+        Use only the samples with these values, as in ``{"Trimester": [1, 2]}``. Nothing is
+        refitted.
+    subject : str, optional
+        The metadata column that says whose sample it is. By default the likely one is used, and ""
+        treats samples as independent.
+
+    Returns
+    -------
+    CompositionTest
+        With the p-value `p` and the share of variation `explained`.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> drawn = alto.simulate(n_samples=40, n_features=30, k=3)
+    >>> alto.composition_test(drawn.table, drawn.truth, "Main community", subject="").p < 0.001
+    True
+    """
+    table = as_table(table)
+    design = study_design(table, subject, adjust, where, model.set_aside)
+    check_column(table, column)
+    return whole_test(design, model, column)
+
+
+def whole_test(design: StudyDesign, model: TopicModel, column: str) -> CompositionTest:
+    # Roots are taken before subjects are averaged. The root of a mean would rise with the number of
+    # a subject's samples, and so differ between groups that were sampled unequally.
+    fit = design.fit_or_refuse(np.sqrt(tested_shares(design, model)), column)
+    regression = fit.regression
+    f, p = (np.nan, np.nan) if fit.hypothesis is None else regression.joint_test(fit.hypothesis)
+    explained = float((regression.fitted**2).sum() / max(regression.total.sum(), 1e-12))
+    return CompositionTest(column, p, explained, f, fit.design, fit.n, design.subject)
+
+
+def topic_tests(design: StudyDesign, model: TopicModel, columns: list[str]) -> pd.DataFrame:
+    """`associations` for the columns that the user named."""
+    if not columns:
+        raise InputError("Name at least one column, or leave out `columns` to test them all.")
+    shares = 100 * tested_shares(design, model)
+    effects = {name: design.fit_or_refuse(shares, name).effects() for name in columns}
+    return _ranked(design, model, effects)
+
+
+def scan(design: StudyDesign, model: TopicModel) -> pd.DataFrame:
+    """`associations` for every column."""
+    shares = 100 * tested_shares(design, model)
+    names = grouping_columns(design.metadata, design.subject)
+    copies = distinct_columns(design, [name for name in names if name not in design.adjust])
+    effects = {name: fit.effects() for name in copies if (fit := design.fit(shares, name))}
+    if not effects:
         raise InputError("No metadata column tells these samples apart. Add a metadata file.")
-    # Where p decides nothing, the columns keep their order: the likelier questions come first.
-    ranked = (part.sort_values("explained", ascending=False, kind="stable") for part in parts)
-    found = pd.concat(ranked).sort_values("p", kind="stable", ignore_index=True)
+    tests = _ranked(design, model, effects)
+    found = tests.assign(found=tests["q"] <= FALSE_DISCOVERY_RATE)
+    return tests.assign(
+        same_as=[", ".join(copies[name]) for name in tests["column"]],
+        vanishes_with=vanishing(design, shares, found),
+    )
+
+
+def q_values(p: np.ndarray) -> np.ndarray:
+    """Benjamini and Hochberg's adjustment of the p-values that are not NaN."""
     # scipy.stats has this too, but takes longer to import than a click may.
-    scaled = found["p"] * found["p"].count() / (found.index + 1)
-    found = found.assign(q=scaled[::-1].cummin(), subject=subject)
-    first = ["m", "k", "column", "contrast", "effect", "low", "high", "explained", "p", "q"]
-    return found[[*first, "design", "n", "subject"]]
+    order, q = np.argsort(p, kind="stable"), np.empty(len(p))
+    scaled = p[order] * np.isfinite(p).sum() / np.arange(1, len(p) + 1)
+    q[order] = np.fmin.accumulate(scaled[::-1])[::-1]
+    return q
+
+
+def _ranked(
+    design: StudyDesign, model: TopicModel, effects: dict[str, pd.DataFrame]
+) -> pd.DataFrame:
+    found = pd.concat(effects, names=["column", "k"]).reset_index()
+    # Where p decides nothing, the columns keep their order: the likelier questions come first.
+    order = np.lexsort((-found["explained"], pd.factorize(found["column"])[0], found["p"]))
+    found = found.iloc[order].reset_index(drop=True)
+    # Two groups' shares cannot differ by more than 100 points.
+    levels = found["column"].isin([n for n in effects if not is_quantity(design.variable(n))])
+    for part in ("effect", "low", "high"):
+        found[part] = found[part].mask(levels, found[part].clip(-100, 100))
+    q = q_values(found["p"].to_numpy())
+    found = found.assign(m=model.name, k=found["k"] + 1, q=q, subject=design.subject)
+    return found[[*_COLUMNS, "design", "n", "subject"]]

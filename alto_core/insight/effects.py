@@ -1,96 +1,147 @@
 """Test many responses against one metadata column, counting subjects rather than samples."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, special
+from scipy import sparse
 
 from ..tables.column_types import is_quantity, to_days
+from .regression import ALPHA, Regression, orthonormal
 
 # Fewer subjects than this, in all or on one side of a comparison, give no estimate of spread.
 MIN_SUBJECTS = 3
-# Only this many of the commonest levels are tested. Rarer ones still count among "the rest".
+# Only this many of the commonest levels are told apart. Rarer ones count as one more level.
 MAX_LEVELS = 20
+INDEPENDENT, BETWEEN, WITHIN = "independent samples", "between subjects", "within subjects"
 # A column is tested within subjects if more than this share of its variance lies within them.
 _WITHIN_SHARE = 0.25
-_ALPHA = 0.05
 _ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
-class _Variances:
-    """Two estimates of the variance of slopes (contrasts × responses): classical, then robust."""
+class ColumnFit:
+    """Responses regressed on one column.
 
-    variances: tuple[np.ndarray, np.ndarray]
-    freedoms: tuple[np.ndarray, np.ndarray]
+    `contrasts` says in words what each predictor's slope is, and `tested` whether enough subjects
+    differ in it. `hypothesis` is that of the overall test, or None if there can be none. `n` counts
+    the subjects or samples that the fit rests on.
+    """
+
+    regression: Regression
+    contrasts: list[str]
+    tested: np.ndarray
+    hypothesis: np.ndarray | None
+    design: str
+    n: int
+
+    def p_values(self) -> np.ndarray:
+        """For each response, the overall test of whether the column has any effect."""
+        if self.hypothesis is None:
+            return np.full(len(self.regression.total), np.nan)
+        return self.regression.p_values(self.hypothesis)
+
+    def estimable(self) -> list[int]:
+        """The contrasts that the adjustment leaves something of."""
+        return [c for c in range(len(self.contrasts)) if self.regression.is_estimable[c]]
+
+    def interval(self, contrast: int) -> tuple[np.ndarray, np.ndarray]:
+        """A contrast's slopes and their 95% margins, which allow for the number of contrasts."""
+        slope = self.regression.slope(contrast)
+        if self.hypothesis is None or not self.tested[contrast]:
+            return slope, np.full(len(slope), np.nan)
+        return slope, self.regression.margin(contrast, ALPHA / self.tested.sum())
+
+    def effects(self) -> pd.DataFrame:
+        """A row for each response, as `column_effects` describes."""
+        fit, contrasts = self.regression, self.estimable()
+        slope, margin = np.array([self.interval(c) for c in contrasts]).swapaxes(0, 1)
+        spread = (fit.columns[:, contrasts] ** 2).sum(axis=0)[:, None]
+        r2 = slope**2 * spread / np.maximum(fit.total, _ROUNDING)
+        # Report the contrast that explains most, or a significant one that explains a third as
+        # much. The smallest p would be a poor choice: it often belongs to a level that merely lacks
+        # the topic.
+        scores = np.where(np.abs(slope) > margin, 3 * r2, r2)
+        chosen = scores.argmax(axis=0), np.arange(len(fit.total))
+        return pd.DataFrame(
+            {
+                "contrast": np.take(self.contrasts, np.take(contrasts, chosen[0])),
+                "effect": slope[chosen],
+                "low": (slope - margin)[chosen],
+                "high": (slope + margin)[chosen],
+                "explained": r2[chosen],
+                "p": self.p_values(),
+                "design": self.design,
+                "n": self.n,
+            }
+        )
 
 
 def column_effects(
-    responses: np.ndarray, column: pd.Series, *, subjects: pd.Series | None = None
+    responses: np.ndarray,
+    column: pd.Series,
+    *,
+    subjects: pd.Series | None = None,
+    adjust: Sequence[pd.Series] = (),
 ) -> pd.DataFrame:
     """How each of `responses` (samples × R, finite) changes with a `variable` of the samples.
 
-    One row a response, or none if the column does not vary. `effect`, from `low` to `high` (95%),
-    is in the response's units and is described by `contrast`: a step of a number, or the level that
-    stands out most. `explained` is the share of the variance that it accounts for. `p` tests
-    whether any contrast has an effect, and it and the interval allow for their number. Where too
-    few subjects differ in the contrast the interval is NaN, and where that is so of every contrast,
-    `p` is too. `design` is "within subjects", "between subjects" or "independent samples", and `n`
-    counts the subjects or samples that it rests on. Samples that lack a value or a subject are left
-    out.
+    One row a response, or none if `fit_column` finds nothing to fit. `effect`, from `low` to `high`
+    (95%), is in the response's units and is described by `contrast`: a step of a number, or the
+    level that stands out most. `explained` is the share of the variance that it accounts for. `p`
+    is the overall test of the column. Where too few subjects differ in the contrast the interval
+    is NaN, and where no two levels have enough, `p` is too.
     """
-    known = _known(column)
+    fit = fit_column(responses, column, subjects=subjects, adjust=adjust)
+    return pd.DataFrame() if fit is None else fit.effects()
+
+
+def fit_column(
+    responses: np.ndarray,
+    column: pd.Series,
+    *,
+    subjects: pd.Series | None = None,
+    adjust: Sequence[pd.Series] = (),
+) -> ColumnFit | None:
+    """Regress on a `variable` and those in `adjust`. None if they leave it no variation.
+
+    Samples that lack any of the values, or a subject, are left out. A column that varies mostly
+    between subjects is fitted to each subject's mean. A subject with samples at two levels gives a
+    mean to each, so that an effect is a difference between the groups' averages.
+    """
+    needed = [column, *adjust, *([] if subjects is None else [subjects])]
+    rows = np.flatnonzero(np.all([is_known(one) for one in needed], axis=0))
+    owners = np.arange(len(rows))
     if subjects is not None:
-        known = known & subjects.notna().to_numpy()
-    if column[known].nunique() < 2:
-        return pd.DataFrame()
-    x, contrasts = _contrasts(column[known])
-    y = np.asarray(responses, float)[known]
-    y -= y.mean(axis=0)
-    subject_codes = np.arange(len(y)) if subjects is None else pd.factorize(subjects[known])[0]
-    sizes = np.bincount(subject_codes)
-    spread: Callable[..., _Variances]
-    design, n, x_means, y_means = "independent samples", len(sizes), x, y
-    if n < len(y):
-        add = sparse.csr_array((np.ones(len(y)), (subject_codes, np.arange(len(y)))))
-        x_means, y_means = add @ x / sizes[:, None], add @ y / sizes[:, None]
-        inside = x - x_means[subject_codes]
-        is_within = (inside**2).sum() > _WITHIN_SHARE * len(x) * x.var(axis=0).sum()
-        design = "within subjects" if is_within else "between subjects"
-    if design == "within subjects":
-        varies = add @ inside**2 > _ROUNDING * x.var(axis=0)
-        tested, n = varies.sum(axis=0) >= MIN_SUBJECTS, varies.any(axis=1).sum()
-        whole = y
-        x, y, spread = inside, y - y_means[subject_codes], partial(_within, add=add)
+        owners = pd.factorize(subjects.iloc[rows])[0]
+        rows, owners = rows[np.argsort(owners, kind="stable")], np.sort(owners)
+    if (column := column.iloc[rows]).nunique() < 2:
+        return None
+    x, contrasts = predictors(column)
+    others = [predictors(one.iloc[rows], len(rows))[0] for one in adjust]
+    y, z = np.asarray(responses, float)[rows], np.hstack([x[:, :0], *others])
+    design, n = INDEPENDENT, owners[-1] + 1
+    if n < len(rows):
+        means = _averager(owners)
+        inside = (x - (means @ x)[owners]) ** 2
+        design = WITHIN if inside.mean(axis=0).sum() > _WITHIN_SHARE * x.var(0).sum() else BETWEEN
+    if design == WITHIN:
+        varies = means @ inside > _ROUNDING * x.var(axis=0)
+        enough, n = varies.sum(axis=0) >= MIN_SUBJECTS, varies.any(axis=1).sum()
     else:
-        tested = _has_two_sides(x_means)
-        x, y, spread = x_means - x_means.mean(axis=0), y_means - y_means.mean(axis=0), _between
-        whole = y
-    total = np.maximum((x * x).sum(axis=0), _ROUNDING)[:, None]
-    slope = x.T @ y / total
-    r2 = slope**2 * total / np.maximum((whole * whole).sum(axis=0), _ROUNDING)
-    p, margin = np.full((2, *slope.shape), np.nan)
-    if tested.any():
-        p[tested], margin[tested] = _test(slope[tested], spread(x[:, tested], y, slope[tested]))
-    # Report the contrast that explains most, preferring significant ones. The smallest p would be a
-    # poor choice: when no level is significant, it often belongs to one that merely lacks the
-    # topic.
-    chosen = np.argmax(r2 + 2 * (p < _ALPHA), axis=0), np.arange(y.shape[1])
-    return pd.DataFrame(
-        {
-            "contrast": np.take(contrasts, chosen[0]),
-            "effect": slope[chosen],
-            "low": (slope - margin)[chosen],
-            "high": (slope + margin)[chosen],
-            "explained": r2[chosen],
-            "p": np.fmin.reduce(p),
-            "design": design,
-            "n": int(n),
-        }
-    )
+        if design == BETWEEN:
+            levels = 0 if is_quantity(column) else (x @ np.arange(1, x.shape[1] + 1)).astype(int)
+            keys = owners * (MAX_LEVELS + 2) + levels
+            _, first, cells = np.unique(keys, return_index=True, return_inverse=True)
+            means, owners = _averager(cells), owners[first]
+            y, x, z = means @ y, means @ x, means @ z
+        enough = _has_two_sides(x, owners)
+    fit = Regression(y, x, z, owners, within=design == WITHIN)
+    if not fit.is_estimable[: len(contrasts)].any():
+        return None
+    tested = (enough & fit.is_estimable)[: len(contrasts)]
+    return ColumnFit(fit, contrasts, tested, _hypothesis(fit, enough), design, int(n))
 
 
 def explained(responses: np.ndarray, column: pd.Series) -> float:
@@ -98,7 +149,7 @@ def explained(responses: np.ndarray, column: pd.Series) -> float:
 
     It is the adjusted R², so a column gains nothing by having many levels.
     """
-    known = _known(column)
+    known = is_known(column)
     y, column = pd.DataFrame(responses[known]), to_days(column[known])
     terms = 2 if column.dtype.kind == "f" else column.nunique()
     if column.nunique() < 2 or len(y) <= terms or not (total := y.var(ddof=0).sum()):
@@ -113,95 +164,56 @@ def explained(responses: np.ndarray, column: pd.Series) -> float:
     return max(1 - (1 - fitted / total / len(y)) * (len(y) - 1) / (len(y) - terms), 0.0)
 
 
-def _known(column: pd.Series) -> np.ndarray:
-    return (np.isfinite(column) if column.dtype.kind == "f" else column.notna()).to_numpy(bool)
+def is_known(column: pd.Series) -> np.ndarray:
+    return np.isfinite(column.to_numpy()) if column.dtype == float else column.notna().to_numpy()
 
 
-def _has_two_sides(x: np.ndarray) -> np.ndarray:
-    """For each contrast, whether enough rows lie above its minimum and below its maximum.
+def predictors(column: pd.Series, most: int = MAX_LEVELS) -> tuple[np.ndarray, list[str]]:
+    """Predictors for a `variable` without gaps, and in words what a step of 1 in each is.
 
-    Otherwise one or two unusual subjects would decide the comparison.
+    Levels beyond the `most` commonest share a last predictor, which has no words.
     """
-    above, below = x > x.min(axis=0) + _ROUNDING, x < x.max(axis=0) - _ROUNDING
-    return np.minimum(above.sum(axis=0), below.sum(axis=0)) >= MIN_SUBJECTS
-
-
-def _contrasts(column: pd.Series) -> tuple[np.ndarray, list[str]]:
-    """Predictors (samples × contrasts), and in words what a step of 1 in each is."""
     if is_quantity(column):
-        values, unit = (
-            to_days(column).to_numpy(float),
-            "day" if column.dtype.kind == "M" else "unit",
-        )
+        values = to_days(column).to_numpy(float)
+        unit = "day" if column.dtype.kind == "M" else "unit"
         low, high = np.quantile(values, [0.05, 0.95])
-        step = 10 ** np.floor(np.log10(high - low or np.ptp(values)))
-        return ((values - low) / step)[:, None], [
-            f"per {unit}" if step == 1 else f"per {step:,.12g} {unit}s"
-        ]
-    levels = column.astype("category").cat.remove_unused_categories().cat
-    codes, names = levels.codes.to_numpy(), levels.categories
-    if len(names) == 2:
-        return codes[:, None].astype(float), [f"{names[1]} vs {names[0]}"]
-    common = np.argsort(-np.bincount(codes), kind="stable")[:MAX_LEVELS]
-    return (codes[:, None] == common).astype(float), [f"{names[c]} vs the rest" for c in common]
+        step = 10 ** np.floor(np.log10(high - low or np.ptp(values) or 1))
+        words = f"per {unit}" if step == 1 else f"per {step:,.12g} {unit}s"
+        return ((values - low) / step)[:, None], [words]
+    levels = column.astype("category").array
+    codes, names = levels.codes, levels.categories
+    sizes = np.bincount(codes)
+    present = np.flatnonzero(sizes)
+    if len(present) == 2:
+        first, second = present
+        return (codes == second)[:, None].astype(float), [f"{names[second]} vs {names[first]}"]
+    common = present[np.argsort(-sizes[present], kind="stable")[:most]]
+    x = codes[:, None] == common
+    if len(present) > most:
+        x = np.column_stack([x, ~x.any(axis=1)])
+    return x.astype(float), [f"{names[c]} vs the rest" for c in common]
 
 
-def _between(x: np.ndarray, y: np.ndarray, slope: np.ndarray) -> _Variances:
-    """For regressions over independent, centred rows: classical and HC2 variances."""
-    n, x2, y2 = len(x), x * x, y * y
-    total = x2.sum(axis=0)
-    pooled = (y2.sum(axis=0) / total[:, None] - slope**2) / (n - 2)
-    leverage = 1 / n + x2 / total
-    weight = x2 / np.maximum(1 - leverage, _ROUNDING)
-    weighted = weight * x
-    second = (weighted * x).sum(axis=0)
-    # The weighted sum of squared residuals, expanded so that no contrast needs its own residuals.
-    robust = weight.T @ y2 - 2 * slope * (weighted.T @ y) + slope**2 * second[:, None]
-    cross = (weight.sum(axis=0) / n) ** 2 + 2 * weighted.sum(axis=0) ** 2 / (n * total)
-    freedom = _degrees_of_freedom(total, weight, leverage, cross + (second / total) ** 2)
-    return _Variances((pooled, robust / total[:, None] ** 2), (np.array([n - 2]), freedom))
+def _averager(groups: np.ndarray) -> sparse.csr_array:
+    """The matrix (groups × rows) that averages each group's rows."""
+    return sparse.csr_array((1 / np.bincount(groups)[groups], (groups, np.arange(len(groups)))))
 
 
-def _within(x: np.ndarray, y: np.ndarray, slope: np.ndarray, add: sparse.csr_array) -> _Variances:
-    """For regressions of deviations from subjects' means: classical and CR2 variances.
+def _has_two_sides(x: np.ndarray, owners: np.ndarray) -> np.ndarray:
+    """For each predictor, whether enough subjects lie above its minimum and below its maximum.
 
-    `add` (subjects × samples) sums each subject's rows.
+    Otherwise one or two unusual subjects would decide the comparison. `owners` must be sorted.
     """
-    spread = add @ x**2
-    total = spread.sum(axis=0)
-    residual_freedom = len(x) - add.shape[0] - 1
-    pooled = ((y * y).sum(axis=0) / total[:, None] - slope**2) / residual_freedom
-    leverage = spread / total
-    inflation = 1 / np.maximum(1 - leverage, _ROUNDING)
-    robust = np.empty_like(slope)
-    for c in range(x.shape[1]):
-        scores = add.multiply(x[:, c]) @ y - np.outer(spread[:, c], slope[c])
-        robust[c] = inflation[:, c] @ scores**2 / total[c] ** 2
-    weight = spread * inflation
-    freedom = _degrees_of_freedom(total, weight, leverage, (weight * leverage).sum(axis=0) ** 2)
-    return _Variances((pooled, robust), (np.array([residual_freedom]), freedom))
+    starts = np.flatnonzero(np.diff(owners, prepend=-1))
+    sides = x > x.min(axis=0) + _ROUNDING, x < x.max(axis=0) - _ROUNDING
+    above, below = (np.logical_or.reduceat(side, starts).sum(axis=0) for side in sides)
+    return np.minimum(above, below) >= MIN_SUBJECTS
 
 
-def _degrees_of_freedom(
-    total: np.ndarray, weight: np.ndarray, leverage: np.ndarray, cross: np.ndarray
-) -> np.ndarray:
-    """Bell and McCaffrey's degrees of freedom, which are low if few subjects inform the contrast.
-
-    `cross` is the sum over pairs of subjects of both weights times their squared hat entry.
-    """
-    square = (weight**2 * (1 - 2 * leverage)).sum(axis=0) + cross
-    return total**2 / np.where(square > 0, np.minimum(square, total**2), total**2)
-
-
-def _test(slope: np.ndarray, spread: _Variances) -> tuple[np.ndarray, np.ndarray]:
-    """Bonferroni's p and margin for each slope, by the more cautious of the two variances.
-
-    The classical variance fails under unequal spread or serial correlation. The robust one fails
-    when a small group happens to lack a rare topic, and so seems to have no spread.
-    """
-    ps, margins = [], []
-    for variance, freedom in zip(spread.variances, spread.freedoms, strict=True):
-        error = np.sqrt(np.maximum(variance, _ROUNDING**2))
-        ps.append(2 * special.stdtr(freedom[:, None], -np.abs(slope) / error))
-        margins.append(error * special.stdtrit(freedom[:, None], 1 - _ALPHA / 2 / len(slope)))
-    return np.minimum(np.maximum(*ps) * len(slope), 1), np.maximum(*margins)
+def _hypothesis(fit: Regression, enough: np.ndarray) -> np.ndarray | None:
+    """That the levels with `enough` subjects do not differ. The others are adjusted for."""
+    columns = fit.columns * fit.is_estimable
+    norms = (columns**2).sum(axis=0)
+    rare = orthonormal(columns[:, ~enough], norms[~enough])
+    hypothesis = orthonormal(columns - rare @ (rare.T @ columns), norms)
+    return hypothesis if hypothesis.size and fit.freedom > 0 else None

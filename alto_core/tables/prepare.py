@@ -25,7 +25,7 @@ def prepare(table: CountTable, preparation: Preparation | None = None, **steps: 
         raise InputError(f"The samples cannot be scaled to a depth. {LOGARITHMS}")
     width = len(table.features)
     for column, values in plan.keep.items():
-        table = keep_samples(table, _has_value(table, column, values), f"by their {column}")
+        table = keep_samples(table, has_value(table, column, values), f"by their {column}")
     if plan.exclude:
         table = _exclude(table, plan)
     if plan.rank:
@@ -77,7 +77,7 @@ def with_kept_shares(table: CountTable, source: CountTable, plan: Preparation) -
     return replace(table, kept_shares=again.kept_shares)
 
 
-def _has_value(table: CountTable, column: str, values: Sequence[str]) -> np.ndarray:
+def has_value(table: CountTable, column: str, values: Sequence[str]) -> np.ndarray:
     if table.metadata is None or column not in table.metadata:
         raise InputError(f"Cannot keep samples by {column!r}: the metadata has no such column.")
     # A value is named as the table shows it, or else as its file wrote it: "<0.5", "2/9/2021".

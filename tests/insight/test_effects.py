@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import linalg, stats
 
 from alto_core.insight.effects import column_effects, explained
+from alto_core.insight.groups import subject_shares
 from benchmarks.associations import DESIGNS, draw, rates
 
 
@@ -39,7 +40,7 @@ def test_two_equal_groups_of_independent_samples_get_students_test():
     "name", ["Two arms, 6 against 54, very skewed", "A skewed number for each subject"]
 )
 def test_a_column_fixed_for_each_subject_is_regressed_on_subject_means(name):
-    y, column, subjects = draw(DESIGNS[name], np.random.default_rng(1))
+    y, column, subjects, _ = draw(DESIGNS[name], np.random.default_rng(1))
     found = column_effects(y, column, subjects=subjects)
     x = column if column.dtype.kind == "f" else column.cat.codes
     design = sm.add_constant(x.groupby(subjects).mean().to_numpy())
@@ -54,7 +55,7 @@ def test_a_column_fixed_for_each_subject_is_regressed_on_subject_means(name):
 
 
 def test_a_column_that_changes_is_regressed_with_an_intercept_for_each_subject():
-    y, week, subjects = draw(DESIGNS["Week, 6 subjects"], np.random.default_rng(2))
+    y, week, subjects, _ = draw(DESIGNS["Week, 6 subjects"], np.random.default_rng(2))
     found = column_effects(y, week.rename("weeks"), subjects=subjects)
     design = np.column_stack([np.eye(6)[subjects], week / 10])
     for row, response in zip(found.itertuples(), y.T, strict=True):
@@ -65,12 +66,46 @@ def test_a_column_that_changes_is_regressed_with_an_intercept_for_each_subject()
         assert (row.design, row.contrast) == ("within subjects", "per 10 units")
 
 
-def test_the_level_that_stands_out_is_named_and_pays_for_being_chosen():
-    column = pd.Series([*"abc"] * 10 + ["rare"])
-    y = np.random.default_rng(0).normal(size=(31, 1)) + 2 * (column == "b").to_numpy()[:, None]
-    found, alone = column_effects(y, column).iloc[0], column_effects(y, column == "b").iloc[0]
-    assert found["contrast"] == "b vs the rest"
-    assert found["p"] == pytest.approx(3 * alone["p"])
+@pytest.mark.parametrize(
+    "name", ["Two arms, confounded by site", "Week, confounded by a drug taken later on"]
+)
+def test_an_adjusted_effect_is_that_of_a_multiple_regression(name):
+    y, column, subjects, [other] = draw(DESIGNS[name], np.random.default_rng(3))
+    y, column, subjects, other = (part[subjects % 3 == 0] for part in (y, column, subjects, other))
+    found = column_effects(y, column, subjects=subjects, adjust=[other])
+    x = column / 10 if column.dtype.kind == "f" else column.cat.codes
+    design, clusters = np.column_stack([other.cat.codes, x]), subjects.to_numpy()
+    if name.startswith("Week"):
+        design = np.column_stack([pd.get_dummies(subjects), design])
+    else:
+        design, y = (pd.DataFrame(part).groupby(clusters).mean().to_numpy() for part in (design, y))
+        design, clusters = sm.add_constant(design), np.arange(len(y))
+    for row, response in zip(found.itertuples(), y.T, strict=True):
+        fit = sm.OLS(response, design).fit()
+        assert row.effect == pytest.approx(fit.params[-1])
+        assert row.p == pytest.approx(
+            max(fit.pvalues[-1], bell_mccaffrey(design, response, clusters))
+        )
+
+
+def test_several_levels_get_an_overall_test_that_is_no_bolder_than_an_analysis_of_variance():
+    column = pd.Series([*"abc"] * 40)
+    y = np.random.default_rng(0).normal(size=(120, 8)) + 0.5 * (column == "b").to_numpy()[:, None]
+    found, expected = column_effects(y, column), stats.f_oneway(y[::3], y[1::3], y[2::3]).pvalue
+    assert (found["p"] >= expected * (1 - 1e-9)).all()
+    np.testing.assert_allclose(np.log(found["p"]), np.log(expected), rtol=0.1)
+    assert found["contrast"].mode()[0] == "b vs the rest"
+
+
+def test_a_level_that_some_subjects_only_visit_is_a_difference_of_the_charts_means():
+    y, run, subjects, _ = draw(
+        next(d for d in DESIGNS.values() if d.column == "run"), np.random.default_rng(4)
+    )
+    shares = subject_shares(y, run, subjects=subjects)
+    for k, row in enumerate(column_effects(y, run, subjects=subjects).itertuples(), 1):
+        inside = shares.index.get_level_values("group") == row.contrast.split()[0]
+        assert row.effect == pytest.approx(shares[k][inside].mean() - shares[k][~inside].mean())
+        assert row.design == "between subjects"
 
 
 @pytest.mark.parametrize(
@@ -95,7 +130,7 @@ def test_a_column_that_does_not_vary_has_no_effects(value):
 
 def test_a_topic_of_a_level_too_small_to_test_is_still_named_after_it():
     column = pd.Series([*"aaaabbbcccdd"])
-    y = np.array([[0, 0, 0, 0, 1, 2, 1, 2, 1, 2, 98, 99.0]]).T
+    y = np.array([[0, 2, 1, 0, 1, 2, 0, 0, 1, 2, 98, 99.0]]).T
     found = column_effects(y, column).iloc[0]
     assert found["contrast"] == "d vs the rest"
     assert found["effect"] == pytest.approx(98.5 - 0.9)
@@ -123,7 +158,7 @@ def test_the_variance_explained_is_the_adjusted_r_squared_of_all_responses(value
 
 
 def test_a_constant_response_shows_nothing():
-    _, week, subjects = draw(DESIGNS["Week"], np.random.default_rng(0))
+    _, week, subjects, _ = draw(DESIGNS["Week"], np.random.default_rng(0))
     found = column_effects(np.full((len(week), 1), 0.3), week, subjects=subjects)
     assert found["p"][0] > 0.99
 
@@ -131,13 +166,15 @@ def test_a_constant_response_shows_nothing():
 @given(st.sampled_from(list(DESIGNS.values())), st.integers(0, 1000))
 def test_sample_order_and_samples_without_a_value_change_nothing(design, seed):
     rng = np.random.default_rng(seed)
-    y, column, subjects = draw(design, rng)
+    y, column, subjects, adjust = draw(design, rng)
     column = column.mask(rng.random(len(y)) < 0.1)
     rows = rng.permutation(np.flatnonzero(column.notna()))
-    found = column_effects(y, column, subjects=subjects)
-    again = column_effects(y[rows], column.iloc[rows], subjects=subjects.iloc[rows])
+    found = column_effects(y, column, subjects=subjects, adjust=adjust)
+    adjust = [other.iloc[rows] for other in adjust]
+    again = column_effects(y[rows], column.iloc[rows], subjects=subjects.iloc[rows], adjust=adjust)
     pd.testing.assert_frame_equal(found, again)
-    assert ((found["p"] < 0.05) == (found["low"] * found["high"] > 0)).all()
+    single = found[~found["contrast"].str.endswith("the rest")]
+    assert ((single["p"] < 0.05) == (single["low"] * single["high"] > 0)).all()
 
 
 @pytest.mark.parametrize("name", DESIGNS)
@@ -145,7 +182,9 @@ def test_false_positives_stay_at_the_nominal_rate(name):
     found = rates(DESIGNS[name], 60)
     # Two standard errors above 5%, for 600 tests.
     assert found["alto"] < 0.068
-    if "Last visit" not in name:
+    # The same for 60 tests.
+    assert found["composition"] < 0.12
+    if "Last visit" not in name and "phases" not in name:
         assert found["naive"] > 0.15
     if name in ("Two arms", "Week"):
         assert found["alto"] > 0.025
