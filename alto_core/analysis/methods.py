@@ -60,7 +60,7 @@ def methods_paragraph(analysis: Analysis, model: str | None = None) -> str:
     sentences = [
         f"Topic models were {done} with Alto {version('alto-dashboard')}.",
         *reading_sentences(plan.reading),
-        *preparation_sentences(plan.preparation, table.feature_noun, bool(plan.imported)),
+        *preparation_sentences(analysis),
         f"The table analysed had {len(table.samples):,} samples and {len(table.features):,} "
         f"{table.feature_noun}.",
         *metadata_sentences(analysis),

@@ -38,8 +38,17 @@ def reading_sentences(reading: ReadOptions) -> list[str]:
     return [f"In reading the data, we {joined(steps)}."] if steps else []
 
 
-def preparation_sentences(plan: Preparation, noun: str, imported: bool) -> list[str]:
-    """The filters, in the order in which they were applied. `noun` is what features are called."""
+def preparation_sentences(analysis: Analysis) -> list[str]:
+    """The filters, in the order in which they were applied: any in Python, and then the plan's."""
+    plan, table = analysis.plan, analysis.table
+    applied = [*table.recipe.in_python, plan.preparation]
+    steps = [step for one in applied for step in _preparation_steps(one, table.feature_noun)]
+    when = "To match the models" if plan.imported else "Before fitting"
+    return [f"{when}, we {joined(steps)}."] if steps else []
+
+
+def _preparation_steps(plan: Preparation, noun: str) -> list[str]:
+    """`noun` is what the features are called."""
     steps = [f"kept samples whose {c} was {' or '.join(values)}" for c, values in plan.keep.items()]
     chosen = [
         (plan.exclude, f"left out {', '.join(plan.exclude)}"),
@@ -52,9 +61,7 @@ def preparation_sentences(plan: Preparation, noun: str, imported: bool) -> list[
         (plan.top, f"kept the {plan.top or 0:,} most {plan.top_by} {noun}"),
         (plan.depth, f"scaled each sample to {plan.depth or 0:,} counts"),
     ]
-    steps += [words for wanted, words in chosen if wanted]
-    when = "To match the models" if imported else "Before fitting"
-    return [f"{when}, we {joined(steps)}."] if steps else []
+    return steps + [words for wanted, words in chosen if wanted]
 
 
 def share_sentences(analysis: Analysis) -> list[str]:

@@ -27,7 +27,7 @@ def save_analysis(
     Models from `fit_models` keep their settings, so the methods text describes their fit and the
     dashboard can add more Ks. Any other models, and a list that mixes settings, are saved as
     imported models. The file holds the counts and metadata, without empty samples. The methods
-    text starts from the table that you pass, so add any filters that you applied before.
+    text gives the steps of `prepare`. Add any changes that you made to the table in other ways.
 
     Parameters
     ----------

@@ -1,6 +1,7 @@
 """Prepare a table and set its column types, whatever kind of object it comes in."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from numbers import Real
 from typing import Annotated, TypeAlias
 
@@ -88,7 +89,10 @@ def prepare(
         "shares_of": shares_of,
     }
     steps = {name: value for name, value in given.items() if value != getattr(Preparation(), name)}
-    return _prepare.prepare(as_table(table), preparation, **steps)
+    chosen = replace(preparation or Preparation(), **steps)
+    prepared = _prepare.prepare(as_table(table), chosen)
+    recipe = replace(prepared.recipe, in_python=(*prepared.recipe.in_python, chosen))
+    return replace(prepared, recipe=recipe)
 
 
 @public

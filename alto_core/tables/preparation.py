@@ -67,6 +67,8 @@ class Preparation:
             raise InputError("The minimum depth must be a number from 0 up.")
         if not _within(self.min_prevalence, 0, 1):
             raise InputError("The minimum prevalence is a share of samples, from 0 to 1 (100%).")
+        for name in ("min_depth", "min_prevalence"):  # JSON cannot hold NumPy's numbers.
+            object.__setattr__(self, name, float(getattr(self, name)))
         for name, words in (("top", "The number of features to keep"), ("depth", "The depth")):
             if (value := getattr(self, name)) is not None:
                 if not _within(value, 2, 1e9) or value % 1:

@@ -12,6 +12,7 @@ from .labels import feature_labels, feature_noun
 from .lineage import rank_columns
 from .logarithms import LOGARITHMS, are_logarithms, sparse_rows
 from .matrices import all_whole, sums
+from .preparation import Preparation
 from .preview import Preview
 from .wording import listed
 
@@ -53,7 +54,8 @@ class Recipe:
     """What `prepare` did to a table that must be done to new samples too.
 
     `width` is the number of features before it. `left_out` holds feature IDs and taxa. `taxa` gives
-    the taxon at `rank` that each feature was collapsed into.
+    the taxon at `rank` that each feature was collapsed into. `in_python` lists the calls of
+    `alto.prepare`, which are in no plan, for the methods text.
     """
 
     width: int | None = None
@@ -61,6 +63,7 @@ class Recipe:
     rank: str | None = None
     taxa: dict[str, str] = field(default_factory=dict, repr=False)
     depth: int | None = None
+    in_python: tuple[Preparation, ...] = ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)

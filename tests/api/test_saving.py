@@ -8,6 +8,7 @@ import pytest
 import alto_core as alto
 from alto_core.analysis.analysis import Analysis
 from alto_core.analysis.methods import methods_paragraph
+from alto_core.tables.preparation import Preparation
 from tests.servers import ROOT
 
 
@@ -54,6 +55,21 @@ def test_an_opened_analysis_is_saved_again_with_its_metadata(study, models, tmp_
     analysis = saved(tmp_path, saved(tmp_path, models, study), None, name="Second")
     assert analysis.plan.name == "Second"
     pd.testing.assert_series_equal(analysis.table.metadata["Week"], study.metadata["Week"])
+
+
+def test_the_methods_text_gives_the_filters_that_were_applied_in_python(study, tmp_path):
+    table = alto.prepare(alto.prepare(study, min_prevalence=0.05), top=np.int64(10), depth=1e3)
+    table = alto.prepare(table, min_depth=np.float32(5))
+    analysis = saved(tmp_path, alto.fit_models(table, 2), table)
+    noun = table.feature_noun
+    words = (
+        f"Before fitting, we removed {noun} found in under 5% of samples, kept the 10 most "
+        f"abundant {noun}, scaled each sample to 1,000 counts"
+    )
+    assert words in methods_paragraph(analysis)
+    narrower = replace(analysis.plan, preparation=Preparation(top=5))
+    text = methods_paragraph(Analysis.create(analysis.source, narrower))
+    assert f"{words}, removed samples with a total under 5 and kept the 5 most abundant" in text
 
 
 def test_mistakes_write_nothing(study, models, tmp_path):
