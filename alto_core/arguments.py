@@ -14,6 +14,7 @@ from difflib import get_close_matches
 from functools import cache, wraps
 from itertools import islice
 from numbers import Integral, Real
+from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, ParamSpec, TypeVar, Union, get_args, get_origin
 
@@ -60,12 +61,26 @@ def public(function: Callable[Parameters, Result]) -> Callable[Parameters, Resul
                 f"{str(error).capitalize()}. Call {function.__name__}({usage})."
             ) from None
         for name, value in call.arguments.items():
-            if isinstance(value, Iterator):  # Checking its items would use it up.
-                call.arguments[name] = value = list(value)
+            call.arguments[name] = value = _converted(value, names[name].annotation)
             _check(name, value, names[name].annotation)
         return function(*call.args, **call.kwargs)
 
     return checked
+
+
+def _converted(value: Any, hint: Any) -> Any:
+    """The value as its annotated type, where it is only another way to write the same thing."""
+    wanted = (hint, *get_args(hint))
+    if isinstance(value, Iterator):  # Checking its items would use it up.
+        return list(value)
+    if isinstance(value, os.PathLike):
+        return Path(value)
+    # 1e4 is a natural way to write a depth, and a row of a DataFrame turns integers into floats.
+    if int in wanted and isinstance(value, float | np.floating) and value.is_integer():
+        return int(value)
+    if bool in wanted and isinstance(value, Integral) and value in (0, 1):
+        return bool(value)
+    return value
 
 
 def is_list(value: object) -> bool:
@@ -85,6 +100,7 @@ _BASIC_KINDS: dict[Any, Kind] = {
     int: Kind("a whole number", lambda value: isinstance(value, Integral) and not _is_bool(value)),
     float: Kind("a number", lambda value: isinstance(value, Real) and not _is_bool(value)),
     str: Kind("a string", lambda value: isinstance(value, str)),
+    Path: Kind("a Path", lambda value: isinstance(value, os.PathLike)),
     np.ndarray: Kind("an array", lambda value: isinstance(value, np.ndarray) or is_list(value)),
     Callable: Kind("a function", callable),
     Mapping: Kind("a dict", lambda value: isinstance(value, Mapping)),

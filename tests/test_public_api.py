@@ -5,8 +5,10 @@ import inspect
 import pickle
 import re
 from dataclasses import asdict
+from pathlib import PurePath
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpydoc.validate import validate
 
@@ -23,6 +25,7 @@ FUNCTIONS = {
     for name, one in things.items()
     if inspect.isfunction(one)
 }
+DOCUMENTED = FUNCTIONS | {"LDA": alto.LDA}
 every_function = pytest.mark.parametrize("function", FUNCTIONS.values(), ids=FUNCTIONS)
 # The summary starts on the line of the quotes. "See Also" and a longer summary are optional.
 NOT_REQUIRED = {"GL01", "SA01", "ES01"}
@@ -42,7 +45,7 @@ def models(table):
     return alto.fit_models(table, range(1, 4))
 
 
-@every_function
+@pytest.mark.parametrize("function", DOCUMENTED.values(), ids=DOCUMENTED)
 def test_a_docstring_is_valid_and_gives_the_true_defaults(function):
     errors = validate(f"{function.__module__}.{function.__name__}")["errors"]
     assert [error for error in errors if error[0] not in NOT_REQUIRED] == []
@@ -55,7 +58,7 @@ def test_a_docstring_is_valid_and_gives_the_true_defaults(function):
     [
         # The example of explore starts a server.
         pytest.param(one, id=name, marks=pytest.mark.slow if name == "explore" else ())
-        for name, one in FUNCTIONS.items()
+        for name, one in DOCUMENTED.items()
     ],
 )
 def test_an_example_runs_as_printed(function, tmp_path, monkeypatch):
@@ -125,12 +128,32 @@ def test_a_mistake_says_what_to_change(call, message, table, models):
     assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
 
 
+def test_k_is_not_suggested_from_the_table_as_it_was_before_a_filter(table):
+    with pytest.raises(alto.InputError, match="Pass the table that they were fitted to"):
+        alto.suggest_k(table, alto.fit_models(alto.prepare(table, top=10), [1, 2]))
+
+
 def test_numpy_values_generators_and_nested_lists_are_accepted(table, models):
     counts = table.counts.toarray().tolist()
     fitted = alto.fit_models(counts, np.arange(1, 3), seed=np.int64(0))
     np.testing.assert_allclose(fitted[1].beta, models[1].beta)
     assert len(alto.align_topics(model for model in models).models) == 3
     assert set(alto.prepare(table, depth=1e3, exclude="Taxon 1").depths) == {1000}
+
+
+def test_other_ways_to_write_a_number_a_switch_or_a_path_are_accepted(table, models, tmp_path):
+    key = alto.figures.topic_key(alto.align_topics(models))
+    features = alto.top_features(models[1], np.float64(2))
+    assert len(features) == 4
+    assert alto.figures.topic_bars(features, key, width=500.0) == alto.figures.topic_bars(
+        features, key, width=500
+    )
+    scaled = alto.embed(table, scale=True).coordinates
+    np.testing.assert_array_equal(alto.embed(table, scale=1).coordinates, scaled)
+    numbered = pd.DataFrame(table.counts.toarray())
+    assert "3" not in alto.prepare(numbered, exclude=3).features
+    alto.save_analysis(models, PurePath(tmp_path, "a.alto"), table=table)
+    assert alto.open_analysis(PurePath(tmp_path, "a.alto")).plan.ks == (1, 2, 3)
 
 
 def test_the_reference_page_is_current():

@@ -37,6 +37,15 @@ def rows_in_use(models: tuple[TopicModel, ...]) -> np.ndarray:
     return used
 
 
+def wrong_table(model: TopicModel, shape: tuple[int, int]) -> InputError:
+    """The error for a table whose `shape` shows that the model was not fitted to it."""
+    return InputError(
+        f"The models have {len(model.gamma):,} samples and {model.beta.shape[1]:,} features, and "
+        f"the table has {shape[0]:,} and {shape[1]:,}. Pass the table that they were fitted to, "
+        "after any filters and with samples in rows."
+    )
+
+
 def _sizes(model: TopicModel) -> dict[str, int]:
     return {"samples": len(model.gamma), "features": model.beta.shape[1]}
 

@@ -135,7 +135,10 @@ class Analysis(Printable):
         return {"subject": name, "subjects": self.cached(_subjects_digest, self.table, name)}
 
     def model(self, name: str) -> TopicModel:
-        return next(model for model in self.models if model.name == name)
+        models = {model.name: model for model in self.models}
+        if name not in models:
+            raise InputError(f"No model is named {name!r}. Choose from {', '.join(models)}.")
+        return models[name]
 
     def alignment(self, method: str | None = None) -> Alignment:
         """Align the models with `method`, which defaults to the plan's weight method."""

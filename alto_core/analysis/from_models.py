@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..alignment.matching import match_models
+from ..alignment.matching import match_models, wrong_table
 from ..errors import InputError
 from ..models.ensemble import Fitter, draws, model_name
 from ..models.held import fitted_part
@@ -48,10 +48,13 @@ def analysis_from_models(table: CountTable, models: Iterable[TopicModel], name: 
 def _in_table_order(table: CountTable, models: Iterable[TopicModel]) -> list[TopicModel]:
     """The models, with the table's sample and feature IDs in the table's order."""
     n, v = table.counts.shape
+    matching = match_models(models)
+    if (len(matching[0].gamma), matching[0].beta.shape[1]) != (n, v):
+        raise wrong_table(matching[0], (n, v))
     axes = TopicModel(
         "table", np.ones((n, 1)), np.full((1, v), 1 / v), table.samples, table.features
     )
-    _, *matched = match_models([axes, *match_models(models)])
+    _, *matched = match_models([axes, *matching])
     return [replace(model, samples=table.samples, features=table.features) for model in matched]
 
 

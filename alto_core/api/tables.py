@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from numbers import Real
-from typing import Annotated, TypeAlias
+from typing import Annotated, Any
 
-from ..arguments import Kind, OneOf, public
+from ..arguments import OneOf, public
 from ..readers.objects import Names, TableLike, as_table
 from ..tables import prepare as _prepare
 from ..tables import retype
@@ -16,8 +15,6 @@ from ..tables.preparation import RANKINGS, SHARES_OF, Preparation
 from ..tables.table import CountTable
 
 _TYPES = (*TYPES, *(f"date-{order}" for order in ORDERS))
-# 1e4 is a natural way to write a depth. `Preparation` refuses a fraction.
-Whole: TypeAlias = Annotated[int, Kind("a whole number", lambda value: isinstance(value, Real))]
 
 
 @public
@@ -30,9 +27,9 @@ def prepare(
     rank: str | None = Preparation.rank,
     min_depth: float = Preparation.min_depth,
     min_prevalence: float = Preparation.min_prevalence,
-    top: Whole | None = Preparation.top,
+    top: int | None = Preparation.top,
     top_by: Annotated[str, OneOf(RANKINGS)] = Preparation.top_by,
-    depth: Whole | None = Preparation.depth,
+    depth: int | None = Preparation.depth,
     shares_of: Annotated[str, OneOf(SHARES_OF)] = Preparation.shares_of,
 ) -> CountTable:
     """Filter, collapse and scale a table.
@@ -77,7 +74,7 @@ def prepare(
     >>> alto.prepare(table, min_prevalence=0.05, top=10).counts.shape
     (40, 10)
     """
-    given = {
+    given: dict[str, Any] = {
         "keep": keep or {},
         "exclude": as_names(exclude),
         "rank": rank,

@@ -17,7 +17,7 @@ from ..models.ensemble import check_ks, fit_models
 from ..models.heldout import HeldOut, score_table
 from ..models.model import TopicModel
 from ..models.settings import LOSSES, MODELS, FitSettings, as_hold
-from ..readers.objects import TableLike, as_table
+from ..readers.objects import Names, TableLike, as_table
 from ..tables.wording import counted, joined
 from .cohorts import (
     Cohort,
@@ -125,7 +125,7 @@ def replicate(
     subject: str | None = None,
     ks: Iterable[int] | int | None = None,
     k: int | None = None,
-    names: Sequence[str] = ("A", "B"),
+    names: Names = ("A", "B"),
     model: Annotated[str, OneOf(MODELS)] = FitSettings.model,
     gamma_prior: float = FitSettings.gamma_prior,
     beta_prior: float = FitSettings.beta_prior,

@@ -8,9 +8,8 @@ import pandas as pd
 
 from ..alignment.align import align_topics
 from ..alignment.choice import COMPARED, Choice, choose
-from ..alignment.matching import match_models
+from ..alignment.matching import match_models, wrong_table
 from ..arguments import OneOf, public
-from ..errors import InputError
 from ..models.heldout import score_table
 from ..models.model import TopicModel
 from ..models.settings import LOSSES, MODELS, FitSettings
@@ -103,9 +102,7 @@ def overridden(settings: FitSettings, **changes: Any) -> FitSettings:
 def _check_source(table: CountTable, model: TopicModel) -> None:
     shape = len(model.gamma), model.beta.shape[1]
     named = model.samples is not None and pd.Index(model.samples).isin(table.samples).all()
-    if shape != table.counts.shape and not named:
-        raise InputError(
-            f"The models have {shape[0]:,} samples and {shape[1]:,} features, and the table has "
-            f"{len(table.samples):,} and {len(table.features):,}. Pass the table that they were "
-            "fitted to, with samples in rows."
-        )
+    # K is scored on the table, so one from before a filter would give the K of other data.
+    is_larger = (table.depths > 0).sum() > shape[0] or (table.totals > 0).sum() > shape[1]
+    if shape != table.counts.shape and (not named or (model.fitted_to and is_larger)):
+        raise wrong_table(model, table.counts.shape)

@@ -10,6 +10,7 @@ import pandas as pd
 from ..display import Details, Printable
 from ..errors import InputError
 from ..tables.table import Recipe
+from ..tables.wording import counted
 from .settings import FitSettings
 
 # Wide enough for tables that were rounded when they were saved.
@@ -94,7 +95,8 @@ class TopicModel(Printable):
     def _headline(self) -> str:
         k, v = self.beta.shape
         held = f" ({len(self.held)} held)" if self.held else ""
-        return f"{self.name}, {len(self.gamma):,} samples × {k} topics{held} × {v:,} features"
+        topics = counted(k, "topic")
+        return f"{self.name}, {len(self.gamma):,} samples × {topics}{held} × {v:,} features"
 
     def _details(self) -> Details:
         leading = np.argsort(-self.beta, axis=1, kind="stable")[:, :3]

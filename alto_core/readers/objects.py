@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Integral
 from typing import Annotated, Any, Protocol, TypeAlias
 
 import numpy as np
@@ -45,7 +46,7 @@ TableLike: TypeAlias = Annotated[
 ]
 Names: TypeAlias = Annotated[
     Sequence[str],
-    Kind("a name or a list of names", lambda value: isinstance(value, str) or is_list(value)),
+    Kind("a name or a list of names", lambda v: isinstance(v, str | Integral) or is_list(v)),
 ]
 
 

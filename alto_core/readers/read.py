@@ -150,6 +150,11 @@ def _find_items(
             raise InputError(f"The role of {name} must be one of {listed(FILE_ROLES)}.")
     ignored = {name: role for name, role in roles.items() if role == "ignored"}
     wanted = [path for path in paths if path.name not in ignored]
+    if saved := [path.name for path in wanted if path.suffix.lower() == ".alto"]:
+        raise InputError(
+            f"{saved[0]} is a saved analysis, not a table. Open it on its own, or in Python with "
+            "open_analysis."
+        ).about(saved[0])
     items, helpers = find_items(wanted, unpacker)
     names = dict.fromkeys([*(path.name for path in paths), *(item.file for item in items)])
     if unknown := [name for name in roles if name not in names]:

@@ -95,7 +95,7 @@ def as_ids(values: Iterable[Any]) -> pd.Index:
 
 def as_names(names: Sequence[str]) -> tuple[str, ...]:
     """The value of an option that takes one name or several, as a tuple."""
-    return (names,) if isinstance(names, str) else tuple(map(str, names))
+    return tuple(map(str, [names] if np.isscalar(names) else names))
 
 
 def numbered(noun: str, count: int) -> pd.Index:

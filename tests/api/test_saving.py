@@ -72,11 +72,22 @@ def test_the_methods_text_gives_the_filters_that_were_applied_in_python(study, t
     assert f"{words}, removed samples with a total under 5 and kept the 5 most abundant" in text
 
 
+def test_an_unknown_model_is_refused_with_the_names_of_the_others(study, models, tmp_path):
+    with pytest.raises(alto.InputError, match="Choose from K1, K2, K3"):
+        saved(tmp_path, models, study).model("K9")
+
+
+def test_reading_a_saved_analysis_as_a_table_points_to_open_analysis(study, models, tmp_path):
+    saved(tmp_path, models, study)
+    with pytest.raises(alto.InputError, match="open_analysis"):
+        alto.read_counts(tmp_path / "gut.alto")
+
+
 def test_mistakes_write_nothing(study, models, tmp_path):
     for file, table, words in [
         ("a.alto", None, "table=table"),
         ("a.alto", replace(study, counts=study.counts * 2), "other counts"),
-        ("a.alto", alto.prepare(study, top=10), "features"),
+        ("a.alto", alto.prepare(study, top=10), "after any filters"),
         ("counts.csv", study, "ends in .alto"),
         ("missing/a.alto", study, "Cannot write"),
     ]:
