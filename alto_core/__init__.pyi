@@ -1,6 +1,7 @@
 from . import figures as figures
 from .alignment.align import Alignment as Alignment
 from .alignment.align import align_topics as align_topics
+from .analysis.annotated import annotate as annotate
 from .analysis.archive import open_analysis as open_analysis
 from .api.explore import explore as explore
 from .api.saving import save_analysis as save_analysis

@@ -12,6 +12,14 @@ alto.on("change", "[data-field]", (label, event) => {
   alto.changeView([...also, [label.dataset.field, event.target.value]]);
 });
 
+// A table can have tens of thousands of features, so only those that match what is typed are fetched.
+alto.on("input", "[data-field] input[list]", async (box) => {
+  const typed = box.value;
+  const response = await alto.api(`analyses/${alto.handle}/features?${new URLSearchParams({ typed })}`).catch(() => null);
+  const names = await response?.json();
+  if (names && box.value === typed) box.list?.replaceChildren(...names.map((name) => new Option(name)));
+});
+
 // Before the browser paints, give each <select> its options and each file input an accessible name.
 const filled = new WeakMap();
 new MutationObserver(() => {

@@ -12,6 +12,7 @@ from plotly.io.json import to_json_plotly
 
 from alto_core.analysis import methods
 from alto_core.analysis.analysis import Analysis
+from alto_core.analysis.annotated import write_h5ad
 from alto_core.analysis.archive import write_analysis
 from alto_core.analysis.export import csv_bytes, file_stem, write_tables
 from alto_core.analysis.methods_statistics import associations_paragraph
@@ -46,6 +47,7 @@ def menu() -> ui.Node:
             ui.action(words, "ask-methods", style="", data_dialog="methods"),
             item("Report", "One interactive HTML file that works offline", "report.html"),
             item("Tables", "Models, weights, tests and scores, as CSV", "tables.zip"),
+            item("AnnData", "The counts and the model on screen, for Scanpy", "topics.h5ad"),
             item("Analysis file", "A .alto file that reopens the whole analysis", "analysis.alto"),
             html.Small("Each chart has its own button for SVG, PNG and CSV."),
         ],
@@ -130,6 +132,14 @@ def register(app: Dash, store: Store, api: Blueprint) -> None:
             analysis.plan.name, "-tables.zip", lambda file: write_tables(analysis, file)
         )
 
+    @api.get("/analyses/<handle>/topics.h5ad")
+    @access.public
+    def annotated(handle: str) -> Response:
+        scene = scene_for(handle, request.args)
+        analysis, model = scene.analysis, scene.model.name
+        name = f"{analysis.plan.name}-{model}"
+        return _download(name, ".h5ad", lambda file: write_h5ad(analysis, model, file))
+
     @api.get("/analyses/<handle>/report.html")
     @access.public
     def html_report(handle: str) -> Response:
@@ -166,6 +176,10 @@ def register(app: Dash, store: Store, api: Blueprint) -> None:
 def _map_paragraph(scene: Scene) -> str:
     """The methods text for the map on screen, or "" if that map is not computed yet."""
     with suppress(Pending, InputError):
+        if map_options.given(scene):
+            layout = map_options.layout(scene)
+            across, up = map_options.axes(scene, layout)
+            return methods.given_map_paragraph(layout.axes[across], layout.axes[up])
         model = scene.model if map_options.model_name(scene) else None
         return methods.map_paragraph(map_options.settings(scene), map_options.layout(scene), model)
     return ""

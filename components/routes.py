@@ -10,6 +10,7 @@ from alto_core.analysis.extension import extension_note
 from alto_core.analysis.files import digest
 from alto_core.analysis.task import Pending
 from alto_core.errors import InputError
+from alto_core.insight.abundance import search_features
 from alto_core.storage.drafts import receive
 from alto_core.storage.store import NotFound, Store
 from alto_core.storage.worker import explain
@@ -18,6 +19,7 @@ from . import exports
 from .server import access
 
 _MAX_REQUEST_BYTES = 16 * 2**20
+_SUGGESTIONS = 20
 
 
 def register(app: Dash, store: Store) -> None:
@@ -59,6 +61,13 @@ def register(app: Dash, store: Store) -> None:
             "jobs": {job.id: store.queue.status(job) for job in jobs},
             "wake": queue_names,
         }
+
+    @api.get("/analyses/<handle>/features")
+    @access.public
+    def features(handle: str) -> list[str]:
+        table = store.open(access.record(store, handle)).table
+        found = search_features(table, request.args.get("typed", ""), _SUGGESTIONS)
+        return table.labels[found].tolist()
 
     @api.get("/health")
     @access.public

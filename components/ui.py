@@ -106,6 +106,14 @@ def entry(label: str, field: str, value: Any, kind: str, also: str = "", **limit
     return html.Label([html.Span(label), box], className=f"control {kind}", **data)
 
 
+def feature_search(label: str, field: str, value: str) -> Node:
+    """A search box for one feature. `assets/controls.js` fetches suggestions as the user types."""
+    id = f"{field}-names"
+    box = entry(label, field, value, "search", list=id, placeholder="Type a name")
+    box.children.append(html.Datalist(id=id))
+    return box
+
+
 def menu(label: Node, items: Sequence[Node], style: str = "button") -> Node:
     return html.Details([html.Summary(label, className=style), html.Div(items)], className="menu")
 

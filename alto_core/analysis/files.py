@@ -28,7 +28,7 @@ def atomic(path: Path) -> Iterator[IO[bytes]]:
     """Open a temporary file, which replaces `path` only once it is complete and on disk."""
     handle, partial = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=".partial")
     try:
-        with os.fdopen(handle, "wb") as file:
+        with os.fdopen(handle, "w+b") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -93,6 +93,7 @@ class _TableText(msgspec.Struct):
     reading: Reading | None
     recipe: Recipe = msgspec.field(default_factory=Recipe)
     has_types: bool = False
+    embeddings: tuple[str, ...] = ()
 
 
 def pack_table(table: CountTable, *, with_sheet: bool = False) -> Members:
@@ -110,6 +111,7 @@ def pack_table(table: CountTable, *, with_sheet: bool = False) -> Members:
         reading,
         table.recipe,
         has_types=True,
+        embeddings=tuple(table.embeddings),
     )
     members: Members = {"table.json": msgspec.json.encode(text)}
     for part in ("data", "indices", "indptr"):
@@ -119,6 +121,8 @@ def pack_table(table: CountTable, *, with_sheet: bool = False) -> Members:
     for part in ("metadata", "taxonomy"):
         if (frame := getattr(table, part)) is not None and frame.shape[1]:
             members[f"{part}.parquet"] = frame.to_parquet(index=False)
+    for i, frame in enumerate(table.embeddings.values()):
+        members[f"embedding-{i}.parquet"] = frame.reindex(table.samples).to_parquet(index=False)
     if table.metadata is not None and table.metadata_text is not None:
         # Keep only these samples' cells, so that text from filtered-out samples is never exported.
         cells = {
@@ -152,5 +156,9 @@ def unpack_table(members: Members) -> CountTable:
         recipe=text.recipe,
         metadata_text=frame("metadata_text.parquet", samples),
         kept_shares=kept,
+        embeddings={
+            name: pd.read_parquet(io.BytesIO(members[f"embedding-{i}.parquet"])).set_axis(samples)
+            for i, name in enumerate(text.embeddings)
+        },
     )
     return table if text.has_types else guess_text_columns(table)

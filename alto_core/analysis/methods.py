@@ -93,6 +93,14 @@ def map_paragraph(settings: MapSettings, layout: Layout, model: TopicModel | Non
     return " ".join([f"{words} ({rest}).", *layout.notes])
 
 
+def given_map_paragraph(across: str, up: str) -> str:
+    """How the samples were drawn on a map that came with the table."""
+    return (
+        f"Samples were drawn at the coordinates “{across}” and “{up}”, which came with the data "
+        "[state how they were obtained]."
+    )
+
+
 def stability_paragraph(analysis: Analysis) -> str:
     """How stability was measured, or "" if it was not."""
     with suppress(InputError):

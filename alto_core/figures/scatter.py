@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from ..arguments import public
+from ..errors import InputError
 from ..maps.layout import Layout
 from ..tables.column_types import to_days, value_text
 from .arrows import loading_arrows
@@ -80,7 +81,10 @@ def sample_map(
     >>> figure = alto.figures.sample_map(alto.embed(table), table.metadata["Main community"])
     """
     places = layout.coordinates[:, list(axes)]
-    rows = thinned(len(color), MAX_POINTS)
+    placed = np.flatnonzero(np.isfinite(places).all(axis=1))
+    if not len(placed):
+        raise InputError("No sample has a value on both axes. Choose other axes.")
+    rows = placed[thinned(len(placed), MAX_POINTS)]
     points, ids = places[rows].astype(np.float32), color.index[rows].tolist()
     names = np.array([text(name) for name in ids], object)
     links = np.array([link(sample=name) for name in ids], object)
@@ -121,7 +125,7 @@ def sample_map(
         traces = [part for trace in traces for part in _painted(trace)]
     if sample in color.index:
         traces.append(_ring(places[color.index == sample], kind, size))
-    bounds, arrows = _bounds(places, layout.loadings is not None), []
+    bounds, arrows = _bounds(places[placed], layout.loadings is not None), []
     if features is not None and layout.loadings is not None:
         room = (width - (min(250, 0.42 * width) if beside else 40), _LEAST_HEIGHT)
         arrows = loading_arrows(layout.loadings[:, list(axes)], features, bounds, room)
@@ -238,7 +242,7 @@ def _categories(
 def _axis(layout: Layout, index: int, span: np.ndarray) -> dict[str, object]:
     share = "" if layout.explained is None else f" ({layout.explained[index]:.0%})"
     return {
-        "title": {"text": layout.axes[index] + share},
+        "title": {"text": text(layout.axes[index]) + share},
         "range": span.tolist(),
         "autorangeoptions": {"minallowed": float(span[0]), "maxallowed": float(span[1])},
         "showticklabels": False,

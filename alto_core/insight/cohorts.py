@@ -131,6 +131,7 @@ def halve_table(table: CountTable, subject: str) -> CohortPair:
 def _part(table: CountTable, name: str, rows: np.ndarray) -> Cohort:
     metadata = take_rows(table.metadata, rows)
     part = replace(table, counts=table.counts[rows], samples=table.samples[rows], metadata=metadata)
+    part = replace(part, embeddings={})
     # Namesakes are numbered by size, and must keep the numbers they have in the whole table.
     vars(part)["labels"] = table.labels
     return Cohort(name, part, np.arange(len(table.features)))

@@ -12,7 +12,9 @@ Progress = Callable[[float], object]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Layout(Printable):
-    """`coordinates` is samples × axes: finite, with at least two axes, which `axes` names.
+    """`coordinates` is samples × axes: at least two axes, which `axes` names.
+
+    They are finite, except that a map that came with the table has NaN for a sample with no place.
 
     The linear methods also give `explained`, each axis's share of the variance, and `loadings`,
     features × axes. `notes` has a sentence for each adjustment, such as a setting that was lowered

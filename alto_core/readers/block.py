@@ -1,7 +1,7 @@
 """The `Block` that every format is read into, and the checks that make it a CountTable."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -48,7 +48,7 @@ class Block:
     with them by position. `samples_in` is set if the format fixes the orientation, or once a layout
     has been applied, which also gives the block its preview, `sheet`. `part` is the one of the
     file's `parts` that was read. `moved` names the lines that might have been counts but were taken
-    as metadata or taxonomy.
+    as metadata or taxonomy. `embeddings` are frames of coordinates, by sample ID.
     """
 
     values: Any
@@ -64,6 +64,7 @@ class Block:
     moved: tuple[str, ...] = ()
     can_flip: bool = False
     sheet: Preview | None = None
+    embeddings: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         limits.check_shape(self.values.shape, self.values.nnz)
@@ -137,6 +138,7 @@ def table_fields(block: Block) -> dict[str, Any]:
     if LOGARITHMS not in notes and are_logarithms(sparse_rows(counts.data, counts.indptr)):
         notes.append(LOGARITHMS)
     typed = type_metadata(block.row_data, samples)
+    embeddings = {name: frame.reindex(samples) for name, frame in block.embeddings.items()}
     return {
         "counts": counts,
         "samples": samples,
@@ -145,6 +147,7 @@ def table_fields(block: Block) -> dict[str, Any]:
         "taxonomy": with_ranks(tidy(block.column_data, features), features),
         "notes": (*notes, *gene_date_notes(features), *typed.notes),
         "metadata_text": typed.text,
+        "embeddings": {name: f for name, f in embeddings.items() if f.notna().any(axis=None)},
     }
 
 

@@ -30,6 +30,8 @@ class AnnDataLike(Protocol):
     obs: Any
     layers: Any
 
+    def __getattr__(self, name: str) -> Any: ...
+
 
 def is_table(value: object) -> bool:
     """Whether `as_table` takes this sort of object."""

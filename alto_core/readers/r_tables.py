@@ -16,7 +16,7 @@ from ..tables.metadata.frames import text_frame
 from .block import Block, Request
 from .formats.cells import from_frame
 from .formats.containers import WHOLE, Layer, read_container
-from .formats.r_containers import find_layers
+from .formats.r_containers import find_embeddings, find_layers
 from .formats.r_objects import Value, read_r
 from .formats.r_values import is_matrix, shape_of, to_block, to_frame
 from .items import Item, from_cells
@@ -38,7 +38,7 @@ def _walk(name: str, value: Value, siblings: list[Value], depth: int) -> Iterato
             if (frame := to_frame(value[slot])) is not None:
                 yield Item(f"{name}@{slot}", frame=partial(text_frame, frame), role=role, of=name)
     elif (layers := find_layers(value)) is not None:
-        yield _container(name, layers)
+        yield _container(name, value, layers)
         if (cells := to_frame(value["meta.data"])) is not None:
             read = partial(text_frame, cells)
             yield Item(f"{name}@meta.data", frame=read, role="metadata", of=name)
@@ -55,11 +55,14 @@ def _walk(name: str, value: Value, siblings: list[Value], depth: int) -> Iterato
             yield from _walk(_within(name, key), element, list(elements.values()), depth + 1)
 
 
-def _container(name: str, layers: list[Layer]) -> Item:
+def _container(name: str, value: Value, layers: list[Layer]) -> Item:
+    def read(request: Request) -> Block:
+        return replace(read_container(layers, request.part), embeddings=find_embeddings(value))
+
     strength = 2 if any(layer.content == WHOLE for layer in layers) else 1
     # A container claims 100 count columns, as a long table does, so that `pick` never takes it for
     # a single sample or for metadata.
-    return Item(name, lambda request: read_container(layers, request.part), None, strength, 100)
+    return Item(name, read, None, strength, 100)
 
 
 def _within(name: str, key: str) -> str:

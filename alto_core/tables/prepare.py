@@ -166,6 +166,7 @@ def keep_samples(table: CountTable, kept: np.ndarray, why: str) -> CountTable:
         counts=table.counts[kept],
         samples=table.samples[kept],
         metadata=metadata,
+        embeddings={name: frame[kept] for name, frame in table.embeddings.items()},
         notes=notes,
     )
 

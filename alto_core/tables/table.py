@@ -75,6 +75,8 @@ class CountTable(Printable):
     order. `notes` lists what was set aside, merged or repaired, a sentence each. `metadata_text`
     keeps, by sample ID, the cells of metadata columns as they were written, for `set_types`.
     If features were left out by name, `kept_shares` has, by sample ID, the share that was not.
+    `embeddings` holds the maps that came with the file, such as "X_umap": each is a frame of
+    coordinates by sample ID, with NaN for a sample that has no place.
     """
 
     counts: sparse.csr_array
@@ -87,6 +89,7 @@ class CountTable(Printable):
     recipe: Recipe = field(default_factory=Recipe)
     metadata_text: pd.DataFrame | None = None
     kept_shares: pd.Series | None = None
+    embeddings: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     @cached_property
     def coverage(self) -> np.ndarray | None:
@@ -150,6 +153,7 @@ class CountTable(Printable):
             "Features": listed(self.labels),
             "Metadata": "" if self.metadata is None else listed(self.metadata.columns),
             "Taxonomy": "" if self.taxonomy is None else listed(self.taxonomy.columns),
+            "Embeddings": listed(self.embeddings),
             "Notes": " ".join(self.notes),
         }
         return Details(facts)

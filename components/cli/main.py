@@ -15,7 +15,7 @@ from .fitting import fit
 from .importing import import_
 from .options import FILE, checked_ending, input_files, plan_options
 from .project import project
-from .saved import open_corrected
+from .saved import models_named, open_corrected
 from .simulate import simulate
 from .tables import describe, read
 
@@ -115,18 +115,34 @@ def inspect(**options: Any) -> None:
 @click.option(
     "--out",
     required=True,
-    type=click.Path(file_okay=False, path_type=Path),
-    help="The folder to write to.",
+    type=click.Path(path_type=Path),
+    help="The folder to write to, or a new .h5ad file for Scanpy.",
 )
+@click.option("--model", metavar="NAME", help="The model for an .h5ad file, such as K7 or 7.")
 @plan_options(Step.COLUMNS, Step.RESULTS, show_defaults=False)
-def export(file: Path, out: Path, **options: Any) -> None:
+def export(file: Path, out: Path, model: str | None, **options: Any) -> None:
     """Write the models, weights, tests and scores of a .alto FILE as CSV.
+
+    An --out that ends in .h5ad gets the fitted counts and one model's topics, as AnnData.
 
     FILE supplies every option that you leave out, and is not changed.
     """
+    from alto_core.analysis.annotated import write_h5ad
     from alto_core.analysis.export import csv_bytes, result_tables
+    from alto_core.analysis.files import atomic
 
     analysis = open_corrected(file, options)
+    if out.suffix.lower() == ".h5ad":
+        # The user's own data is often an .h5ad too, and holds more than this file would.
+        if out.exists():
+            raise InputError(f"{out.name} exists already. Delete it, or give --out another name.")
+        (name,) = models_named(analysis, model, only_one=True)
+        with atomic(checked_ending(out, ".h5ad")) as written:
+            write_h5ad(analysis, name, written)
+        click.echo(f"Saved {out}, with the topics of {name}.")
+        return
+    if model:
+        raise InputError("--model is for an .h5ad file. A folder gets every model.")
     out.mkdir(parents=True, exist_ok=True)
     for name, frame in result_tables(analysis):
         (out / name).write_bytes(csv_bytes(frame))

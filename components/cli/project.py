@@ -10,6 +10,7 @@ from alto_core.errors import InputError
 from alto_core.options import Step
 
 from .options import FILE, applied, checked_ending, input_files, plan_options
+from .saved import models_named
 from .tables import describe
 
 
@@ -40,10 +41,7 @@ def project(
     }:
         raise InputError(f"--out would overwrite {out.name}. Choose another name.")
     analysis = open_analysis(study)
-    known = [each.name for each in analysis.models]
-    names = [name for name in known if model is None or name in (model, f"K{model}")]
-    if not names or (out.suffix.lower() == ".csv" and len(names) > 1):
-        raise InputError(f"Choose one of {', '.join(known)} with --model.")
+    names = models_named(analysis, model, only_one=out.suffix.lower() == ".csv")
     reading = asdict(applied(Plan(), options, Step.READING).reading)
     companions = {role: options[role] for role in ("metadata", "taxonomy")}
     table = read_new(list(files), analysis, **companions, **reading)

@@ -56,6 +56,15 @@ def with_result_options(analysis: "Analysis", options: dict[str, Any]) -> "Analy
     return replace(analysis, plan=replace(plan, name=plan.name or old.name))
 
 
+def models_named(analysis: "Analysis", typed: str | None, *, only_one: bool) -> list[str]:
+    """The model that --model names, as K7 or 7, or every model if it was left out."""
+    known = [model.name for model in analysis.models]
+    names = [name for name in known if typed is None or name in (typed, f"K{typed}")]
+    if not names or (only_one and len(names) > 1):
+        raise InputError(f"Choose one of {', '.join(known)} with --model.")
+    return names
+
+
 def check_overwrite(saved: "Analysis", analysis: "Analysis", path: Path, out: Path) -> None:
     """Refuse to overwrite a file if that would lose models that only an earlier solver can fit."""
     from alto_core.analysis.solvers import fitted_earlier

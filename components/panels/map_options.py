@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from alto_core.analysis.tasks import map as map_task
 from alto_core.errors import InputError
+from alto_core.maps.given import COLUMNS, given_maps
 from alto_core.maps.layout import Layout
 from alto_core.maps.settings import METHODS, METRICS, TRANSFORMS, MapSettings
 
@@ -16,6 +17,8 @@ from ..screen.view import names, parse
 
 # The URL's `method` is the weight method, so the map's is `map`.
 _FIELDS = {"map" if name == "method" else name: name for name in names(MapSettings)}
+# Marks a map that came with the table, among the methods.
+_GIVEN = "given:"
 _NO_TRANSFORM = "none"
 _YES_NO = {True: "Yes", False: "No"}
 
@@ -61,12 +64,44 @@ def settings(scene: Scene) -> MapSettings:
     return chosen
 
 
+def given(scene: Scene) -> str | None:
+    """The name of the chosen map, if it is one that came with the table."""
+    asked = scene.query.get("map", "")
+    name = asked.removeprefix(_GIVEN)
+    return name if name != asked and name in _given_maps(scene) else None
+
+
+def _given_maps(scene: Scene) -> dict[str, Layout]:
+    return scene.analysis.cached(given_maps, scene.analysis.table)
+
+
+def kinds(scene: Scene) -> tuple[dict[str, str], str]:
+    """The methods and the table's own maps, and the current choice."""
+    menu = dict(METHODS)
+    for name in _given_maps(scene):
+        title = "Two metadata columns" if name == COLUMNS else f"File’s {name.removeprefix('X_')}"
+        menu[_GIVEN + name] = title
+    chosen = given(scene)
+    return menu, _GIVEN + chosen if chosen else settings(scene).method
+
+
+def shortcuts(scene: Scene) -> ui.Node:
+    """Buttons for PCA, UMAP, and the chosen map or else the table's first."""
+    menu, chosen = kinds(scene)
+    own = [kind for kind in menu if kind not in (*METHODS, _GIVEN + COLUMNS)]
+    shown = ["pca", "umap", *(own[:1] if chosen in ("pca", "umap") else [chosen])]
+    return ui.segmented("Kind of map", "map", {kind: menu[kind] for kind in shown}, chosen)
+
+
 def model_name(scene: Scene) -> str | None:
     """The model whose memberships are mapped, or None for the counts."""
-    return scene.model.name if scene.options(Options).map_of == "memberships" else None
+    is_of_model = scene.options(Options).map_of == "memberships" and not given(scene)
+    return scene.model.name if is_of_model else None
 
 
 def layout(scene: Scene) -> Layout:
+    if name := given(scene):
+        return _given_maps(scene)[name]
     return map_task.layout(scene.analysis, settings(scene), model_name(scene))
 
 
@@ -81,22 +116,22 @@ def menu(scene: Scene, found: Layout | None) -> ui.Node:
     """The Options menu for the chosen method. `found` is the map, or None until it is computed."""
     chosen, options = settings(scene), scene.options(Options)
     sources = {"counts": "Counts", "memberships": f"{scene.model.name} memberships"}
-    items = [
-        ui.select("Method", "map", METHODS, chosen.method),
-        ui.select("Map of", "map_of", sources, options.map_of),
-    ]
-    relevant = chosen.relevant()
+    items = [ui.select("Method", "map", *kinds(scene))]
+    if not given(scene):
+        items.append(ui.select("Map of", "map_of", sources, options.map_of))
+    relevant = {} if given(scene) else chosen.relevant()
     for name, (label, choices) in _MENUS.items():
         if name in relevant:
             unset = _NO_TRANSFORM if name == "transform" else ""
             value = unset if relevant[name] is None else relevant[name]
             offered = choices if value in choices else {**choices, value: str(value)}
             items.append(ui.select(label, name, offered, value))
-    if found is not None and found.loadings is not None:
+    if found is not None and (found.loadings is not None or len(found.axes) > 2):
         numbered, (x, y) = dict(enumerate(found.axes, 1)), axes(scene, found)
         items += [
             ui.select("Across", "map_x", numbered, x + 1, map_y=y + 1),
             ui.select("Up", "map_y", numbered, y + 1, map_x=x + 1),
-            ui.select("Loading arrows", "arrows", _YES_NO, options.arrows),
         ]
+        if found.loadings is not None:
+            items.append(ui.select("Loading arrows", "arrows", _YES_NO, options.arrows))
     return ui.options(items)

@@ -1,9 +1,9 @@
 """The samples on a map, and the lasso that picks some out."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from dash import Dash, Input, Output, State, html
 
@@ -14,62 +14,37 @@ from alto_core.analysis.task import Pending
 from alto_core.errors import InputError
 from alto_core.figures.key import captions
 from alto_core.figures.scatter import MAX_POINTS
+from alto_core.maps.given import COLUMNS
 from alto_core.maps.lasso import inside
-from alto_core.maps.settings import METHODS
 from alto_core.storage.store import Store
 
 from .. import ui
 from ..screen.cards import SELECTION, Card, Drawing, open_scene
-from ..screen.scene import COLUMN, Scene
+from ..screen.scene import Scene
 from ..screen.view import names
 from ..server import access
-from . import map_options
+from . import map_colors, map_options
 from .samples import Chosen, clear_selection
-
-_IN_VIEW = ("pca", "umap")
-
-
-@dataclass(frozen=True)
-class Options:
-    map_color: str = ""
-
-
-def _colorings(scene: Scene) -> tuple[dict[str, str], str]:
-    """The colour menu and the current choice. The default depends on the selected topic."""
-    topics = f"Share of topic {scene.topic}" if scene.topic else "Dominant topic"
-    choices = {"": topics, **({"dominant": "Dominant topic"} if scene.topic else {})}
-    choices |= scene.column_choices()
-    choice = scene.options(Options).map_color
-    return choices, choice if choice in choices else ""
-
-
-def _color(scene: Scene) -> tuple[pd.Series, list[str] | None]:
-    choices, choice = _colorings(scene)
-    gamma, samples = scene.model.shares, scene.analysis.table.samples
-    if choice.startswith(COLUMN):
-        return scene.variable(choices[choice]), None
-    if scene.topic and not choice:
-        return pd.Series(gamma[:, scene.topic - 1], samples, name=choices[choice]), None
-    dominant = pd.Categorical.from_codes(gamma.argmax(axis=1), captions(scene.topics))
-    return pd.Series(dominant, samples, name="Dominant topic"), list(scene.topics["color"])
 
 
 def _controls(scene: Scene) -> list[ui.Node]:
-    method, found = map_options.settings(scene).method, None
+    found = None
     with suppress(Pending, InputError):
         found = map_options.layout(scene)
     return [
-        ui.segmented("Kind of map", "map", {m: METHODS[m] for m in (*_IN_VIEW, method)}, method),
-        ui.select("Colour", "map_color", *_colorings(scene)),
+        map_options.shortcuts(scene),
+        *map_colors.controls(scene),
         map_options.menu(scene, found),
         ui.action_store("sample-map-lasso"),
         ui.action_store("sample-map-kept"),
     ]
 
 
-def _hint(scene: Scene, arrows: bool) -> ui.Node:
+def _hint(scene: Scene, arrows: bool, about_color: list[ui.Node]) -> ui.Node:
     table, model = scene.analysis.table, map_options.model_name(scene)
     words = f"Close dots are samples with similar {'topics' if model else 'compositions'}"
+    if map_options.given(scene):
+        words = "These coordinates came with your data, and do not depend on the topics"
     if arrows:
         words += f"; arrows are the strongest {'topics' if model else 'loadings'}"
     thinned = ""
@@ -80,17 +55,18 @@ def _hint(scene: Scene, arrows: bool) -> ui.Node:
     opener = [ui.view_button(f"Open {sample}", "inline", tab="samples")] if elsewhere else []
     # The buttons replace the hint, because a second line of text would shift the map while the user
     # draws a lasso.
-    return [*(clear_selection(scene) + opener or [f"{words}. "]), thinned]
+    return [*(clear_selection(scene) + opener or about_color or [f"{words}. "]), thinned]
 
 
 def _draw(scene: Scene) -> Drawing:
     layout, model = map_options.layout(scene), map_options.model_name(scene)
-    axes, (color, colors) = map_options.axes(scene, layout), _color(scene)
+    axes, coloring = map_options.axes(scene, layout), map_colors.coloring(scene)
+    color, given = coloring.values, map_options.given(scene)
     features = captions(scene.topics) if model else scene.analysis.table.labels
     figure = figures.sample_map(
         layout,
         color,
-        colors=colors,
+        colors=coloring.colors,
         axes=axes,
         features=features if scene.options(map_options.Options).arrows else None,
         selected=scene.samples,
@@ -100,7 +76,7 @@ def _draw(scene: Scene) -> Drawing:
     )
     # Plotly keeps the user's zoom until `place` changes, which is when the dots move. It keeps the
     # chosen tool until the figure is replaced by a progress bar.
-    place = digest(map_options.settings(scene).relevant(), model, axes)
+    place = digest(map_options.settings(scene).relevant(), given, model, axes)
     tool = "lasso" if scene.editable else "zoom"
     # Set one by one: `update_layout` would validate, and take longer than all the rest.
     look = figure.layout
@@ -109,14 +85,19 @@ def _draw(scene: Scene) -> Drawing:
     # On a phone, a drag scrolls the page until a tool is chosen.
     look.dragmode = tool if scene.view.width >= 900 else False
     look.margin.t = 24
+    if given == COLUMNS:
+        look.xaxis.showticklabels = look.yaxis.showticklabels = True
 
     def table() -> pd.DataFrame:
         samples = scene.analysis.table.samples
         places = pd.DataFrame(layout.coordinates, samples, layout.axes)
         return pd.concat([samples.to_series(name="sample"), places, color], axis=1)
 
-    notes = html.Ul([html.Li(note) for note in layout.notes], className="notes")
-    return Drawing(_hint(scene, bool(figure.layout.annotations)), figure, table, notes)
+    notes = list(layout.notes)
+    if unplaced := int((~np.isfinite(layout.coordinates[:, list(axes)])).any(axis=1).sum()):
+        notes.append(f"Not drawn, for lack of coordinates: {unplaced:,} of {len(color):,}.")
+    hint = _hint(scene, bool(figure.layout.annotations), coloring.hint)
+    return Drawing(hint, figure, table, html.Ul(list(map(html.Li, notes)), className="notes"))
 
 
 def _callbacks(app: Dash, store: Store) -> None:
@@ -152,7 +133,7 @@ def _callbacks(app: Dash, store: Store) -> None:
 SAMPLE_MAP = Card(
     "sample-map",
     "Sample map",
-    (*SELECTION, *names(Options), *map_options.FIELDS, *names(Chosen), "samples", "width"),
+    (*SELECTION, *map_colors.FIELDS, *map_options.FIELDS, *names(Chosen), "samples", "width"),
     _draw,
     _controls,
     config={

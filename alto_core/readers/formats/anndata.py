@@ -1,6 +1,7 @@
 """The matrices of an AnnData, in memory or in a file."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,6 +15,7 @@ from ...tables.matrices import to_sparse
 from ...tables.metadata.frames import beside
 from ..block import Block
 from .containers import Layer, read_container
+from .embeddings import from_obsm
 
 
 def from_anndata(data: Any, part: str | None = None) -> Block:
@@ -25,7 +27,8 @@ def from_anndata(data: Any, part: str | None = None) -> Block:
         layer(name, partial(peek, matrix), partial(cells_by_genes, matrix, data.obs, var), data.uns)
         for name, (matrix, var) in matrices.items()
     ]
-    return read_container(layers, part)
+    block = read_container(layers, part)
+    return replace(block, embeddings=from_obsm(data.obsm, block.rows))
 
 
 def layer(name: str, peek: Callable[[], Any], read: Callable[[], Block], uns: Any) -> Layer:

@@ -14,6 +14,7 @@ from ...tables.ids import pattern
 from ...tables.metadata.frames import beside
 from ..block import Block
 from .containers import Layer
+from .embeddings import embedding
 from .feature_types import GENES, OTHER_TYPES
 from .r_objects import Value
 from .r_values import is_matrix, names_of, peek, shape_of, to_block, to_frame
@@ -36,6 +37,24 @@ def find_layers(value: Value) -> list[Layer] | None:
         layers = (_layer(kind, matrix, format="R matrix") for kind, matrix in types.items())
         return [replace(layer, is_secondary=not GENES.fullmatch(layer.label)) for layer in layers]
     return None
+
+
+def find_embeddings(value: Value) -> dict[str, pd.DataFrame]:
+    """A Seurat object's reductions, or a SingleCellExperiment's reducedDims."""
+    matrices = {
+        name: one["cell.embeddings"] for name, one in value["reductions"].elements().items()
+    }
+    matrices |= value["int_colData"]["listData"]["reducedDims"]["listData"].elements()
+    found: dict[str, pd.DataFrame] = {}
+    for name, matrix in matrices.items():
+        if isinstance(matrix.data, np.ndarray) and len(shape := shape_of(matrix)) == 2:
+            cells = names_of((matrix["dimnames"].data or [Value()])[0])
+            # A SingleCellExperiment's rows follow its cells, whatever names they still carry.
+            if value["colData"]["rownames"].data:
+                cells = names_of(value["colData"]["rownames"])
+            places = np.ma.filled(matrix.data.astype(float), np.nan).reshape(shape, order="F")
+            found |= embedding(name, places, cells)
+    return found
 
 
 def _layer(label: str, matrix: Value, assay: str = "", **known: Any) -> Layer:

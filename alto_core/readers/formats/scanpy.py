@@ -16,6 +16,7 @@ from ...tables.matrices import to_sparse
 from ..block import Block
 from .anndata import cells_by_genes, layer, peek
 from .containers import Layer, read_container
+from .embeddings import from_obsm
 from .hdf5 import check_size, sparse_group
 
 
@@ -42,7 +43,17 @@ def from_h5ad(file: Any, part: str | None) -> Block:
         for name, (key, var) in places.items()
         if key in file and getattr(file[key], "shape", True)
     ]
-    return read_container(layers, part)
+    block = read_container(layers, part)
+    return replace(block, embeddings=from_obsm(_obsm(file), block.rows))
+
+
+def _obsm(file: Any) -> Any:
+    obsm = file.get("obsm", {})
+    if hasattr(obsm, "keys"):
+        return obsm
+    # Before anndata 0.7, it was one record array.
+    records = check_size(obsm)[()]
+    return {name: records[name] for name in records.dtype.names or ()}
 
 
 def _frame(file: Any, key: str) -> pd.DataFrame:

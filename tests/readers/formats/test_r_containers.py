@@ -78,6 +78,18 @@ def test_the_main_experiment_comes_before_its_alternatives(read_text):
     assert (table.counts.sum(), list(table.metadata["site"])) == (26, ["gut", "skin"])
 
 
+def test_reductions_and_reduced_dims_become_embeddings(read_text):
+    places = np.array([1.5, 2.5, 3.5, 4.5])
+    backwards = r(places, dim=np.array([2, 2]), dimnames=[("y", "x"), ("umap_1", "umap_2")])
+    reductions = {"umap": r(None, **{"cell.embeddings": backwards})}
+    assays = {"RNA": r(None, counts=dgc())}
+    table = read_text(rds(r(None, assays=assays, reductions=reductions, **{"meta.data": SAMPLES})))
+    assert table.embeddings["umap"].loc[["y", "x"]].to_numpy().tolist() == [[1.5, 3.5], [2.5, 4.5]]
+    dims = dframe({"reducedDims": dframe({"TSNE": r(places, dim=np.array([2, 2]))})})
+    table = read_text(rds(experiment({"counts": dgc()}, int_colData=dims)))
+    assert table.embeddings["TSNE"].to_numpy().tolist() == [[1.5, 3.5], [2.5, 4.5]]
+
+
 def test_an_experiments_feature_types_are_kept_apart(read_text):
     types = dframe({"Type": ("Gene Expression", "Antibody Capture", "Gene Expression")})
     table = read_text(rds(experiment({"counts": dgc()}, elementMetadata=types)))
