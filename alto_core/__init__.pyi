@@ -20,6 +20,7 @@ from .insight.references import match_references as match_references
 from .insight.replication import replicate as replicate
 from .insight.stability import stability as stability
 from .insight.suggestion import suggest_k as suggest_k
+from .insight.visits import transitions as transitions
 from .maps.embedding import embed as embed
 from .models.ensemble import fit_models as fit_models
 from .models.estimator import LDA as LDA

@@ -17,6 +17,7 @@ from plotly.offline import get_plotlyjs
 
 from alto_core.analysis.methods import ASK_WHY, methods_paragraph
 from alto_core.analysis.methods_statistics import associations_paragraph
+from alto_core.analysis.over_time import transitions_paragraph
 from alto_core.analysis.replay import replay_caveat, replay_command
 from alto_core.analysis.task import Pending
 from alto_core.analysis.tasks import crossvalidation
@@ -67,11 +68,12 @@ def report(scene: Scene) -> str:
         cards = {card.id: _draw(card, at_model, pool) for card in REPORT}
         methods = methods_paragraph(analysis, model.name).replace(ASK_WHY, "")
         tests = associations_paragraph(analysis, model.name)
+        changes = transitions_paragraph(analysis, model.name)
         on_phone = replace(at_model, query={**at_model.query, "width": "390"})
         views[model.name] = {
             "cards": cards,
             "phone": {c.id: _draw(c, on_phone, pool) for c in REPORT if "width" in c.needs},
-            "methods": f"{methods}\n\n{tests}".strip(),
+            "methods": "\n\n".join(filter(None, [methods, tests, changes])),
         }
     data = {"views": views, "pool": pool.packed(), "config": CONFIG, "model": scene.model.name}
     # A card that applies at no K, such as Groups without metadata, is left out.

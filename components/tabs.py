@@ -15,7 +15,7 @@ from .panels.samples import SAMPLE_FIT, TOP_SAMPLES, WORST_FITTED
 from .panels.stability import STABILITY
 from .panels.structure import STRUCTURE
 from .panels.switching import SWITCHING
-from .panels.time_courses import TIME_COURSES
+from .panels.time_courses import OVER_TIME
 from .panels.topic_bars import TOPIC_BARS, TOPIC_FEATURES
 from .screen.cards import Card
 
@@ -33,7 +33,7 @@ TABS = {
     choose_k.TAB: Tab("Choose K", choose_k.HELD_OUT, (STABILITY, *choose_k.DIAGNOSTICS)),
     "topics": Tab("Topics", (*FORKS, TOPIC_FEATURES, SWITCHING), (DOT_PLOT, PATH_COMPOSITION)),
     "samples": Tab("Samples", (STRUCTURE,), (SAMPLE_MAP, SAMPLE_FIT, TOP_SAMPLES, WORST_FITTED)),
-    "groups": Tab("Groups", (GROUP_SHARES, ASSOCIATIONS), (TIME_COURSES,)),
+    "groups": Tab("Groups", (GROUP_SHARES, ASSOCIATIONS), OVER_TIME),
     "compare": Tab("Compare", (REPLICATION, REFERENCES, NEW_SAMPLES)),
 }
 CARDS = {card.id: card for tab in TABS.values() for card in (FLOW, *tab.first, *tab.rest)}
@@ -47,7 +47,7 @@ REPORT = (
     SWITCHING,
     GROUP_SHARES,
     ASSOCIATIONS,
-    TIME_COURSES,
+    *OVER_TIME,
     *choose_k.HELD_OUT,
     STABILITY,
     *choose_k.DIAGNOSTICS,

@@ -52,7 +52,8 @@ def fitting_choices(table: CountTable, plan: Plan) -> Plan:
             if name in plan.orders and column.dtype == "category":
                 orders[name] = tuple(v for v in plan.orders[name] if v in column.cat.categories)
     subject, time = (said if said in ("", *names) else None for said in (plan.subject, plan.time))
-    return replace(plan, subject=subject, time=time, types=types, orders=orders)
+    by = plan.visits_by if plan.visits_by in ("", *names) else None
+    return replace(plan, subject=subject, time=time, visits_by=by, types=types, orders=orders)
 
 
 def with_columns(table: CountTable, plan: Plan) -> CountTable:

@@ -18,6 +18,7 @@ from ..insight.features import held_names
 from ..maps.settings import MapSettings
 from ..models.model import TopicModel
 from ..tables.column_types import value_text
+from . import over_time
 from .analysis import Analysis
 from .task import Pending
 from .tasks import crossvalidation, stability
@@ -97,6 +98,8 @@ def _findings(analysis: Analysis, method: str | None) -> Iterator[tuple[str, pd.
 
     makers: dict[str, Callable[[], pd.DataFrame | None]] = {
         "associations.csv": lambda: stacked(lambda m: association_table(analysis, m)),
+        "visits.csv": lambda: stacked(partial(_visits_table, analysis)),
+        "transitions.csv": lambda: stacked(partial(over_time.transition_table, analysis)),
         "switching.csv": lambda: stacked(alignment.switching_scores),
         "perplexity.csv": perplexity,
         "map.csv": places,
@@ -134,6 +137,11 @@ def new_samples_table(analysis: Analysis, model: str) -> pd.DataFrame:
     totals = pd.DataFrame({"sample": found.samples, "total": found.depths, "unused": found.unused})
     topics = _topic_columns(analysis, analysis.model(model))
     return totals.join(pd.DataFrame(found.shares, columns=topics))
+
+
+def _visits_table(analysis: Analysis, model: str) -> pd.DataFrame:
+    visits = over_time.visits(analysis, model)
+    return visits.rename(columns=lambda name: f"Topic {name}" if isinstance(name, int) else name)
 
 
 def _topic_columns(analysis: Analysis, model: TopicModel) -> list[str]:

@@ -199,6 +199,15 @@ class Plan:
             default_help="a guess",
         ),
     )
+    visits_by: str | None = field(
+        default=None,
+        metadata=option(
+            'The column that visits and transitions are grouped by, or "" for none.',
+            metavar="COLUMN",
+            step=Step.RESULTS,
+            default_help="a guess",
+        ),
+    )
     types: dict[str, str] = field(
         default_factory=dict,
         metadata=option(

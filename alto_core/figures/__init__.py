@@ -16,6 +16,7 @@ from .sankey import flow
 from .scatter import sample_map
 from .shares import group_composition, group_shares
 from .structure import structure_plot
+from .transitions import transition_grid
 
 __all__ = [
     "activities",
@@ -43,4 +44,5 @@ __all__ = [
     "topic_gains",
     "topic_key",
     "topic_pair",
+    "transition_grid",
 ]

@@ -1,4 +1,4 @@
-"""Subjects through time: a row a subject, and a panel a group."""
+"""Subjects through time: a strip for each subject, with a stacked bar for each visit."""
 
 from typing import Any
 
@@ -11,32 +11,33 @@ from ..tables.column_types import is_quantity, to_dates, to_days, value_text
 from ..tables.wording import counted
 from .key import captions
 from .palette import blend
-from .style import INK, LEGEND_ROW, RULE, Trace, figure, link, name_limit, text
+from .style import RULE, WASH, Trace, figure, legend_rows, link, name_limit, percent, text
 
-_SHADES = 5
-_LABELLED_ROW = 12
-_MARGIN_TOP, _MARGIN_BOTTOM = 24, 44
+# The bars take this share of a row's height. A group's heading takes `_HEADING` pixels.
+_BAR, _HEADING = 0.82, 28
+_LEGEND_LINE, _LETTERS = 20, 26
+_HOVERED_TOPICS = 3
 
 
 @public
 def subject_courses(
-    courses: pd.DataFrame,
+    visits: pd.DataFrame,
     topics: pd.DataFrame,
     *,
     topic: int | None = None,
     time: str = "",
     width: int = 1368,
 ) -> go.Figure:
-    """Draw each subject's samples over time, as tiles in the leading topic's colour.
+    """Draw each subject's composition at each visit, as stacked bars along a time axis.
 
     Parameters
     ----------
-    courses : DataFrame
-        What `time_courses` returned.
+    visits : DataFrame
+        What `rows_to_draw` returned.
     topics : DataFrame
         One model's rows of `topic_key`.
     topic : int, optional
-        Shade the tiles by this topic's share instead.
+        Put this topic at the foot of each bar, and fade the others.
     time : str, optional
         The title of the time axis.
     width : int, default 1368
@@ -51,136 +52,173 @@ def subject_courses(
     --------
     >>> import alto_core as alto
     >>> import pandas as pd
-    >>> from alto_core.insight.groups import time_courses
+    >>> from dataclasses import replace
+    >>> from alto_core.insight.visits import Timeline, rows_to_draw, visit_shares
     >>> drawn = alto.simulate(n_samples=40, n_features=30, k=3)
     >>> key = alto.figures.topic_key(alto.align_topics([drawn.truth]))
-    >>> subjects = pd.Series(list("ABCDEFGHIJ") * 4, drawn.table.samples, "category")
-    >>> weeks = pd.Series(sorted([1.0, 2.0, 3.0, 4.0] * 10), drawn.table.samples)
-    >>> courses = time_courses(drawn.truth.gamma, subjects, weeks)
-    >>> figure = alto.figures.subject_courses(courses, key, time="Week")
+    >>> columns = {"Subject": list("ABCDEFGHIJ") * 4, "Week": sorted([1, 2, 3, 4] * 10)}
+    >>> table = replace(drawn.table, metadata=pd.DataFrame(columns, drawn.table.samples))
+    >>> visits = visit_shares(table, drawn.truth, Timeline("Subject", "Week"))
+    >>> figure = alto.figures.subject_courses(rows_to_draw(visits, 100), key, time="Week")
     """
-    numeric, are_dates = is_quantity(courses["time"]), courses["time"].dtype.kind == "M"
-    codes, times = pd.factorize(courses["time"], sort=True)
+    numeric, are_dates = is_quantity(visits["time"]), visits["time"].dtype.kind == "M"
+    codes, times = pd.factorize(visits["time"], sort=True)
     steps = to_days(pd.Series(times)).to_numpy(float) if numeric else np.arange(len(times))
-    gaps = np.diff(steps) if len(steps) > 1 else np.ones(1)
-    half = 0.46 * max(gaps.min(), gaps.sum() / 100)
-    n_rows = courses["row"].max() + 1
-    pitch = int(np.clip(520 // n_rows, 4, 24))
-    names = dict(zip(topics["k"], (text(c, name_limit(40)) for c in captions(topics)), strict=True))
+    when = [text(value_text(one), 30) for one in times]
+    x, row = steps[codes], visits["row"].to_numpy()
+    rows = visits.drop_duplicates("row").sort_values("row")
+    names = [
+        f"{subject} {site}" if site not in ("", group) else subject
+        for group, subject, site in zip(rows["group"], rows["subject"], rows["site"], strict=True)
+    ]
+    sizes = rows["group"].value_counts(sort=False).loc[lambda n: n > 0]
+    n_columns = int(min(max(width // 250, 2 if len(rows) > 30 else 1), sizes.max()))
+    pitch = int(np.clip(560 // np.ceil(sizes / n_columns).sum(), 18, 56))
+    gutter = 76 if width / n_columns > 200 else 10
+    column_of, foot, headings, height = _places(sizes, n_columns, pitch)
+
+    gap = _typical_gap(x, row)
+    limits = steps[[0, -1]] + [-0.6 * gap, 0.6 * gap]
+    bar = float(np.clip(0.86 * gap / np.ptp(limits) * (width / n_columns - gutter), 1.5, 40))
+    stack = topics.assign(caption=captions(topics))
+    stack = stack.sort_values("position" if "position" in stack else "k")
+    stack = stack.sort_values("k", key=lambda k: k != topic, kind="stable")
+    shares = visits[stack["k"].tolist()].to_numpy()
+    tops = foot[row, None] - _BAR * pitch * shares.cumsum(axis=1)
+    hover = _hover(shares, stack, [names[r] for r in row], [when[c] for c in codes])
     links = {t.k: link(model=t.m, topic=t.k) for t in topics.itertuples()}
-    subjects = {name: text(name) for name in courses["subject"].unique()}
-    when = [f"{t:.4g}" if isinstance(t, float) else text(value_text(t), 20) for t in times]
-    columns = zip(courses["subject"].tolist(), codes, courses["share"].tolist(), strict=True)
-    hover = np.array([f"<b>{subjects[s]}</b> at {when[t]}<br>{v:.0%}" for s, t, v in columns])
-    x, y, ks = steps[codes], courses["row"].to_numpy(), courses["k"].to_numpy()
-    classes, legend = _classes(courses, topics, topic)
-    panel_of, groups = pd.factorize(courses["group"], sort=True)
+
     traces: list[Trace] = []
-    layout: dict[str, Any] = {"annotations": []}
-    gutter, listed = (0.07 if pitch >= _LABELLED_ROW else 0.03), set()
-    for p, group in enumerate(groups):
-        suffix, inside = str(p + 1) if p else "", panel_of == p
-        for c in np.unique(classes[inside]):
-            at = np.flatnonzero(inside & (classes == c))
-            # Tiles are segments of one line, because a single path draws far faster than a bar for
-            # each.
+    layout: dict[str, Any] = {}
+    listed = set()
+    for c in range(n_columns):
+        suffix, inside = str(c + 1) if c else "", column_of[row] == c
+        axes = {"type": "scatter", "xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
+        for j, t in enumerate(stack.itertuples()):
+            # Bars are segments of one line, because a single path draws far faster than many bars.
+            if not len(at := np.flatnonzero(inside & (shares[:, j] * pitch > 0.1))):
+                continue
+            ends = tops[at, j, None] + np.outer(_BAR * pitch * shares[at, j], [1, 0, np.nan])
+            color = t.color if topic in (None, t.k) else blend(t.color, "#ffffff", 0.8)
             traces.append(
-                {
-                    "type": "scatter",
+                axes
+                | {
                     "mode": "lines",
-                    "xaxis": f"x{suffix}",
-                    "yaxis": f"y{suffix}",
-                    "x": _along((x[at, None] + [-half, half, np.nan]).ravel(), are_dates),
-                    "y": np.repeat(y[at], 3).astype(np.float32),
-                    "line": {"color": legend[c][1], "width": pitch - 1 - pitch // 12},
-                    "name": legend[c][0],
-                    "legendgroup": str(c),
-                    "legendrank": int(c),
-                    "showlegend": c not in listed,
-                    "text": [words for h in hover[at].tolist() for words in (h, h, "")],
-                    "hovertemplate": f"%{{text}} is {names[ks[at[0]]]}<extra></extra>",
-                    **({} if topic else {"customdata": [links[c]] * (3 * len(at))}),
+                    "x": _along(np.repeat(x[at], 3), are_dates),
+                    "y": ends.ravel().astype(np.float32),
+                    "line": {"color": color, "width": bar, "simplify": False},
+                    "name": text(t.caption, name_limit(_LETTERS)),
+                    "legendgroup": str(t.k),
+                    "legendrank": int(t.k),
+                    "showlegend": t.k not in listed,
+                    "hoverinfo": "skip",
                 }
             )
-            listed.add(c)
-        rows = courses[inside].drop_duplicates("row")
-        start = p * (1 + gutter) / len(groups)
+            listed.add(t.k)
+        traces.append(
+            axes
+            | {
+                "mode": "lines",
+                "x": _along(x[inside], are_dates),
+                "y": (foot[row[inside]] - _BAR * pitch / 2).astype(np.float32),
+                "line": {"width": 0},
+                "text": hover[inside].tolist(),
+                "customdata": [links[k] for k in visits["k"].to_numpy()[inside]],
+                "hovertemplate": "%{text}<extra></extra>",
+                "showlegend": False,
+            }
+        )
+        shown = np.flatnonzero(column_of == c)
+        every = -(-len(steps) * 70 * n_columns // width)
         layout[f"xaxis{suffix}"] = {
-            "domain": [start, min(start + (1 + gutter) / len(groups) - gutter, 1)],
+            "domain": [c / n_columns + gutter / width, (c + 1) / n_columns],
             "anchor": f"y{suffix}",
-            "range": list(_along(steps[[0, -1]] + [-1.5 * half, 1.5 * half], are_dates)),
-            # Narrow panels share one axis title, because separate titles would overlap.
-            "title": {
-                "text": text(time, 40) * (width / len(groups) > 250 or p == len(groups) // 2)
-            },
+            "range": list(_along(limits, are_dates)),
+            "title": {"text": text(time, 24)},
             "linecolor": RULE,
+            "gridcolor": WASH,
             "showline": True,
             "fixedrange": True,
             **(
-                {"tickangle": 0, "nticks": width // len(groups) // 120 + 3}
+                {"tickangle": 0, "nticks": width // n_columns // (130 if are_dates else 60) + 2}
                 if numeric
-                else {"tickvals": steps, "ticktext": when}
+                else {"tickvals": steps[::every], "ticktext": when[::every]}
             ),
         }
         layout[f"yaxis{suffix}"] = {
             "anchor": f"x{suffix}",
-            "range": [n_rows, -1],
-            "visible": pitch >= _LABELLED_ROW and width / len(groups) > 250,
-            "tickvals": rows["row"].tolist(),
-            "ticktext": [text(name, name_limit(10)) for name in rows["subject"]],
+            "range": [height + 4, 0],
+            "visible": gutter > 10,
+            "tickvals": foot[shown] - _BAR * pitch / 2,
+            "ticktext": [text(names[r], 10) for r in shown],
+            "automargin": False,
             "showgrid": False,
             "fixedrange": True,
         }
-        roomy = width / len(groups) > 130
-        name = f"<b>{text(group, max(width // len(groups) // 14, 10))}</b>"
-        title = [name] if group else []
-        if roomy:
-            title.append(counted(len(rows), "subject"))
-        place = {"x": start, "y": 1, "xanchor": "left", "yanchor": "bottom", "showarrow": False}
-        layout["annotations"].append(
-            {"text": " · ".join(title), "xref": "paper", "yref": "paper", **place}
-        )
-    key, tiles = LEGEND_ROW * len(listed) + 40, max(pitch * (n_rows + 1), 120)
-    below = width <= 700
-    under = {"yref": "container", "y": 0, "yanchor": "bottom", "x": 0} if below else {}
-    heading = {"text": names[topic] if topic else "Leading topic"}
+    people = rows.groupby("group", observed=True)["subject"].nunique()
+    place = {"xref": "paper", "x": 0, "xanchor": "left", "yanchor": "bottom", "showarrow": False}
+    layout["annotations"] = [
+        {
+            "text": (f"<b>{text(group, 40)}</b> · " if group else "") + counted(n, "subject"),
+            "y": y,
+            **place,
+        }
+        for (group, n), y in zip(people.items(), headings, strict=True)
+    ]
+    key = _LEGEND_LINE * legend_rows(stack["caption"].tolist(), _LETTERS, width) + 8
     return figure(
         traces,
-        height=int(
-            _MARGIN_TOP
-            + (tiles + key + _MARGIN_BOTTOM if below else max(tiles + _MARGIN_BOTTOM, key))
-        ),
-        margin={"l": 8, "r": 8, "t": _MARGIN_TOP, "b": _MARGIN_BOTTOM},
-        legend={
-            "title": {**heading, "font": {"size": 11, "weight": 600}},
-            "maxheight": key,
-            **under,
-        },
+        height=int(height + key + 52),
+        margin={"l": 0, "r": 8, "t": key, "b": 48},
+        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "maxheight": key},
         showlegend=True,
         **layout,
     )
 
 
+def _places(
+    sizes: pd.Series, n_columns: int, pitch: int
+) -> tuple[np.ndarray, np.ndarray, list[int], int]:
+    """Each row's column and foot, each group's heading, and the whole height, in pixels."""
+    columns, feet, headings, height = [], [], [], 0
+    for size in sizes:
+        height += _HEADING
+        headings.append(height - 2)
+        parts = np.array_split(np.arange(size), n_columns)
+        for c, part in enumerate(parts):
+            columns += [c] * len(part)
+            feet += [height + pitch * (i + 1) for i in range(len(part))]
+        height += pitch * len(parts[0])
+    return np.array(columns), np.array(feet), headings, height
+
+
+def _typical_gap(x: np.ndarray, row: np.ndarray) -> float:
+    """A time within which few of a subject's visits follow each other, for the width of a bar."""
+    order = np.lexsort((x, row))
+    gaps = np.diff(x[order])[np.diff(row[order]) == 0]
+    return float(np.quantile(gaps, 0.1, method="lower")) if len(gaps) else np.ptp(x) / 20 or 1.0
+
+
+def _hover(shares: np.ndarray, stack: pd.DataFrame, who: list[str], when: list[str]) -> np.ndarray:
+    """For each visit: the subject, the time and the largest topics."""
+    names = [text(caption, 30) for caption in stack["caption"]]
+    subjects = {name: text(name) for name in set(who)}
+    largest = np.argsort(-shares, axis=1)[:, :_HOVERED_TOPICS]
+    parts = np.take_along_axis(shares, largest, axis=1).tolist()
+    return np.array(
+        [
+            f"<b>{subjects[name]}</b> at {time}"
+            + "".join(
+                f"<br>{percent(share)} {names[j]}"
+                for j, share in zip(js, part, strict=True)
+                if share >= 0.01
+            )
+            for name, time, js, part in zip(who, when, largest.tolist(), parts, strict=True)
+        ],
+        object,
+    )
+
+
 def _along(places: np.ndarray, are_dates: bool) -> Any:
-    """Return positions on the time axis. A NaN makes a gap in the line."""
-    if not are_dates:
-        return places.astype(np.float32)
-    return [None if pd.isna(date) else str(date) for date in to_dates(places)]
-
-
-def _classes(
-    courses: pd.DataFrame, topics: pd.DataFrame, topic: int | None
-) -> tuple[np.ndarray, dict[int, tuple[str, str]]]:
-    """Each tile's class, and each class's name and colour."""
-    if not topic:
-        entries = zip(topics["k"], captions(topics), topics["color"], strict=True)
-        return courses["k"].to_numpy(), {
-            k: (text(name, name_limit(32)), c) for k, name, c in entries
-        }
-    color = topics.loc[topics["k"] == topic, "color"].iloc[0]
-    fills = [RULE, *(blend(color, "#ffffff", w) for w in (0.6, 0.3, 0)), blend(color, INK, 0.4)]
-    shares = courses["share"].to_numpy()
-    top = max(np.ceil(shares.max() * 20) / 20, 0.05)
-    edges = np.linspace(0, 100 * top, _SHADES + 1)
-    legend = {i: (f"{edges[i]:.0f}–{edges[i + 1]:.0f}%", fill) for i, fill in enumerate(fills)}
-    return np.minimum(shares / top * _SHADES, _SHADES - 1).astype(int), legend
+    """Positions on the time axis."""
+    return np.datetime_as_string(to_dates(places), "s").tolist() if are_dates else places

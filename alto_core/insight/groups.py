@@ -1,4 +1,4 @@
-"""Topic shares averaged by group, along a numeric column, and over time for each subject."""
+"""Topic shares averaged by group, or along a numeric column."""
 
 import numpy as np
 import pandas as pd
@@ -10,10 +10,7 @@ from .effects import explained
 from .metadata import interest_rank
 
 MAX_GROUPS = 20
-MAX_PANELS = 4
-MAX_SUBJECTS = 120
 _BINS = 12
-_TIME_STEPS = 50
 
 
 def leading_column(gamma: np.ndarray, columns: pd.DataFrame) -> str:
@@ -66,51 +63,6 @@ def group_means(shares: pd.DataFrame) -> pd.DataFrame:
             "high": (means.to_numpy() + margin).clip(0, 1).ravel(),
         }
     )
-
-
-def time_courses(
-    gamma: np.ndarray,
-    subjects: pd.Series,
-    time: pd.Series,
-    *,
-    split: pd.Series | None = None,
-    topic: int | None = None,
-) -> pd.DataFrame:
-    """Each subject's largest topic at each time, or its share of `topic` if that is given.
-
-    The columns are group, subject, time, k, share, n and row. The `n` samples at one time are
-    averaged; a time with more than 50 distinct values is first rounded to 50 steps. `row` is the
-    subject's position in its group, and puts similar subjects together, in the same order for all
-    groups. A group with more than `MAX_SUBJECTS` subjects keeps that many, drawn at random.
-    """
-    if is_quantity(time):
-        time = time.where(np.isfinite(time))
-        if time.nunique() > _TIME_STEPS:
-            step = (time.max() - time.min()) / (_TIME_STEPS - 1)
-            if time.dtype.kind == "M" and step > pd.Timedelta(days=1):
-                step = step.ceil("D")
-            time = time.min() + ((time - time.min()) / step).round() * step
-    groups = pd.Series("", time.index) if split is None else _pool_rare_levels(split, MAX_PANELS)
-    pairs = pd.DataFrame({"group": groups, "subject": subjects}).where(time.notna(), axis=0)
-    ids = pairs.groupby(["group", "subject"], observed=True).ngroup()
-    drawn = ids.dropna().drop_duplicates().sample(frac=1, random_state=0)
-    drawn = drawn.groupby(groups[drawn.index], observed=True).head(MAX_SUBJECTS)
-    kept = ids.isin(drawn).to_numpy()
-    keys = {"group": groups[kept], "subject": subjects[kept], "time": time[kept]}
-    shares = _means(gamma[kept], **keys)
-    sizes = pd.DataFrame(keys).groupby(list(keys), observed=True).size().to_numpy()
-    overall = shares.groupby("subject", observed=True).transform("mean")
-    overall = overall.groupby(["group", "subject"], observed=True).first()
-
-    def leading(frame: pd.DataFrame) -> pd.DataFrame:
-        values = frame.to_numpy()
-        k = np.full(len(frame), topic) if topic else values.argmax(axis=1) + 1
-        share = values[np.arange(len(k)), k - 1]
-        return frame.index.to_frame(index=False).assign(k=k, share=share)
-
-    order = leading(overall).sort_values(["k", "share"], ascending=[True, False])
-    order["row"] = order.groupby("group", observed=True).cumcount()
-    return leading(shares).assign(n=sizes).merge(order[["group", "subject", "row"]])
 
 
 def _means(gamma: np.ndarray, **keys: pd.Series) -> pd.DataFrame:

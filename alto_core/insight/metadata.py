@@ -16,9 +16,6 @@ from .subject import subject_or_likely as subject_or_likely
 
 _OF_INTEREST = r"\b(outcome|diagnosis|disease|treatment|condition|group|arm|status|diet|case)\b"
 _MAX_GROUPS = 12
-# If at least this share of the samples repeat a subject and a time, the repeats are taken to be
-# part of the study's design, such as several body sites.
-_MIN_REPEAT_SHARE = 0.1
 
 
 def usable_columns(metadata: pd.DataFrame | None) -> list[str]:
@@ -115,23 +112,6 @@ def _is_called_time(column: pd.Series) -> bool:
     return type_of(column) == "ordered" and bool(
         visit_order(list(labels(column).cat.categories), column.name)
     )
-
-
-def course_split(metadata: pd.DataFrame, subject: str, time: str, names: list[str]) -> str | None:
-    """Which of the columns `names` should divide subjects' time courses into panels.
-
-    If subjects often have several samples at one time, it is the column that best tells those
-    samples apart. Otherwise it is the first column that is constant within each subject.
-    """
-    known = metadata.dropna(subset=[subject, time])
-    repeats = known.duplicated([subject, time]).sum()
-    if repeats >= _MIN_REPEAT_SHARE * len(known):
-        few = [name for name in names if known[name].nunique() <= _MAX_GROUPS]
-        left = {name: known.duplicated([subject, time, name]).sum() for name in few}
-        if left and min(left.values()) < repeats / 2:
-            return min(left, key=left.__getitem__)
-    whole = known[names].groupby(known[subject], observed=True).nunique().max() <= 1
-    return next((name for name in names if whole[name]), None)
 
 
 def time_variable(column: pd.Series) -> pd.Series:

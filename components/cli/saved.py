@@ -43,9 +43,12 @@ def open_corrected(path: Path, options: dict[str, Any]) -> "Analysis":
 def with_result_options(analysis: "Analysis", options: dict[str, Any]) -> "Analysis":
     """The analysis with the typed options that apply to fitted models, such as topic names."""
     from alto_core.analysis.naming import topic_ids
+    from alto_core.tables.retype import check_column
 
     old = analysis.plan
     plan = applied(old, options, Step.RESULTS, columns=column_names(analysis.table))
+    if plan.visits_by and plan.visits_by != old.visits_by:
+        check_column(analysis.table, plan.visits_by)
     # A file may keep names for a K that has left its range, so only new keys are checked.
     known = {*topic_ids(plan), *old.topic_names, *old.topic_colors}
     if unknown := [id for id in plan.topic_names | plan.topic_colors if id not in known]:

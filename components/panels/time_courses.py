@@ -1,21 +1,23 @@
-"""Each subject's samples through time."""
+"""Each subject's composition by visit, and the transitions between dominant topics."""
 
 from dataclasses import dataclass
 
+import pandas as pd
+
 from alto_core import figures
+from alto_core.analysis import over_time
 from alto_core.errors import InputError
 from alto_core.figures.key import with_names
-from alto_core.insight import groups, metadata
-from alto_core.tables.column_types import is_quantity
+from alto_core.insight.visits import group_choices, rows_to_draw
 from alto_core.tables.wording import counted
 
 from .. import ui
 from ..screen.cards import SELECTION, Card, Drawing
 from ..screen.scene import COLUMN, Scene
 from ..screen.view import names
-from . import subjects
 
 _NO_SPLIT = "none"
+_MAX_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -23,57 +25,75 @@ class Options:
     course_split: str = ""
 
 
-def _splits(scene: Scene) -> tuple[dict[str, str], str]:
-    """The "Split by" menu and the current choice, which defaults to `metadata.course_split`."""
-    usable = [n for n in subjects.other_columns(scene) if not is_quantity(scene.variable(n))]
-    choices = {_NO_SPLIT: "Nothing"} | {COLUMN + name: name for name in usable}
-    if (asked := scene.options(Options).course_split) in choices:
-        return choices, asked
-    subject, frame, time = (
-        scene.analysis.subject,
-        scene.analysis.table.metadata,
-        scene.analysis.time,
-    )
-    assert frame is not None
-    first = scene.analysis.cached(metadata.course_split, frame, subject, time, usable)
-    return choices, _NO_SPLIT if first is None else COLUMN + first
+def _choices(scene: Scene) -> dict[str, str]:
+    """The "Split by" menu, which is empty unless the table has subjects and times."""
+    analysis, frame = scene.analysis, scene.analysis.table.metadata
+    if frame is None or not (analysis.subject and analysis.time):
+        return {}
+    columns = [*analysis.cached(group_choices, frame, analysis.subject)]
+    columns += filter(None, [over_time.timeline(analysis).by])
+    return {_NO_SPLIT: "Nothing"} | {COLUMN + name: name for name in columns}
+
+
+def chosen_split(scene: Scene) -> str | None:
+    """The column that was chosen on screen, "" for no split, or None if nothing was chosen."""
+    asked = scene.options(Options).course_split
+    if not asked or asked not in (choices := _choices(scene)):
+        return None
+    return "" if asked == _NO_SPLIT else choices[asked]
 
 
 def _controls(scene: Scene) -> list[ui.Node]:
-    if not (scene.analysis.subject and scene.analysis.time):
+    if not (choices := _choices(scene)):
         return []
-    return [ui.select("Split by", "course_split", *_splits(scene))]
+    by = over_time.timeline(scene.analysis, chosen_split(scene)).by
+    return [ui.select("Split by", "course_split", choices, COLUMN + by if by else _NO_SPLIT)]
 
 
-def _draw(scene: Scene) -> Drawing:
-    who, name, frame = subjects.labels(scene), scene.analysis.time, scene.analysis.table.metadata
-    if who is None or frame is None or not name:
-        raise InputError(
-            "To follow subjects over time, mark the subject and the time under Columns."
-        )
-    time = scene.from_column(metadata.time_variable, name)
-    choices, choice = _splits(scene)
-    split = None if choice == _NO_SPLIT else scene.variable(choices[choice])
-    courses = groups.time_courses(scene.model.gamma, who, time, split=split, topic=scene.topic)
-    shown = (
-        f"shaded by topic {scene.topic}'s share" if scene.topic else "in its leading topic's colour"
+def _draw_courses(scene: Scene) -> Drawing:
+    analysis, by = scene.analysis, chosen_split(scene)
+    line, visits = (
+        over_time.timeline(analysis, by),
+        over_time.visits(analysis, scene.model.name, by),
     )
-    hint = f"Each row is a subject and each tile a time when they were sampled, {shown}."
-    if averaged := (courses["n"] > 1).sum():
-        hint += f" Samples that share a tile are averaged ({counted(averaged, 'tile')})."
-    if courses["row"].max() + 1 == groups.MAX_SUBJECTS:
-        hint += f" A panel shows at most {groups.MAX_SUBJECTS} subjects, chosen at random."
+    drawn, timed = analysis.cached(rows_to_draw, visits, _MAX_ROWS), visits["time"].notna()
+    strip = f"one {line.site} of a subject" if line.site else "a subject"
+    hint = f"Each strip is {strip} ({line.subject}), and each bar their topics' shares at one visit"
+    hint += f", with topic {scene.topic} at the foot." if scene.topic else "."
+    if averaged := (visits["n"][timed] > 1).sum():
+        hint += f" Samples from the same time are averaged ({counted(averaged, 'visit')})."
+    if lost := len(analysis.table.samples) - visits["n"][timed].sum():
+        hint += f" Not drawn, for lack of a subject, a time or counts: {counted(lost, 'sample')}."
+    if len(drawn) < timed.sum():
+        hint += f" The chart has room for {drawn['row'].nunique()} strips; its CSV has them all."
     figure = figures.subject_courses(
-        courses, scene.topics, topic=scene.topic, time=str(time.name), width=scene.pixels(1)
+        drawn, scene.topics, topic=scene.topic, time=line.time, width=scene.pixels(1)
     )
-    return Drawing(hint, figure, lambda: with_names(courses.drop(columns="row"), scene.topics))
+    return Drawing(hint, figure, lambda: with_names(visits, scene.topics))
 
 
-TIME_COURSES = Card(
-    "time-courses",
-    "Subjects over time",
-    (*SELECTION, *names(Options), "width"),
-    _draw,
-    _controls,
-    span=6,
+def _draw_transitions(scene: Scene) -> Drawing:
+    if scene.model.n_topics == 1:
+        raise InputError("With one topic, every visit is the same. Choose a larger K.")
+    found = over_time.transition_table(scene.analysis, scene.model.name, chosen_split(scene))
+    hint = (
+        "Each cell counts the steps from a visit where the row's topic is largest to the subject's "
+        "next visit, where the column's is. Darker cells hold more of their row. Subjects with "
+        "more visits count more, and intervals may differ, so this is a description, not a test."
+    )
+    figure = figures.transition_grid(found, scene.topics, topic=scene.topic, width=scene.pixels(1))
+    named = dict(zip(scene.topics["k"], scene.topics["name"], strict=True))
+
+    def table() -> pd.DataFrame:
+        frame = with_names(found, scene.topics)
+        frame.insert(list(frame).index("k_next") + 1, "name_next", frame["k_next"].map(named))
+        return frame
+
+    return Drawing(hint, figure, table)
+
+
+_NEEDS = (*SELECTION, *names(Options), "width")
+OVER_TIME = (
+    Card("time-courses", "Subjects over time", _NEEDS, _draw_courses, _controls, span=6),
+    Card("transitions", "From one visit to the next", _NEEDS, _draw_transitions, _controls, span=6),
 )

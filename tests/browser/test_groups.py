@@ -5,7 +5,7 @@ def test_an_association_opens_its_chart(page, analysis_url):
     page.goto(f"{analysis_url}?tab=groups&model=K3")
     page.locator(".associations button", has_text="Week").first.click()
     expect(page.locator("#group-shares .xtitle")).to_have_text("Week")
-    expect(page.locator("#time-courses-hint")).to_contain_text("shaded by topic")
+    expect(page.locator("#time-courses-hint")).to_contain_text("at the foot")
     expect(page.locator(".associations [aria-pressed=true]")).to_contain_text("Week")
 
 

@@ -18,6 +18,7 @@ from hypothesis import strategies as st
 import alto_core as alto
 from alto_core.analysis.methods import methods_paragraph
 from alto_core.analysis.methods_statistics import associations_paragraph
+from alto_core.analysis.over_time import transitions_paragraph
 from alto_core.analysis.plan import Plan
 from alto_core.analysis.replay import pinned_plan, replay_command
 from alto_core.options import options_of
@@ -58,6 +59,7 @@ CHOICES = {
     "topic_colors": ("--topic-color K2/1=#112233", {"K2/1": "#112233"}, None),
     "subject": ("--subject Pen", "Pen", "12 subjects, identified by Pen"),
     "time": ("--time Dose", "Dose", "was given by Dose"),
+    "visits_by": ("--visits-by pH", "pH", "by pH at the earlier visit"),
     "types": ("--type pH=7=identifier", {"pH=7": "identifier"}, "pH=7 as an identifier"),
     "orders": ("--order pH=7=c,a=b", {"pH=7": ("c", "a=b")}, "the order “c”, “a=b”"),
 }
@@ -82,7 +84,11 @@ def run(command, code=0):
 
 
 def methods(analysis):
-    return methods_paragraph(analysis, "K2") + associations_paragraph(analysis, "K2")
+    return (
+        methods_paragraph(analysis, "K2")
+        + transitions_paragraph(analysis, "K2")
+        + associations_paragraph(analysis, "K2")
+    )
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,6 @@
 """What leaves the dashboard: tables, the report, the methods paragraph and saved charts."""
 
+import io
 import json
 import re
 import zipfile
@@ -7,6 +8,7 @@ from dataclasses import replace
 from io import BytesIO
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import alto_core as alto
@@ -91,6 +93,17 @@ def test_tables_of_groups_name_their_model_and_topics(analysis, card, topic):
     table = CARDS[card].draw(Scene(analysis, {"model": "K3", "topic": topic})).table()
     assert set(table["m"]) == {"K3"}
     assert set(table.query("k == 2")["name"]) == {LONG}
+
+
+def test_exports_follow_the_grouping_of_visits_on_screen(client, store, study, add_analysis):
+    url = f"/api/analyses/{add_analysis(store, study, [3]).id}/{{}}?course_split=none"
+    with zipfile.ZipFile(io.BytesIO(client.get(url.format("tables.zip")).data)) as archive:
+        found, visits = (pd.read_csv(archive.open(f"{n}.csv")) for n in ("transitions", "visits"))
+    assert (found["count"].sum(), found["group"].count()) == (45, 0)
+    assert sorted(visits["time"]) == sorted(study.metadata["Week"])
+    page = client.get(url.format("report.html")).text
+    assert "We counted 45 transitions" in page
+    assert "--visits-by= " in page
 
 
 def test_the_report_says_what_was_not_ready_and_falls_back_to_pca(waiting, client):

@@ -48,11 +48,11 @@ def test_samples_from_one_time_are_split_by_what_tells_them_apart(sites):
     assert "averaged" not in drawing.hint
 
 
-def test_samples_that_share_a_tile_are_said_to_be_averaged(sites):
+def test_samples_that_share_a_visit_are_said_to_be_averaged(sites):
     drawing = courses(replace(sites, metadata=sites.metadata.drop(columns="site")))
     assert set(drawing.table()["group"]) == {"drug", "placebo"}
     assert set(drawing.table()["n"]) == {3}
-    assert "averaged (20 tiles)" in drawing.hint
+    assert "averaged (20 visits)" in drawing.hint
 
 
 def test_moving_pictures_is_followed_by_day_and_body_site(shared):

@@ -1,17 +1,22 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import pytest
 from scipy import stats
 
-from alto_core import InputError, figures
+import alto_core as alto
+from alto_core import figures
 from alto_core.insight import groups
+from alto_core.insight.visits import Timeline, count_transitions, rows_to_draw, visit_shares
 from alto_core.tables.column_types import labels
 
 FIRST = np.array([0.9, 0.7, 0.2, 0.4, 0.1, 0.6])
 GAMMA = np.column_stack([FIRST, 1 - FIRST])
 WHO, ARM = labels(pd.Series([*"ppqrrs"])), labels(pd.Series([*"aaabbb"]))
 WEEK = pd.Series([1.0, 2, 1, 1, 2, 2])
+LINE = Timeline("who", "week", by="arm")
 TOPICS = pd.DataFrame({"m": "K2", "k": [1, 2], "name": [*"xy"], "color": ["#3274c4", "#eea52b"]})
 
 
@@ -52,40 +57,32 @@ def test_dots_lie_at_their_own_number():
     np.testing.assert_allclose([dots.x, dots.y], [ph.dropna(), FIRST[ph.notna()]])
 
 
-def test_each_tile_lies_at_its_subjects_row_and_time_in_the_leading_topics_colour():
-    figure = figures.subject_courses(groups.time_courses(GAMMA, WHO, WEEK, split=ARM), TOPICS)
-    assert len(checked(figure)) == 4
-    tiles = {
-        (trace.xaxis, round(float(x)), int(y), trace.name[0])
-        for trace in figure.data
-        for x, y in zip(trace.x[::3], trace.y[::3], strict=True)
-    }
-    assert tiles == {
-        *[("x", 1, 0, "1"), ("x", 2, 0, "1"), ("x", 1, 1, "2")],
-        *[("x2", 2, 0, "1"), ("x2", 1, 1, "2"), ("x2", 2, 1, "2")],
-    }
+def visits():
+    table = alto.as_table(np.ones((6, 2), int))
+    metadata = pd.DataFrame({"who": WHO, "week": WEEK, "arm": ARM}).set_axis(table.samples)
+    model = alto.TopicModel("K2", GAMMA, np.eye(2))
+    return visit_shares(replace(table, metadata=metadata), model, LINE)
 
 
-def test_one_topics_tiles_are_shaded_by_its_share():
-    courses = groups.time_courses(GAMMA, WHO, WEEK, topic=1)
-    np.testing.assert_allclose(courses["share"], FIRST)
-    darkest = checked(figures.subject_courses(courses, TOPICS, topic=1))[-1]
-    assert (darkest.name, darkest.text[0]) == ("72–90%", "<b>p</b> at 1<br>90%")
-
-
-def test_large_studies_are_thinned_to_what_can_be_read():
-    rng, who = np.random.default_rng(0), np.arange(9000) // 6
-    time = pd.Series(rng.random(9000)).mask(who == 3)
-    split = labels(pd.Series(who % 9).mask(who == 5))
-    courses = groups.time_courses(
-        rng.dirichlet([1, 1], 9000), labels(pd.Series(who)), time, split=split
+@pytest.mark.parametrize("topic", [None, 2])
+def test_each_visit_is_a_stack_of_its_shares_at_its_time(topic):
+    figure = figures.subject_courses(rows_to_draw(visits(), 10), TOPICS, topic=topic)
+    checked(figure)
+    one, two = ([t for t in figure.data if t.name == name] for name in ("1 · x", "2 · y"))
+    x, y1, y2 = (
+        np.concatenate(part).reshape(-1, 3)
+        for part in ([t.x for t in one], [t.y for t in one], [t.y for t in two])
     )
-    rows = courses.groupby("group", observed=True)["subject"].nunique()
-    assert list(rows) == [groups.MAX_SUBJECTS] * groups.MAX_PANELS
-    assert rows.index[-1] == "6 others"
-    assert courses["time"].nunique() == 50
+    first, second = y1[:, 0] - y1[:, 1], y2[:, 0] - y2[:, 1]
+    drawn = sorted(zip(first / (first + second), x[:, 0], strict=True))
+    np.testing.assert_allclose(drawn, sorted(zip(FIRST, WEEK, strict=True)), atol=1e-4)
+    lower, upper = (y2, y1) if topic else (y1, y2)
+    np.testing.assert_allclose(lower[:, 1], upper[:, 0], atol=1e-3)
 
 
-def test_columns_that_never_meet_say_so():
-    with pytest.raises(InputError, match="Choose another"):
-        groups.time_courses(GAMMA, WHO, WEEK.where(ARM == "a"), split=ARM.where(ARM == "b"))
+def test_each_groups_grid_holds_its_counts():
+    figure = figures.transition_grid(count_transitions(visits(), LINE), TOPICS)
+    assert [[list(row) for row in trace.text] for trace in checked(figure)] == [
+        [["1", ""], ["", ""]],
+        [["", ""], ["", "1"]],
+    ]
