@@ -65,6 +65,7 @@ def names(study):
     metadata = pd.DataFrame(
         {
             "SubjectID": [f"P{i // 2}" for i in range(60)],
+            "Week": [1, 2] * 30,
             "Cohort": ["A"] * 30 + ["B"] * 30,
             "Outcome": ["Term", "Term", "Preterm", "Preterm"] * 15,
         },

@@ -94,12 +94,25 @@ def subject_courses(
     for c in range(n_columns):
         suffix, inside = str(c + 1) if c else "", column_of[row] == c
         axes = {"type": "scatter", "xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
+        shown = np.flatnonzero(column_of == c)
+        middles = foot[shown] - _BAR * pitch / 2
+        traces.append(
+            axes
+            | {
+                "mode": "lines",
+                "x": _along(np.tile(limits[[0, 1, 1]], len(shown)), are_dates),
+                "y": np.outer(middles, [1, 1, np.nan]).ravel().astype(np.float32),
+                "line": {"color": WASH, "width": _BAR * pitch},
+                "hoverinfo": "skip",
+                "showlegend": False,
+            }
+        )
         for j, t in enumerate(stack.itertuples()):
             # Bars are segments of one line, because a single path draws far faster than many bars.
             if not len(at := np.flatnonzero(inside & (shares[:, j] * pitch > 0.1))):
                 continue
             ends = tops[at, j, None] + np.outer(_BAR * pitch * shares[at, j], [1, 0, np.nan])
-            color = t.color if topic in (None, t.k) else blend(t.color, "#ffffff", 0.8)
+            color = t.color if topic in (None, t.k) else blend(t.color, "#ffffff", 0.7)
             traces.append(
                 axes
                 | {
@@ -128,15 +141,14 @@ def subject_courses(
                 "showlegend": False,
             }
         )
-        shown = np.flatnonzero(column_of == c)
         every = -(-len(steps) * 70 * n_columns // width)
         layout[f"xaxis{suffix}"] = {
             "domain": [c / n_columns + gutter / width, (c + 1) / n_columns],
             "anchor": f"y{suffix}",
             "range": list(_along(limits, are_dates)),
-            "title": {"text": text(time, 24)},
+            "title": {"text": text(time, width // n_columns // 8)},
             "linecolor": RULE,
-            "gridcolor": WASH,
+            "showgrid": False,
             "showline": True,
             "fixedrange": True,
             **(
@@ -149,23 +161,15 @@ def subject_courses(
             "anchor": f"x{suffix}",
             "range": [height + 4, 0],
             "visible": gutter > 10,
-            "tickvals": foot[shown] - _BAR * pitch / 2,
+            "tickvals": middles,
             "ticktext": [text(names[r], 10) for r in shown],
             "automargin": False,
             "showgrid": False,
             "fixedrange": True,
         }
-    people = rows.groupby("group", observed=True)["subject"].nunique()
-    place = {"xref": "paper", "x": 0, "xanchor": "left", "yanchor": "bottom", "showarrow": False}
-    layout["annotations"] = [
-        {
-            "text": (f"<b>{text(group, 40)}</b> · " if group else "") + counted(n, "subject"),
-            "y": y,
-            **place,
-        }
-        for (group, n), y in zip(people.items(), headings, strict=True)
-    ]
-    key = _LEGEND_LINE * legend_rows(stack["caption"].tolist(), _LETTERS, width) + 8
+    layout["annotations"] = _headings(rows, headings)
+    entries = [text(caption, name_limit(_LETTERS)) for caption in stack["caption"]]
+    key = _LEGEND_LINE * legend_rows(entries, _LETTERS, width) + 8
     return figure(
         traces,
         height=int(height + key + 52),
@@ -174,6 +178,18 @@ def subject_courses(
         showlegend=True,
         **layout,
     )
+
+
+def _headings(rows: pd.DataFrame, places: list[int]) -> list[dict[str, Any]]:
+    """Each group's name and number of subjects."""
+    anchors = {"xref": "paper", "x": 0, "xanchor": "left", "yanchor": "bottom", "showarrow": False}
+    headings = []
+    for (group, part), y in zip(rows.groupby("group", observed=True), places, strict=True):
+        shown, total = part["subject"].nunique(), part["in_group"].iloc[0]
+        name = f"<b>{text(group, 40)}</b> · " if group else ""
+        some = f"{shown} of " if shown < total else ""
+        headings.append({"text": name + some + counted(total, "subject"), "y": y, **anchors})
+    return headings
 
 
 def _places(
@@ -209,7 +225,7 @@ def _hover(shares: np.ndarray, stack: pd.DataFrame, who: list[str], when: list[s
         [
             f"<b>{subjects[name]}</b> at {time}"
             + "".join(
-                f"<br>{percent(share)} {names[j]}"
+                f"<br>{names[j]}: {percent(share)}"
                 for j, share in zip(js, part, strict=True)
                 if share >= 0.01
             )

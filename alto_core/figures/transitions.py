@@ -9,7 +9,8 @@ import plotly.graph_objects as go
 from ..arguments import public
 from ..tables.wording import counted
 from .key import captions
-from .style import ACCENT, CHARACTER, MUTED, WASH, Trace, figure, name_limit, percent, text
+from .palette import blend
+from .style import ACCENT, CHARACTER, INK, MUTED, WASH, Trace, figure, name_limit, percent, text
 
 # Pixels above and below each grid, and between grids.
 _ABOVE, _BELOW, _BETWEEN = 28, 50, 36
@@ -89,13 +90,13 @@ def transition_grid(
                 "z": shares,
                 "zmin": 0,
                 "zmax": 1,
-                "colorscale": [[0, WASH], [1, ACCENT]],
+                "colorscale": [[0, WASH], [1, blend(ACCENT, "#ffffff", 0.4)]],
                 "showscale": False,
                 "xgap": 2,
                 "ygap": 2,
                 "text": counts.tolist(),
                 "texttemplate": "%{text}" if panel / n >= 16 else "",
-                "textfont": {"size": 11 if panel / n >= 26 else 9},
+                "textfont": {"color": INK, "size": 11 if panel / n >= 26 else 9},
                 "hovertext": hover.tolist(),
                 "hovertemplate": "%{hovertext}<extra></extra>",
             }

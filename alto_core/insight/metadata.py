@@ -15,6 +15,8 @@ from .subject import likely_subject as likely_subject
 from .subject import subject_or_likely as subject_or_likely
 
 _OF_INTEREST = r"\b(outcome|diagnosis|disease|treatment|condition|group|arm|status|diet|case)\b"
+# Dates of record keeping, such as the SRA's create_date, say nothing of when a sample was taken.
+_CLERICAL = r"\b(create|release|upload|submi|update|modif|publi|sequenc|extract)\w* (date|time)\b"
 _MAX_GROUPS = 12
 
 
@@ -79,6 +81,7 @@ def time_columns(metadata: pd.DataFrame, subject: str) -> list[str]:
         for name, column in metadata.items()
         if name != subject
         and not is_id(name)
+        and not says(name, _CLERICAL)
         and not is_marked_identifier(column)
         and (column.dtype.kind in "iufM" or _is_called_time(column))
     ]
@@ -89,6 +92,8 @@ def time_columns(metadata: pd.DataFrame, subject: str) -> list[str]:
             not _is_called_time(metadata[name]),
             says(name, TECHNICAL),
             _is_calendar_part(metadata, name),
+            # An age in whole years is the same at most visits.
+            says(name, r"\bage$"),
             metadata[name].dtype.kind not in "iuf",
             -steps[name].mean(),
         ),

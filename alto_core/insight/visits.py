@@ -20,6 +20,7 @@ from .metadata import grouping_columns, likely_time, time_variable
 from .subject import subject_or_likely
 
 MAX_GROUPS = 12
+_FEW_SUBJECTS = 12
 # The group of a visit that has no value, and of one whose samples have different values.
 NO_GROUP, SEVERAL_GROUPS = "(not given)", "(several)"
 # If at least this share of the samples repeat a subject and a time, and a column tells nearly all
@@ -214,15 +215,17 @@ def count_transitions(visits: pd.DataFrame, timeline: Timeline) -> pd.DataFrame:
 def rows_to_draw(visits: pd.DataFrame, limit: int) -> pd.DataFrame:
     """The visits that have a time, with a `row` for each group, subject and site.
 
-    Within a group, similar subjects are put together. Beyond `limit` rows, each group is thinned
-    evenly, and the largest groups lose most.
+    Unless subjects are few, similar ones are put together. Beyond `limit` rows, the largest groups
+    are thinned evenly. `in_group` is the number of subjects in the group before that.
     """
     visits, keys = visits[visits["time"].notna()], ["group", "subject", "site"]
     topics = [name for name in visits if isinstance(name, int)]
     means = visits.groupby(keys, observed=True)[topics].mean()
     order = means.index.to_frame(index=False)
     order = order.assign(k=means.to_numpy().argmax(axis=1), share=means.to_numpy().max(axis=1))
-    order = order.sort_values(["group", "k", "share"], ascending=[True, True, False])
+    if order["subject"].nunique() > _FEW_SUBJECTS:
+        order = order.sort_values(["group", "k", "share"], ascending=[True, True, False])
+    order["in_group"] = order.groupby("group", observed=True)["subject"].transform("nunique")
     groups = [part for _, part in order.groupby("group", observed=True)]
     sizes = np.array([len(part) for part in groups])
     most = max(np.sum(np.minimum.outer(np.arange(1, limit + 1), sizes).sum(axis=1) <= limit), 1)
@@ -230,7 +233,7 @@ def rows_to_draw(visits: pd.DataFrame, limit: int) -> pd.DataFrame:
         part.iloc[np.linspace(0, len(part) - 1, min(len(part), most)).round().astype(int)]
         for part in groups
     )
-    return visits.merge(kept[keys].assign(row=np.arange(len(kept))))
+    return visits.merge(kept[[*keys, "in_group"]].assign(row=np.arange(len(kept))))
 
 
 def _times(column: pd.Series) -> pd.Series:

@@ -58,14 +58,14 @@ def _draw_courses(scene: Scene) -> Drawing:
     )
     drawn, timed = analysis.cached(rows_to_draw, visits, _MAX_ROWS), visits["time"].notna()
     strip = f"one {line.site} of a subject" if line.site else "a subject"
-    hint = f"Each strip is {strip} ({line.subject}), and each bar their topics' shares at one visit"
+    hint = f"Each strip is {strip}, and each bar shows the topics' shares at one visit"
     hint += f", with topic {scene.topic} at the foot." if scene.topic else "."
     if averaged := (visits["n"][timed] > 1).sum():
         hint += f" Samples from the same time are averaged ({counted(averaged, 'visit')})."
     if lost := len(analysis.table.samples) - visits["n"][timed].sum():
         hint += f" Not drawn, for lack of a subject, a time or counts: {counted(lost, 'sample')}."
     if len(drawn) < timed.sum():
-        hint += f" The chart has room for {drawn['row'].nunique()} strips; its CSV has them all."
+        hint += " The chart has room for only some subjects. Its CSV has them all."
     figure = figures.subject_courses(
         drawn, scene.topics, topic=scene.topic, time=line.time, width=scene.pixels(1)
     )
@@ -77,9 +77,8 @@ def _draw_transitions(scene: Scene) -> Drawing:
         raise InputError("With one topic, every visit is the same. Choose a larger K.")
     found = over_time.transition_table(scene.analysis, scene.model.name, chosen_split(scene))
     hint = (
-        "Each cell counts the steps from a visit where the row's topic is largest to the subject's "
-        "next visit, where the column's is. Darker cells hold more of their row. Subjects with "
-        "more visits count more, and intervals may differ, so this is a description, not a test."
+        "Each cell counts how often the largest topic was the row's at one visit, and the column's "
+        "at the next. Darker cells hold more of their row. Subjects with more visits count more."
     )
     figure = figures.transition_grid(found, scene.topics, topic=scene.topic, width=scene.pixels(1))
     named = dict(zip(scene.topics["k"], scene.topics["name"], strict=True))

@@ -97,11 +97,12 @@ def test_tables_of_groups_name_their_model_and_topics(analysis, card, topic):
 
 def test_exports_follow_the_grouping_of_visits_on_screen(client, store, study, add_analysis):
     url = f"/api/analyses/{add_analysis(store, study, [3]).id}/{{}}?course_split=none"
-    with zipfile.ZipFile(io.BytesIO(client.get(url.format("tables.zip")).data)) as archive:
+    tables = client.get(url.format("tables.zip"), buffered=True).data
+    with zipfile.ZipFile(io.BytesIO(tables)) as archive:
         found, visits = (pd.read_csv(archive.open(f"{n}.csv")) for n in ("transitions", "visits"))
     assert (found["count"].sum(), found["group"].count()) == (45, 0)
     assert sorted(visits["time"]) == sorted(study.metadata["Week"])
-    page = client.get(url.format("report.html")).text
+    page = client.get(url.format("report.html"), buffered=True).text
     assert "We counted 45 transitions" in page
     assert "--visits-by= " in page
 

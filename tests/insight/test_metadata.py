@@ -98,3 +98,10 @@ def test_a_measurement_is_no_time_axis():
     )
     assert metadata.likely_time(frame[["Cage", "Weight"]], "Cage") == ""
     assert metadata.likely_time(frame[["Cage", "Round"]], "Cage") == "Round"
+
+
+def test_the_date_of_collection_comes_before_an_age_and_an_upload_is_no_time():
+    dates = pd.Timestamp("2020-01-01") + pd.to_timedelta(WEEK * 100, "D")
+    columns = {"create_date": dates[::-1], "Host_age": WHO + WEEK // 4, "Collection_Date": dates}
+    frame = pd.DataFrame({"who": NAMES, **columns})
+    assert metadata.time_columns(frame, "who") == ["Collection_Date", "Host_age"]

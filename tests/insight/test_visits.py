@@ -58,7 +58,7 @@ def test_numbers_dates_and_visits_are_put_in_order(times):
 
 def test_labels_without_an_order_are_refused_until_they_have_one():
     table, model = study([0.9, 0.1] * 2, Subject=[*"ppqq"], When=["wet", "dry"] * 2)
-    with pytest.raises(alto.InputError, match="order of “When” is not known"):
+    with pytest.raises(alto.InputError, match="order of 'When' is not known"):
         alto.transitions(table, model, time="When")
     table = alto.set_types(table, {}, orders={"When": ["wet", "dry"]})
     assert counts(alto.transitions(table, model, time="When")) == {("", 1, 2): 2}
