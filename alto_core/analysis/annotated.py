@@ -124,6 +124,8 @@ def _add_topics(adata: Any, model: TopicModel, rows: np.ndarray, columns: np.nda
         "n_obs_matched": int((rows >= 0).sum()),
         "n_vars_matched": int((columns >= 0).sum()),
     }
+    if model.held:
+        adata.uns["alto"]["held"] = list(model.held)
 
 
 def _storable(frame: pd.DataFrame | None, index: pd.Index) -> pd.DataFrame:

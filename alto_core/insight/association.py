@@ -160,7 +160,10 @@ def composition_test(
 def whole_test(design: StudyDesign, model: TopicModel, column: str) -> CompositionTest:
     # Roots are taken before subjects are averaged. The root of a mean would rise with the number of
     # a subject's samples, and so differ between groups that were sampled unequally.
-    fit = design.fit_or_refuse(np.sqrt(tested_shares(design, model)), column)
+    shares = tested_shares(design, model)
+    if model.coverage is not None:  # What was left out is one more part of the composition.
+        shares = np.column_stack([shares, 1 - model.coverage[design.rows]])
+    fit = design.fit_or_refuse(np.sqrt(shares), column)
     regression = fit.regression
     f, p = (np.nan, np.nan) if fit.hypothesis is None else regression.joint_test(fit.hypothesis)
     explained = float((regression.fitted**2).sum() / max(regression.total.sum(), 1e-12))

@@ -128,6 +128,8 @@ def worst_fitted(
     40
     """
     typical = typical_misfit(table, scores) if typical is None else typical
+    if table.coverage is not None:  # A sample with little left can have little misplaced.
+        scores, typical = scores * table.coverage, typical * table.coverage
     columns = {"excess": scores - typical, "misfit": scores, "typical": typical}
     frame = pd.DataFrame({"sample": table.samples, **columns, "depth": table.depths})
     return frame[table.depths > 0].sort_values(
@@ -176,6 +178,8 @@ def sample_composition(table: CountTable, model: TopicModel, sample: str) -> pd.
         raise InputError(f"Sample “{sample}” is empty, so nothing was fitted. Choose another.")
     observed = table.counts[[row]].toarray()[0] / table.depths[row]
     fitted = np.where(held_features(model), observed, model.gamma[row] @ model.beta)
+    if table.coverage is not None:
+        observed, fitted = observed * table.coverage[row], fitted * table.coverage[row]
     order = np.argsort(-np.maximum(observed, fitted), kind="stable")
     return pd.DataFrame(
         {"feature": table.labels[order], "observed": observed[order], "fitted": fitted[order]}

@@ -9,6 +9,13 @@ from ..models.model import TopicModel
 from ..tables.column_types import short_text
 
 _RANGES = 5
+# What to call a sample whose `dominant_topics` is 0.
+LEFT_OUT = "Mostly left out"
+
+
+def dominant_topics(shares: np.ndarray) -> np.ndarray:
+    """The k of each row's largest topic, or 0 if more of the sample than that was left out."""
+    return np.where(1 - shares.sum(axis=1) > shares.max(axis=1), 0, shares.argmax(axis=1) + 1)
 
 
 def sample_names(model: TopicModel) -> pd.Index:

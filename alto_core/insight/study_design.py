@@ -119,4 +119,4 @@ def tested_shares(design: StudyDesign, model: TopicModel) -> np.ndarray:
         raise InputError(f"Model {model.name} was fitted to other samples. Pass its own table.")
     if model.n_topics == 1:
         raise InputError("With one topic, every sample is the same. Choose a larger K.")
-    return model.gamma[design.rows]
+    return model.shares[design.rows]

@@ -298,7 +298,7 @@ def _filters(plan: Preparation) -> list[ui.Node]:
     shares = dcc.Dropdown(
         _SHARES, plan.shares_of, id="shares-of", clearable=False, searchable=False
     )
-    note = "Choose what is left if you leave out contaminants, such as chloroplasts."
+    note = "For contaminants, such as chloroplasts, choose “What is left”."
     percent = round(plan.min_prevalence * 100, 9)
     prevalence = ui.optional_number("min-prevalence", percent or None, "0")
     return [

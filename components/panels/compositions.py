@@ -58,7 +58,8 @@ def _dots(scene: Scene) -> Drawing:
 
 def _path(scene: Scene) -> Drawing:
     topics = scene.topics
-    topic = topics.iloc[scene.topic - 1 if scene.topic else topics["prop"].argmax()]
+    largest_fitted = topics["prop"].iloc[: scene.model.n_fitted].argmax()
+    topic = topics.iloc[scene.topic - 1 if scene.topic else largest_fitted]
     grid = _grid(scene, scene.key[scene.key["path"] == topic["path"]], 7)
     hint = (
         f"Each bar is a topic on the path of {topic['m']} topic {topic['k']}. Similar bars "

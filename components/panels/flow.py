@@ -21,7 +21,7 @@ from ..screen.view import names
 from . import flow_colors, forks, topic_editor
 
 _THRESHOLDS = {0.0: "All", 0.002: "Over 0.2%", 0.005: "Over 0.5%", 0.01: "Over 1%", 0.02: "Over 2%"}
-_HELD = "Held topics, at the top, are not fitted and do not count towards K."
+_HELD = "Held topics do not count towards K."
 
 
 @dataclass(frozen=True)

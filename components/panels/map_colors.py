@@ -6,7 +6,9 @@ import pandas as pd
 from dash import html
 
 from alto_core.figures.key import captions
+from alto_core.figures.palette import MISSING
 from alto_core.insight.abundance import abundance, search_features
+from alto_core.insight.samples import LEFT_OUT, dominant_topics
 
 from .. import ui
 from ..screen.scene import COLUMN, Scene
@@ -67,9 +69,13 @@ def _choices(scene: Scene) -> tuple[dict[str, str], str]:
 
 
 def _by_dominant_topic(scene: Scene, *hint: ui.Node) -> Coloring:
-    dominant = pd.Categorical.from_codes(scene.model.shares.argmax(axis=1), captions(scene.topics))
+    ks = dominant_topics(scene.model.shares)
+    levels, colors = captions(scene.topics), list(scene.topics["color"])
+    if not ks.all():
+        levels, colors = [*levels, LEFT_OUT], [*colors, MISSING]
+    dominant = pd.Categorical.from_codes((ks - 1) % len(levels), pd.Index(levels))
     values = pd.Series(dominant, scene.analysis.table.samples, name="Dominant topic")
-    return Coloring(values, list(scene.topics["color"]), list(hint))
+    return Coloring(values, colors, list(hint))
 
 
 def _by_feature(scene: Scene) -> Coloring:

@@ -10,10 +10,11 @@ from numpy.testing import assert_allclose
 import alto_core as alto
 from alto_core.alignment.settings import METHODS
 from alto_core.analysis.analysis import Analysis
-from alto_core.analysis.export import result_tables
+from alto_core.analysis.export import result_tables, write_tables
 from alto_core.analysis.plan import Plan
 from alto_core.figures.flow_geometry import place_ribbons, place_topics
-from alto_core.insight.samples import top_samples
+from alto_core.insight.misfit import misfit, worst_fitted
+from alto_core.insight.samples import dominant_topics, top_samples
 from alto_core.readers.objects import as_table
 from alto_core.tables.preparation import Preparation
 from components.screen.scene import Scene
@@ -43,6 +44,31 @@ def kept(table):
     return 1 - table.counts.toarray()[:, 0] / table.depths
 
 
+def test_a_trace_that_fills_the_remainder_is_not_a_large_effect(table):
+    effects = {}
+    for shares_of in ("whole", "rest"):
+        rest = alto.prepare(table, STEPS, shares_of=shares_of)
+        (model,) = alto.fit_models(rest, 2)
+        skin = model.beta[:, 0].argmax() + 1
+        effects[shares_of] = abs(alto.associations(rest, model).set_index("k")["effect"][skin])
+    assert effects["whole"] < 1 and effects["rest"] > 90
+
+
+def test_leaving_out_gives_the_same_tests_as_holding(table, analysis):
+    (held,), left_out = alto.fit_models(table, 2, hold="Major"), analysis.model("K2")
+    pairs = (table, held), (analysis.table, left_out)
+    effects = [alto.associations(*pair).query("k <= 2").sort_values("k") for pair in pairs]
+    assert_allclose(*(one[["effect", "p"]] for one in effects), rtol=1e-6)
+    assert_allclose(*(alto.composition_test(*pair, "Group").explained for pair in pairs))
+
+
+def test_a_sample_with_almost_nothing_left_has_no_dominant_topic_and_no_large_misfit(analysis):
+    model, rest = analysis.model("K2"), analysis.table
+    assert (dominant_topics(model.shares) == 0).tolist() == [True] * 30 + [False] * 30
+    worst = worst_fitted(rest, misfit(rest, model)).set_index("sample")["misfit"]
+    assert worst[rest.samples[:30]].abs().max() < 0.002
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_the_flow_has_shares_of_the_whole_and_still_fills_its_height(table, analysis, method):
     alignment, model = analysis.alignment(method), analysis.model("K2")
@@ -61,6 +87,12 @@ def test_samples_new_samples_and_exports_have_shares_of_the_whole(table, analysi
     assert_allclose(dict(result_tables(analysis))["shares_K2.csv"]["left_out"], 1 - kept(table))
     hint = CARDS["flow"].draw(Scene(analysis, {})).hint
     assert f"whole sample, of which {1 - kept(table).mean():.0%} was left out" in hint[0]
+
+
+def test_the_exported_tables_can_be_read_back(analysis, tmp_path):
+    with (tmp_path / "tables.zip").open("wb") as file:
+        write_tables(analysis, file)
+    assert [model.name for model in alto.read_models(tmp_path / "tables.zip")] == ["K1", "K2"]
 
 
 def test_coverage_survives_later_steps(table):
