@@ -51,7 +51,7 @@ def transitions_paragraph(analysis: Analysis, model: str) -> str:
         )
     grouped = f", by {line.by} at the earlier visit" if line.by else ""
     sentences.append(
-        f"At K = {analysis.model(model).n_topics}, a visit's dominant topic was the one with the "
+        f"At K = {analysis.model(model).n_fitted}, a visit's dominant topic was the one with the "
         f"largest share. We counted {counted(counts['count'].sum(), 'transition')} from one "
         f"visit's dominant topic to the next's, whatever the interval between them{grouped}."
     )

@@ -136,7 +136,7 @@ def subject_courses(
                 "y": (foot[row[inside]] - _BAR * pitch / 2).astype(np.float32),
                 "line": {"width": 0},
                 "text": hover[inside].tolist(),
-                "customdata": [links[k] for k in visits["k"].to_numpy()[inside]],
+                "customdata": [links.get(k, "") for k in visits["k"].to_numpy()[inside]],
                 "hovertemplate": "%{text}<extra></extra>",
                 "showlegend": False,
             }

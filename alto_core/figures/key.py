@@ -7,6 +7,7 @@ import pandas as pd
 from ..alignment.align import Alignment
 from ..arguments import public
 from ..insight.features import automatic_names
+from ..insight.samples import LEFT_OUT
 from .palette import hue, shade
 
 
@@ -70,6 +71,6 @@ def with_names(frame: pd.DataFrame, topics: pd.DataFrame) -> pd.DataFrame:
     names = dict(zip(topics["k"], topics["name"], strict=True))
     named = frame.rename(columns={k: f"Topic {k}: {name}" for k, name in names.items()})
     if "k" in named:
-        named.insert(list(named).index("k") + 1, "name", named["k"].map(names))
+        named.insert(list(named).index("k") + 1, "name", named["k"].map(names | {0: LEFT_OUT}))
     named.insert(0, "m", topics["m"].iloc[0])
     return named

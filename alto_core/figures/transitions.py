@@ -7,9 +7,10 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from ..arguments import public
+from ..insight.samples import LEFT_OUT
 from ..tables.wording import counted
 from .key import captions
-from .palette import blend
+from .palette import MISSING, blend
 from .style import ACCENT, CHARACTER, INK, MUTED, WASH, Trace, figure, name_limit, percent, text
 
 # Pixels above and below each grid, and between grids.
@@ -49,6 +50,8 @@ def transition_grid(
     >>> table = replace(drawn.table, metadata=pd.DataFrame(columns, drawn.table.samples))
     >>> figure = alto.figures.transition_grid(alto.transitions(table, drawn.truth), key)
     """
+    left_out = pd.DataFrame({"k": [0], "name": LEFT_OUT, "color": MISSING})
+    topics = pd.concat([topics[list(left_out)], left_out])
     topics = topics[topics["k"].isin([*transitions["k"], *transitions["k_next"]])]
     ks, names, n = pd.Index(topics["k"]), captions(topics), len(topics)
     letters = min(name_limit(32 if width > 600 else 12), max(map(len, names)), width // 20)

@@ -17,6 +17,7 @@ from ..tables.retype import check_column
 from ..tables.table import CountTable
 from ..tables.wording import listed, quoted
 from .metadata import grouping_columns, likely_time, time_variable
+from .samples import dominant_topics
 from .subject import subject_or_likely
 
 MAX_GROUPS = 12
@@ -80,7 +81,8 @@ def transitions(
     DataFrame
         A row for each group and pair of topics that occurs: m, group, k, k_next, count, share (of
         the group's transitions from k), n_subjects (who made it), and the subject, time, site and
-        by columns that were used.
+        by columns that were used. A k of 0 is a visit of which more was left out than any
+        topic has.
 
     Examples
     --------
@@ -183,14 +185,14 @@ def visit_shares(table: CountTable, model: TopicModel, timeline: Timeline) -> pd
         raise InputError("No sample has both a subject and a time. Choose other columns.")
     visit = keys.groupby(list(keys), observed=True, dropna=False).ngroup().to_numpy()
     _, first, sizes = np.unique(visit, return_index=True, return_counts=True)
-    shares = pd.DataFrame(model.gamma[usable]).groupby(visit).mean().to_numpy()
+    shares = pd.DataFrame(model.shares[usable]).groupby(visit).mean().to_numpy()
     codes = groups.cat.codes.to_numpy()
     group = groups.iloc[first].reset_index(drop=True)
     if (is_mixed := np.bincount(visit, codes != codes[first][visit]) > 0).any():
         group[is_mixed] = SEVERAL_GROUPS
     visits = keys.iloc[first].reset_index(drop=True)
     visits.insert(0, "group", group.cat.remove_unused_categories())
-    visits = visits.assign(n=sizes, k=shares.argmax(axis=1) + 1, share=shares.max(axis=1))
+    visits = visits.assign(n=sizes, k=dominant_topics(shares), share=shares.max(axis=1))
     visits = visits.join(pd.DataFrame(shares, columns=range(1, shares.shape[1] + 1)))
     return visits.sort_values(["subject", "site", "time"], ignore_index=True)
 

@@ -8,6 +8,7 @@ from alto_core import figures
 from alto_core.analysis import over_time
 from alto_core.errors import InputError
 from alto_core.figures.key import with_names
+from alto_core.insight.samples import LEFT_OUT
 from alto_core.insight.visits import group_choices, rows_to_draw
 from alto_core.tables.wording import counted
 
@@ -60,6 +61,8 @@ def _draw_courses(scene: Scene) -> Drawing:
     strip = f"one {line.site} of a subject" if line.site else "a subject"
     hint = f"Each strip is {strip}, and each bar shows the topics' shares at one visit"
     hint += f", with topic {scene.topic} at the foot." if scene.topic else "."
+    if scene.model.coverage is not None:
+        hint += " The gap above a bar is what was left out."
     if averaged := (visits["n"][timed] > 1).sum():
         hint += f" Samples from the same time are averaged ({counted(averaged, 'visit')})."
     if lost := len(analysis.table.samples) - visits["n"][timed].sum():
@@ -81,7 +84,7 @@ def _draw_transitions(scene: Scene) -> Drawing:
         "at the next. Darker cells hold more of their row. Subjects with more visits count more."
     )
     figure = figures.transition_grid(found, scene.topics, topic=scene.topic, width=scene.pixels(1))
-    named = dict(zip(scene.topics["k"], scene.topics["name"], strict=True))
+    named = dict(zip(scene.topics["k"], scene.topics["name"], strict=True)) | {0: LEFT_OUT}
 
     def table() -> pd.DataFrame:
         frame = with_names(found, scene.topics)

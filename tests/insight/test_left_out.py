@@ -89,6 +89,16 @@ def test_samples_new_samples_and_exports_have_shares_of_the_whole(table, analysi
     assert f"whole sample, of which {1 - kept(table).mean():.0%} was left out" in hint[0]
 
 
+def test_a_visit_with_almost_nothing_left_is_a_state_of_its_own(table):
+    visits = {"Subject": [f"P{i}" for i in range(30)] * 2, "Week": [1] * 30 + [2] * 30}
+    timed = replace(table, metadata=pd.DataFrame(visits, table.samples))
+    scene = Scene(Analysis.create(timed, Plan(ks=(1, 2), preparation=STEPS)), {"model": "K2"})
+    drawing = CARDS["transitions"].draw(scene)
+    assert drawing.table()[["name", "count"]].to_numpy().tolist() == [["Mostly left out", 30]]
+    assert "Mostly left out" in drawing.figure.to_json()
+    assert CARDS["time-courses"].draw(scene).table()["share"].min() < 0.01
+
+
 def test_the_exported_tables_can_be_read_back(analysis, tmp_path):
     with (tmp_path / "tables.zip").open("wb") as file:
         write_tables(analysis, file)
