@@ -81,7 +81,7 @@ def _draw(scene: Scene) -> Drawing:
     if supported and isinstance(hint, str) and not coloring.pending:
         span = ", and the line spans K that are as good" if len(supported) > 1 else ""
         hint = f"▲ is the suggested K{span}. {hint}"
-    notes = [shares_note(scene.analysis.table), _HELD if scene.model.held else ""]
+    notes = [shares_note(scene.analysis.table), _HELD if scene.analysis.models[0].held else ""]
     if note := " ".join(filter(None, notes)):
         hint = [f"{note} ", hint]
     values = [] if isinstance(coloring.by, str) else [coloring.by]
