@@ -182,6 +182,11 @@ def explain_fork(
         )
         sentence = follows if columns.empty else f"{follows} {_rest_verdict(columns)}"
         columns = pd.DataFrame([own, *columns.to_dict("records")])
+    elif columns.empty and len(np.unique(subject_codes(table, subject)[rows])) < len(rows):
+        sentence = (
+            f"This split does not follow {subject} closely, and there are too few subjects or "
+            "columns to test anything else."
+        )
     return Fork(
         m, k, model.name, (one, other), sentence, technical, features, samples, columns, subject
     )

@@ -105,9 +105,12 @@ def likely_time(metadata: pd.DataFrame | None, subject: str) -> str:
     if metadata is None or not subject or not (names := time_columns(metadata, subject)):
         return ""
     best = metadata[names[0]]
-    # A column not named like a time counts only if its values repeat, as visit numbers do and
-    # measurements such as weights do not.
-    return names[0] if _is_called_time(best) or 2 * best.nunique() <= best.count() else ""
+    if _is_called_time(best):
+        return names[0]
+    # Any other column counts only if its values repeat and start near zero, as visit numbers do and
+    # measurements such as weights or read lengths do not.
+    starts_low = best.min() <= max(1, best.max() / 4)
+    return names[0] if starts_low and 2 * best.nunique() <= best.count() else ""
 
 
 def _is_called_time(column: pd.Series) -> bool:

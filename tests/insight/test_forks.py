@@ -100,3 +100,5 @@ def test_a_split_between_two_subjects_is_said_to_follow_the_subject():
     expected = f_oneway(lean[SIDE == 0], lean[SIDE == 1]).pvalue
     assert np.log(fork.columns["p"][0]) == pytest.approx(np.log(expected))
     assert "follows the subject" not in split({"Subject": np.arange(N) // 45}).sentence
+    unrelated = split({"Subject": np.arange(N) // 45}, depths=np.full(N, 1000))
+    assert "does not follow Subject" in unrelated.sentence

@@ -105,3 +105,8 @@ def test_the_date_of_collection_comes_before_an_age_and_an_upload_is_no_time():
     columns = {"create_date": dates[::-1], "Host_age": WHO + WEEK // 4, "Collection_Date": dates}
     frame = pd.DataFrame({"who": NAMES, **columns})
     assert metadata.time_columns(frame, "who") == ["Collection_Date", "Host_age"]
+
+
+def test_a_read_length_that_differs_between_runs_is_no_time():
+    frame = pd.DataFrame({"who": NAMES, "AvgSpotLen": [300, 500] * 40})
+    assert metadata.likely_time(frame, "who") == ""
