@@ -89,10 +89,17 @@ def _reorder(model: TopicModel, first: TopicModel, axis: str) -> TopicModel:
             f"Model {model.name!r} lacks '{wanted[source.argmin()]}', one of the {axis} of "
             f"{first.name!r}. Fit every model to the same table."
         )
+    batches = model.batches
     if axis == "features":
-        return replace(model, beta=model.beta[:, source], features=wanted)
+        batches = batches and replace(batches, factors=batches.factors[:, source])
+        return replace(model, beta=model.beta[:, source], features=wanted, batches=batches)
     set_aside = tuple(np.flatnonzero(np.isin(source, model.set_aside)).tolist())
     coverage = None if model.coverage is None else model.coverage[source]
     return replace(
-        model, gamma=model.gamma[source], samples=wanted, set_aside=set_aside, coverage=coverage
+        model,
+        gamma=model.gamma[source],
+        samples=wanted,
+        set_aside=set_aside,
+        coverage=coverage,
+        batches=batches and batches.take(source),
     )

@@ -14,6 +14,7 @@ from ..display import Details, Printable
 from ..errors import InputError
 from ..figures.key import topic_key
 from ..insight.metadata import likely_subject, likely_time
+from ..models.batches import Batches
 from ..models.ensemble import Fitter, check_ks, check_table, draws, model_name
 from ..models.held import HeldTopics
 from ..models.model import TopicModel
@@ -211,8 +212,16 @@ def _models(
     """A stored model describes the table's remainder, so the held topics are added here."""
     parts = ("samples", "features", "labels", "taxonomy", "recipe", "coverage")
     known: dict[str, Any] = {part: getattr(table, part) for part in parts}
+    known["settings"] = settings.without_hold
+    batches = Batches.of(table, settings.batch) if settings.batch else None
     models = tuple(
-        TopicModel(name, arrays["gamma"], arrays["beta"], settings=settings.without_hold, **known)
+        TopicModel(
+            name,
+            arrays["gamma"],
+            arrays["beta"],
+            batches=batches and replace(batches, factors=arrays["factors"]),
+            **known,
+        )
         for name, arrays in zip(names, results, strict=True)
     )
     if not settings.hold:
@@ -237,7 +246,8 @@ def _subjects_digest(table: CountTable, column: str) -> str:
 def _fit_model(analysis: Analysis, params: dict[str, Any], checkpoint: Checkpoint) -> Arrays:
     fitter = analysis.cached(Fitter, analysis.remainder, analysis.plan.fit.without_hold)
     model = fitter.fit(params["k"], params["restart"], checkpoint)
-    return {"gamma": model.gamma, "beta": model.beta, "solver": np.array(SOLVER_VERSION)}
+    factors = {"factors": model.batches.factors} if model.batches else {}
+    return {"gamma": model.gamma, "beta": model.beta, "solver": np.array(SOLVER_VERSION), **factors}
 
 
 def _report_missing(_analysis: Analysis, params: dict[str, Any], _checkpoint: Checkpoint) -> Arrays:

@@ -42,6 +42,11 @@ def analysis_from_models(table: CountTable, models: Iterable[TopicModel], name: 
             "beta": model.beta[:, table.totals > 0],
             "solver": np.array(SOLVER_VERSION),
         }
+        if model.batches is not None:
+            kept = np.unique(model.batches.codes[table.depths > 0])
+            analysis.results[task.name]["factors"] = model.batches.factors[kept][
+                :, table.totals > 0
+            ]
     return analysis
 
 

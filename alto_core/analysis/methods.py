@@ -10,6 +10,8 @@ from importlib.metadata import version
 from ..errors import InputError
 from ..maps.layout import Layout
 from ..maps.settings import METHODS, TRANSFORMS, MapSettings
+from ..models.batch_cautions import confounded_columns
+from ..models.batches import Batches
 from ..models.gains import BAR, LOW_BAR
 from ..models.model import TopicModel
 from ..models.refits import REFITS
@@ -175,7 +177,10 @@ def _imported(plan: Plan) -> str:
 
 def _fit(analysis: Analysis) -> str:
     fit, ks = analysis.plan.fit, k_range(analysis.plan.ks)
-    sentences, groups = [fit.model_type.methods_text(ks)], ks_by_solver(analysis)
+    sentences, groups = (
+        [fit.model_type.methods_text(ks), *_batches(analysis)],
+        ks_by_solver(analysis),
+    )
     for solver, own in groups.items():
         if solver in EARLIER_SOLVERS:
             sentences.append(f"{EARLIER_SOLVERS[solver]} was used for K = {k_range(own)}.")
@@ -183,6 +188,18 @@ def _fit(analysis: Analysis) -> str:
             sentences.append(f"A later, revised solver was used for K = {k_range(own)}.")
         sentences.append(_SEARCHES[solver](fit))
     return " ".join(sentences)
+
+
+def _batches(analysis: Analysis) -> list[str]:
+    if not (column := analysis.plan.fit.batch):
+        return []
+    n = len(Batches.of(analysis.table, column).names)
+    return [
+        f"Each of the {n} batches given by {column} multiplied every feature by a factor, which "
+        "was fitted together with the topics, so that topics and memberships are those of the "
+        "average batch.",
+        *confounded_columns(analysis.table, column),
+    ]
 
 
 def _first_search(fit: FitSettings) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ..models.batches import Batches
 from ..tables.holding import held_groups
 from ..tables.table import CountTable
 from .analysis import Analysis
@@ -28,11 +29,13 @@ def keeps_models(before: Analysis, after: Analysis) -> bool:
 def fit_key(analysis: Analysis) -> object:
     """All that the results depend on, besides the counts and the solver.
 
-    Another taxonomy can give a held name other features, so those are part of it.
+    Another taxonomy can give a held name other features, so those are part of it. So is each
+    sample's batch, which other metadata can change.
     """
     fit = analysis.plan.fit
     held = {"groups": digest(held_groups(analysis.table, fit.hold))} if fit.hold else {}
-    return fit.cache_key | held
+    batches = {"batches": digest(Batches.of(analysis.table, fit.batch).codes)} if fit.batch else {}
+    return fit.cache_key | held | batches
 
 
 def carry_over(before: Analysis, after: Analysis) -> Analysis:

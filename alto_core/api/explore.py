@@ -36,6 +36,7 @@ def explore(
     starts: int | None = None,
     seed: int = FitSettings.seed,
     hold: Iterable[str] | str = FitSettings.hold,
+    batch: str = FitSettings.batch,
     port: int | None = None,
     height: int = 800,
 ) -> "notebook.Dashboard":
@@ -77,6 +78,8 @@ def explore(
         The seed of the random starts.
     hold : list of str, optional
         Features, or taxa at any rank, to hold as topics of their own. See `fit_models`.
+    batch : str, optional
+        The metadata column of the batches to fit around. See `fit_models`.
     port : int, optional
         The port to listen on, such as one that you forward over SSH. By default it is a free one.
     height : int, default 800
@@ -114,6 +117,7 @@ def explore(
         starts=starts,
         seed=seed,
         hold=as_hold(hold),
+        batch=batch,
     )
     port = 0 if port is None else number(port, "port", int, 1, 65535)
     height = number(height, "height", int, 100)

@@ -62,9 +62,14 @@ class Cohort:
 CohortPair = tuple[Cohort, Cohort]
 
 
-def cohort_settings(settings: FitSettings, side: int) -> FitSettings:
-    """Cohort 0 or 1 gets a seed of its own: a shared start could make spurious topics recur."""
-    return replace(settings.without_hold, seed=(settings.seed + side) % 2**32)
+def cohort_settings(settings: FitSettings, cohort: Cohort, side: int) -> FitSettings:
+    """Cohort 0 or 1 gets a seed of its own: a shared start could make spurious topics recur.
+
+    A second study that lacks the batch column is fitted as one batch.
+    """
+    metadata = cohort.table.metadata
+    batch = settings.batch if metadata is not None and settings.batch in metadata else ""
+    return replace(settings.without_hold, batch=batch, seed=(settings.seed + side) % 2**32)
 
 
 def without_held(both: CohortPair, whole: CountTable, names: Sequence[str]) -> CohortPair:

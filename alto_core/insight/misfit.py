@@ -61,7 +61,8 @@ def misfit(table: CountTable, model: TopicModel, progress: Checkpoint = carry_on
     def score(rows: np.ndarray, _: Checkpoint) -> np.ndarray:
         counts = table.counts[rows]
         depths = np.repeat(table.depths[rows], np.diff(counts.indptr))
-        fitted = fitted_probabilities(counts, model.gamma[rows], model.beta)
+        batches = model.batches and model.batches.take(rows)
+        fitted = fitted_probabilities(counts, model.gamma[rows], model.beta, batches)
         # Both compositions sum to 1, so the distance is the sum of the excesses, and only
         # non-zero cells can be in excess.
         excess = np.maximum(counts.data / depths - fitted, 0)
@@ -177,7 +178,11 @@ def sample_composition(table: CountTable, model: TopicModel, sample: str) -> pd.
     if not table.depths[row]:
         raise InputError(f"Sample “{sample}” is empty, so nothing was fitted. Choose another.")
     observed = table.counts[[row]].toarray()[0] / table.depths[row]
-    fitted = np.where(held_features(model), observed, model.gamma[row] @ model.beta)
+    held, fitted = held_features(model), model.gamma[row] @ model.beta
+    if model.batches is not None and (rest := fitted[~held].sum()):
+        fitted *= model.batches.factors[model.batches.codes[row]]
+        fitted *= rest / fitted[~held].sum()
+    fitted = np.where(held, observed, fitted)
     if table.coverage is not None:
         observed, fitted = observed * table.coverage[row], fitted * table.coverage[row]
     order = np.argsort(-np.maximum(observed, fitted), kind="stable")

@@ -25,7 +25,9 @@ def with_new_samples(model: TopicModel, new: Projection, *, fitted: bool = True)
     coverage = None
     if model.coverage is not None and new.coverage is not None:
         coverage = np.concatenate([model.coverage[:n], new.coverage])
-    return replace(model, gamma=gamma, samples=samples, set_aside=aside, coverage=coverage)
+    return replace(
+        model, gamma=gamma, samples=samples, set_aside=aside, coverage=coverage, batches=None
+    )
 
 
 def new_order(new: Projection, topics: pd.DataFrame) -> np.ndarray:

@@ -13,6 +13,7 @@ from ..alignment.divergence import jensen_shannon
 from ..arguments import OneOf, public
 from ..display import Details, Printable
 from ..errors import InputError
+from ..models.batches import check_batches
 from ..models.ensemble import check_ks, fit_models
 from ..models.heldout import HeldOut, score_table
 from ..models.model import TopicModel
@@ -133,6 +134,7 @@ def replicate(
     starts: int | None = FitSettings.starts,
     seed: int = FitSettings.seed,
     hold: Iterable[str] | str = FitSettings.hold,
+    batch: str = FitSettings.batch,
     threads: int | None = None,
 ) -> Replication:
     """Fit two cohorts separately, and find which topics recur in both.
@@ -174,6 +176,8 @@ def replicate(
     hold : list of str, optional
         Features, or taxa at any rank, to hold as topics of their own. Only the topics fitted
         to the rest are compared.
+    batch : str, optional
+        The metadata column of the batches to fit around, in each cohort that has it.
     threads : int, optional
         The number of threads. By default one for each core.
 
@@ -200,7 +204,10 @@ def replicate(
         starts=starts,
         seed=seed,
         hold=as_hold(hold),
+        batch=batch,
     )
+    if batch:
+        check_batches(table, batch)
     subject = subject_or_likely(table.metadata, subject)
     if other is not None:
         cohorts = pair_tables(table, as_table(other), names)
@@ -212,7 +219,10 @@ def replicate(
     wanted = check_ks(table, ks)
     models = [
         fit_models(
-            cohort.table, cohort.ks(wanted), threads=threads, **asdict(cohort_settings(fit, i))
+            cohort.table,
+            cohort.ks(wanted),
+            threads=threads,
+            **asdict(cohort_settings(fit, cohort, i)),
         )
         for i, cohort in enumerate(cohorts)
     ]
@@ -220,7 +230,7 @@ def replicate(
         None
         if k
         else score_table(
-            cohort.table, cohort_settings(fit, i), cohort_subject(cohort, subject), threads
+            cohort.table, cohort_settings(fit, cohort, i), cohort_subject(cohort, subject), threads
         )
         for i, cohort in enumerate(cohorts)
     ]

@@ -67,6 +67,7 @@ def stability(
     starts: int | None = None,
     seed: int | None = None,
     hold: Iterable[str] | str | None = None,
+    batch: str | None = None,
     threads: int | None = None,
 ) -> Stability:
     """Count how often each topic recurs in refits to random halves of the table.
@@ -98,6 +99,8 @@ def stability(
         The seed of the random starts.
     hold : list of str, optional
         Features, or taxa at any rank, to hold as topics of their own. They are not refitted.
+    batch : str, optional
+        The metadata column of the batches to fit around.
     threads : int, optional
         The number of threads. By default one for each core.
 
@@ -131,6 +134,7 @@ def stability(
         starts=starts,
         seed=seed,
         hold=hold,
+        batch=batch,
     )
     rest = remainder(table, settings.hold)
     sizes = refitted_ks(check_ks(rest, [one.n_fitted for one in models]))

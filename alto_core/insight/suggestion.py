@@ -31,6 +31,7 @@ def suggest_k(
     starts: int | None = None,
     seed: int | None = None,
     hold: Iterable[str] | str | None = None,
+    batch: str | None = None,
     threads: int | None = None,
 ) -> Choice:
     """Suggest a number of topics, by how well each K predicts held-out samples.
@@ -60,6 +61,8 @@ def suggest_k(
         The seed of the random starts.
     hold : list of str, optional
         Features, or taxa at any rank, to hold as topics of their own. They are not refitted.
+    batch : str, optional
+        The metadata column of the batches to fit around.
     threads : int, optional
         The number of threads. By default one for each core.
 
@@ -89,6 +92,7 @@ def suggest_k(
         starts=starts,
         seed=seed,
         hold=hold,
+        batch=batch,
     )
     held_out = score_table(table, settings, subject, threads)
     return choose([align_topics(ordered, method) for method in COMPARED], held_out)

@@ -157,7 +157,7 @@ class _Scan:
 
         def departures(trial: Trial, stop: Checkpoint) -> np.ndarray:
             k, deal, half = trial
-            rows = np.sqrt(deals[deal].fit(k, half, stop)) - np.sqrt(deals[deal].pooled(half))
+            rows = np.sqrt(deals[deal].fit(k, half, stop).beta) - np.sqrt(deals[deal].pooled(half))
             return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-6)
 
         found = self._on_cores(departures, list(product(ks, range(len(deals)), (0, 1))))

@@ -1,6 +1,7 @@
 """The solver of LDA and of Poisson NMF: expectation-maximisation (EM) with momentum."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -67,7 +68,7 @@ class EMSolver(Solver):
             infer_memberships(rows, indices, data, gamma, self._beta, self._prior_row, self._width)
 
     def _advance(self, passes: int, move_topics: bool) -> float:
-        self._streak, moved = run_em(
+        self._streak, moved = self._run(
             *self._cells,
             self._gamma,
             self._gamma_ahead,
@@ -82,6 +83,9 @@ class EMSolver(Solver):
             self._width,
         )
         return moved
+
+    def _run(self, *arguments: Any) -> tuple[int, float]:
+        return run_em(*arguments)
 
     def _rows(self, n: int, values: np.ndarray | float) -> np.ndarray:
         """An n × width matrix whose rows never straddle a cache line, zero in the padding."""

@@ -1,6 +1,9 @@
 """Fit a model for each K, every one from its own random draw."""
 
+import warnings
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from itertools import islice
 from typing import Annotated, Any
 from zlib import crc32
 
@@ -13,6 +16,8 @@ from ..readers.objects import TableLike, as_table
 from ..tables.holding import emptied, held_groups, remainder
 from ..tables.logarithms import LOGARITHMS
 from ..tables.table import CountTable
+from .batch_cautions import confounded_columns, one_batch_topics
+from .batches import Batches, check_batches
 from .held import HeldTopics
 from .model import TopicModel
 from .parallel import Checkpoint, carry_on, map_on_cores
@@ -39,6 +44,7 @@ def fit_models(
     starts: int | None = FitSettings.starts,
     seed: int = FitSettings.seed,
     hold: Iterable[str] | str = FitSettings.hold,
+    batch: str = FitSettings.batch,
     threads: int | None = None,
     progress: Callable[[TopicModel], object] | None = None,
 ) -> list[TopicModel]:
@@ -70,6 +76,9 @@ def fit_models(
         Features, or taxa at any rank, to hold as topics of their own. Each keeps its observed
         share of every sample, and K topics are fitted to the rest. A more specific name takes its
         features first. The held topics follow the K fitted ones in `gamma` and `beta`.
+    batch : str, optional
+        The metadata column that names each sample's batch. Each batch then multiplies every
+        feature by a factor of its own, so that the topics need not describe the batches.
     threads : int, optional
         The number of threads. By default one for each core.
     progress : callable, optional
@@ -96,15 +105,21 @@ def fit_models(
         starts=starts,
         seed=seed,
         hold=as_hold(hold),
+        batch=batch,
     )
     fitter = Fitter(as_table(table), settings)
     sizes = check_ks(fitter.remainder, ks)
-    return map_on_cores(
+    models = map_on_cores(
         lambda draw, checkpoint: fitter.fit(*draw, checkpoint),
         draws(sizes),
         threads=threads,
         progress=progress,
     )
+    if batch:
+        topics = (words for one in models for words in one_batch_topics(one))
+        if cautions := [*confounded_columns(fitter.table, batch), *islice(topics, 1)]:
+            warnings.warn(" ".join(cautions), stacklevel=3)
+    return models
 
 
 def draws(ks: Sequence[int]) -> list[tuple[int, int]]:
@@ -152,6 +167,8 @@ def check_table(table: CountTable, settings: FitSettings) -> None:
                 f"{' that are not held' if settings.hold else ''}. "
                 f"A topic model needs at least two {noun}s."
             )
+    if settings.batch:
+        check_batches(table, settings.batch)
     if table.depths.sum() > (limit := settings.model_type.max_total):
         raise InputError(f"The table sums to more than {limit:g}. Are its values counts?")
     if settings.model_type.needs_counts and not table.is_counts:
@@ -192,7 +209,9 @@ class Fitter:
             (values.astype(np.float32, copy=False), indices, indptr),
             shape=(self._rows.sum(), self._columns.sum()),
         )
-        parts = map(np.ascontiguousarray, (self.counts.data, indices, indptr))
+        self._batches = Batches.of(table, settings.batch) if settings.batch else None
+        codes = [] if self._batches is None else [self._batches.codes]
+        parts = map(np.ascontiguousarray, (self.counts.data, indices, indptr, *codes))
         self.fingerprint = (SOLVER_VERSION, *(crc32(part.data) for part in parts))
 
     def fit(self, k: int, restart: int = 0, checkpoint: Checkpoint = carry_on) -> TopicModel:
@@ -201,7 +220,10 @@ class Fitter:
         # Alignment tells real topics from spurious ones because only the real ones recur. A start
         # shared between models would make both recur.
         rng = np.random.default_rng([self.settings.seed, k, restart])
-        shares, topics = solve(self.counts, k, self.settings, rng, checkpoint, self._effort)
+        codes = None if self._batches is None else self._batches.codes[self._rows]
+        shares, topics, factors = solve(
+            self.counts, k, self.settings, rng, checkpoint, self._effort, codes
+        )
         order = np.argsort(-shares.sum(axis=0), kind="stable")
         gamma = np.tile(shares.mean(axis=0)[order], (len(self._rows), 1))
         gamma[self._rows] = shares[:, order]
@@ -221,8 +243,17 @@ class Fitter:
             self.settings.without_hold,
             self.fingerprint,
             self.remainder.coverage,
+            self._with_factors(factors),
         )
         return self._held.added_to(model) if self._held else model
+
+    def _with_factors(self, found: np.ndarray | None) -> Batches | None:
+        """The batches with these factors. Empty batches and features keep a factor of 1."""
+        if self._batches is None or found is None:
+            return None
+        factors = np.array(self._batches.factors, np.float32)
+        factors[: len(found), self._columns] = found
+        return replace(self._batches, factors=factors)
 
 
 def model_name(k: int, restart: int = 0) -> str:

@@ -5,14 +5,16 @@ out counts of the fitted samples instead would reward topics that learn one samp
 """
 
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from ..tables.table import CountTable
+from .batches import Batches
 from .ensemble import Fitter
-from .inference import infer_gamma
+from .inference import infer_gamma, infer_in_batches
 from .likelihood import fitted_probabilities
 from .model_types import MAX_COUNTS
 from .parallel import Checkpoint, carry_on
@@ -39,6 +41,13 @@ _CHANCE = 2.0
 # For each held-out sample: "log_likelihood", the sum over its scored half, that half's "size", what
 # is "left" to predict, what a topic would add by "chance", and the number of its "subject".
 Scores = dict[str, np.ndarray]
+
+
+class Topics(NamedTuple):
+    """What a fit passes on to samples that it has not seen."""
+
+    beta: np.ndarray
+    batches: Batches | None
 
 
 def samples_dealt(table: CountTable) -> int:
@@ -75,10 +84,21 @@ class Folds:
         )
         self._subjects = subject_codes(table, subject)[rows]
         self._fold = pd.factorize(self._subjects)[0] % folds
+        self._batches = Batches.of(table, settings.batch).take(rows) if settings.batch else None
         self._training = [
-            CountTable(whole[kept], table.samples[rows[kept]], table.features)
-            for kept in (self._fold != fold for fold in range(folds))
+            self._table(whole, table.samples[rows], table.features, self._fold != fold)
+            for fold in range(folds)
         ]
+
+    def _table(
+        self, counts: sparse.csr_array, samples: pd.Index, features: pd.Index, kept: np.ndarray
+    ) -> CountTable:
+        """Some of the samples, with no metadata but their batches."""
+        table = CountTable(counts[kept], samples[kept], features)
+        if self._batches is None:
+            return table
+        names = self._batches.names[self._batches.codes[kept]]
+        return replace(table, metadata=pd.DataFrame({self._settings.batch: names}, table.samples))
 
     def pooled(self, fold: int) -> np.ndarray:
         """The features' shares of the samples that are fitted when `fold` is held out."""
@@ -89,15 +109,16 @@ class Folds:
         """Fit K topics without one fold, and score that fold."""
         return self.judge(self.fit(k, fold, checkpoint), fold, checkpoint)
 
-    def fit(self, k: int, fold: int, checkpoint: Checkpoint) -> np.ndarray:
-        """The beta (K × V) fitted without one fold: flat if too little is left."""
+    def fit(self, k: int, fold: int, checkpoint: Checkpoint) -> Topics:
+        """The topics fitted without one fold: flat if too little is left."""
         training = self._training[fold]
         if _is_too_small(training):
-            return np.full((k, len(training.features)), 1 / len(training.features))
-        return Fitter(training, self._settings, _EFFORT).fit(k, fold, checkpoint).beta
+            return Topics(np.full((k, len(training.features)), 1 / len(training.features)), None)
+        model = Fitter(training, self._settings, _EFFORT, check=False).fit(k, fold, checkpoint)
+        return Topics(model.beta, model.batches)
 
     def judge(
-        self, beta: np.ndarray, fold: int, checkpoint: Checkpoint, limit: int | None = None
+        self, topics: Topics, fold: int, checkpoint: Checkpoint, limit: int | None = None
     ) -> Scores:
         """Score up to `limit` samples of a fold, on the features that the other folds have."""
         held, training = np.flatnonzero(self._fold == fold)[:limit], self._training[fold]
@@ -107,15 +128,24 @@ class Folds:
                 dict.fromkeys(("log_likelihood", "left", "chance", "size"), np.zeros(len(held)))
                 | owners
             )
-        beta = (1 - _POOLED_SHARE) * beta + _POOLED_SHARE * self.pooled(fold)
+        beta = (1 - _POOLED_SHARE) * topics.beta + _POOLED_SHARE * self.pooled(fold)
         # NMF's memberships are inferred with a prior too. Without one, a topic that is missing from
         # the shown half would get exactly zero weight.
-        gamma = infer_gamma(
-            self._shown[held], beta, gamma_prior=self._settings.gamma_prior, checkpoint=checkpoint
-        )
-        seen = training.totals > 0
+        settings: dict[str, Any] = {
+            "gamma_prior": self._settings.gamma_prior,
+            "checkpoint": checkpoint,
+        }
+        seen, batches = training.totals > 0, None
+        if self._batches is None or topics.batches is None:
+            gamma = infer_gamma(self._shown[held], beta, **settings)
+        else:
+            new = self._batches.take(held)
+            gamma, batches = infer_in_batches(
+                self._shown[held], beta, new, topics.batches, **settings
+            )
+            batches = replace(batches, factors=batches.factors[:, seen])
         shown, hidden = self._shown[held][:, seen], self._hidden[held][:, seen]
-        fitted = fitted_probabilities(hidden, gamma, beta[:, seen])
+        fitted = fitted_probabilities(hidden, gamma, beta[:, seen], batches)
         logs = _log_likelihoods(hidden, fitted)
         left = np.maximum(_best_with_own_counts(shown, hidden, fitted) - logs, 0)
         return {

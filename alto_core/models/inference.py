@@ -1,10 +1,13 @@
 """Memberships of new samples in topics that stay as they are."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from .batches import Batches, topic_scales
+from .model_types import ModelType
 from .parallel import Checkpoint, carry_on
 from .scale import rescaled
 from .settings import FitSettings
@@ -31,15 +34,72 @@ def infer_gamma(
     counts = counts if known.all() else counts[:, known]
     if len(beta) == 1 or not counts.data.any():
         return np.full((counts.shape[0], len(beta)), 1 / len(beta))
+    counts, topics = _for_kernels(counts, model_type), np.maximum(beta[:, known], _FLOOR)
+    solver = model_type.solver(checkpoint)(counts, topics, None)
+    solver.infer_gamma()
+    return np.where(np.diff(counts.indptr)[:, None] > 0, normalised(solver.gamma), 1 / len(beta))
+
+
+def infer_in_batches(
+    counts: sparse.csr_array,
+    beta: np.ndarray,
+    new: Batches,
+    fitted: Batches,
+    *,
+    checkpoint: Checkpoint = carry_on,
+    **settings: Any,
+) -> tuple[np.ndarray, Batches]:
+    """`infer_gamma` for samples in the batches `new`. It also returns those, with their factors.
+
+    A batch that is among the `fitted` ones has its factors from there. Those of any other are
+    estimated from its own samples.
+    """
+    gamma, factors = (
+        np.empty((counts.shape[0], len(beta))),
+        np.ones((len(new.names), beta.shape[1])),
+    )
+
+    def infer(part: sparse.csr_array, topics: np.ndarray) -> np.ndarray:
+        return infer_gamma(part, topics, checkpoint=checkpoint, **settings)
+
+    for batch in np.unique(new.codes):
+        rows = np.flatnonzero(new.codes == batch)
+        own = counts[rows]
+        if (name := new.names[batch]) in fitted.names:
+            factors[batch] = fitted.factors[fitted.names.get_loc(name)]
+        else:
+            model_type = FitSettings(**settings).model_type
+            factors[batch] = _new_factors(own, beta, infer(own, beta), model_type, checkpoint)
+        # These are the topics' shares of the counts, which the factors have changed.
+        shares = infer(own, normalised(beta * factors[batch]))
+        gamma[rows] = normalised(shares / topic_scales(beta, factors[[batch]]))
+    return gamma, replace(new, factors=factors)
+
+
+def _new_factors(
+    counts: sparse.csr_array,
+    beta: np.ndarray,
+    gamma: np.ndarray,
+    model_type: ModelType,
+    checkpoint: Checkpoint,
+) -> np.ndarray:
+    """The factors of one batch under fixed topics, starting from memberships that ignore it."""
+    factors, known = np.ones(beta.shape[1]), beta.any(axis=0)
+    counts = counts[:, known]
+    if (rows := np.diff(counts.indptr) > 0).any():
+        new_solver = model_type.solver(checkpoint, np.zeros(rows.sum(), int))
+        topics = np.maximum(beta[:, known], _FLOOR)
+        solver = new_solver(_for_kernels(counts[rows], model_type), topics, gamma[rows])
+        factors[known] = solver.infer_factors()[0]
+    return factors
+
+
+def _for_kernels(counts: sparse.csr_array, model_type: ModelType) -> sparse.csr_array:
+    """numba compiles a kernel for each set of dtypes, so the arrays always get the same ones."""
     values = counts.data if model_type.needs_counts else rescaled(counts, each=True)
-    # numba compiles a kernel for each set of dtypes, so the arrays always get the same ones.
     arrays = (
         values.astype(np.float32, copy=False),
         counts.indices.astype(np.int32, copy=False),
         counts.indptr.astype(np.int32, copy=False),
     )
-    topics = np.maximum(beta[:, known], _FLOOR)
-    counts = sparse.csr_array(arrays, shape=counts.shape)
-    solver = model_type.solver(checkpoint)(counts, topics, None)
-    solver.infer_gamma()
-    return np.where(np.diff(counts.indptr)[:, None] > 0, normalised(solver.gamma), 1 / len(beta))
+    return sparse.csr_array(arrays, shape=counts.shape)

@@ -13,7 +13,7 @@ from .simd import load, store, total, zeros
 
 kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 # Keeps 0/0 out of the padding.
-_FLOOR = np.float32(1e-30)
+FLOOR = np.float32(1e-30)
 _TOLERANCE, _MAX_STEPS = 1e-4, 2000
 _MAX_MOMENTUM = 0.97
 
@@ -74,7 +74,7 @@ def log_posterior(
 def _overshoot(new: Any, old: Any, momentum: float) -> Any:
     """new × (new / old)^momentum, by a Padé form that needs no power and stays bounded."""
     more, less = np.float32(1 + momentum), np.float32(1 - momentum)
-    return new * ((new * more + old * less) / (new * less + old * more + _FLOOR))
+    return new * ((new * more + old * less) / (new * less + old * more + FLOOR))
 
 
 @kernel
@@ -105,36 +105,75 @@ def run_em(
     """
     before = gamma.ravel().copy()
     for _ in range(passes):
-        momentum = min(streak / (streak + 3), _MAX_MOMENTUM)
+        momentum = momentum_after(streak)
         uphill = zeros(width)
         for i in range(len(indptr) - 1):
-            shares, old = load(gamma_ahead, i, width), load(gamma, i, width)
-            pull = zeros(width)
-            for j in range(np.uint64(indptr[i]), np.uint64(indptr[i + 1])):
-                feature = np.uint32(indices[j])
-                column = load(beta_ahead, feature, width)
-                ratio = counts[j] / total(shares * column)
-                pull = pull + column * ratio
-                store(gradient, feature, load(gradient, feature, width) + shares * ratio)
-            expected = shares * pull + load(gamma_prior, 0, width)
-            size = total(expected)
-            new = expected / size
-            uphill = uphill + (new - shares) * (new - old) * size / (shares + _FLOOR)
-            ahead = _overshoot(new, old, momentum)
-            store(gamma, i, new)
-            store(gamma_ahead, i, ahead / total(ahead))
-        if move_topics:
-            uphill = uphill + _update_topics(
-                beta, beta_ahead, gradient, beta_prior, momentum, width
+            shares = load(gamma_ahead, i, width)
+            expected = expected_counts(
+                indptr, indices, counts, i, shares, beta_ahead, gradient, width
             )
+            expected = expected + load(gamma_prior, 0, width)
+            uphill = uphill + update_sample(gamma, gamma_ahead, i, expected, momentum, width)
+        if move_topics:
+            uphill = uphill + update_topics(beta, beta_ahead, gradient, beta_prior, momentum, width)
         else:
             for v in range(len(gradient)):
                 store(gradient, v, zeros(width))
         streak = streak + 1 if total(uphill) >= 0 else 0
+    return streak, share_moved(before, gamma)
+
+
+@njit(inline="always")
+def momentum_after(streak: int) -> float:
+    return min(streak / (streak + 3), _MAX_MOMENTUM)
+
+
+@njit(inline="always")
+def expected_counts(
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    counts: np.ndarray,
+    i: int,
+    shares: Any,
+    beta: np.ndarray,
+    gradient: np.ndarray,
+    width: tuple[int, ...],
+) -> Any:
+    """The E step for sample `i`: its counts from each topic. It also adds to beta's gradient."""
+    pull = zeros(width)
+    for j in range(np.uint64(indptr[i]), np.uint64(indptr[i + 1])):
+        feature = np.uint32(indices[j])
+        column = load(beta, feature, width)
+        ratio = counts[j] / total(shares * column)
+        pull = pull + column * ratio
+        store(gradient, feature, load(gradient, feature, width) + shares * ratio)
+    return shares * pull
+
+
+@njit(inline="always")
+def update_sample(
+    gamma: np.ndarray,
+    gamma_ahead: np.ndarray,
+    i: int,
+    expected: Any,
+    momentum: float,
+    width: tuple[int, ...],
+) -> Any:
+    """The EM step for one row of gamma. Returns the objective's slope along it, topic by topic."""
+    shares, old, size = load(gamma_ahead, i, width), load(gamma, i, width), total(expected)
+    new = expected / size
+    ahead = _overshoot(new, old, momentum)
+    store(gamma, i, new)
+    store(gamma_ahead, i, ahead / total(ahead))
+    return (new - shares) * (new - old) * size / (shares + FLOOR)
+
+
+@njit(inline="always")
+def share_moved(before: np.ndarray, gamma: np.ndarray) -> float:
     after, moved = gamma.ravel(), 0.0
     for j in range(len(after)):
         moved += abs(after[j] - before[j])
-    return streak, moved / (2 * len(gamma))
+    return moved / (2 * len(gamma))
 
 
 @kernel
@@ -163,7 +202,7 @@ def infer_memberships(
             new = ahead * pull + load(prior, 0, width)
             new = new / total(new)
             # Relative, since a share that is about to grow starts from almost nothing.
-            change = (new - ahead) / (ahead + _FLOOR)
+            change = (new - ahead) / (ahead + FLOOR)
             streak = streak + 1 if total(change * (new - shares)) > 0 else 0
             ahead, shares = _overshoot(new, shares, streak / (streak + 3)), new
             ahead = ahead / total(ahead)
@@ -173,7 +212,7 @@ def infer_memberships(
 
 
 @njit(inline="always")
-def _update_topics(
+def update_topics(
     beta: np.ndarray,
     beta_ahead: np.ndarray,
     gradient: np.ndarray,
@@ -189,7 +228,7 @@ def _update_topics(
     for v in range(len(beta)):
         shares, old = load(beta_ahead, v, width), load(beta, v, width)
         new = (shares * load(gradient, v, width) + prior) / sizes
-        uphill = uphill + (new - shares) * (new - old) / (shares + _FLOOR)
+        uphill = uphill + (new - shares) * (new - old) / (shares + FLOOR)
         ahead = _overshoot(new, old, momentum)
         store(gradient, v, zeros(width))
         store(beta, v, new)

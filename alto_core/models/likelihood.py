@@ -3,14 +3,19 @@
 import numpy as np
 from scipy import sparse
 
+from .batches import Batches, topic_scales
+
 # Small enough to stay in the cache.
 _BLOCK_VALUES = 50_000
 
 
 def fitted_probabilities(
-    counts: sparse.csr_array, gamma: np.ndarray, beta: np.ndarray
+    counts: sparse.csr_array, gamma: np.ndarray, beta: np.ndarray, batches: Batches | None = None
 ) -> np.ndarray:
-    """gamma · beta at each stored cell of `counts`, in the order of `counts.data`."""
+    """gamma · beta at each stored cell of `counts`, in the order of `counts.data`.
+
+    With `batches`, these are the probabilities in each sample's own batch.
+    """
     columns = np.ascontiguousarray(beta.T)
     fitted = np.empty(counts.nnz)
     rows = np.repeat(np.arange(counts.shape[0], dtype=np.int32), np.diff(counts.indptr))
@@ -19,6 +24,9 @@ def fitted_probabilities(
         cells = slice(start, start + step)
         pair = gamma.take(rows[cells], axis=0), columns.take(counts.indices[cells], axis=0)
         fitted[cells] = np.einsum("jk,jk->j", *pair)
+    if batches is not None:
+        sums = (gamma * topic_scales(beta, batches.factors)[batches.codes]).sum(axis=1)
+        fitted *= batches.factors[batches.codes[rows], counts.indices] / sums[rows]
     return fitted
 
 

@@ -11,6 +11,7 @@ from ..display import Details, Printable
 from ..errors import InputError
 from ..tables.table import Recipe
 from ..tables.wording import counted
+from .batches import Batches
 from .settings import FitSettings
 
 # Wide enough for tables that were rounded when they were saved.
@@ -30,7 +31,7 @@ class TopicModel(Printable):
 
     The last topics are the `held` ones, if there are any. If features were left out, `gamma`
     divides what is left of each sample, `coverage` is how much that is, and `shares` is their
-    product.
+    product. A model that was fitted around `batches` keeps their factors.
     """
 
     name: str
@@ -45,6 +46,7 @@ class TopicModel(Printable):
     settings: FitSettings = field(default_factory=FitSettings)
     fitted_to: tuple[int, ...] = ()
     coverage: np.ndarray | None = None
+    batches: Batches | None = None
 
     def __post_init__(self) -> None:
         for part in ("gamma", "beta"):

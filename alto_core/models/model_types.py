@@ -14,11 +14,13 @@ import numpy as np
 from scipy import sparse
 
 from .parallel import Checkpoint
-from .sketch import sketch, sketch_by_size
+from .sketch import Sketch, sketch, sketch_by_size
 from .solver import SolverFactory
 
 # Above this sum, a float64 cannot tell a whole count from a fraction.
 MAX_COUNTS = 1e15
+# The number of each sample's batch, where the model is fitted around batches.
+BatchCodes = np.ndarray | None
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class ModelType(ABC):
     one_topic_is_pooled: ClassVar[bool] = True
     # The search merges topics whose values are alike when raised to this power.
     merge_power: ClassVar[float] = 0.5
+    # Whether its solvers can give each batch a factor for each feature.
+    takes_batches: ClassVar[bool] = True
     reference: ClassVar[str]
 
     @abstractmethod
@@ -50,17 +54,17 @@ class ModelType(ABC):
         """The sentence of a paper that says how models with these Ks were fitted."""
 
     @abstractmethod
-    def solver(self, checkpoint: Checkpoint) -> SolverFactory:
+    def solver(self, checkpoint: Checkpoint, batches: BatchCodes = None) -> SolverFactory:
         """The solver of the model's own objective, which also places new samples."""
 
-    def search_solver(self, checkpoint: Checkpoint) -> SolverFactory | None:
+    def search_solver(
+        self, checkpoint: Checkpoint, batches: BatchCodes = None
+    ) -> SolverFactory | None:
         """Another solver for the search, if one finds good optima sooner."""
         return None
 
-    def sketch(
-        self, counts: sparse.csr_array, k: int, rng: np.random.Generator
-    ) -> tuple[sparse.csr_array, np.ndarray]:
-        """The smaller table that is searched, and the columns that it keeps."""
+    def sketch(self, counts: sparse.csr_array, k: int, rng: np.random.Generator) -> Sketch:
+        """The smaller table that is searched."""
         return sketch(counts, k, rng)
 
 
@@ -81,8 +85,8 @@ class LatentDirichletAllocation(ModelType):
             "compositions."
         )
 
-    def solver(self, checkpoint: Checkpoint) -> SolverFactory:
-        return _em(self.gamma_prior, self.beta_prior, checkpoint)
+    def solver(self, checkpoint: Checkpoint, batches: BatchCodes = None) -> SolverFactory:
+        return _em(self.gamma_prior, self.beta_prior, checkpoint, batches)
 
 
 class _NMF(ModelType):
@@ -107,37 +111,39 @@ class _NMF(ModelType):
 class PoissonNMF(_NMF):
     algorithm = "under Poisson (Kullback–Leibler) loss, by expectation–maximisation"
 
-    def solver(self, checkpoint: Checkpoint) -> SolverFactory:
+    def solver(self, checkpoint: Checkpoint, batches: BatchCodes = None) -> SolverFactory:
         from .em import NO_PRIOR
 
-        return _em(NO_PRIOR, NO_PRIOR, checkpoint)
+        return _em(NO_PRIOR, NO_PRIOR, checkpoint, batches)
 
-    def search_solver(self, checkpoint: Checkpoint) -> SolverFactory:
+    def search_solver(self, checkpoint: Checkpoint, batches: BatchCodes = None) -> SolverFactory:
         # The search uses LDA's default priors, which NMF's settings hold. Without a prior, a share
         # that EM has driven to almost zero takes many passes to grow again.
-        return _em(self.gamma_prior, self.beta_prior, checkpoint)
+        return _em(self.gamma_prior, self.beta_prior, checkpoint, batches)
 
 
 class SquaredErrorNMF(_NMF):
     loss, loss_label = "squared", "Squared error"
     algorithm = "under squared error, by hierarchical alternating least squares"
-    one_topic_is_pooled, merge_power = False, 1.0
+    one_topic_is_pooled, merge_power, takes_batches = False, 1.0, False
 
-    def solver(self, checkpoint: Checkpoint) -> SolverFactory:
+    def solver(self, checkpoint: Checkpoint, batches: BatchCodes = None) -> SolverFactory:
         from .hals import HALSSolver
 
         return partial(HALSSolver, checkpoint=checkpoint)
 
-    def sketch(
-        self, counts: sparse.csr_array, k: int, rng: np.random.Generator
-    ) -> tuple[sparse.csr_array, np.ndarray]:
+    def sketch(self, counts: sparse.csr_array, k: int, rng: np.random.Generator) -> Sketch:
         return sketch_by_size(counts, k, rng)
 
 
 MODEL_TYPES: tuple[type[ModelType], ...] = (LatentDirichletAllocation, PoissonNMF, SquaredErrorNMF)
 
 
-def _em(gamma_prior: float, beta_prior: float, checkpoint: Checkpoint) -> SolverFactory:
+def _em(
+    gamma_prior: float, beta_prior: float, checkpoint: Checkpoint, batches: BatchCodes
+) -> SolverFactory:
+    from .batch_em import BatchEMSolver
     from .em import EMSolver
 
-    return partial(EMSolver, gamma_prior=gamma_prior, beta_prior=beta_prior, checkpoint=checkpoint)
+    solver = EMSolver if batches is None else partial(BatchEMSolver, batches=batches)
+    return partial(solver, gamma_prior=gamma_prior, beta_prior=beta_prior, checkpoint=checkpoint)

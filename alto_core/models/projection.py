@@ -1,6 +1,7 @@
 """New samples in a fitted model: features matched by name, prepared as the model's table was."""
 
 from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,8 +19,9 @@ from ..tables.matrices import sums
 from ..tables.prepare import group_by_rank, scale_to_depth
 from ..tables.table import CountTable
 from ..tables.wording import counted, listed
+from .batches import Batches
 from .held import fitted_part
-from .inference import infer_gamma
+from .inference import infer_gamma, infer_in_batches
 from .model import TopicModel
 from .parallel import Checkpoint, carry_on
 from .scale import NOMINAL_DEPTH
@@ -157,9 +159,13 @@ def place_samples(
         usable = scale_to_depth(usable, depth)
     gamma = np.full((len(rows), model.n_topics), np.nan)
     fitted = fitted_part(model)
-    gamma[rows, : model.n_fitted] = infer_gamma(
-        usable.counts, fitted.beta, checkpoint=checkpoint, **asdict(fitted.settings)
-    )
+    settings: dict[str, Any] = {"checkpoint": checkpoint, **asdict(fitted.settings)}
+    if model.batches is None:
+        found = infer_gamma(usable.counts, fitted.beta, **settings)
+    else:
+        new = _new_batches(model, table).take(rows)
+        found, _ = infer_in_batches(usable.counts, fitted.beta, new, model.batches, **settings)
+    gamma[rows, : model.n_fitted] = found
     if model.held:
         # Features that the model lacks are part of the sample, so they count as not held.
         kept = _kept_depths(model, table)
@@ -167,6 +173,13 @@ def place_samples(
         gamma[rows, model.n_fitted :] = held
         gamma[rows, : model.n_fitted] *= np.maximum(1 - held.sum(axis=1, keepdims=True), 0)
     return Projection(gamma, table.samples, table.depths, used, new_coverage(model, table))
+
+
+def _new_batches(model: TopicModel, table: CountTable) -> Batches:
+    """The new samples' batches. Without the model's batch column, they are one new batch."""
+    if table.metadata is not None and model.settings.batch in table.metadata:
+        return Batches.of(table, model.settings.batch)
+    return Batches(pd.Index([None]), np.zeros(len(table.samples), int), np.ones((1, 1)))
 
 
 def new_coverage(model: TopicModel, table: CountTable) -> np.ndarray | None:

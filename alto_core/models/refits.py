@@ -56,8 +56,8 @@ class Refitter:
 
     def fit(self, k: int, refit: int, checkpoint: Checkpoint = carry_on) -> Refit:
         halves, half = self._deal(refit // 2), refit % 2
-        beta = halves.fit(k, half, checkpoint)
-        scores = halves.judge(beta, half, checkpoint, limit=_SCORED)
+        topics = halves.fit(k, half, checkpoint)
+        scores = halves.judge(topics, half, checkpoint, limit=_SCORED)
         # float16 keeps about three digits, which is far finer than the difference between any two
         # fits.
-        return {"roots": np.sqrt(beta).astype(np.float16), **scores}
+        return {"roots": np.sqrt(topics.beta).astype(np.float16), **scores}

@@ -63,10 +63,11 @@ class Search:
         k: int,
         new_solver: SolverFactory,
         power: float,
+        starts: Starts,
         rng: np.random.Generator,
     ) -> None:
         self._counts, self._k, self._new_solver, self._rng = counts, k, new_solver, rng
-        self._power, self._starts = power, Starts(counts, rng)
+        self._power, self._starts = power, starts
         self._optima: list[Optimum] = []
         self._work = 0.0
 

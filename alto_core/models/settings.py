@@ -34,6 +34,7 @@ class FitSettings:
     `loss` is what NMF minimises. A setting that the model does not use is put back to its default.
     `starts` fixes the number of random starts for each model. By default the search decides.
     Each name in `hold` is a topic of its own, and K topics are fitted to the other features.
+    `batch` names the metadata column of the batches to fit around, if any.
     """
 
     model: str = field(
@@ -59,6 +60,13 @@ class FitSettings:
             metavar="NAME",
         ),
     )
+    batch: str = field(
+        default="",
+        metadata=option(
+            "Fit around the batches in this metadata column, each with a factor for every feature.",
+            metavar="COLUMN",
+        ),
+    )
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "hold", as_hold(self.hold))
@@ -70,6 +78,8 @@ class FitSettings:
             raise InputError(f"The loss must be one of {', '.join(LOSSES)}, not {self.loss!r}.")
         for name in UNUSED[self.model]:
             object.__setattr__(self, name, getattr(FitSettings, name))
+        if self.batch and not self.model_type.takes_batches:
+            raise InputError(f"A fit around batches needs the Poisson loss, not {self.loss!r}.")
         # The priors' lower bound keeps every probability within float32.
         self._check("gamma_prior", "The membership prior", float, 1e-6, 1000)
         self._check("beta_prior", "The topic prior", float, 1e-6, 1000)

@@ -1,5 +1,7 @@
 """The smaller table on which a search runs, with much the same optima as the whole one."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 
@@ -13,10 +15,16 @@ _SKETCH_SAMPLES_PER_TOPIC = 50
 _THINNED_SHARE = 0.06
 
 
-def sketch(
-    counts: sparse.csr_array, k: int, rng: np.random.Generator
-) -> tuple[sparse.csr_array, np.ndarray]:
-    """A random table with far fewer cells, or else `counts` itself, and the columns that it keeps.
+class Sketch(NamedTuple):
+    """A smaller table, and the rows and columns of the whole table that it keeps."""
+
+    counts: sparse.csr_array
+    rows: np.ndarray
+    columns: np.ndarray
+
+
+def sketch(counts: sparse.csr_array, k: int, rng: np.random.Generator) -> Sketch:
+    """A random table with far fewer cells, or else `counts` itself.
 
     A large table loses samples. Then a cell below a threshold is raised to it or dropped, so that
     its expected value stays: most cells of a deep table hold almost none of its counts.
@@ -26,29 +34,29 @@ def sketch(
     kept_share = np.minimum(probe / threshold, 1).mean()
     n, rows = counts.shape[0], _sketch_rows(counts, k, kept_share)
     if counts.nnz < _SMALL_CELLS or kept_share * min(rows / n, 1) > _WORTHWHILE:
-        return counts, np.arange(counts.shape[1])
-    part = counts[np.sort(rng.choice(n, rows, replace=False))] if rows < n else counts.copy()
+        return _whole(counts)
+    drawn = np.sort(rng.choice(n, rows, replace=False)) if rows < n else np.arange(n)
+    part = counts[drawn] if rows < n else counts.copy()
     kept = rng.random(part.nnz, dtype=np.float32) * threshold < part.data
     part.data = np.maximum(part.data, threshold) * kept
     part.eliminate_zeros()
-    return _used_columns(part[np.diff(part.indptr) > 0])
+    filled = np.diff(part.indptr) > 0
+    return _without_empty_columns(part[filled], drawn[filled])
 
 
-def sketch_by_size(
-    values: sparse.csr_array, k: int, rng: np.random.Generator
-) -> tuple[sparse.csr_array, np.ndarray]:
+def sketch_by_size(values: sparse.csr_array, k: int, rng: np.random.Generator) -> Sketch:
     """A `sketch` for squared error, which a few large samples can dominate.
 
     Those are all kept. Each of the others is kept by chance, and scaled up to stand for the rest.
     """
     if (rows := _sketch_rows(values, k)) >= values.shape[0]:
-        return values, np.arange(values.shape[1])
+        return _whole(values)
     sizes = np.add.reduceat(np.square(values.data), values.indptr[:-1]).astype(np.float64)
     chances = np.minimum(rows * (sizes / sizes.sum() + 1 / len(sizes)) / 2, 1)
     kept = np.flatnonzero(rng.random(len(sizes)) < chances)
     part = values[kept]
     part.data /= np.repeat(np.sqrt(chances[kept]), np.diff(part.indptr))
-    return _used_columns(part)
+    return _without_empty_columns(part, kept)
 
 
 def _sketch_rows(counts: sparse.csr_array, k: int, kept_share: float = 1.0) -> int:
@@ -56,6 +64,10 @@ def _sketch_rows(counts: sparse.csr_array, k: int, kept_share: float = 1.0) -> i
     return max(_SKETCH_SAMPLES_PER_TOPIC * k, int(_SKETCH_CELLS / cells_per_sample))
 
 
-def _used_columns(part: sparse.csr_array) -> tuple[sparse.csr_array, np.ndarray]:
+def _whole(counts: sparse.csr_array) -> Sketch:
+    return Sketch(counts, np.arange(counts.shape[0]), np.arange(counts.shape[1]))
+
+
+def _without_empty_columns(part: sparse.csr_array, rows: np.ndarray) -> Sketch:
     columns = np.flatnonzero(np.bincount(part.indices, minlength=part.shape[1]))
-    return part[:, columns], columns
+    return Sketch(part[:, columns], rows, columns)

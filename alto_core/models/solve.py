@@ -5,10 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
+from .batches import batch_totals, divided_by_means, mean_factors
+from .model_types import BatchCodes
 from .search import Optimum, Search, tolerance_for
 from .settings import FitSettings
 from .solver import Solver, SolverFactory, normalised
-from .starts import pooled_shares
+from .starts import Starts, pooled_shares
 
 # The second-best optimum is also refined on the whole table if its log-likelihood per count is
 # within `_CLOSE` of the best, and a pass costs less than `_CHEAP_PASS` units of work.
@@ -26,21 +28,29 @@ def solve(
     rng: np.random.Generator,
     checkpoint: Callable[[], None],
     effort: float = 1.0,
-) -> tuple[np.ndarray, np.ndarray]:
-    """gamma (N × K) and beta (K × V) of float32 CSR `counts` that has no empty row or column."""
+    batches: BatchCodes = None,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    """Fit float32 CSR `counts` that has no empty row or column.
+
+    Returns gamma (N × K), beta (K × V) and, if there are `batches`, their factors.
+    """
     model_type = settings.model_type
     if k == 1 and model_type.one_topic_is_pooled:
-        return np.ones((counts.shape[0], 1)), pooled_shares(counts)[None]
-    own_solver = model_type.solver(checkpoint)
-    new_solver = model_type.search_solver(checkpoint) or own_solver
-    small, columns = model_type.sketch(counts, k, rng)
+        factors = None if batches is None else mean_factors(batch_totals(counts, batches))
+        return np.ones((counts.shape[0], 1)), pooled_shares(counts)[None], factors
+    own_solver = model_type.solver(checkpoint, batches)
+    new_solver = model_type.search_solver(checkpoint, batches) or own_solver
+    small, rows, columns = model_type.sketch(counts, k, rng)
 
     def on_whole(optimum: Optimum) -> Solver:
         if small is counts:
             return new_solver(counts, optimum.beta, optimum.gamma)
         return _from_sketch(counts, optimum.beta, columns, new_solver)
 
-    search = Search(small, k, new_solver, model_type.merge_power, rng)
+    drawn = None if batches is None else batches[rows]
+    on_sketch = model_type.search_solver(checkpoint, drawn) or model_type.solver(checkpoint, drawn)
+    starts = Starts(small if drawn is None else divided_by_means(small, drawn), rng)
+    search = Search(small, k, on_sketch, model_type.merge_power, starts, rng)
     best, *others = search.run(settings.starts, effort)
     solver, tolerance = on_whole(best), tolerance_for(counts)
     bar = best.objective - _CLOSE * small.data.sum(dtype=np.float64)
@@ -55,7 +65,7 @@ def solve(
         solver = own_solver(counts, solver.beta, solver.gamma)
         _finish(solver, tolerance)
     solver.infer_gamma()
-    return normalised(solver.gamma), normalised(solver.beta)
+    return normalised(solver.gamma), normalised(solver.beta), solver.factors
 
 
 def _from_sketch(

@@ -31,6 +31,11 @@ class Solver(ABC):
     def beta(self) -> np.ndarray:
         """Topics, K × V. Rows sum to 1 within the solver's precision."""
 
+    @property
+    def factors(self) -> np.ndarray | None:
+        """What each batch multiplies each feature by, batches × V, if the fit has batches."""
+        return None
+
     @abstractmethod
     def objective(self) -> float:
         """Higher is better. It compares runs of one K on one table, in units of about a count."""
@@ -38,6 +43,10 @@ class Solver(ABC):
     @abstractmethod
     def infer_gamma(self) -> None:
         """Keep the topics, and bring every sample's memberships to their optimum."""
+
+    def infer_factors(self) -> np.ndarray:
+        """Keep the topics, and return each batch's best factors under them."""
+        return np.ones((1, self.beta.shape[1]))
 
     def advance(self, passes: int, *, move_topics: bool = True) -> float:
         """Make `passes` passes. Returns the share of the average sample that changed topic."""

@@ -44,6 +44,7 @@ def fit(out: Path, refit: bool, **options: Any) -> None:
     from alto_core.analysis.archive import save_analysis
     from alto_core.analysis.reuse import carry_over
     from alto_core.insight.share_notes import held_notes, shares_note
+    from alto_core.models.batch_cautions import confounded_columns, one_batch_topics
 
     checked_ending(out, ".alto")
     saved = open_if_saved(first := options["files"][0])
@@ -58,11 +59,16 @@ def fit(out: Path, refit: bool, **options: Any) -> None:
     if options["ks"] or not analysis.results:
         analysis = replace(analysis, plan=replace(analysis.plan, extended_from=None))
     notes = [*held_notes(analysis.table, analysis.plan.fit.hold), shares_note(analysis.table)]
+    if batch := analysis.plan.fit.batch:
+        notes += confounded_columns(analysis.table, batch)
     describe("Fitting", analysis.table, (*analysis.table.notes, *filter(None, notes)))
     describe_roles(analysis)
     fit_models(analysis)
     if not options["ks"] or analysis.plan.open_range:
         analysis = suggest(analysis)
+    for model in analysis.models:
+        for words in one_batch_topics(model):
+            click.echo(words, err=True)
     save_analysis(analysis, out)
     click.echo(f"Saved {out}. Drop it on the dashboard (alto serve) to browse it.")
 

@@ -8,7 +8,7 @@ from alto_core.storage.drafts import has_changes
 from alto_core.storage.store import Store
 
 from .. import column_editor, exports, ui
-from ..panels import choose_k
+from ..panels import batches, choose_k
 from ..panels.guide import GUIDE
 from ..screen.cards import SELECTION, Card, Query, Region, open_scene
 from ..screen.scene import Scene
@@ -31,12 +31,20 @@ def layout(store: Store, handle: str, query: Query) -> ui.Node:
         *(owner_tools if scene.editable else [html.Span("Read-only", className="tag")]),
         exports.menu(),
     ]
-    body = [part.layout(store, scene) for part in (GUIDE, FLOW, _SELECTION, _TAB)]
+    body = [
+        part.layout(store, scene)
+        for part in (GUIDE, batches.BATCH_CAUTIONS, FLOW, _SELECTION, _TAB)
+    ]
     return ui.screen(
         name,
         bar,
         html.Div(
-            [*body, ui.action_store("retry"), *exports.dialogs(), share.dialog()],
+            [
+                *body,
+                *map(ui.action_store, ("retry", batches.ACTION_STORE)),
+                *exports.dialogs(),
+                share.dialog(),
+            ],
             className="analysis",
         ),
         handle,
@@ -44,10 +52,19 @@ def layout(store: Store, handle: str, query: Query) -> ui.Node:
 
 
 def register(app: Dash, store: Store) -> None:
-    parts: list[Card | Region] = [GUIDE, _METHOD, _SELECTION, _TAB, _REST, *CARDS.values()]
+    parts: list[Card | Region] = [
+        GUIDE,
+        batches.BATCH_CAUTIONS,
+        _METHOD,
+        _SELECTION,
+        _TAB,
+        _REST,
+        *CARDS.values(),
+    ]
     for part in parts:
         part.register(app, store)
     share.register(app, store)
+    batches.register(app, store)
 
     @app.callback(Input("retry", "data"), State("handle", "data"), prevent_initial_call=True)
     def retry(action: dict[str, str], handle: str) -> None:

@@ -8,6 +8,7 @@ from dash import Dash, Input, Output, State, ctx, dcc, html, no_update, set_prop
 from alto_core.analysis.plan import ReadOptions
 from alto_core.analysis.solvers import fitted_earlier
 from alto_core.errors import InputError
+from alto_core.models.batch_cautions import confounded_columns
 from alto_core.models.ensemble import NotCounts, check_table, default_ks
 from alto_core.models.settings import DEFAULT_MAX_K, FitSettings
 from alto_core.storage import drafts, runs
@@ -94,7 +95,7 @@ def register(app: Dash, store: Store) -> None:
         Output("totals", "children"),
         inputs={
             "source": Input("source", "data"),
-            "values": form.fields(Input, (*form.PREPARATION, "model", "hold")),
+            "values": form.fields(Input, (*form.PREPARATION, "model", "hold", "batch")),
         },
         state={"handle": State("handle", "data")},
         prevent_initial_call=True,
@@ -104,13 +105,19 @@ def register(app: Dash, store: Store) -> None:
             return ui.notice(_ELSEWHERE, "warning") if source else None
         try:
             prepared = prepare(table, form.preparation(values))
-            fit = FitSettings(values["model"], hold=values["hold"] or ())
+            fit = FitSettings(
+                values["model"], hold=values["hold"] or (), batch=values["batch"] or ""
+            )
             check_table(prepared, fit)
         except NotCounts:
             return setup_model.fractions_notice("warning")
         except InputError as error:
             return ui.notice(str(error), "warning")
-        return summary.totals(table, prepared, fit.hold)
+        cautions = confounded_columns(prepared, fit.batch) if fit.batch else []
+        return [
+            *summary.totals(table, prepared, fit.hold),
+            *(ui.notice(c, "warning") for c in cautions),
+        ]
 
     @app.callback(
         Output("run-error", "children"),

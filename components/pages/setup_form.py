@@ -13,7 +13,7 @@ from dash.exceptions import PreventUpdate
 from alto_core.analysis.plan import MAX_NAME, Plan, k_range
 from alto_core.errors import InputError
 from alto_core.insight.features import find_names
-from alto_core.insight.metadata import usable_columns
+from alto_core.insight.metadata import is_batch, usable_columns
 from alto_core.insight.signatures import is_sbs96
 from alto_core.models.settings import DEFAULT_MAX_K, MAX_K, FitSettings
 from alto_core.storage.drafts import draft_plan
@@ -61,7 +61,8 @@ def layout(record: Record) -> list[ui.Node]:
     for id in ("exclude", "hold"):
         whole[id].options = whole[id].value or []
     whole["shares-choice"].hidden = not whole["exclude"].value
-    whole["rank"].options = [whole["rank"].value] if whole["rank"].value else []
+    for id in ("rank", "batch"):
+        whole[id].options = [whole[id].value] if whole[id].value else []
     whole["filters"].open |= any(id in typed for id in PREPARATION)
     whole["model-settings"].open |= bool(typed.keys() & ({*setup_model.FIELDS} - {"model", "hold"}))
     return whole.children
@@ -184,6 +185,7 @@ def register(app: Dash, store: Store) -> None:
     @app.callback(
         Output("rank", "options"),
         Output("keep", "options"),
+        Output("batch", "options"),
         Input("source", "data"),
         State("keep", "value"),
         State("handle", "data"),
@@ -192,7 +194,12 @@ def register(app: Dash, store: Store) -> None:
     def offer(source: str, chosen: list[str] | None, handle: str) -> Any:
         if (table := draft_table(store, handle, source)) is None:
             raise PreventUpdate
-        return list(table.ranks), _keep_options(_levels(table, _kept_values(chosen)))
+        levels = _levels(table, _kept_values(chosen))
+        return (
+            list(table.ranks),
+            _keep_options(levels),
+            sorted(levels, key=lambda n: not is_batch(n)),
+        )
 
     def suggest(typed: str | None, source: str, chosen: list[str] | None, handle: str) -> list[str]:
         table = draft_table(store, handle, source)

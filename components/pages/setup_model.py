@@ -12,7 +12,7 @@ from alto_core.models.settings import UNUSED, FitSettings
 
 from .. import ui
 
-FIELDS = ("model", "loss", "gamma-prior", "beta-prior", "starts", "seed", "hold")
+FIELDS = ("model", "loss", "gamma-prior", "beta-prior", "starts", "seed", "hold", "batch")
 _MODELS = {kind.model: kind.label for kind in MODEL_TYPES}
 _LOSSES = {kind.loss: kind.loss_label for kind in MODEL_TYPES}
 
@@ -34,7 +34,12 @@ def settings(fit: FitSettings) -> list[ui.Node]:
     )
     note = "Poisson suits counts and proportions. Squared error follows the largest values."
     loss = ui.field("Loss", _menu("loss", _LOSSES, fit.loss), note)
+    batch = dcc.Dropdown([], fit.batch or None, id="batch", placeholder="None")
+    about_batch = (
+        "Removes what each run or plate does to every feature, so topics do not follow it."
+    )
     return [
+        ui.field("Fit around the batches in", batch, about_batch),
         html.Div(priors, id="lda-settings", hidden="gamma_prior" in UNUSED[fit.model]),
         html.Div(loss, id="nmf-settings", hidden="loss" in UNUSED[fit.model]),
         ui.pair(
@@ -46,7 +51,7 @@ def settings(fit: FitSettings) -> list[ui.Node]:
 
 
 def fit_settings(values: dict[str, Any]) -> FitSettings:
-    values = values | {"hold": values["hold"] or ()}
+    values = values | {"hold": values["hold"] or (), "batch": values["batch"] or ""}
     return FitSettings(**{id.replace("-", "_"): values[id] for id in FIELDS})
 
 

@@ -13,6 +13,7 @@ from alto_core.insight.forks import Fork, column_values, explain_fork, find_fork
 from .. import ui
 from ..screen.cards import SELECTION, Card, Drawing
 from ..screen.scene import Scene
+from . import batches
 
 _TITLE = "Why did it split?"
 
@@ -85,7 +86,9 @@ def _draw_verdict(scene: Scene) -> Drawing:
         what += f" It also gives {', '.join(map(str, more))}: click a ribbon to compare."
     style = "fork-verdict technical" if fork.technical else "fork-verdict"
     sentence = html.P(fork.sentence, className=style)
-    return Drawing(table=lambda: fork.columns, content=[sentence, html.Small(what)])
+    suspects = fork.columns["column"][fork.columns["kind"] == "batch"]
+    offers = [batches.offer(scene, column) for column in suspects if column == fork.technical]
+    return Drawing(table=lambda: fork.columns, content=[sentence, html.Small(what), *offers])
 
 
 def _draw_features(scene: Scene) -> Drawing:

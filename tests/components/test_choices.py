@@ -45,6 +45,7 @@ CHOICES = {
     "preparation.depth": ("--depth 150", 150, "to 150 counts"),
     "preparation.shares_of": ("--exclude ASV1 --shares-of rest", "rest", "of what remained"),
     "fit.hold": ("--hold Dorea --hold ASV1", ("Dorea", "ASV1"), "held Dorea and ASV1 as fixed"),
+    "fit.batch": ("--batch SubjectID", "SubjectID", "6 batches given by SubjectID"),
     "fit.model": ("--model nmf", "nmf", "Non-negative matrix factorisation"),
     "fit.gamma_prior": ("--gamma-prior 0.7", 0.7, "0.7 on sample memberships"),
     "fit.beta_prior": ("--beta-prior 0.3", 0.3, "0.3 on topic compositions"),

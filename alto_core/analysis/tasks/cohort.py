@@ -1,5 +1,6 @@
 """The models of a replication: one task for each of the two cohorts at each K."""
 
+from dataclasses import replace
 from typing import Any
 
 from ...errors import InputError
@@ -12,6 +13,7 @@ from ...insight.cohorts import (
     without_held,
 )
 from ...insight.replication import Comparison, Replication, cohort_subject
+from ...models.batches import Batches
 from ...models.crossvalidation import cross_validate
 from ...models.ensemble import Fitter, check_table, model_name
 from ...models.heldout import summarize
@@ -22,7 +24,7 @@ from ...models.version import EARLIER_SOLVERS, FIRST_SOLVER, SOLVER_VERSION, sol
 from ...tables.prepare import prepare
 from ...tables.table import CountTable
 from ..analysis import Analysis
-from ..files import counts_digest
+from ..files import counts_digest, digest
 from ..solvers import fitted_earlier
 from ..task import Arrays, Task, TaskKind, register
 from . import crossvalidation
@@ -57,7 +59,7 @@ def _pair(
     settings: FitSettings,
 ) -> CohortPair:
     table = prepare(second, rank=rank if second.ranks else None, depth=depth)
-    check_table(table, settings)
+    check_table(table, replace(settings, batch=""))
     return pair_tables(first, table, names)
 
 
@@ -177,7 +179,7 @@ def compute(analysis: Analysis, params: dict[str, Any], checkpoint: Checkpoint) 
     both, i = cohorts(analysis, params["column"], params["level"]), params["side"]
     if _content(analysis, both)[i] != params["table"]:
         raise InputError("The samples being compared have changed. Reload the page.")
-    settings = cohort_settings(analysis.plan.fit, i)
+    settings = cohort_settings(analysis.plan.fit, both[i], i)
     if "k" not in params:
         subject = cohort_subject(both[i], params.get("subject", ""))
         return cross_validate(both[i].table, settings, subject, checkpoint=checkpoint)
@@ -187,7 +189,16 @@ def compute(analysis: Analysis, params: dict[str, Any], checkpoint: Checkpoint) 
 
 
 def _content(analysis: Analysis, both: CohortPair) -> list[str]:
-    return [analysis.cached(counts_digest, cohort.table) for cohort in both]
+    """What each cohort's fits depend on, besides the settings: its counts and its batches."""
+    batches = (cohort_settings(analysis.plan.fit, cohort, 0).batch for cohort in both)
+    return [
+        analysis.cached(_digest, c.table, batch) for c, batch in zip(both, batches, strict=True)
+    ]
+
+
+def _digest(table: CountTable, batch: str) -> str:
+    counts = counts_digest(table)
+    return digest(counts, Batches.of(table, batch).codes) if batch else counts
 
 
 def _model(table: CountTable, arrays: Arrays) -> TopicModel:
