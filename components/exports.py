@@ -15,7 +15,7 @@ from alto_core.analysis.analysis import Analysis
 from alto_core.analysis.annotated import write_h5ad
 from alto_core.analysis.archive import write_analysis
 from alto_core.analysis.export import csv_bytes, file_stem, write_tables
-from alto_core.analysis.methods_statistics import associations_paragraph
+from alto_core.analysis.methods_statistics import associations_paragraph, question_paragraph
 from alto_core.analysis.over_time import transitions_paragraph
 from alto_core.analysis.plan import ReadOptions
 from alto_core.analysis.replay import replay_caveat, replay_command
@@ -27,7 +27,7 @@ from alto_core.tables.preparation import Preparation
 from alto_core.tables.table import CountTable
 
 from . import ui
-from .panels import map_options, time_courses
+from .panels import map_options, question, time_courses
 from .report import report
 from .screen.cards import Query, open_scene
 from .screen.scene import Scene
@@ -84,9 +84,9 @@ def dialogs() -> list[ui.Node]:
 
 def register(app: Dash, store: Store, api: Blueprint) -> None:
     def scene_for(handle: str, query: Query) -> Scene:
-        """Exports follow the weight method and the grouping of visits on screen."""
+        """Exports follow the weight method, the question and the grouping of visits on screen."""
         scene = open_scene(store, handle, query)
-        plan = replace(scene.analysis.plan, method=scene.method)
+        plan = replace(scene.analysis.plan, method=scene.method, question=question.chosen(scene))
         if (by := time_courses.chosen_split(scene)) is not None:
             plan = replace(plan, visits_by=by)
         return replace(scene, analysis=replace(scene.analysis, plan=plan))
@@ -104,7 +104,8 @@ def register(app: Dash, store: Store, api: Blueprint) -> None:
         analysis, model = scene.analysis, scene.model
         more = {
             "sample map": _map_paragraph(scene),
-            "tests under Groups": associations_paragraph(analysis, model.name),
+            "question under Groups": question_paragraph(analysis, model.name),
+            "scan of all columns": associations_paragraph(analysis, model.name),
             "transitions": transitions_paragraph(analysis, model.name),
             "topics' stability": methods.stability_paragraph(analysis),
         }

@@ -16,7 +16,7 @@ from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
 from alto_core.analysis.methods import ASK_WHY, methods_paragraph
-from alto_core.analysis.methods_statistics import associations_paragraph
+from alto_core.analysis.methods_statistics import statistics_text
 from alto_core.analysis.over_time import transitions_paragraph
 from alto_core.analysis.replay import replay_caveat, replay_command
 from alto_core.analysis.task import Pending
@@ -67,7 +67,7 @@ def report(scene: Scene) -> str:
         at_model = replace(scene, query={**scene.query, **chosen}, handle="", editable=False)
         cards = {card.id: _draw(card, at_model, pool) for card in REPORT}
         methods = methods_paragraph(analysis, model.name).replace(ASK_WHY, "")
-        tests = associations_paragraph(analysis, model.name)
+        tests = statistics_text(analysis, model.name)
         changes = transitions_paragraph(analysis, model.name)
         on_phone = replace(at_model, query={**at_model.query, "width": "390"})
         views[model.name] = {

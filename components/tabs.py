@@ -6,12 +6,14 @@ from .panels import choose_k
 from .panels.compositions import DOT_PLOT, PATH_COMPOSITION
 from .panels.flow import FLOW
 from .panels.forks import FORKS
-from .panels.groups import ASSOCIATIONS, GROUP_SHARES
+from .panels.groups import EFFECTS, GROUP_SHARES
 from .panels.new_samples import NEW_SAMPLES
+from .panels.question import QUESTION
 from .panels.references import REFERENCES
 from .panels.replication import REPLICATION
 from .panels.sample_map import SAMPLE_MAP
 from .panels.samples import SAMPLE_FIT, TOP_SAMPLES, WORST_FITTED
+from .panels.scan import ASSOCIATIONS
 from .panels.stability import STABILITY
 from .panels.structure import STRUCTURE
 from .panels.switching import SWITCHING
@@ -33,7 +35,7 @@ TABS = {
     choose_k.TAB: Tab("Choose K", choose_k.HELD_OUT, (STABILITY, *choose_k.DIAGNOSTICS)),
     "topics": Tab("Topics", (*FORKS, TOPIC_FEATURES, SWITCHING), (DOT_PLOT, PATH_COMPOSITION)),
     "samples": Tab("Samples", (STRUCTURE,), (SAMPLE_MAP, SAMPLE_FIT, TOP_SAMPLES, WORST_FITTED)),
-    "groups": Tab("Groups", (GROUP_SHARES, ASSOCIATIONS), OVER_TIME),
+    "groups": Tab("Groups", (QUESTION, EFFECTS, GROUP_SHARES), (ASSOCIATIONS, *OVER_TIME)),
     "compare": Tab("Compare", (REPLICATION, REFERENCES, NEW_SAMPLES)),
 }
 CARDS = {card.id: card for tab in TABS.values() for card in (FLOW, *tab.first, *tab.rest)}
@@ -45,6 +47,8 @@ REPORT = (
     STRUCTURE,
     DOT_PLOT,
     SWITCHING,
+    QUESTION,
+    EFFECTS,
     GROUP_SHARES,
     ASSOCIATIONS,
     *OVER_TIME,

@@ -13,13 +13,13 @@ import pyarrow as pa
 from pyarrow import csv
 
 from ..errors import InputError
-from ..insight.association import associations
 from ..insight.features import held_names
 from ..maps.settings import MapSettings
 from ..models.model import TopicModel
 from ..tables.column_types import value_text
 from . import over_time
 from .analysis import Analysis
+from .answers import association_table, composition_table, topic_answers
 from .task import Pending
 from .tasks import crossvalidation, stability
 from .tasks.map import layout
@@ -97,6 +97,8 @@ def _findings(analysis: Analysis, method: str | None) -> Iterator[tuple[str, pd.
         return stability.stability(analysis).topics if stability.is_ready(analysis) else None
 
     makers: dict[str, Callable[[], pd.DataFrame | None]] = {
+        "composition_test.csv": lambda: stacked(lambda m: composition_table(analysis, m)),
+        "effects.csv": lambda: stacked(lambda m: topic_answers(analysis, m)),
         "associations.csv": lambda: stacked(lambda m: association_table(analysis, m)),
         "visits.csv": lambda: stacked(partial(_visits_table, analysis)),
         "transitions.csv": lambda: stacked(partial(over_time.transition_table, analysis)),
@@ -123,12 +125,6 @@ def _findings(analysis: Analysis, method: str | None) -> Iterator[tuple[str, pd.
     if waiting:
         advice = "Not computed yet. Export again once the dashboard shows it."
         yield "not_ready.csv", pd.DataFrame({"file": waiting, "reason": advice})
-
-
-def association_table(analysis: Analysis, model: str) -> pd.DataFrame:
-    """A model's `associations`, allowing for the analysis's subjects."""
-    table, subject = analysis.table, analysis.subject
-    return analysis.cached(associations, table, analysis.model(model), subject=subject)
 
 
 def new_samples_table(analysis: Analysis, model: str) -> pd.DataFrame:

@@ -1,13 +1,17 @@
 """The methods text about statistical tests of topics against metadata."""
 
+import pandas as pd
+
 from ..errors import InputError
 from ..insight.association import FALSE_DISCOVERY_RATE
+from ..insight.effects import BETWEEN, INDEPENDENT, WITHIN
 from ..tables.column_types import type_of
 from ..tables.metadata.parsing import unparsed_cells
 from ..tables.retype import written
 from ..tables.wording import counted, joined
 from .analysis import Analysis
-from .export import association_table
+from .answers import asked, association_table, is_chosen_by_result, topic_answers
+from .question import Question
 
 _FDR = (
     "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and "
@@ -20,44 +24,85 @@ _CODINGS = {
     ("category", "ordered"): "The values of {} were treated as categories.",
 }
 _DESIGNS = {
-    "independent samples": "For {}, samples were treated as independent.",
-    "between subjects": "For {}, the regression was on subjects' means.",
-    "within subjects": "For {}, the regression had an intercept for each subject, and robust "
+    INDEPENDENT: "For {}, samples were treated as independent.",
+    BETWEEN: "For {}, the regression was on subjects' means.",
+    WITHIN: "For {}, the regression had an intercept for each subject, and robust "
     "errors were clustered by subject.",
 }
 _LEVELS = (
-    "Where a variable had more than two levels, each was compared with the rest, under a "
-    "Bonferroni correction."
+    "A variable with more than two levels was given one overall test: the larger p-value of the "
+    "F-test and a robust ANOVA-type test. Each level was also compared with the rest, with "
+    "Bonferroni-corrected intervals."
+)
+_COMPOSITION = (
+    "The whole composition was tested by the pseudo-F statistic of a PERMANOVA on Hellinger "
+    "distances, with {} entered last. Its p-value was the larger of two F approximations, one "
+    "classical and one robust, with Huynh–Feldt degrees of freedom, and used no permutations."
 )
 
 
+def question_paragraph(analysis: Analysis, model: str) -> str:
+    """The analysis's question and how it was tested, with the reference, or "" if it was not."""
+    try:
+        found = topic_answers(analysis, model).dropna(subset="p")
+    except InputError:
+        return ""
+    if found.empty:
+        return ""
+    question, units = asked(analysis), "subject" if analysis.subject else "sample"
+    sentences = [
+        f"At K = {analysis.model(model).n_fitted}, we asked whether the topics' shares differed "
+        f"with {question.column}{question.conditions} ({counted(found['n'].iloc[0], units)})."
+    ]
+    if is_chosen_by_result(analysis, analysis.plan.question):
+        sentences.append("That variable was chosen as the one that the topics followed most.")
+    sentences += [
+        _COMPOSITION.format(question.column),
+        "Each topic's share was then regressed on the same variables.",
+    ]
+    return f"{' '.join(sentences + _test_sentences(analysis, question, found))}\n\n{_FDR}"
+
+
 def associations_paragraph(analysis: Analysis, model: str) -> str:
-    """How the model's `associations` were tested, with the reference, or "" if none were."""
+    """How the scan of all columns was made, with the reference, or "" if none was tested."""
     try:
         described = association_table(analysis, model)
     except InputError:
         return ""
     if (found := described.dropna(subset="p")).empty:
         return ""
+    question = asked(analysis)
     sentences = [
-        f"At K = {analysis.model(model).n_fitted}, each topic's share of a sample was regressed "
-        f"on each metadata variable in turn ({', '.join(sorted(set(found['column'])))})."
+        f"In an exploratory scan at K = {analysis.model(model).n_fitted}, each topic's share of a "
+        "sample was regressed on each metadata variable in turn "
+        f"({', '.join(sorted(set(found['column'])))}){question.conditions}.",
+        *_test_sentences(analysis, question, found),
     ]
-    sentences += _column_sentences(analysis, sorted(set(found["column"])))
+    if copies := sorted(set(described["same_as"]) - {""}):
+        sentences.append(f"Variables that repeated another were left out ({', '.join(copies)}).")
+    if untested := sorted(set(described["column"]) - set(found["column"])):
+        units = "subjects" if analysis.subject else "samples"
+        sentences.append(f"Too few {units} differed in {joined(untested)} for a test.")
+    return f"{' '.join(sentences)}\n\n{_FDR}"
+
+
+def _test_sentences(analysis: Analysis, question: Question, found: pd.DataFrame) -> list[str]:
+    sentences = _column_sentences(analysis, sorted({*found["column"], *question.adjust}))
+    if question.where:
+        sentences.append("The topics were not refitted to the chosen samples.")
+    if question.adjust:
+        sentences.append("Samples that lacked a value of any variable in a test were left out.")
     for design, rows in found.groupby("design"):
         sentences.append(_DESIGNS[str(design)].format(joined(sorted(set(rows["column"])))))
     has_levels = found["contrast"].str.endswith(" vs the rest").any()
-    sentences += [
+    return [
+        *sentences,
         "Each slope was given the larger p-value of two t-tests, one with classical errors and one "
         "with robust errors (HC2, or CR2 if clustered) and Bell–McCaffrey degrees of freedom.",
         *([_LEVELS] if has_levels else []),
         f"The false-discovery rate over the {counted(len(found), 'test')} was controlled at "
         f"{FALSE_DISCOVERY_RATE:.0%} (Benjamini and Hochberg, 1995).",
     ]
-    if untested := sorted(set(described["column"]) - set(found["column"])):
-        units = "subjects" if analysis.subject else "samples"
-        sentences.append(f"Too few {units} differed in {joined(untested)} for a test.")
-    return f"{' '.join(sentences)}\n\n{_FDR}"
 
 
 def _column_sentences(analysis: Analysis, names: list[str]) -> list[str]:
@@ -75,3 +120,10 @@ def _column_sentences(analysis: Analysis, names: list[str]) -> list[str]:
             cells = counted(len(lost), "unreadable value")
             sentences.append(f"Analyses of {name} left out {cells}, such as “{lost[0]}”.")
     return sentences
+
+
+def statistics_text(analysis: Analysis, model: str) -> str:
+    """The paragraphs on the question and on the scan, with their shared reference once."""
+    both = question_paragraph(analysis, model), associations_paragraph(analysis, model)
+    texts = [text.removesuffix(_FDR) for text in both if text]
+    return "".join([*texts, _FDR]) if texts else ""

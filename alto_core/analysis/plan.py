@@ -16,6 +16,7 @@ from ..errors import InputError, number
 from ..models.settings import DEFAULT_MAX_K, MAX_K, FitSettings
 from ..options import ListPairs, Pairs, Step, Syntax, option, section
 from ..tables.preparation import Preparation
+from .question import Question
 
 if TYPE_CHECKING:
     from ..tables.table import CountTable
@@ -241,6 +242,7 @@ class Plan:
     )
     # If Alto has extended an open range, the largest K before it did.
     extended_from: int | None = None
+    question: Question = field(default_factory=Question, metadata=section(Step.RESULTS))
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:

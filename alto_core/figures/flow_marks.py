@@ -9,7 +9,7 @@ import pandas as pd
 from ..alignment.align import Alignment
 from .flow_geometry import outlines
 from .palette import SUPPORTED, translucent
-from .style import MUTED, Trace, text
+from .style import INK, MUTED, Trace, text
 
 CLEAR = "rgba(0,0,0,0)"
 
@@ -58,6 +58,18 @@ def blocks(topics: list[Any], width: float, hover: list[str]) -> Trace:
         },
         "hoverinfo": "text",
         "hovertext": hover,
+    }
+
+
+def dots(topics: pd.DataFrame) -> Trace:
+    """A dot on each of these rows of `place_topics`."""
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "x": topics["x"].to_numpy(),
+        "y": (topics["top"] + topics["height"] / 2).to_numpy(),
+        "marker": {"size": 6, "color": "white", "line": {"color": INK, "width": 1.25}},
+        "hoverinfo": "skip",
     }
 
 

@@ -31,6 +31,8 @@ SUPPORTED = "#2f855a"
 MISSING = "#c5cbd6"
 # Lightness falls steadily, so the order is clear with colour blindness and in black and white.
 RAMP = ("#f3d98b", "#9ccf9b", "#45aeb0", "#2f74b0", "#2b2f7a")
+# For signed values: orange below zero, purple above, and a light grey at zero.
+DIVERGING = ("#a5490a", "#eda14f", "#dcdfe5", "#9b8cc9", "#4a2486")
 
 
 def hue(index: int) -> str:

@@ -17,9 +17,9 @@ from ..tables.column_types import to_days
 from .bars import words_at
 from .flow_emphasis import DIMMED, DIMMED_LABEL, emphasis
 from .flow_geometry import place_ribbons, place_topics, spread, widths
-from .flow_marks import blocks, headers, ribbon_shapes, support_marks
+from .flow_marks import blocks, dots, headers, ribbon_shapes, support_marks
 from .key import captions, topic_key
-from .palette import MISSING, color_scale, on_ramp, translucent
+from .palette import MISSING, RAMP, color_scale, on_ramp, translucent
 from .style import (
     CHARACTER,
     HIDDEN,
@@ -142,7 +142,11 @@ def flow(
 
 
 def _recolor(nodes: pd.DataFrame, color_by: str | pd.Series) -> list[Trace]:
-    """Colour `nodes` by a number, and return the trace that carries its colour bar."""
+    """Colour `nodes` by a number, and return the trace that carries its colour bar.
+
+    The Series' `attrs` may give the bar's "range" and "ramp", and for each topic "notes" to show in
+    place of its value and whether it is "marked" with a dot.
+    """
     if isinstance(color_by, str):
         if color_by == "path":
             return []
@@ -156,16 +160,23 @@ def _recolor(nodes: pd.DataFrame, color_by: str | pd.Series) -> list[Trace]:
     if not low < high:
         low, high = (0, 1) if low > high else (low - 0.5, low + 0.5)
     # Few distinct colours mean few traces: ribbons of one colour are drawn together.
-    nodes["color"] = [on_ramp(step) for step in np.round((values - low) / (high - low) * 12) / 12]
+    steps, ramp = (
+        np.round((values - low) / (high - low) * 12) / 12,
+        color_by.attrs.get("ramp", RAMP),
+    )
+    nodes["color"] = [on_ramp(step, ramp) for step in steps]
+    nodes["note"] = color_by.attrs.get("notes", "")
     bar = color_bar(text(color_by.name, 36), x=0, xanchor="right", y=0.46, **date_ticks(color_by))
     marker = {
         "color": [low],
         "cmin": low,
         "cmax": high,
-        "colorscale": color_scale(),
+        "colorscale": color_scale(ramp),
         "colorbar": bar,
     }
-    return [{"type": "scatter", "x": [None], "y": [None], "mode": "markers", "marker": marker}]
+    scale = {"type": "scatter", "x": [None], "y": [None], "mode": "markers", "marker": marker}
+    marked = color_by.attrs.get("marked")
+    return [scale] if marked is None else [scale, dots(nodes[np.array(marked, bool)])]
 
 
 def _ribbon_targets(ribbons: pd.DataFrame, nodes: pd.DataFrame) -> Trace:
@@ -225,7 +236,7 @@ def _topics(
                 if pd.isna(topic.value)
                 else format(topic.value, "%Y-%m-%d" if is_date else ".3g")
             )
-            lines.append(f"{text(color_by.name)}: {value}")
+            lines.append(f"{text(color_by.name)}: {text(topic.note) or value}")
         return "<br>".join(lines)
 
     topics = list(nodes.itertuples())

@@ -90,8 +90,8 @@ def associations(
         A row for each topic and column, by rising p: m, k, column, contrast, effect, low, high,
         explained, p, q, design, n and the subject column that was used. Effects are in percentage
         points of a sample. q is Benjamini and Hochberg's adjustment of p over the whole table.
-        Without `columns`, same_as names a column's duplicates, and vanishes_with names a related
-        column that leaves a finding with p > 0.05 once it is adjusted for.
+        Without `columns`, same_as names a column's duplicates, and vanishes_with names related
+        columns, each of which leaves a finding with p > 0.05 once it is adjusted for.
 
     Examples
     --------
@@ -195,6 +195,31 @@ def scan(design: StudyDesign, model: TopicModel) -> pd.DataFrame:
     )
 
 
+def effects_across_k(
+    design: StudyDesign, models: Sequence[TopicModel], column: str, contrast: str = ""
+) -> pd.DataFrame:
+    """One contrast's effect on every topic of every model, in order of model and then k.
+
+    The columns are contrast, effect, low, high, q and found. q is adjusted within each model, as in
+    `topic_tests`. An unknown `contrast` means the first, and `attrs["contrasts"]` lists them all.
+    """
+    shares = 100 * np.hstack([model.gamma[design.rows] for model in models])
+    fit = design.fit_or_refuse(shares, column)
+    offered = {fit.contrasts[c]: c for c in fit.estimable()}
+    contrast = contrast if contrast in offered else next(iter(offered))
+    effect, margin = fit.interval(offered[contrast])
+    ends = np.cumsum([model.n_topics for model in models])[:-1]
+    q = np.concatenate([q_values(p) for p in np.split(fit.p_values(), ends)])
+    numbers = {"effect": effect, "low": effect - margin, "high": effect + margin}
+    found = (q <= FALSE_DISCOVERY_RATE) & (np.abs(effect) > margin)
+    tests = pd.DataFrame(
+        {"contrast": contrast, "column": column, **numbers, "q": q, "found": found}
+    )
+    tests = _within_bounds(design, tests)
+    tests.attrs["contrasts"] = list(offered)
+    return tests
+
+
 def q_values(p: np.ndarray) -> np.ndarray:
     """Benjamini and Hochberg's adjustment of the p-values that are not NaN."""
     # scipy.stats has this too, but takes longer to import than a click may.
@@ -211,10 +236,15 @@ def _ranked(
     # Where p decides nothing, the columns keep their order: the likelier questions come first.
     order = np.lexsort((-found["explained"], pd.factorize(found["column"])[0], found["p"]))
     found = found.iloc[order].reset_index(drop=True)
-    # Two groups' shares cannot differ by more than 100 points.
-    levels = found["column"].isin([n for n in effects if not is_quantity(design.variable(n))])
-    for part in ("effect", "low", "high"):
-        found[part] = found[part].mask(levels, found[part].clip(-100, 100))
+    found = _within_bounds(design, found)
     q = q_values(found["p"].to_numpy())
     found = found.assign(m=model.name, k=found["k"] + 1, q=q, subject=design.subject)
     return found[[*_COLUMNS, "design", "n", "subject"]]
+
+
+def _within_bounds(design: StudyDesign, tests: pd.DataFrame) -> pd.DataFrame:
+    """Two groups' shares cannot differ by more than 100 points, so intervals end there."""
+    names = [name for name in tests["column"].unique() if not is_quantity(design.variable(name))]
+    limit = np.where(tests["column"].isin(names), 100, np.inf)
+    parts = "effect", "low", "high"
+    return tests.assign(**{part: np.clip(tests[part].to_numpy(), -limit, limit) for part in parts})

@@ -14,7 +14,9 @@ from ..tables.levels import visit_order
 from .subject import likely_subject as likely_subject
 from .subject import subject_or_likely as subject_or_likely
 
-_OF_INTEREST = r"\b(outcome|diagnosis|disease|treatment|condition|group|arm|status|diet|case)\b"
+# Names of what a study is about. The second kind also suits a side note, such as a smoking status.
+_OF_INTEREST = r"\b(outcome|diagnosis|disease|treatment|arm|case)\b"
+_MAYBE_OF_INTEREST = r"\b(condition|group|status|diet)\b"
 # Dates of record keeping, such as the SRA's create_date, say nothing of when a sample was taken.
 _CLERICAL = r"\b(create|release|upload|submi|update|modif|publi|sequenc|extract)\w* (date|time)\b"
 _MAX_GROUPS = 12
@@ -47,7 +49,7 @@ def grouping_columns(metadata: pd.DataFrame | None, subject: str = "") -> list[s
     return sorted((name for name in names if type_of(metadata[name]) != "identifier"), key=rank)
 
 
-def interest_rank(column: pd.Series) -> tuple[bool, bool, bool]:
+def interest_rank(column: pd.Series) -> tuple[bool, ...]:
     """A sort key that puts first the columns that a study is most likely to be about.
 
     Technical columns sort last, and before them columns with many levels. Among equals, a name such
@@ -55,7 +57,17 @@ def interest_rank(column: pd.Series) -> tuple[bool, bool, bool]:
     """
     many = column.nunique() > _MAX_GROUPS
     technical = says(column.name, TECHNICAL) or (many and is_id(column.name))
-    return technical, many, not says(column.name, _OF_INTEREST)
+    return (
+        technical,
+        many,
+        not says(column.name, _OF_INTEREST),
+        not is_named_as_question(column.name),
+    )
+
+
+def is_named_as_question(name: object) -> bool:
+    """Whether a column's name suggests that it is what the study is about."""
+    return says(name, f"{_OF_INTEREST}|{_MAYBE_OF_INTEREST}")
 
 
 def is_cohort(name: str) -> bool:

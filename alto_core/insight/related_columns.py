@@ -17,7 +17,7 @@ _MIN_OVERLAP = 0.3
 # It must be known for this share of the finding's samples. Otherwise the finding could vanish for
 # lack of samples alone.
 _MIN_COVERAGE = 0.9
-_MOST_TRIED = 2
+_MOST_TRIED = 3
 
 
 def distinct_columns(design: StudyDesign, names: list[str]) -> dict[str, list[str]]:
@@ -43,9 +43,9 @@ def distinct_columns(design: StudyDesign, names: list[str]) -> dict[str, list[st
 
 
 def vanishing(design: StudyDesign, shares: np.ndarray, tests: pd.DataFrame) -> pd.Series:
-    """For each row of `tests` that is `found`, a column whose adjustment leaves it with p > 0.05.
+    """For each row of `tests` that is `found`, the columns that each leave it with p > 0.05.
 
-    It is "" where there is none. Only the columns that overlap most with a finding are tried.
+    Only the columns that overlap most with a finding are adjusted for, one at a time.
     """
     designs = tests.groupby("column", sort=False)["design"].first()
     result = pd.Series("", tests.index)
@@ -71,8 +71,7 @@ def vanishing(design: StudyDesign, shares: np.ndarray, tests: pd.DataFrame) -> p
                     fit = design.fit(shares[:, topics], str(name), names[rival])
                     retested[rival] = fit.p_values() if fit else np.ones(len(topics))
                 if not retested[rival][place] <= ALPHA:
-                    result[row] = names[rival]
-                    break
+                    result[row] += f", {names[rival]}" if result[row] else names[rival]
     return result
 
 

@@ -15,7 +15,7 @@ from ..tables.prepare import has_value
 from ..tables.retype import check_column
 from ..tables.table import CountTable
 from ..tables.wording import joined, quoted
-from .effects import ColumnFit, fit_column
+from .effects import ColumnFit, fit_column, is_known
 from .metadata import subject_or_likely
 
 # Each level of an adjusting column is a predictor, and the fit's cost rises with their square.
@@ -41,6 +41,11 @@ class StudyDesign:
     @property
     def subjects(self) -> pd.Series | None:
         return self.variable(self.subject) if self.subject else None
+
+    def is_complete(self) -> np.ndarray:
+        """Which of the chosen samples have a value in every column that is adjusted for."""
+        known = [is_known(self.variable(name)) for name in self.adjust]
+        return np.all([np.ones(len(self.rows), bool), *known], axis=0)
 
     def fit(self, responses: np.ndarray, name: str, *also: str) -> ColumnFit | None:
         """Regress `responses`, a row for each of `rows`, on a column. `also` adds to `adjust`."""

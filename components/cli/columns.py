@@ -48,7 +48,7 @@ def describe_columns(table: "CountTable") -> None:
 
 
 def describe_roles(analysis: "Analysis") -> None:
-    """Print the subject and time columns, and say if they are guesses.
+    """Print the subject and time columns, whether they are guesses, and any question.
 
     The statistical tests and the choice of K depend on the subject column.
     """
@@ -63,3 +63,5 @@ def describe_roles(analysis: "Analysis") -> None:
     click.echo(f"Subject: {words}{guess.format('subject') if plan.subject is None else ''}")
     if time:
         click.echo(f"Time: {time}{guess.format('time') if plan.time is None else ''}")
+    if (question := plan.question).column or question.conditions:
+        click.echo(f"Question: {question.column or 'a guessed column'}{question.conditions}")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from alto_core.analysis.plan import k_range
+from alto_core.analysis.question import Question
 from alto_core.errors import InputError
 from alto_core.options import Step
 
@@ -42,10 +43,13 @@ def open_corrected(path: Path, options: dict[str, Any]) -> "Analysis":
 
 def with_result_options(analysis: "Analysis", options: dict[str, Any]) -> "Analysis":
     """The analysis with the typed options that apply to fitted models, such as topic names."""
+    from alto_core.analysis.answers import check_question, fitting_question
     from alto_core.analysis.naming import topic_ids
     from alto_core.tables.retype import check_column
 
-    old = analysis.plan
+    question = fitting_question(analysis, analysis.plan.question)
+    is_new = options.get("question__column") is not None
+    old = replace(analysis.plan, question=Question() if is_new else question)
     plan = applied(old, options, Step.RESULTS, columns=column_names(analysis.table))
     if plan.visits_by and plan.visits_by != old.visits_by:
         check_column(analysis.table, plan.visits_by)
@@ -56,7 +60,10 @@ def with_result_options(analysis: "Analysis", options: dict[str, Any]) -> "Analy
         raise InputError(
             f"There is no topic {unknown[0]!r}. Give a model and a topic's number, as in {last}/1."
         )
-    return replace(analysis, plan=replace(plan, name=plan.name or old.name))
+    analysis = replace(analysis, plan=replace(plan, name=plan.name or old.name))
+    if plan.question not in (question, Question()):
+        check_question(analysis)
+    return analysis
 
 
 def models_named(analysis: "Analysis", typed: str | None, *, only_one: bool) -> list[str]:

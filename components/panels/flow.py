@@ -18,7 +18,7 @@ from .. import ui
 from ..screen.cards import SELECTION, Card, Drawing
 from ..screen.scene import COLUMN, Scene
 from ..screen.view import names
-from . import flow_colors, forks, topic_editor
+from . import flow_colors, forks, question, topic_editor
 
 _THRESHOLDS = {0.0: "All", 0.002: "Over 0.2%", 0.005: "Over 0.5%", 0.01: "Over 1%", 0.02: "Over 2%"}
 _HELD = "Held topics do not count towards K."
@@ -37,6 +37,10 @@ def _controls(scene: Scene) -> list[ui.Node]:
         levels, level = flow_colors.levels(scene, menu[choice])
         if levels:
             level_menu = ui.select("is", "flow_level", {name: name for name in levels}, level)
+    elif choice == "effect":
+        levels, level = flow_colors.contrasts(scene)
+        if len(levels) > 1:
+            level_menu = ui.select("of", "flow_level", {name: name for name in levels}, level)
     nodes = place_topics(scene.key)
     chosen = emphasis(
         nodes,
@@ -88,15 +92,16 @@ def _draw(scene: Scene) -> Drawing:
     return Drawing(
         hint,
         figure,
-        lambda: pd.concat([scene.key, *values], axis=1),
+        lambda: pd.concat([scene.key, *values, coloring.details], axis=1),
         pending=coloring.pending,
     )
 
 
+_OPTIONS = (*names(Options), *names(flow_colors.Options), *question.FIELDS)
 FLOW = Card(
     "flow",
     "Topic flow",
-    (*SELECTION, "versus", "samples", "width", *names(Options), *names(flow_colors.Options)),
+    (*SELECTION, "versus", "samples", "width", *_OPTIONS),
     _draw,
     _controls,
     span=6,

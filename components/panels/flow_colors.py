@@ -7,15 +7,21 @@ import numpy as np
 import pandas as pd
 from dash import html
 
+from alto_core.analysis import answers
+from alto_core.analysis.plan import k_range
 from alto_core.analysis.task import Pending
 from alto_core.analysis.tasks.stability import stability
 from alto_core.errors import InputError
+from alto_core.figures.effects import effect_text, p_text
+from alto_core.figures.palette import DIVERGING
 from alto_core.insight import topic_values
+from alto_core.insight.association import FALSE_DISCOVERY_RATE, effects_across_k
 from alto_core.tables.column_types import to_dates, to_days
 from alto_core.tables.wording import counted
 
 from .. import ui
 from ..screen.scene import COLUMN, Scene
+from . import question
 
 _MAX_LEVELS = 150
 
@@ -36,17 +42,24 @@ class Options:
 
 @dataclass(frozen=True)
 class Coloring:
-    """A hint and the `color_by` for `figures.flow`. With `pending`, both are temporary."""
+    """A hint and the `color_by` for `figures.flow`. With `pending`, both are temporary.
+
+    `details` are more columns for the flow's exported table.
+    """
 
     hint: ui.Node
     by: str | pd.Series
     pending: Pending | None = None
+    details: pd.DataFrame | None = None
 
 
 def choices(scene: Scene) -> tuple[dict[str, str], str]:
     """The colour menu and the current choice. A new selection or a search overrides the menu."""
     options = scene.options(Options)
-    menu = {name: name.capitalize() for name in _NAMED} | scene.column_choices()
+    menu = {name: name.capitalize() for name in _NAMED}
+    if answers.question_columns(scene.analysis):
+        menu["effect"] = "Effect (from Groups)"
+    menu |= scene.column_choices()
     if scene.samples is not None:
         menu["samples"] = "Selected samples"
         if options.flow_seen != scene.view.samples:
@@ -60,7 +73,7 @@ def coloring(scene: Scene) -> Coloring:
     choice = choices(scene)[1]
     if choice.startswith(COLUMN):
         return _column(scene, choice.removeprefix(COLUMN))
-    return (_NAMED | {"samples": _samples, "search": _search})[choice](scene)
+    return (_NAMED | {"samples": _samples, "search": _search, "effect": _effect})[choice](scene)
 
 
 def levels(scene: Scene, column: str) -> tuple[list[str], str]:
@@ -86,6 +99,49 @@ def _column(scene: Scene, column: str) -> Coloring:
     shares = topic_values.level_shares(models, values, level)
     hint = f"Darker topics come more from samples whose {column} is {level}."
     return Coloring(hint, _shares(shares, f"Share from {level}"))
+
+
+def contrasts(scene: Scene) -> tuple[list[str], str]:
+    """The comparisons that the question's column offers, and the chosen one."""
+    try:
+        tests = _effects(scene)
+    except InputError:
+        return [], ""
+    return tests.attrs["contrasts"], tests["contrast"].iloc[0]
+
+
+def _effects(scene: Scene) -> pd.DataFrame:
+    analysis, asked = scene.analysis, question.shown(scene)
+    design, contrast = answers.design_of(analysis, asked), scene.options(Options).flow_level
+    return analysis.cached(effects_across_k, design, analysis.models, asked.column, contrast)
+
+
+def _effect(scene: Scene) -> Coloring:
+    try:
+        tests = _effects(scene)
+    except InputError as error:
+        return Coloring(html.Strong(str(error), role="status"), "path")
+    asked, values = question.shown(scene), pd.Series(tests["effect"].array, name="Effect (points)")
+    # A floor keeps effects of a fraction of a point from looking strong.
+    reach = max(values.abs().max(), 5)
+    values.attrs = {
+        "range": (-reach, reach),
+        "ramp": DIVERGING,
+        "marked": tuple(tests["found"]),
+        "notes": tuple(
+            effect_text(row) + (f", {p_text('q', row.q)}" if pd.notna(row.low) else "")
+            for row in tests.itertuples()
+        ),
+    }
+    names = set(scene.key["m"][tests["found"].to_numpy()])
+    ks = tuple(model.n_fitted for model in scene.analysis.models if model.name in names)
+    rate = f"at a {FALSE_DISCOVERY_RATE:.0%} false-discovery rate"
+    found = f"Dots pass {rate}: at K = {k_range(ks)}." if ks else f"None passes {rate} at any K."
+    hint = (
+        f"{asked.column}, {tests['contrast'].iloc[0]}{asked.conditions}: purple topics are higher "
+        f"and orange ones lower. {found}"
+    )
+    return Coloring(hint, values, details=tests.drop(columns="effect"))
 
 
 def _samples(scene: Scene) -> Coloring:

@@ -6,7 +6,6 @@ import pandas as pd
 from dash import Dash, Input, State, html
 
 from alto_core.errors import InputError
-from alto_core.insight import metadata
 from alto_core.storage import runs
 from alto_core.storage.store import Store
 from alto_core.tables import column_types
@@ -26,12 +25,6 @@ def labels(scene: Scene) -> pd.Series | None:
     if not name or frame is None:
         return None
     return scene.from_column(column_types.labels, name)
-
-
-def other_columns(scene: Scene) -> list[str]:
-    """The metadata columns to compare topics by, other than the subject, most useful first."""
-    subject, frame = scene.analysis.subject, scene.analysis.table.metadata
-    return scene.analysis.cached(metadata.grouping_columns, frame, subject)
 
 
 def line(scene: Scene) -> ui.Node:

@@ -3,10 +3,28 @@ from playwright.sync_api import expect
 
 def test_an_association_opens_its_chart(page, analysis_url):
     page.goto(f"{analysis_url}?tab=groups&model=K3")
+    page.get_by_role("button", name="Scan all columns").click()
     page.locator(".associations button", has_text="Week").first.click()
     expect(page.locator("#group-shares .xtitle")).to_have_text("Week")
     expect(page.locator("#time-courses-hint")).to_contain_text("at the foot")
     expect(page.locator(".associations [aria-pressed=true]")).to_contain_text("Week")
+
+
+def test_a_question_is_adjusted_shown_across_k_and_saved(page, analysis_url):
+    page.goto(f"{analysis_url}?tab=groups&model=K3")
+    answer = page.locator("#question-hint")
+    page.locator("[data-field=group_by] select").select_option("Main community")
+    expect(answer).to_contain_text("differs with Main community")
+    page.locator("[data-field=adjust] select").select_option(label="Week")
+    expect(answer).to_contain_text("Main community, adjusted for Week")
+    page.get_by_role("button", name="Show across K").click()
+    expect(page.locator("#flow-hint")).to_contain_text("adjusted for Week: purple")
+    page.get_by_role("button", name="Save question").click()
+    expect(page.get_by_role("button", name="Save question")).to_have_count(0)
+    page.goto(f"{analysis_url}?tab=groups&model=K3")
+    expect(answer).to_contain_text("Main community, adjusted for Week")
+    page.get_by_role("button", name="Remove Week").click()
+    expect(answer).not_to_contain_text("adjusted")
 
 
 def test_the_answer_about_subjects_is_used_and_kept(page, analysis_url):

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 
 import alto_core as alto
 from alto_core.analysis.methods import methods_paragraph
-from alto_core.analysis.methods_statistics import associations_paragraph
+from alto_core.analysis.methods_statistics import statistics_text
 from alto_core.analysis.over_time import transitions_paragraph
 from alto_core.analysis.plan import Plan
 from alto_core.analysis.replay import pinned_plan, replay_command
@@ -62,6 +62,9 @@ CHOICES = {
     "time": ("--time Dose", "Dose", "was given by Dose"),
     "visits_by": ("--visits-by pH", "pH", "by pH at the earlier visit"),
     "types": ("--type pH=7=identifier", {"pH=7": "identifier"}, "pH=7 as an identifier"),
+    "question.column": ("--test Dose", "Dose", "differed with Dose"),
+    "question.adjust": ("--adjust Dose", ("Dose",), "adjusted for Dose"),
+    "question.where": ("--where pH=7=a=b", {"pH=7": ("a=b",)}, "among samples with pH=7 a=b"),
     "orders": ("--order pH=7=c,a=b", {"pH=7": ("c", "a=b")}, "the order “c”, “a=b”"),
 }
 # Choices that change no number and no term of a paper, so that the methods text leaves them out.
@@ -88,7 +91,7 @@ def methods(analysis):
     return (
         methods_paragraph(analysis, "K2")
         + transitions_paragraph(analysis, "K2")
-        + associations_paragraph(analysis, "K2")
+        + statistics_text(analysis, "K2")
     )
 
 

@@ -10,7 +10,8 @@ from click.testing import CliRunner
 from scipy import stats
 
 import alto_core as alto
-from alto_core.analysis.export import association_table, csv_bytes
+from alto_core.analysis.answers import association_table
+from alto_core.analysis.export import csv_bytes
 from alto_core.analysis.methods_statistics import associations_paragraph
 from alto_core.analysis.replay import replay_command
 from components.cli.main import main
@@ -109,7 +110,7 @@ def test_a_date_is_tested_as_a_trend(analysis):
 def test_every_card_that_uses_metadata_draws_each_type(analysis, column, topic):
     fields = dict.fromkeys(("flow_color", "map_color", "structure_by"), f"column:{column}")
     scene = Scene(analysis, {"model": "K2", "topic": topic, "group_by": column, **fields})
-    for id in ("flow", "sample-map", "structure", "group-shares", "time-courses"):
+    for id in ("flow", "sample-map", "structure", "effects", "group-shares", "time-courses"):
         drawing = CARDS[id].draw(scene)
         shown = drawing.figure.to_json() + csv_bytes(drawing.table()).decode()
         assert column != "Taken" or "2021-" in shown, id

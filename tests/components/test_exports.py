@@ -116,6 +116,8 @@ def test_the_report_says_what_was_not_ready_and_falls_back_to_pca(waiting, clien
     for card in (
         "k-gains",
         "k-perplexity",
+        "question",
+        "effects",
         "associations",
         "time-courses",
         "dot-plot",
@@ -128,7 +130,7 @@ def test_the_report_says_what_was_not_ready_and_falls_back_to_pca(waiting, clien
 
 def test_a_report_without_metadata_has_no_groups(study, client):
     bare = Analysis.create(replace(study, metadata=None), Plan(ks=(2,)))
-    assert "<h2>Associations" not in report(Scene(bare, {}))
+    assert "<h2>Question" not in report(Scene(bare, {}))
     assert associations_paragraph(bare, "K2") == ""
 
 

@@ -1,0 +1,123 @@
+"""An analysis's question, and the tests that answer it."""
+
+from contextlib import suppress
+from dataclasses import asdict, replace
+
+import pandas as pd
+
+from ..errors import InputError
+from ..insight.association import CompositionTest, scan, topic_tests, whole_test
+from ..insight.groups import leading_column
+from ..insight.metadata import grouping_columns, is_named_as_question
+from ..insight.study_design import StudyDesign, study_design
+from ..models.model import TopicModel
+from ..tables.prepare import has_value
+from ..tables.retype import check_column
+from ..tables.table import CountTable
+from .analysis import Analysis
+from .question import Question
+
+NO_GROUPS = "No metadata puts these samples in groups. Add a metadata file in Set-up."
+
+
+def question_columns(analysis: Analysis) -> list[str]:
+    """The columns that a question may test or adjust for, most useful first."""
+    return analysis.cached(grouping_columns, analysis.table.metadata, analysis.subject)
+
+
+def fitting_question(analysis: Analysis, question: Question) -> Question:
+    """The question without the columns and values that this table does not offer.
+
+    New metadata can remove a column, and a filter can remove a value.
+    """
+    names = question_columns(analysis)
+    column = question.column if question.column in names else ""
+    adjust = (name for name in question.adjust if name in names and name != column)
+    where = analysis.cached(_values_present, analysis.table, question.where)
+    return Question(column, tuple(dict.fromkeys(adjust)), where)
+
+
+def asked(analysis: Analysis, question: Question | None = None) -> Question:
+    """The question to answer, which defaults to the plan's. A missing column is guessed."""
+    question = fitting_question(analysis, question or analysis.plan.question)
+    names = [name for name in question_columns(analysis) if name not in question.adjust]
+    if question.column or not names or (frame := analysis.table.metadata) is None:
+        return question
+    # Choose by the largest model, so that the question stays the same from one K to the next.
+    column = analysis.cached(_leading_column, analysis.models[-1], frame, names)
+    return replace(question, column=column)
+
+
+def is_chosen_by_result(analysis: Analysis, question: Question) -> bool:
+    """Whether the column is a guess made from the topics themselves, which flatters its tests."""
+    return (
+        not fitting_question(analysis, question).column
+        and len(question_columns(analysis)) > 1
+        and not is_named_as_question(asked(analysis, question).column)
+    )
+
+
+def check_question(analysis: Analysis) -> None:
+    """Raise InputError if the plan's question does not fit the table. It needs no models."""
+    table, question = analysis.table, analysis.plan.question
+    design = study_design(table, analysis.subject, question.adjust, question.where)
+    if question.column:
+        check_column(table, question.column)
+        design.fit_or_refuse(table.depths[design.rows, None], question.column)
+
+
+def design_of(analysis: Analysis, question: Question) -> StudyDesign:
+    if not question.column:
+        raise InputError(NO_GROUPS)
+    table, subject = analysis.table, analysis.subject
+    return analysis.cached(study_design, table, subject, question.adjust, question.where)
+
+
+def whole_answer(
+    analysis: Analysis, model: str, question: Question | None = None
+) -> CompositionTest:
+    question = asked(analysis, question)
+    design = design_of(analysis, question)
+    return analysis.cached(whole_test, design, analysis.model(model), question.column)
+
+
+def topic_answers(analysis: Analysis, model: str, question: Question | None = None) -> pd.DataFrame:
+    """Each topic's effect, in order of k. False discoveries are controlled over these alone."""
+    question = asked(analysis, question)
+    design = design_of(analysis, question)
+    tests = analysis.cached(topic_tests, design, analysis.model(model), [question.column])
+    return _with_conditions(tests.sort_values("k", ignore_index=True), question)
+
+
+def composition_table(analysis: Analysis, model: str) -> pd.DataFrame:
+    return _with_conditions(pd.DataFrame([asdict(whole_answer(analysis, model))]), asked(analysis))
+
+
+def association_table(
+    analysis: Analysis, model: str, question: Question | None = None
+) -> pd.DataFrame:
+    """The scan of all columns, with the question's adjustments and samples."""
+    question = asked(analysis, question)
+    tests = analysis.cached(scan, design_of(analysis, question), analysis.model(model))
+    return _with_conditions(tests, question)
+
+
+def _with_conditions(tests: pd.DataFrame, question: Question) -> pd.DataFrame:
+    among = (f"{name}={value}" for name, values in question.where.items() for value in values)
+    return tests.assign(adjusted_for=", ".join(question.adjust), among=", ".join(among))
+
+
+def _leading_column(model: TopicModel, frame: pd.DataFrame, names: list[str]) -> str:
+    return leading_column(model.gamma, frame[names])
+
+
+def _values_present(
+    table: CountTable, where: dict[str, tuple[str, ...]]
+) -> dict[str, tuple[str, ...]]:
+    present: dict[str, tuple[str, ...]] = {}
+    for name, values in where.items():
+        for value in dict.fromkeys(values):
+            with suppress(InputError):
+                has_value(table, name, [value])
+                present[name] = (*present.get(name, ()), value)
+    return present
