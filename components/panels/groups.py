@@ -43,7 +43,9 @@ def _draw_effects(scene: Scene) -> Drawing:
     figure = topic_effects(
         tests, scene.topics, level=FALSE_DISCOVERY_RATE, topic=scene.topic, width=scene.pixels(0.5)
     )
-    return Drawing(f"{hint} Click a topic.", figure, lambda: with_names(tests, scene.topics))
+    return Drawing(
+        f"{hint} Click a topic.", figure, lambda: with_names(tests.drop(columns="m"), scene.topics)
+    )
 
 
 def _effect_controls(scene: Scene) -> list[ui.Node]:

@@ -102,9 +102,8 @@ def test_exports_follow_the_question_on_screen(analysis, store, add_analysis, tm
     record = add_analysis(store, analysis.table, ks=(2, 3))
     client = create_app(Settings(data_dir=str(store.root))).server.test_client()
     path = tmp_path / "asked.alto"
-    path.write_bytes(
-        client.get(f"/api/analyses/{record.id}/analysis.alto", query_string=ASKED).data
-    )
+    with client.get(f"/api/analyses/{record.id}/analysis.alto", query_string=ASKED) as response:
+        path.write_bytes(response.data)
     saved = alto.open_analysis(path)
     assert saved.plan.question == Question("Main community", ("Week",), {"Sex": ("f",)})
     tables, scene = dict(result_tables(saved)), Scene(analysis, ASKED)
