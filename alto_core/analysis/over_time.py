@@ -55,4 +55,8 @@ def transitions_paragraph(analysis: Analysis, model: str) -> str:
         f"largest share. We counted {counted(counts['count'].sum(), 'transition')} from one "
         f"visit's dominant topic to the next's, whatever the interval between them{grouped}."
     )
+    if analysis.table.coverage is not None:
+        sentences.append(
+            "Visits in which the left-out features were larger formed a further state."
+        )
     return " ".join(sentences)

@@ -146,6 +146,16 @@ def test_a_choice_reaches_the_command_the_file_the_replay_and_the_methods(name, 
         assert words not in methods(plain)
 
 
+def test_held_topics_reach_the_report_and_new_samples(plain):
+    assert "Holding Dorea: 3 features" in run(f"{FIT} --hold Dorea --topic-name K1/2=Mine")
+    run("alto report study.alto")
+    assert "--hold=Dorea" in Path("study.html").read_text(encoding="utf-8")
+    run("alto project study.alto counts.xlsx --model K2 --out placed.csv")
+    counts = pd.read_excel("counts.xlsx", index_col=0)
+    observed = counts.iloc[:, 1::3].sum(axis=1) / counts.sum(axis=1)
+    assert np.allclose(pd.read_csv("placed.csv")["Topic 3: Dorea (held)"], observed)
+
+
 def test_the_lists_name_only_fields_of_the_plan():
     declared = {".".join(one.path) for one in options_of(Plan)}
     assert declared == set(CHOICES) == set(field_names(Plan)) - RECORDS
