@@ -13,6 +13,7 @@ from .errors import AmbiguousInput as AmbiguousInput
 from .errors import InputError as InputError
 from .insight.association import associations as associations
 from .insight.association import composition_test as composition_test
+from .insight.decomposition import decompose as decompose
 from .insight.features import top_features as top_features
 from .insight.forks import explain_fork as explain_fork
 from .insight.forks import find_forks as find_forks

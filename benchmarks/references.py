@@ -32,15 +32,15 @@ def outcomes(seed: int, relatives: bool = False, **options: float) -> pd.DataFra
 
 
 def main() -> None:
-    print("| Case | Listed: right | Listed: wrong | Unlisted: no match | Similarity |")
+    print("| Case | Listed: right | Listed: wrong | Unlisted: novel | Similarity |")
     print("|---|---|---|---|---|")
     for case, options in {**CASES, "Each decoy is half a true topic": {"relatives": True}}.items():
         found = pd.concat([outcomes(seed, **options) for seed in SEEDS])
         listed, unlisted = found[found["listed"]], found[~found["listed"]]
-        wrong = listed["reference"].notna() & ~listed["right"]
+        wrong = listed["name"].notna() & ~listed["right"]
         print(
             f"| {case} | {listed['right'].sum()} of {len(listed)} | {wrong.sum()} "
-            f"| {unlisted['reference'].isna().sum()} of {len(unlisted)} "
+            f"| {unlisted['novel'].sum()} of {len(unlisted)} "
             f"| {listed['similarity'].median():.2f}, {unlisted['similarity'].median():.2f} |"
         )
 

@@ -27,7 +27,7 @@ from alto_core.tables.preparation import Preparation
 from alto_core.tables.table import CountTable
 
 from . import ui
-from .panels import map_options, question, time_courses
+from .panels import map_options, question, references, time_courses
 from .report import report
 from .screen.cards import Query, open_scene
 from .screen.scene import Scene
@@ -84,9 +84,10 @@ def dialogs() -> list[ui.Node]:
 
 def register(app: Dash, store: Store, api: Blueprint) -> None:
     def scene_for(handle: str, query: Query) -> Scene:
-        """Exports follow the weight method, the question and the grouping of visits on screen."""
+        """Exports follow the choices on screen, such as the weight method and the question."""
         scene = open_scene(store, handle, query)
-        plan = replace(scene.analysis.plan, method=scene.method, question=question.chosen(scene))
+        plan = references.as_viewed(scene).plan
+        plan = replace(plan, method=scene.method, question=question.chosen(scene))
         if (by := time_courses.chosen_split(scene)) is not None:
             plan = replace(plan, visits_by=by)
         return replace(scene, analysis=replace(scene.analysis, plan=plan))

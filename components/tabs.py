@@ -55,4 +55,5 @@ REPORT = (
     *choose_k.HELD_OUT,
     STABILITY,
     *choose_k.DIAGNOSTICS,
+    REFERENCES,
 )

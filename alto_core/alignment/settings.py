@@ -6,3 +6,5 @@ METHODS = ("product", "transport", "exact")
 REGULARIZATION = 0.1
 # Below this, rounding in the cost would outweigh the entropy term.
 MIN_REGULARIZATION = 1e-9
+# The least similarity at which references explain a topic.
+THRESHOLD = 0.85

@@ -17,7 +17,7 @@ from ..insight.features import held_names
 from ..maps.settings import MapSettings
 from ..models.model import TopicModel
 from ..tables.column_types import value_text
-from . import over_time
+from . import over_time, references
 from .analysis import Analysis
 from .answers import association_table, composition_table, topic_answers
 from .task import Pending
@@ -111,6 +111,8 @@ def _findings(analysis: Analysis, method: str | None) -> Iterator[tuple[str, pd.
         makers[f"new_{file_stem(model.name)}.csv"] = partial(
             new_samples_table, analysis, model.name
         )
+    if references.ROLE in analysis.attached:
+        makers |= reference_tables(analysis, [model.name for model in analysis.models])
     waiting = []
     for name, make in makers.items():
         try:
@@ -125,6 +127,21 @@ def _findings(analysis: Analysis, method: str | None) -> Iterator[tuple[str, pd.
     if waiting:
         advice = "Not computed yet. Export again once the dashboard shows it."
         yield "not_ready.csv", pd.DataFrame({"file": waiting, "reason": advice})
+
+
+def reference_tables(
+    analysis: Analysis, models: list[str]
+) -> dict[str, Callable[[], pd.DataFrame]]:
+    """File names, and how to make each table about these models and the attached catalogue."""
+    makers: dict[str, Callable[[], pd.DataFrame]] = {
+        "references.csv": partial(references.topics_table, analysis, models),
+        "reference_weights.csv": partial(references.weights_table, analysis, models),
+        "reference_unmatched.csv": lambda: references.matches(analysis).unmatched,
+    }
+    return makers | {
+        f"activities_{file_stem(name)}.csv": partial(references.activities_table, analysis, name)
+        for name in models
+    }
 
 
 def new_samples_table(analysis: Analysis, model: str) -> pd.DataFrame:

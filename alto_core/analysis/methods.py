@@ -26,6 +26,7 @@ from .methods_data import (
     share_sentences,
 )
 from .plan import Plan, k_range
+from .references import methods_sentences
 from .solvers import fitted_earlier, ks_by_solver
 from .tasks import crossvalidation, stability
 
@@ -47,7 +48,6 @@ _WEIGHTS = {
     "Flamary et al., 2021)",
 }
 _ATTACHED = {
-    "reference": "Topics were compared with the reference profiles in “{}”.",
     "second": "Topics were compared with those of a second study, “{}”.",
     "new": "The samples of “{}” were placed in the models without refitting.",
 }
@@ -76,6 +76,7 @@ def methods_paragraph(analysis: Analysis, model: str | None = None) -> str:
         sentences.append(f"Topics were aligned across models (Fukuyama et al., 2023) by {weights}.")
         references += [_ALIGNMENT, *([] if plan.method == "product" else [_POT])]
     sentences += [*_choice(analysis, model), *_topic_names(analysis, model), *_attached(plan)]
+    sentences += methods_sentences(analysis)
     return "\n\n".join([" ".join(sentences), *sorted(references)])
 
 

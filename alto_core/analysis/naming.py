@@ -31,10 +31,10 @@ def rename(plan: Plan, topics: pd.DataFrame, name: str) -> Plan:
 
 def name_changes(plan: Plan, matches: pd.DataFrame) -> tuple[dict[str, str], dict[str, str]]:
     """The names that `ReferenceMatches.topics` would give: to unnamed topics, and to named ones."""
-    found = matches.dropna(subset="reference")
+    found = matches.dropna(subset="name")
     new = {
         f"{m}/{k}": " ".join(name.split())[:MAX_NAME]
-        for m, k, name in zip(found["m"], found["k"], found["reference"], strict=True)
+        for m, k, name in zip(found["m"], found["k"], found["name"], strict=True)
     }
     free = {id: name for id, name in new.items() if id not in plan.topic_names}
     return free, {id: name for id, name in new.items() if plan.topic_names.get(id, name) != name}

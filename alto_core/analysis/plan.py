@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from ..alignment.settings import METHODS, MIN_REGULARIZATION, REGULARIZATION
+from ..alignment.settings import METHODS, MIN_REGULARIZATION, REGULARIZATION, THRESHOLD
 from ..errors import InputError, number
 from ..models.settings import DEFAULT_MAX_K, MAX_K, FitSettings
 from ..options import ListPairs, Pairs, Step, Syntax, option, section
@@ -183,6 +183,13 @@ class Plan:
             default_help="a guess",
         ),
     )
+    least_similarity: float = field(
+        default=THRESHOLD,
+        metadata=option(
+            "A topic is novel if no mixture of the references is this similar to it (0-1).",
+            step=Step.RESULTS,
+        ),
+    )
     # The title of each table that the analysis is compared with, by role.
     attached: dict[str, str] = field(default_factory=dict)
     # If the models were fitted elsewhere: the name of the model for each of `ks`, and the files
@@ -248,6 +255,7 @@ class Plan:
         if self.method not in METHODS:
             raise InputError(f"The weight method must be one of {', '.join(METHODS)}.")
         number(self.regularization, "The regularization", float, MIN_REGULARIZATION, 1e9)
+        number(self.least_similarity, "The least similarity", float, 0.01, 1)
         for color in self.topic_colors.values():
             if not re.fullmatch("#[0-9a-fA-F]{6}", color):
                 raise InputError(f"A colour is written like #3274c4, not {color!r}.")

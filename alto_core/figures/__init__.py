@@ -3,6 +3,7 @@
 from .bars import topic_bars, topic_pair
 from .compositions import composition_bars, dot_plot
 from .courses import subject_courses
+from .decomposition import reconstructions, reference_activities
 from .depths import depth_histogram
 from .evidence import path_counts, perplexity, score_spread, topic_gains
 from .forks import fork_samples
@@ -32,6 +33,8 @@ __all__ = [
     "misfit_bars",
     "path_counts",
     "perplexity",
+    "reconstructions",
+    "reference_activities",
     "reference_grid",
     "sample_map",
     "score_spread",

@@ -4,17 +4,19 @@ import numpy as np
 import plotly.graph_objects as go
 
 from ..arguments import public
-from .style import ACCENT, figure
+from .style import ACCENT, figure, text
 
 
 @public
-def depth_histogram(depths: np.ndarray) -> go.Figure:
+def depth_histogram(depths: np.ndarray, *, noun: str = "depth") -> go.Figure:
     """Draw the samples' totals on a logarithmic axis. Empty samples are left out.
 
     Parameters
     ----------
     depths : ndarray
         A table's `depths`.
+    noun : str, default "depth"
+        What a total is called: a table's `total_noun`.
 
     Returns
     -------
@@ -41,7 +43,7 @@ def depth_histogram(depths: np.ndarray) -> go.Figure:
         "marker": {"color": ACCENT, "opacity": 0.75},
         "hoverinfo": "text",
         "hovertext": [
-            f"Depth {low} to {high}<br>Samples: {count:,}"
+            f"{text(noun.capitalize())} {low} to {high}<br>Samples: {count:,}"
             for low, high, count in zip(lows, highs, counts, strict=True)
         ],
     }
@@ -53,7 +55,7 @@ def depth_histogram(depths: np.ndarray) -> go.Figure:
         height=150,
         bargap=0.12,
         xaxis={
-            "title": {"text": "Sample depth"},
+            "title": {"text": text(f"Sample {noun}")},
             "tickvals": np.log10(ticks).tolist(),
             "ticktext": [f"{tick:,.10g}" for tick in ticks],
             "fixedrange": True,

@@ -7,9 +7,10 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from ..arguments import public
+from ..errors import InputError
 from ..insight.samples import sample_names
-from ..insight.signatures import CHANNELS, SUBSTITUTIONS
 from ..models.model import TopicModel
+from ..tables.channels import Scheme, scheme_of
 from .bars import keyed, topic_titles, words_at
 from .key import captions
 from .structure import group_axis, sample_layout
@@ -29,26 +30,31 @@ from .style import (
 )
 
 # COSMIC's standard colours, which readers of signature plots expect.
-COLORS = ("#03bcee", "#010101", "#e32926", "#cac9c9", "#a1ce63", "#ebc6c4")
+_COLORS = {
+    "SBS96": "#03bcee #010101 #e32926 #cac9c9 #a1ce63 #ebc6c4",
+    "DBS78": "#03bdef #0366cc #a2cf63 #016601 #ff9999 #e42926 #ffb266 #ff8001 #cc99ff #4c0199",
+    "ID83": "#fdbe6f #ff8002 #b0dd8b #36a12e #fdcab5 #fc8a6a #f14432 #bc191a #d0e1f2 #94c4df "
+    "#4a98c9 #1764ab #e2e2ef #b6b6d8 #8683bd #62409b",
+}
 _CLEAR = "rgba(0,0,0,0)"
 _PANEL_WIDTH, _GUTTER = 300, 22
-# If each channel has at least this many pixels, its three bases are written under it.
+# If each channel has at least this many pixels, its label is written under it.
 _LABELLED_WIDTH = 8
 _LEGEND_LETTERS = 28
-_SIZE = len(CHANNELS)
-_CLASS = _SIZE // len(SUBSTITUTIONS)
+_SMALL = {"size": 9.5, "color": MUTED}
 
 
 @public
 def signatures(profiles: pd.DataFrame, key: pd.DataFrame, *, width: int = 680) -> go.Figure:
-    """Draw each topic as a mutational signature over the 96 channels.
+    """Draw each topic as a mutational signature over the SBS96, DBS78 or ID83 channels.
 
     Each panel has its own scale, and its tallest bar is labelled.
 
     Parameters
     ----------
     profiles : DataFrame
-        What `signature_profiles` returned.
+        What `signature_profiles` returned. A column `fitted` is marked over the bars, and a column
+        `note` is written under each title.
     key : DataFrame
         The topics' names and colours, from `topic_key`.
     width : int, default 680
@@ -69,33 +75,39 @@ def signatures(profiles: pd.DataFrame, key: pd.DataFrame, *, width: int = 680) -
     >>> figure = alto.figures.signatures(signature_profiles(model), key)
     """
     topics = keyed(profiles, key)
-    n = len(topics)
-    shares = profiles["share"].to_numpy().reshape(n, _SIZE)
-    across = int(np.clip(width // _PANEL_WIDTH, 1, -(-n // 3)))
+    if (scheme := scheme_of(profiles["channel"].unique())) is None:
+        raise InputError("profiles must be what signature_profiles returned.")
+    n, size = len(topics), len(scheme.channels)
+    shares = profiles["share"].to_numpy().reshape(n, size)
+    fitted = profiles.get("fitted", profiles["share"]).to_numpy().reshape(n, size)
+    head = 46 if "note" in profiles else 30
+    # Marks over the bars, and the many classes of doublets and indels, need wider panels.
+    least = _PANEL_WIDTH * (2 if "fitted" in profiles or len(scheme.classes) > 6 else 1)
+    across = int(np.clip(width // least, 1, -(-n // 3)))
     down = -(-n // across)
     span = (width - _GUTTER * (across - 1)) / across
-    step = span / _SIZE
-    tall = int(np.clip(300 // down - 54, 40, 200))
+    step = span / size
+    tall = int(np.clip(300 // down - 54, 80 if "fitted" in profiles else 40, 200))
     row, column = np.divmod(np.arange(n), across)
-    x0, top = column * (span + _GUTTER), row * (tall + 54.0)
-    floor = top + tall + 30
-    x = x0[:, None] + (np.arange(_SIZE) + 0.5) * step
-    heights = shares / shares.max(axis=1, keepdims=True) * tall
+    x0, top = column * (span + _GUTTER), row * (tall + head + 24.0)
+    floor = top + tall + head
+    x = x0[:, None] + (np.arange(size) + 0.5) * step
+    scale = tall / np.maximum(shares, fitted).max(axis=1, keepdims=True)
     links = [link(model=t.m, topic=t.k, versus="") for t in topics.itertuples()]
-    traces: list[Trace] = []
-    for i, (name, color) in enumerate(zip(SUBSTITUTIONS, COLORS, strict=True)):
-        own = slice(i * _CLASS, (i + 1) * _CLASS)
-        bars = _columns(x[:, own], np.repeat(floor, _CLASS), heights[:, own], 0.74 * step, color)
-        traces.append({**bars, "name": text(name)})
-    middles = (x0[:, None] + (np.arange(len(COLORS)) + 0.5) * _CLASS * step).ravel()
-    under = np.repeat(floor, len(COLORS))
     peaks = x[np.arange(n), shares.argmax(axis=1)].clip(x0 + 12, x0 + span - 12)
     titles = [text(title, int((span - 60) / CHARACTER)) for title in topic_titles(topics)]
-    small = {"size": 9.5, "color": MUTED}
-    traces += [
-        _columns(middles, under + 4, np.full(len(under), 3), _CLASS * step - 1, list(COLORS) * n),
-        words_at(middles, under + 11, [text(s) for s in SUBSTITUTIONS] * n, "center", **small),
-        words_at(peaks, top + 23, [percent(s) for s in shares.max(axis=1)], "center", **small),
+    tips = [
+        f"<b>{text(channel)}</b><br>{share:.2%} of topic {k}"
+        + (f"<br>{fit:.2%} of its mixture" if "fitted" in profiles else "")
+        for (channel, share, k), fit in zip(
+            profiles[["channel", "share", "k"]].to_numpy(), fitted.ravel(), strict=True
+        )
+    ]
+    traces = [
+        *_class_traces(scheme, x, floor, shares * scale, step),
+        words_at(
+            peaks, floor - tall - 7, list(map(percent, shares.max(axis=1))), "center", **_SMALL
+        ),
         {
             **words_at(x0 + 5, top + 9, titles, "right", weight=600),
             "mode": "markers+text",
@@ -103,21 +115,26 @@ def signatures(profiles: pd.DataFrame, key: pd.DataFrame, *, width: int = 680) -
         },
         words_at(x0 + span, top + 9, [percent(p) for p in topics["prop"]], "left", weight=600),
         {
-            **_columns(x, np.repeat(floor, _SIZE), np.full(x.size, tall + 30), step, _CLEAR),
+            **_columns(x, np.repeat(floor, size), np.full(x.size, tall + head), step, _CLEAR),
             "hoverinfo": "text",
-            "hovertext": [
-                f"<b>{text(channel)}</b><br>{share:.2%} of topic {k}"
-                for channel, share, k in profiles[["channel", "share", "k"]].to_numpy()
-            ],
-            "customdata": np.repeat(links, _SIZE).tolist(),
+            "hovertext": tips,
+            "customdata": np.repeat(links, size).tolist(),
         },
     ]
+    if "note" in profiles:
+        notes = [text(note, int(span / CHARACTER)) for note in profiles["note"].iloc[::size]]
+        traces.append(words_at(x0, top + 25, notes, "right", color=MUTED))
+    if "fitted" in profiles:
+        ring = {"color": "white", "size": min(0.6 * step, 6), "line": {"color": INK, "width": 1}}
+        y = floor[:, None] - fitted * scale
+        dots = {"type": "scatter", "mode": "markers", "marker": ring, "hoverinfo": "skip"}
+        traces.append({**dots, "name": "Mixture", "x": x.ravel(), "y": y.ravel()})
     axis: dict[str, Any] = {**HIDDEN, "range": [0, width]}
     labelled = across == 1 and step >= _LABELLED_WIDTH
     if labelled:
-        bases = [channel[0] + channel[2] + channel[-1] for channel in CHANNELS]
-        font = {"size": 8, "family": "monospace"}
-        axis |= {"tickvals": x[0], "ticktext": bases, "tickangle": -90, "tickfont": font}
+        ticks = [tick for own in scheme.classes.values() for tick in own.values()]
+        font, angle = {"size": 8, "family": "monospace"}, 0 if scheme.name == "ID83" else -90
+        axis |= {"tickvals": x[0], "ticktext": ticks, "tickangle": angle, "tickfont": font}
         axis |= {"visible": True, "showgrid": False}
     bottom = float(floor.max()) + 18
     return figure(
@@ -130,6 +147,32 @@ def signatures(profiles: pd.DataFrame, key: pd.DataFrame, *, width: int = 680) -
         showlegend=False,
         dragmode=False,
     )
+
+
+def _class_traces(
+    scheme: Scheme, x: np.ndarray, floor: np.ndarray, heights: np.ndarray, step: float
+) -> list[Trace]:
+    """The bars of each class of channels, then the classes' strips and their labels."""
+    colors, n = _COLORS[scheme.name].split(), len(x)
+    sizes = np.array([len(own) for own in scheme.classes.values()])
+    ends, traces = sizes.cumsum(), []
+    for name, color, size, end in zip(scheme.classes, colors, sizes, ends, strict=True):
+        own = slice(end - size, end)
+        bars = _columns(x[:, own], np.repeat(floor, size), heights[:, own], 0.74 * step, color)
+        traces.append({**bars, "name": text(name)})
+    middles = (x[:, :1] + (ends - sizes / 2 - 0.5) * step).ravel()
+    under = np.repeat(floor, len(sizes))
+    # A label that is too wide for its class is cut to "AC" for AC>NN, or to "2" for MH 2.
+    labels = [
+        text(name if 5.5 * len(name) <= size * step else name.split()[-1].removesuffix(">NN"))
+        for name, size in zip(scheme.classes, sizes, strict=True)
+    ]
+    widths = np.tile(sizes, n) * step - 1
+    return [
+        *traces,
+        _columns(middles, under + 4, np.full(len(under), 3), widths, colors * n),
+        words_at(middles, under + 11, labels * n, "center", **_SMALL),
+    ]
 
 
 @public
@@ -179,14 +222,33 @@ def activities(
     >>> counts = drawn.truth.gamma * drawn.table.depths[:, None]
     >>> figure = alto.figures.activities(counts, drawn.truth, key, np.arange(40))
     """
+    topics = key[key["m"] == model.name].sort_values("k")
+    parts = topics.assign(caption=captions(topics))
+    return stacked_activities(
+        counts, model, parts, order, groups=groups, selected=selected, width=width, linked=linked
+    )
+
+
+def stacked_activities(
+    counts: np.ndarray,
+    model: TopicModel,
+    topics: pd.DataFrame,
+    order: np.ndarray,
+    *,
+    groups: pd.Series | None = None,
+    selected: np.ndarray | None = None,
+    width: int,
+    linked: int | None = None,
+    unit: str = "mutations",
+) -> go.Figure:
+    """`topics` has a caption, color and position (from the top) for each column of `counts`."""
     codes = np.zeros(len(counts), int) if groups is None else groups.cat.codes.to_numpy()
     bars = sample_layout(order, codes, width)
     means, x = bars.means(counts), bars.left + bars.sizes / 2
     chosen = np.ones(len(counts)) if selected is None else np.isin(np.arange(len(counts)), selected)
     opacity = np.where(bars.means(chosen * 1.0) > 0, 1, 0.28)
     pixels = width / len(x)
-    topics = key[key["m"] == model.name].sort_values("k")
-    names = [text(name, name_limit(_LEGEND_LETTERS)) for name in captions(topics)]
+    names = [text(name, name_limit(_LEGEND_LETTERS)) for name in topics["caption"]]
     traces: list[Trace] = [
         {
             "type": "bar",
@@ -204,7 +266,7 @@ def activities(
     tips = [
         f"<b>{text(sample)}</b>"
         + (f" and {size - 1:,} more, on average" if size > 1 else "")
-        + f"<br>{each.sum():,.0f} mutations"
+        + f"<br>{each.sum():,.0f} {unit}"
         + "".join(f"<br>{each[i]:,.0f}  {names[i]}" for i in np.argsort(-each)[:5] if each[i] > 0.5)
         for sample, size, each in zip(samples, bars.sizes, means, strict=True)
     ]
@@ -225,12 +287,12 @@ def activities(
     if groups is None and pixels >= 14:
         labels = {"tickvals": x, "ticktext": [text(sample, 14) for sample in samples]}
         axis |= {**labels, "visible": True, "showgrid": False}
-    legend = LEGEND_ROW * legend_rows(captions(topics), _LEGEND_LETTERS, width)
+    legend = LEGEND_ROW * legend_rows(topics["caption"].tolist(), _LEGEND_LETTERS, width)
     return figure(
         traces,
         height=290 + legend,
         xaxis=axis,
-        yaxis={"title": {"text": "Mutations"}, "rangemode": "tozero", "fixedrange": True},
+        yaxis={"title": {"text": unit.capitalize()}, "rangemode": "tozero", "fixedrange": True},
         legend={
             **{"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"},
             **{"itemclick": False, "itemdoubleclick": False},
@@ -244,7 +306,11 @@ def activities(
 
 
 def _columns(
-    x: np.ndarray, floor: np.ndarray, heights: np.ndarray, width: float, color: str | list[str]
+    x: np.ndarray,
+    floor: np.ndarray,
+    heights: np.ndarray,
+    width: float | np.ndarray,
+    color: str | list[str],
 ) -> Trace:
     """Bars that rise from `floor`, on an axis that runs down the page."""
     return {

@@ -54,19 +54,20 @@ def reference_grid(
     >>> matches = alto.match_references(drawn.truth, drawn.truth)
     >>> figure = alto.figures.reference_grid(matches, key)
     """
-    topics = key.merge(matches.topics, on=["m", "k"]).sort_values("position", kind="stable")
+    judged = matches.topics.rename(columns={"name": "match"})
+    topics = key.merge(judged, on=["m", "k"]).sort_values("position", kind="stable")
     models = pd.Index(key["m"].unique())
-    found = matches.topics["reference"].dropna()
+    found = matches.topics["name"].dropna()
     common = found.value_counts(sort=False).nlargest(MOST_ROWS).index
     shown = pd.Index(found[found.isin(common)].unique())
     letters = int(np.clip(width / 4 / CHARACTER, 15, 32))
     labels = [text(name, letters) for name in shown]
-    if found.nunique() > len(shown):
+    novel = topics["novel"].to_numpy()
+    row = shown.get_indexer(pd.Index(topics["match"]))
+    if ((row < 0) & ~novel).any():
         labels.append("<i>Others</i>")
-    labels.append("<i>No match</i>")
-    matched = topics["reference"].notna().to_numpy()
-    row = shown.get_indexer(pd.Index(topics["reference"]))
-    row = np.where(row >= 0, row, np.where(matched, len(shown), len(labels) - 1))
+    labels.append("<i>Novel</i>")
+    row = np.where(row >= 0, row, np.where(novel, len(labels) - 1, len(shown)))
     x = models.get_indexer(pd.Index(topics["m"]))
     column = (width - CHARACTER * min(max(8, *map(len, labels)), letters) - 24) / len(models)
     pitch = np.clip(column - 2, *_PITCH)
@@ -157,13 +158,9 @@ def _rule(y: float) -> dict[str, object]:
 
 
 def _tooltips(topics: pd.DataFrame) -> list[str]:
-    columns = (topics[name] for name in ("m", "reference", "nearest", "similarity"))
     return [
-        f"<b>{text(m, 12)} topic {text(caption, 50)}</b><br>"
-        + ("No match" if pd.isna(reference) else text(reference, 50))
-        + (f"; nearest is {text(nearest, 50)}" if pd.isna(reference) and similarity else "")
-        + f"<br>Similarity {similarity:.2f}"
-        for caption, m, reference, nearest, similarity in zip(
-            captions(topics), *columns, strict=True
-        )
+        f"<b>{text(row.m, 12)} topic {text(caption, 50)}</b><br>"
+        + ("Novel. At best:<br>" if row.novel else "")
+        + f"{text(row.mixture or 'nothing', 80)}<br>Similarity {row.mixture_similarity:.2f}"
+        for caption, row in zip(captions(topics), topics.itertuples(), strict=True)
     ]

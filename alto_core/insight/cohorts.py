@@ -10,10 +10,11 @@ from ..errors import InputError
 from ..models.ensemble import largest_k
 from ..models.settings import FitSettings
 from ..models.subjects import subject_codes
-from ..readers.other_tables import common_features, summed
+from ..readers.other_tables import common_features, left_out_too, summed
 from ..tables.column_types import labels, take_rows
 from ..tables.holding import emptied, held_groups
 from ..tables.labels import taxon_names
+from ..tables.prepare import keep_features, prepare
 from ..tables.table import CountTable
 from ..tables.wording import counted, listed, quoted
 
@@ -142,22 +143,28 @@ def _part(table: CountTable, name: str, rows: np.ndarray) -> Cohort:
     return Cohort(name, part, np.arange(len(table.features)))
 
 
+def prepared_like(first: CountTable, second: CountTable) -> CountTable:
+    """`second` without what was left out of `first`, at its rank and scaled to its total."""
+    second = keep_features(second, ~left_out_too(second, first), "by name")
+    rank = first.recipe.rank
+    has_rank = rank and rank.casefold() in map(str.casefold, second.ranks)
+    if not (has_rank or first.recipe.depth):
+        return second
+    return prepare(second, rank=rank if has_rank else None, depth=first.recipe.depth)
+
+
 def pair_tables(one: CountTable, other: CountTable, names: Sequence[str]) -> CohortPair:
     """Two tables, with their features matched by ID, or else by taxon or symbol."""
     first, second = names if names[0] != names[1] else (f"{names[0]} (1)", f"{names[1]} (2)")
-    theirs, ours = common_features(other, one.features, one.taxonomy)
-    both = pd.Index(np.intersect1d(theirs[theirs >= 0], ours))
-    a, b = (
-        Cohort(first, one, both.get_indexer(ours)),
-        Cohort(second, other, both.get_indexer(theirs)),
-    )
-    if len(both) > 1 and min(a.cover, b.cover) >= MIN_COVER:
+    theirs, ours = common_features(other, one.features, one.taxonomy, one.totals)
+    a, b = Cohort(first, one, ours), Cohort(second, other, theirs)
+    if a.n_common > 1 and min(a.cover, b.cover) >= MIN_COVER:
         return _checked((a, b))
     raise InputError(
-        f"The tables have too little in common: {counted(len(both), 'feature')}, holding "
+        f"The tables have too little in common: {counted(a.n_common, 'feature')}, holding "
         f"{a.cover:.0%} of the counts of {quoted(a.name)} and {b.cover:.0%} of {quoted(b.name)}, "
         f"where {MIN_COVER:.0%} of each is needed. Give both the same feature IDs, or give both "
-        "a taxonomy and collapse them to one rank."
+        "a taxonomy."
     )
 
 

@@ -20,7 +20,7 @@ from .effects import column_effects, explained
 from .features import topic_differences
 from .metadata import grouping_columns, is_batch, subject_or_likely
 
-DEPTH = "sequencing depth"
+DEPTH, BURDEN = "sequencing depth", "mutation burden"
 # A sample takes a side if the two children make up this share of it, or more than on average.
 _PRESENT = 0.1
 # A column explains a split if it passes both: with many samples, trifles are significant too.
@@ -195,7 +195,7 @@ def explain_fork(
 def column_values(table: CountTable, rows: np.ndarray, column: str, kind: str) -> pd.Series:
     """One of a fork's `columns`, at these rows of the table."""
     if kind == "depth":
-        return pd.Series(table.depths[rows], name=DEPTH, dtype=float)
+        return pd.Series(table.depths[rows], name=column, dtype=float)
     assert table.metadata is not None
     return (labels if kind == "subject" else variable)(table.metadata[column]).iloc[rows]
 
@@ -208,7 +208,7 @@ def _rank_columns(
     kinds = [(name, "batch" if is_batch(name) else "metadata") for name in names]
     # Shares that were scaled to one total differ in depth by rounding alone.
     if np.ptp(table.depths[rows]) > 0.01 * table.depths[rows].max():
-        kinds.append((DEPTH, "depth"))
+        kinds.append((DEPTH if table.total_noun == "depth" else BURDEN, "depth"))
     tested = []
     for name, kind in kinds:
         values = column_values(table, rows, name, kind)
@@ -264,12 +264,14 @@ def _verdict(columns: pd.DataFrame) -> tuple[str, str | None]:
             f"({top['explained']:.0%} of which way samples go), as it could by chance."
         ), None
     if not found:
-        tested = {"depth": DEPTH, "batch": "the metadata", "metadata": "the metadata"}
-        what = " or ".join(sorted({tested[kind] for kind in columns["kind"]}, reverse=True))
+        tested = columns["column"].where(columns["kind"] == "depth", "the metadata")
+        what = " or ".join(sorted(set(tested), reverse=True))
         return f"There is no sign that {what} explains this split.", None
     best = found[0]
     amount = f"explains {best.explained:.0%} of which way samples go"
-    suspects = [c for c in found if c.kind != "metadata" and c.explained >= _RIVAL * best.explained]
+    # A tumour's number of mutations is biology, where a sample's number of reads is not.
+    technical = [c for c in found if c.kind == "batch" or (c.kind, c.column) == ("depth", DEPTH)]
+    suspects = [c for c in technical if c.explained >= _RIVAL * best.explained]
     if not suspects:
         return f"This split goes with {best.column}, which {amount}.", None
     suspect = suspects[0]

@@ -15,6 +15,9 @@ RECURS = 0.4
 # Two topics partly match when their divergence is below both of these fractions: of each one's
 # median divergence to the other topics of its model, and of its divergence to the average sample.
 _OF_MEDIAN, _OF_AVERAGE = 0.5, 0.8
+# They must also have this share of their counts in common, and differ from the average sample in
+# directions with at least this cosine. A background that all topics share is no likeness.
+_MIN_OVERLAP, _MIN_AGREEMENT = 0.5, 0.5
 # Features are weighted by their overall share to this power, because otherwise one very common
 # feature could make unrelated topics look alike. At -0.5, rare features would separate topics that
 # are plainly the same. The offset is added to each share, and limits the weight of the rarest
@@ -31,12 +34,14 @@ class Distances:
     divergence from either of a pair to any other topic of their two models. `likeness` is the
     threshold of a partial match: below it, the two are much closer to each other than either is to
     most topics, or to the average sample. Both are NaN for a topic that is alone in its model, or
-    that lies mostly outside the common features.
+    that lies mostly outside the common features. `akin` marks the pairs that have most of their
+    counts in common and stand out from the average sample in the same features.
     """
 
     divergence: np.ndarray
     chance: np.ndarray
     likeness: np.ndarray
+    akin: np.ndarray
 
     @cached_property
     def recurs(self) -> np.ndarray:
@@ -45,7 +50,7 @@ class Distances:
     @cached_property
     def resembles(self) -> np.ndarray:
         """Whether each pair is much closer than most topics, even if another topic is as close."""
-        return self.divergence < self.likeness
+        return (self.divergence < self.likeness) & self.akin
 
 
 def distances(cohorts: CohortPair, models: Sequence[Sequence[TopicModel]]) -> Distances:
@@ -58,6 +63,7 @@ def distances(cohorts: CohortPair, models: Sequence[Sequence[TopicModel]]) -> Di
         cohort.common(cohort.table.totals[None]) / cohort.table.totals.sum() for cohort in cohorts
     ]
     overall = (shares[0] + shares[1]) / 2
+    akin = _akin(np.vstack(betas[: len(models[0])]), np.vstack(betas[len(models[0]) :]), overall)
     weights = (overall + _SHARE_OFFSET) ** _WEIGHT_POWER
     for beta in (*betas, overall):
         beta *= weights
@@ -79,7 +85,18 @@ def distances(cohorts: CohortPair, models: Sequence[Sequence[TopicModel]]) -> Di
     # Counting the other half as a rival keeps either half from recurring on its own.
     rival = np.array([divergence[row].min(axis=0, initial=1) for row in neighbors])
     chance = np.minimum(lesser(within.min(axis=1)), np.minimum(rival, rival.T)[:n, n:])
-    return Distances(divergence[:n, n:], chance, lesser(likeness))
+    return Distances(divergence[:n, n:], chance, lesser(likeness), akin)
+
+
+def _akin(first: np.ndarray, second: np.ndarray, average: np.ndarray) -> np.ndarray:
+    from scipy.spatial.distance import cdist
+
+    overlap = (
+        first.sum(axis=1)[:, None] + second.sum(axis=1) - cdist(first, second, "cityblock")
+    ) / 2
+    a, b = (np.sqrt(topics) - np.sqrt(average) for topics in (first, second))
+    lengths = np.outer(np.linalg.norm(a, axis=1), np.linalg.norm(b, axis=1))
+    return (overlap >= _MIN_OVERLAP) & (a @ b.T >= _MIN_AGREEMENT * lengths)
 
 
 @dataclass(frozen=True)

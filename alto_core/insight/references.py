@@ -8,32 +8,53 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..alignment.settings import THRESHOLD
 from ..arguments import public
 from ..display import Details, Printable
 from ..errors import InputError
 from ..models.model import TopicModel
 from ..models.projection import model_features, model_taxonomy
 from ..readers.objects import TableLike, as_table
-from ..readers.other_tables import Files, common_features, orient_to_match, read_oriented, summed
+from ..readers.other_tables import Files, orient_to_match, read_oriented, summed
 from ..readers.read import Source
 from ..tables.table import CountTable
-from ..tables.wording import listed
+from .features import overall_shares
+from .mixtures import Fits, fit_references, shared_features
 
-THRESHOLD = 0.85
+# A topic is named after the fewest references that make up this much of it, if a few do.
+MOSTLY, _MOST_NAMED = 0.75, 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ReferenceMatches(Printable):
-    """`topics` has a row for each topic: m, k, nearest, similarity, reference and covered.
+    """`topics` has a row for each topic (m, k), with these columns.
 
-    `reference` is `nearest` if that is similar enough, and missing otherwise. `covered` is the
-    share of the topic on features that the references have. `similarity` has every topic (m, k)
-    against every reference.
+    `nearest` is the most similar single reference, at `similarity`. `mixture` is the best mixture
+    in words, at `mixture_similarity`, and the topic is `novel` if that is under the threshold.
+    Otherwise `name` says what it mostly is, such as "SBS2 + SBS13", and `reference` repeats the
+    name if it is one reference. `covered` is the share of the topic on features that the references
+    have. `similarity` has every topic against every reference. `unmatched` has side ("topics" or
+    "references"), feature, and share (of that side's average), for features with no partner.
+    `joint` lists names such as "I-A / III-A", for references that the taxa cannot tell apart.
     """
 
     topics: pd.DataFrame
     similarity: pd.DataFrame
     threshold: float
+    unmatched: pd.DataFrame
+    joint: tuple[str, ...]
+
+    @property
+    def coverage(self) -> str:
+        """How much of each side could not be matched, in a sentence."""
+        shares = self.unmatched.groupby("side")["share"].sum()
+        ours, theirs = (f"{shares.get(side, 0):.1%}" for side in ("topics", "references"))
+        if shares.empty:
+            return "Every feature was matched."
+        return (
+            f"Features with no match hold {ours} of the average sample and {theirs} of the "
+            "average reference."
+        )
 
     def history(self) -> pd.DataFrame:
         """For each reference that is found, the models in which it appears, splits and dissolves.
@@ -51,7 +72,7 @@ class ReferenceMatches(Printable):
         return pd.DataFrame(rows, columns=["reference", "appears", "splits", "dissolves", "best"])
 
     def _headline(self) -> str:
-        matched = self.topics["reference"].count()
+        matched = self.topics["name"].count()
         return f"{matched} of {len(self.topics)} topics match at similarity {self.threshold:g}"
 
     def _details(self) -> Details:
@@ -65,10 +86,10 @@ def match_references(
     *,
     threshold: float = THRESHOLD,
 ) -> ReferenceMatches:
-    """Give each topic its nearest reference, such as a known signature.
+    """Name each topic after the reference that it mostly is, such as a known signature.
 
-    Similarity is the cosine over the features that both sides have, times the share of each side
-    that lies on those features.
+    Similarity is the cosine, lowered where much of either side is on features that the other lacks.
+    Taxa meet at the finest rank that both sides have.
 
     Parameters
     ----------
@@ -94,29 +115,62 @@ def match_references(
     models = [models] if isinstance(models, TopicModel) else list(models)
     if not models:
         raise InputError("Give at least one model to match.")
+    check_threshold(threshold)
+    fits = fit_references(models, reference_table(references, models[0]))
+    return matches_of(fits, models[0], threshold)
+
+
+def check_threshold(threshold: float) -> None:
     if not 0 < threshold <= 1:
         raise InputError("The threshold is a similarity, above 0 and up to 1.")
-    table = reference_table(references, models[0])
-    scores, covered, paired = [], [], None
-    for model in models:
-        if paired is None or not model_features(model).equals(model_features(paired)):
-            paired, places = model, _places(table, model)
-        score, share = _similarity(model.beta, table, *places)
-        scores.append(score)
-        covered.append(share)
-    index = pd.MultiIndex.from_tuples(
-        [(model.name, k + 1) for model in models for k in range(model.n_topics)], names=["m", "k"]
-    )
-    similarity = pd.DataFrame(np.vstack(scores), index, table.samples)
-    best = similarity.max(axis=1)
-    nearest = similarity.idxmax(axis=1).where(best > 0)
-    columns = {
-        "nearest": nearest,
-        "similarity": best,
-        "reference": nearest.where(best >= threshold - 1e-12),
-        "covered": np.concatenate(covered),
+
+
+def matches_of(fits: Fits, first: TopicModel, threshold: float) -> ReferenceMatches:
+    """Judge `fits` at a threshold. `first` is the first of their models."""
+    pairing = fits.pairings[first.name]
+    sides = {
+        "topics": (first.feature_names, overall_shares(first), pairing.ours),
+        "references": (pairing.catalogue.labels, pairing.shares.mean(axis=0), pairing.theirs),
     }
-    return ReferenceMatches(pd.DataFrame(columns).reset_index(), similarity, threshold)
+    unmatched = pd.concat(
+        pd.DataFrame({"side": side, "feature": names, "share": shares})[(groups < 0) & (shares > 0)]
+        for side, (names, shares, groups) in sides.items()
+    ).sort_values(["side", "share"], ascending=False, ignore_index=True)
+    joint = tuple(fits.labels[fits.labels.duplicated()].unique())
+    return ReferenceMatches(judge(fits, threshold), fits.single, threshold, unmatched, joint)
+
+
+def joint_weights(fits: Fits, model: str | None = None) -> pd.DataFrame:
+    """The mixtures' weights, with one column for references that cannot be told apart."""
+    weights = fits.weights if model is None else fits.weights.xs(model)
+    codes, labels = pd.factorize(fits.labels)
+    return pd.DataFrame(summed(weights.to_numpy(), codes, len(labels)), weights.index, labels)
+
+
+def judge(fits: Fits, threshold: float, model: str | None = None) -> pd.DataFrame:
+    """`ReferenceMatches.topics`, for one model or for all."""
+    weights, best = joint_weights(fits), fits.single.max(axis=1)
+    labels, novel = weights.columns.to_numpy(), fits.similarity < threshold - 1e-9
+    rows = []
+    for row, is_novel in zip(weights.to_numpy(), novel, strict=True):
+        order = np.argsort(-row, kind="stable")[: np.count_nonzero(row)]
+        main = np.sort(order[: np.searchsorted(row[order].cumsum(), MOSTLY - 1e-9) + 1])
+        name = None if is_novel or len(main) > _MOST_NAMED else " + ".join(labels[main])
+        mixture = " + ".join(f"{row[i]:.0%} {labels[i]}" for i in order)
+        rows.append((name if len(main) == 1 else None, name, mixture))
+    words = pd.DataFrame(rows, weights.index, ["reference", "name", "mixture"])
+    columns = {
+        "nearest": fits.single.idxmax(axis=1).map(fits.labels).where(best > 0),
+        "similarity": best,
+        "reference": words["reference"],
+        "covered": fits.covered,
+        "name": words["name"],
+        "mixture": words["mixture"],
+        "mixture_similarity": fits.similarity,
+        "novel": novel,
+    }
+    topics = pd.DataFrame(columns).reset_index()
+    return topics if model is None else topics[topics["m"] == model].reset_index(drop=True)
 
 
 def reference_table(references: Any, model: TopicModel, **options: Any) -> CountTable:
@@ -126,7 +180,7 @@ def reference_table(references: Any, model: TopicModel, **options: Any) -> Count
     """
 
     def matched(table: CountTable) -> float:
-        theirs, _ = common_features(table, model_features(model), model_taxonomy(model))
+        theirs, _ = shared_features(table, model)
         return int(np.count_nonzero(theirs >= 0))
 
     if isinstance(references, TopicModel):
@@ -149,29 +203,3 @@ def topics_as_references(model: TopicModel, names: Iterable[str] | None = None) 
 def _are_files(source: Any) -> bool:
     first = source[0] if isinstance(source, list | tuple) and source else source
     return isinstance(first, str | os.PathLike)
-
-
-def _places(table: CountTable, model: TopicModel) -> tuple[np.ndarray, np.ndarray]:
-    theirs, ours = common_features(table, model_features(model), model_taxonomy(model))
-    if not table.totals[theirs >= 0].any():
-        raise InputError(
-            f"The references share no feature with the topics. They have "
-            f"{listed(table.features[:3])}, and the topics {listed(model.feature_names[:3])}. "
-            "Name their features by the same IDs, or by taxa in this analysis's taxonomy."
-        )
-    return theirs, ours
-
-
-def _similarity(
-    beta: np.ndarray, table: CountTable, theirs: np.ndarray, ours: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Topics × references, and each topic's share on the common features."""
-    width, tiny = int(ours.max()) + 1, np.finfo(float).tiny
-    topics = summed(beta, ours, width)
-    totals = np.where(table.depths > 0, table.depths, 1)
-    references = summed(table.counts.astype(float), theirs, width).multiply(1 / totals[:, None])
-    lengths = np.outer(np.linalg.norm(topics, axis=1), np.sqrt(references.power(2).sum(axis=1)))
-    cosines = (references.tocsr() @ topics.T).T / np.maximum(lengths, tiny)
-    # A cosine alone would barely notice mass that is spread thinly over features one side lacks.
-    covered = topics.sum(axis=1)
-    return np.minimum(cosines * np.outer(covered, references.sum(axis=1)), 1), covered

@@ -26,6 +26,7 @@ from .cohorts import (
     cohort_settings,
     halve_table,
     pair_tables,
+    prepared_like,
     split_table,
     without_held,
 )
@@ -210,7 +211,7 @@ def replicate(
         check_batches(table, batch)
     subject = subject_or_likely(table.metadata, subject)
     if other is not None:
-        cohorts = pair_tables(table, as_table(other), names)
+        cohorts = pair_tables(table, prepared_like(table, as_table(other)), names)
     elif by is not None:
         cohorts = split_table(table, by, level)
     else:

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ..models.model import TopicModel
+from ..tables.lineage import clean_rank
 from ..tables.table import CountTable
+from ..tables.taxa import known_lineages, plain_name
 
 
 def match_features(table: CountTable, typed: str) -> np.ndarray:
@@ -15,7 +17,8 @@ def match_features(table: CountTable, typed: str) -> np.ndarray:
 
     Exact matches of an ID, name or taxon are tried first, and then names and taxa that contain the
     text. IDs must match whole, since a DNA sequence contains many short words. Case is ignored, and
-    an initial stands for its word, as in "L. crispatus".
+    an initial stands for its word, as in "L. crispatus". A taxon includes the parts that SILVA and
+    GTDB divide it into: "Prevotella" finds Prevotella_9 too.
     """
     words = " ".join(typed.split()).casefold().removesuffix("…").rstrip(" ,")
     if not words:
@@ -31,12 +34,18 @@ def match_features(table: CountTable, typed: str) -> np.ndarray:
             for i, part in enumerate(parts)
         )
     )
+    name = plain_name(str(clean_rank(pd.Series([words]))[0]))
+    in_taxon = np.zeros(len(table.features), bool)
+    # "Prevotella 2" is the label of one ASV, and not SILVA's Prevotella_2.
+    if not (words[-1].isdigit() and words in table.labels.str.casefold()):
+        for i, lineage in enumerate(known_lineages(table.features, table.taxonomy) or ()):
+            in_taxon[i] = any(name in (step.name, step.stem) for step in lineage)
     for test, columns in ((pattern.fullmatch, coded), (pattern.search, coded[1:])):
         found = np.zeros(len(table.features), bool)
         for codes, values in columns:
             # A missing name has the code -1.
             found |= np.array([*(bool(test(str(v).casefold())) for v in values), False])[codes]
-        if found.any():
+        if (found := found | in_taxon).any():
             break
     return np.flatnonzero(found)
 

@@ -176,7 +176,7 @@ def check_table(table: CountTable, settings: FitSettings) -> None:
             raise InputError(f"LDA needs whole counts. {LOGARITHMS}")
         raise NotCounts(
             f'{NotCounts.fact} Use NMF, which takes them as they are: model="nmf", or --model nmf. '
-            "Or scale samples to a depth, such as the study's typical number of reads: "
+            "Or scale samples to a total, such as the study's typical number of counts: "
             f"prepare(table, depth={NOMINAL_DEPTH}), or --depth {NOMINAL_DEPTH}."
         )
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,10 @@ from scipy import sparse
 from ..errors import AmbiguousInput, DoubtfulLines
 from ..tables import ids
 from ..tables.labels import names_by_rank
-from ..tables.lineage import clean_rank
+from ..tables.lineage import clean_rank, rank_columns
 from ..tables.table import CountTable
+from ..tables.taxa import known_lineages, lineages, named_lineages, plain_name
+from .common_taxa import group_by_taxa
 from .layout.matching import pair
 from .layout.names import UNLIKE
 from .read import read_counts
@@ -59,35 +62,85 @@ def ids_clash(
 
 
 def common_features(
-    table: CountTable, features: pd.Index, taxonomy: pd.DataFrame | None
+    table: CountTable, features: pd.Index, taxonomy: pd.DataFrame | None, totals: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A group number for each feature of `table`, and one for each of `features`.
+    """A group number, from 0, for each feature of `table` and for each of `features`.
 
-    Features with the same number match, and -1 means no match. Each of `features` is matched by the
-    finest name that `table` has for it: its ID, then its species, its genus and so on.
+    Features with the same number match, and -1 means no match. They meet by ID, then by name or
+    gene symbol, and then at the finest rank that both have. `totals` are those of `features`.
     """
-    by_id = find_ids(table.features, features)
-    if ids_clash(table, by_id, features, taxonomy):
-        by_id[:] = -1
-        own = np.full(len(features), "", object)
-    else:
-        own = _keys(features)
-    names = _keys(table.features)
-    finest = next(iter(names_by_rank(table.features, table.taxonomy).values()), None)
-    if finest is not None and table.totals[by_id >= 0].sum() < table.totals.sum() / 2:
+    theirs = find_ids(table.features, features)
+    our_taxa = known_lineages(features, taxonomy)
+    their_taxa = lineages(table.features, table.taxonomy)
+    clash = ids_clash(table, theirs, features, taxonomy)
+    shares_ids = not clash and table.totals[theirs >= 0].sum() >= table.totals.sum() / 2
+    if our_taxa and their_taxa and not shares_ids:
         # Two studies that share few IDs can still share taxa.
-        taxa = _keys(finest)
-        names, by_id = np.where(taxa != "", taxa, names), np.where(taxa != "", -1, by_id)
-    theirs, known = pd.factorize(pd.Index(names, dtype=object).where((by_id < 0) & (names != "")))
-    ours = np.full(len(features), -1)
-    found = np.flatnonzero(by_id >= 0)
-    ours[by_id[found]] = theirs[found] = len(known) + np.arange(len(found))
-    lineages = list(map(_keys, names_by_rank(features, taxonomy).values()))
-    if not lineages and ids.share(features, ids.LATIN) > 0.3:
-        lineages = [np.array([" ".join(name.split()[:n]) for name in own]) for n in (2, 1)]
-    for candidates in (own, *lineages):
-        ours = np.where(ours >= 0, ours, pd.Index(known, dtype=object).get_indexer(candidates))
-    return np.where(np.isin(theirs, ours), theirs, -1), ours
+        theirs[np.array([clash or bool(lineage) for lineage in their_taxa])] = -1
+    elif clash:
+        theirs[:] = -1
+    ours = np.where(np.isin(np.arange(len(features)), theirs), np.arange(len(features)), -1)
+    if not (our_taxa and their_taxa):
+        _group_by_name(table, features, taxonomy, theirs, ours, use_ids=not clash)
+    if our_taxa or their_taxa:
+        if their_taxa is None or (shares_ids and ids.share(table.features, ids.LINEAGE) < 0.5):
+            their_taxa = named_lineages(table.features)
+        both = their_taxa, our_taxa or named_lineages(features)
+        group_by_taxa(both, (table.totals, totals), (theirs, ours))
+    shared = pd.Index(np.intersect1d(theirs[theirs >= 0], ours))
+    return shared.get_indexer(pd.Index(theirs)), shared.get_indexer(pd.Index(ours))
+
+
+def _group_by_name(
+    table: CountTable,
+    features: pd.Index,
+    taxonomy: pd.DataFrame | None,
+    theirs: np.ndarray,
+    ours: np.ndarray,
+    *,
+    use_ids: bool,
+) -> None:
+    """Group the features that are still at -1 by gene symbol, or by ID in any case and spacing."""
+    for names, other in product(
+        _names(table.features, table.taxonomy, use_ids), _names(features, taxonomy, use_ids)
+    ):
+        free = [np.where(own < 0, keys, "") for own, keys in ((theirs, names), (ours, other))]
+        shared = pd.Index(sorted(set(free[0]) & set(free[1]) - {""}), dtype=object)
+        first = max(theirs.max(initial=0), len(features)) + 1
+        for own, keys in zip((theirs, ours), free, strict=True):
+            found = shared.get_indexer(pd.Index(keys, dtype=object))
+            own[found >= 0] = first + found[found >= 0]
+
+
+def _names(features: pd.Index, taxonomy: pd.DataFrame | None, use_ids: bool) -> list[np.ndarray]:
+    annotated = taxonomy is not None and not rank_columns(taxonomy.columns)
+    symbols = list(names_by_rank(features, taxonomy).values()) if annotated else []
+    return [_keys(names) for names in ([features, *symbols] if use_ids else symbols)]
+
+
+def left_out_too(table: CountTable, first: CountTable) -> np.ndarray:
+    """A mask of the features of `table` that are among those left out of `first`."""
+    names = pd.Index(first.recipe.left_out, dtype=str)
+    if names.empty:
+        return np.zeros(len(table.features), bool)
+    gone = find_ids(table.features, names) >= 0
+    features, taxonomy = first.features, first.taxonomy
+    if (collapsed := first.recipe.taxa) and taxonomy is not None:
+        features = pd.Index(list(collapsed))
+        taxonomy = taxonomy.reindex(list(collapsed.values())).set_axis(features)
+    if ids_clash(table, find_ids(table.features, features), features, taxonomy):
+        gone[:] = False
+    kept = {
+        name
+        for lineage in set(known_lineages(first.features, first.taxonomy) or ())
+        for step in lineage
+        for name in (step.name, step.stem)
+    }
+    # A name such as "Prevotella 2" may be one ASV. It is a taxon only if none of that is left.
+    taxa = set(map(plain_name, names)) - kept
+    for i, lineage in enumerate(known_lineages(table.features, table.taxonomy) or ()):
+        gone[i] |= any(step.name in taxa or step.stem in taxa for step in lineage)
+    return gone
 
 
 def orient_to_match(table: CountTable, matched: Callable[[CountTable], float]) -> CountTable:

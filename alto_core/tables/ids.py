@@ -9,6 +9,8 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
+from .channels import COMPLEMENT, doublet_or_indel
+
 
 def pattern(text: str) -> re.Pattern[str]:
     return re.compile(text, re.IGNORECASE)
@@ -35,7 +37,6 @@ LATIN = re.compile(
     r"|vibrio|spira|myces|plasma|philus|ia|cutes|detes|ota|virus)(\b|_).*|[A-Z][a-z]+[ _]spp?\b.*"
 )
 LINEAGE = re.compile(r"([a-z]{1,2}__|D_0__).*|[^;|]*[A-Za-z]{4}[^;|]*;.*[A-Za-z_]{2}.*")
-CHANNEL = re.compile(r"[ACGT]\[[CT]>[ACGT]\][ACGT]")
 
 _CHANNEL_SPELLINGS = [
     re.compile(r"(?P<l>[ACGT])[\[(.](?P<r>[ACGT])[>.](?P<a>[ACGT])[\]).](?P<t>[ACGT])"),
@@ -43,7 +44,6 @@ _CHANNEL_SPELLINGS = [
     re.compile(r"(?P<r>[ACGT])>?(?P<a>[ACGT])[ _:,-]+(?P<l>[ACGT])(?:(?P=r)|[.x])(?P<t>[ACGT])"),
     re.compile(r"(?P<l>[ACGT])(?P<r>[ACGT])(?P<t>[ACGT])[ _:,-]+(?P=r)>(?P<a>[ACGT])"),
 ]
-_COMPLEMENT = str.maketrans("ACGT", "TGCA")
 
 
 def subsample(names: Sequence[str] | pd.Index | np.ndarray, most: int = 500) -> list[str]:
@@ -117,7 +117,12 @@ def distinct(names: Iterable[str]) -> pd.Index:
 
 
 def as_channels(names: Iterable[str]) -> pd.Index | None:
-    """The names spelled as `A[C>A]A`, if every one is a single-base substitution in context."""
+    """The names spelled as `A[C>A]A`, `AC>CA` or `1:Del:C:0`, if all are channels of one kind."""
+    names = list(names)
+    if names and all(map(doublet_or_indel, names)):
+        spelled = [doublet_or_indel(name) for name in names]
+        # A table that keeps the two strands apart is left as it is.
+        return pd.Index(spelled if len(set(spelled)) == len(set(names)) else names, dtype=str)
     channels = []
     for name in names:
         found = next(
@@ -130,7 +135,7 @@ def as_channels(names: Iterable[str]) -> pd.Index | None:
     # By convention, the 96 channels are named by the strand whose reference base is C or T. A
     # catalogue of 192 keeps the strands apart, so it is left unfolded.
     folded = [
-        c if c[1] in "CT" else tuple(c[i].translate(_COMPLEMENT) for i in (3, 1, 2, 0))
+        c if c[1] in "CT" else tuple(c[i].translate(COMPLEMENT) for i in (3, 1, 2, 0))
         for c in channels
     ]
     chosen = folded if len(set(folded)) == len(set(channels)) else channels

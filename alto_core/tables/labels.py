@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from . import ids
+from .channels import CHANNEL
 from .lineage import clean_rank, rank_columns, with_ranks
 
 _SYMBOL_COLUMN = ids.pattern(
@@ -48,7 +49,7 @@ def feature_labels(
 def feature_noun(features: pd.Index, taxonomy: pd.DataFrame | None) -> str:
     """What the features are, in the plural."""
     columns = [] if taxonomy is None else list(taxonomy.columns)
-    if ids.share(features, ids.CHANNEL) > 0.4:
+    if ids.share(features, CHANNEL) > 0.4:
         return "mutation channels"
     if ids.share(features, _OPAQUE, ids.ASV) > 0.5:
         return "ASVs"
@@ -116,7 +117,7 @@ def _given_names(features: pd.Index, taxonomy: pd.DataFrame | None) -> list[str]
         if rank.capitalize() in ("Strain", "Subspecies"):
             continue
         codes, levels = pd.factorize(taxonomy[rank])
-        words = [_informative(name) for name in clean_rank(pd.Series(levels))]
+        words = [informative(name) for name in clean_rank(pd.Series(levels))]
         level = np.array([*words, ""], dtype=object)[codes]
         known = level != ""
         if rank.capitalize() == "Genus":
@@ -127,7 +128,8 @@ def _given_names(features: pd.Index, taxonomy: pd.DataFrame | None) -> list[str]
     return names.tolist()
 
 
-def _informative(name: object) -> str:
+def informative(name: object) -> str:
+    """The name with spaces for underscores, or "" for one such as "uncultured bacterium"."""
     return name.replace("_", " ") if isinstance(name, str) and not _VAGUE.search(name) else ""
 
 

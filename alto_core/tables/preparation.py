@@ -64,12 +64,12 @@ class Preparation:
         object.__setattr__(self, "keep", keep)
         object.__setattr__(self, "exclude", _texts(self.exclude))
         if not _within(self.min_depth, 0, math.inf):
-            raise InputError("The minimum depth must be a number from 0 up.")
+            raise InputError("The minimum sample total must be a number from 0 up.")
         if not _within(self.min_prevalence, 0, 1):
             raise InputError("The minimum prevalence is a share of samples, from 0 to 1 (100%).")
         for name in ("min_depth", "min_prevalence"):  # JSON cannot hold NumPy's numbers.
             object.__setattr__(self, name, float(getattr(self, name)))
-        for name, words in (("top", "The number of features to keep"), ("depth", "The depth")):
+        for name, words in (("top", "The number of features to keep"), ("depth", "The total")):
             if (value := getattr(self, name)) is not None:
                 if not _within(value, 2, 1e9) or value % 1:
                     raise InputError(f"{words} must be a whole number from 2 to a billion.")

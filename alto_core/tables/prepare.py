@@ -31,7 +31,9 @@ def prepare(table: CountTable, preparation: Preparation | None = None, **steps: 
     if plan.rank:
         table = _collapse(table, plan.rank)
     table = keep_samples(table, table.depths > 0, "with no counts")
-    table = keep_samples(table, table.depths >= plan.min_depth, f"below depth {plan.min_depth:,g}")
+    table = keep_samples(
+        table, table.depths >= plan.min_depth, f"below {table.total_noun} {plan.min_depth:,g}"
+    )
     table = keep_features(table, table.totals > 0, "with no counts")
     if plan.min_prevalence:
         found_in = np.bincount(table.counts.indices, minlength=len(table.features))
@@ -45,7 +47,7 @@ def prepare(table: CountTable, preparation: Preparation | None = None, **steps: 
     table = keep_samples(table, table.depths > 0, "left empty by the filters")
     if plan.depth:
         table = scale_to_depth(table, plan.depth)
-        table = keep_features(table, table.totals > 0, "too rare for that depth")
+        table = keep_features(table, table.totals > 0, "too rare for that total")
         table = _with_recipe(table, depth=plan.depth)
     if len(table.features) < width:
         table = _with_recipe(table, width=table.recipe.width or width)
@@ -152,7 +154,9 @@ def scale_to_depth(table: CountTable, depth: int) -> CountTable:
     scaled = sparse.csr_array((whole, counts.indices, counts.indptr), counts.shape, copy=True)
     scaled.eliminate_zeros()
     return replace(
-        table, counts=scaled, notes=(*table.notes, f"Scaled samples to depth {depth:,}.")
+        table,
+        counts=scaled,
+        notes=(*table.notes, f"Scaled samples to {table.total_noun} {depth:,}."),
     )
 
 

@@ -124,6 +124,11 @@ class CountTable(Printable):
         return feature_noun(self.features, self.taxonomy)
 
     @property
+    def total_noun(self) -> str:
+        """What a sample's total is called."""
+        return "mutation burden" if self.feature_noun == "mutation channels" else "depth"
+
+    @property
     def size(self) -> str:
         """Such as "2,179 samples × 2,699 ASVs"."""
         return f"{len(self.samples):,} samples × {len(self.features):,} {self.feature_noun}"

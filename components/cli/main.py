@@ -11,6 +11,7 @@ from alto_core.errors import InputError
 from alto_core.options import Step
 
 from .columns import describe_columns, describe_roles
+from .decompose import decompose
 from .fitting import fit
 from .importing import import_
 from .options import FILE, checked_ending, input_files, plan_options
@@ -46,6 +47,7 @@ def main() -> None:
     """Fit topic models at many K, align them, and browse how topics split."""
 
 
+main.add_command(decompose)
 main.add_command(fit)
 main.add_command(import_)
 main.add_command(project)

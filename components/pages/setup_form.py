@@ -14,7 +14,7 @@ from alto_core.analysis.plan import MAX_NAME, Plan, k_range
 from alto_core.errors import InputError
 from alto_core.insight.features import find_names
 from alto_core.insight.metadata import is_batch, usable_columns
-from alto_core.insight.signatures import is_sbs96
+from alto_core.insight.signatures import has_signatures
 from alto_core.models.settings import DEFAULT_MAX_K, MAX_K, FitSettings
 from alto_core.storage.drafts import draft_plan
 from alto_core.storage.record import Record
@@ -165,7 +165,7 @@ def register(app: Dash, store: Store) -> None:
     def default_model(source: str, model: str, default: str | None, handle: str) -> tuple[Any, Any]:
         """Default to NMF for a mutation catalogue, unless the user has chosen a model."""
         table = draft_table(store, handle, source)
-        usual = "nmf" if table and is_sbs96(table) else FitSettings.model
+        usual = "nmf" if table and has_signatures(table) else FitSettings.model
         return (usual, usual) if model == default != usual else (no_update, no_update)
 
     @app.callback(
@@ -236,11 +236,11 @@ def preparation(values: dict[str, Any]) -> Preparation:
         exclude=values["exclude"] or (),
         shares_of=values["shares-of"],
         rank=values["rank"],
-        min_depth=_number(values["min-depth"], "Minimum depth") or 0,
+        min_depth=_number(values["min-depth"], "Minimum sample total") or 0,
         min_prevalence=(_number(values["min-prevalence"], "Minimum prevalence") or 0) / 100,
         top=_number(values["top"], "Features to keep"),
         top_by=values["top-by"],
-        depth=_number(values["depth"], "Scale samples to depth"),
+        depth=_number(values["depth"], "Scale samples to a total"),
     )
 
 
@@ -313,7 +313,9 @@ def _filters(plan: Preparation) -> list[ui.Node]:
         ui.pair(ui.field("Leave out", exclude), ui.field("Collapse to rank", rank)),
         html.Div(ui.field("Topics' shares are of", shares, note), id="shares-choice"),
         ui.pair(
-            ui.field("Minimum depth", ui.optional_number("min-depth", plan.min_depth or None, "0")),
+            ui.field(
+                "Minimum sample total", ui.optional_number("min-depth", plan.min_depth or None, "0")
+            ),
             ui.field("Minimum prevalence (%)", prevalence),
         ),
         ui.pair(
@@ -321,7 +323,7 @@ def _filters(plan: Preparation) -> list[ui.Node]:
             ui.field("Chosen as", ranking),
         ),
         ui.field(
-            "Scale samples to depth",
+            "Scale samples to a total",
             ui.optional_number("depth", plan.depth, "Leave as they are"),
             "Gives every sample equal weight, and turns proportions into counts.",
         ),

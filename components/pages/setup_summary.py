@@ -31,7 +31,7 @@ def layout(
     statistics = {
         "Samples": f"{len(table.samples):,}",
         table.feature_noun[0].upper() + table.feature_noun[1:]: f"{len(table.features):,}",
-        "Median depth": f"{depth:,.0f}" if depth >= 1000 else f"{depth:.4g}",
+        f"Median {table.total_noun}": f"{depth:,.0f}" if depth >= 1000 else f"{depth:.4g}",
         "Non-zero cells": f"{table.counts.nnz / np.prod(table.counts.shape, dtype=float):.1%}",
     }
     # Several files of one role each have their own result, in the list of files.
@@ -47,7 +47,9 @@ def layout(
     notes = [note for note in table.notes if not note.startswith(asked)]
     lines = [*filter(None, matches), *map(html.Li, notes)]
     histogram = (
-        ui.graph("depths", figures.depth_histogram(table.depths)) if table.counts.nnz else None
+        ui.graph("depths", figures.depth_histogram(table.depths, noun=table.total_noun))
+        if table.counts.nnz
+        else None
     )
     return [
         setup_files.layout(draft),

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -24,8 +24,9 @@ from ..screen.scene import Scene
 from ..server import access
 
 
-def _source(store: Store, other: Record) -> CountTable:
-    return store.table(other.source or other.table or "")
+def _as_filtered(store: Store, other: Record) -> CountTable:
+    # Its notes name samples that its filters removed.
+    return replace(store.open(other).table, notes=())
 
 
 def _answers(asked: dict[str, Any]) -> ReadOptions:
@@ -45,7 +46,7 @@ class Attachment:
     role: str
     drop_words: str
     read: Callable[..., CountTable] = lambda paths, _, **answers: read_counts(paths, **answers)
-    borrow: Callable[[Store, Record], CountTable] = _source
+    borrow: Callable[[Store, Record], CountTable] = _as_filtered
     check: Callable[[CountTable, Analysis], object] = lambda *_: None
 
     def invitation(self, scene: Scene) -> ui.Node:

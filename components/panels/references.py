@@ -1,24 +1,23 @@
 """Topics named after the known compositions that they resemble."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-import pandas as pd
 from dash import Dash, Input, State, html
 from msgspec import Meta
 
 from alto_core import figures
+from alto_core.alignment.settings import THRESHOLD
+from alto_core.analysis import references
+from alto_core.analysis.analysis import Analysis
 from alto_core.analysis.naming import adopt_names, drop_names, name_changes
+from alto_core.analysis.references import ROLE
 from alto_core.errors import InputError
 from alto_core.figures.key import captions
-from alto_core.insight.references import (
-    THRESHOLD,
-    ReferenceMatches,
-    match_references,
-    reference_table,
-    topics_as_references,
-)
+from alto_core.insight.mixtures import pair_features
+from alto_core.insight.references import ReferenceMatches, topics_as_references
+from alto_core.insight.samples import sample_order
 from alto_core.storage.record import Record
 from alto_core.storage.store import Store
 from alto_core.tables.table import CountTable
@@ -31,13 +30,18 @@ from ..screen.view import names
 from ..server import access
 from .attach import Attachment
 
-_ROLE, _ACTION_STORE = "reference", "reference-adopt"
+_ACTION_STORE = "reference-adopt"
 _LEVELS = (0.6, 0.7, 0.8, THRESHOLD, 0.9, 0.95)
+_VIEWS = {"grid": "Across K", "mixtures": "Mixtures", "activities": "Samples"}
+_UNMATCHED_SHOWN = 6
 
 
 @dataclass(frozen=True)
 class Options:
-    match_from: Annotated[float, Meta(gt=0, le=1)] = THRESHOLD
+    """If `match_from` is 0, the plan's least similarity is used."""
+
+    match_from: Annotated[float, Meta(ge=0, le=1)] = 0
+    match_view: Literal["grid", "mixtures", "activities"] = "grid"
 
 
 def _suggested_topics(store: Store, other: Record) -> CountTable:
@@ -46,75 +50,119 @@ def _suggested_topics(store: Store, other: Record) -> CountTable:
 
 
 _TABLE = Attachment(
-    _ROLE,
+    ROLE,
     "Drop or choose a table of known compositions",
-    read=lambda paths, analysis, **answers: reference_table(paths, analysis.models[0], **answers),
+    read=references.read_references,
     borrow=_suggested_topics,
-    check=lambda table, analysis: match_references(analysis.models[0], table),
+    check=lambda table, analysis: pair_features(table, analysis.models[0]),
 )
 
 
+def as_viewed(scene: Scene) -> Analysis:
+    """The analysis with the least similarity that is on screen."""
+    analysis, asked = scene.analysis, scene.options(Options).match_from
+    level = max(asked, 0.01) if asked else analysis.plan.least_similarity
+    return replace(analysis, plan=replace(analysis.plan, least_similarity=level))
+
+
 def _matches(scene: Scene) -> ReferenceMatches:
-    analysis, threshold = scene.analysis, scene.options(Options).match_from
-    if (table := analysis.attached.get(_ROLE)) is None:
-        raise InputError("Add a table of references first.")
-    return analysis.cached(match_references, analysis.models, table, threshold=threshold)
+    return references.matches(as_viewed(scene))
 
 
 def _controls(scene: Scene) -> list[ui.Node]:
     controls = [*_TABLE.controls(scene), ui.action_store(_ACTION_STORE)]
-    if _ROLE in scene.analysis.attached:
-        level = scene.options(Options).match_from
+    if ROLE in scene.analysis.attached:
+        level = as_viewed(scene).plan.least_similarity
         levels = {value: f"{value:.2f}" for value in sorted({*_LEVELS, level})}
-        controls.append(ui.select("Least similarity", "match_from", levels, level))
+        controls += [
+            ui.segmented("Show", "match_view", _VIEWS, scene.options(Options).match_view),
+            ui.select("Least similarity", "match_from", levels, level),
+        ]
     return controls
 
 
 def _draw(scene: Scene) -> Drawing:
-    if _ROLE not in scene.analysis.attached:
+    if ROLE not in scene.analysis.attached:
+        if not scene.editable:
+            raise InputError("The owner of this analysis has not added references.")
         words = (
-            "Name topics after compositions that you know, such as community state types or "
-            "mutational signatures, and see at which K each one appears."
+            "Explain topics as mixtures of compositions that you know, such as community state "
+            "types, cell types or mutational signatures, and see at which K each one appears."
         )
         return Drawing(words, content=_TABLE.invitation(scene))
+    draw = {"grid": _grid, "mixtures": _mixtures, "activities": _activities}
+    drawing = draw[scene.options(Options).match_view](scene)
+    return replace(drawing, hint=[html.Strong(_finding(scene), className="finding"), drawing.hint])
+
+
+def _finding(scene: Scene) -> str:
+    matches = _matches(scene)
+    novel = matches.topics["novel"][matches.topics["m"] == scene.model.name]
+    finding = f"The references explain {(~novel).sum()} of {scene.model.name}'s "
+    finding += f"{counted(len(novel), 'topic')}."
+    if matches.topics["name"].isin(matches.joint).any():
+        finding += " Names joined by / differ only in taxa that this table does not tell apart."
+    return finding
+
+
+def _grid(scene: Scene) -> Drawing:
     matches = _matches(scene)
     figure = figures.reference_grid(
         matches, scene.key, model=scene.model.name, topic=scene.topic, width=scene.pixels(0.6)
     )
-    here = matches.topics[matches.topics["m"] == scene.model.name]
-    finding = (
-        f"{scene.model.name} has a match for {here['reference'].count()} of its "
-        f"{counted(len(here), 'topic')}. Over all K, the topics match "
-        f"{matches.topics['reference'].nunique():,} of "
-        f"{counted(matches.similarity.shape[1], 'reference')}."
+    hint = (
+        "Each dot is a topic, in the row of what it mostly is. Read along a row to see at which K "
+        "that appears, splits or is lost. A topic is novel if no mixture fits it. Click a dot."
     )
-    hint = [
-        html.Strong(finding, className="finding"),
-        (
-            "Each dot is a topic, in the row of the reference that it matches. Read along a "
-            "row to see at which K that reference appears, splits or is lost. Click a dot."
-        ),
-    ]
-    parts = [_listing(scene, here), _naming_buttons(scene, matches), _TABLE.notes(scene)]
-    content = html.Div(parts, className="matches")
+    parts = [_listing(scene, matches), _naming_buttons(scene, matches), _unmatched(matches)]
+    content = html.Div([*parts, _TABLE.notes(scene)], className="matches")
     return Drawing(hint, figure, lambda: matches.topics, content)
 
 
-def _listing(scene: Scene, here: pd.DataFrame) -> ui.Node:
-    columns = (here[name] for name in ("reference", "nearest", "similarity"))
-    rows = [
-        [
-            ui.swatched(caption, color),
-            html.Small(f"No match (nearest: {nearest})" if similarity > 0 else "No match")
-            if pd.isna(reference)
-            else reference,
-            f"{similarity:.2f}",
-        ]
-        for caption, color, reference, nearest, similarity in zip(
-            captions(scene.topics), scene.topics["color"], *columns, strict=True
+def _mixtures(scene: Scene) -> Drawing:
+    found = references.decomposed(as_viewed(scene), scene.model.name)
+    figure = figures.reconstructions(found, scene.key, topic=scene.topic, width=scene.pixels(1))
+    hint = "Bars are the topic, and rings its mixture of references. They meet where it fits."
+    back = ui.view_button("Show all topics", "quiet", topic="", versus="") if scene.topic else None
+    return Drawing(hint, figure, lambda: found.reconstruction, back)
+
+
+def _activities(scene: Scene) -> Drawing:
+    analysis, model = as_viewed(scene), scene.model.name
+    found = references.decomposed(analysis, model)
+    order = analysis.cached(sample_order, scene.alignment)
+    figure = figures.reference_activities(found, order=order, width=scene.pixels(1))
+    hint = (
+        "Each bar is a sample, or several similar ones. Its topics are divided among the "
+        "references in their mixtures."
+    )
+    return Drawing(hint, figure, lambda: references.activities_table(analysis, model))
+
+
+def _listing(scene: Scene, matches: ReferenceMatches) -> ui.Node:
+    here = matches.topics[matches.topics["m"] == scene.model.name]
+    rows = []
+    for caption, color, row in zip(
+        captions(scene.topics), scene.topics["color"], here.itertuples(), strict=True
+    ):
+        words = str(row.mixture).removeprefix("100% ")
+        novel = html.Small(f"Novel (at best {words})" if words else "Novel")
+        similarity = f"{row.mixture_similarity:.2f}"
+        rows.append([ui.swatched(caption, color), novel if row.novel else words, similarity])
+    return ui.table([f"Topic of {scene.model.name}", "Mixture", "Similarity"], rows, numeric=[2])
+
+
+def _unmatched(matches: ReferenceMatches) -> ui.Node:
+    lines = [html.Li(matches.coverage)]
+    for side, rows in matches.unmatched.groupby("side", sort=False):
+        shown = rows.head(_UNMATCHED_SHOWN)
+        words = ", ".join(
+            f"{name} ({share:.1%})" if share >= 0.0005 else name
+            for name, share in zip(shown["feature"], shown["share"], strict=True)
         )
-    ]
-    return ui.table([f"Topic of {scene.model.name}", "Reference", "Similarity"], rows, numeric=[2])
+        more = f" and {len(rows) - len(shown):,} more" if len(rows) > len(shown) else ""
+        lines.append(html.Li(f"Only in the {side}: {words}{more}."))
+    return html.Ul(lines, className="notes")
 
 
 def _naming_buttons(scene: Scene, matches: ReferenceMatches) -> ui.Node:
@@ -124,8 +172,8 @@ def _naming_buttons(scene: Scene, matches: ReferenceMatches) -> ui.Node:
     parts = []
     if free:
         parts.append(ui.action("Adopt these names", _ACTION_STORE, "adopt", "button primary"))
-        parts.append(html.Small("Matched topics are renamed, at every K."))
-    elif taken < matches.topics["reference"].count():
+        parts.append(html.Small("Topics are named after what they mostly are, at every K."))
+    elif taken < matches.topics["name"].count():
         parts.append(ui.action("Restore automatic names", _ACTION_STORE, "drop"))
     if taken:
         mine = f"{counted(taken, 'name')} that you gave"

@@ -64,7 +64,7 @@ def _draw_worst(scene: Scene) -> Drawing:
     )
     hint = (
         f"These are the samples that {scene.model.name} fits worst. Bars show how much "
-        "more of each is put on the wrong features than is usual at its depth and "
+        "more of each is put on the wrong features than is usual at its total and "
         "diversity."
     )
     return Drawing(hint, figure, lambda: worst)

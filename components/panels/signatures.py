@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from alto_core import figures
+from alto_core.analysis.references import has_mutation_counts
 from alto_core.figures.key import with_names
 from alto_core.figures.structure import most_bars
 from alto_core.insight.features import Topic
 from alto_core.insight.samples import memberships
-from alto_core.insight.signatures import is_sbs96, signature_activities, signature_profiles
+from alto_core.insight.signatures import has_signatures, signature_activities, signature_profiles
 from alto_core.models.model import TopicModel
 
 from .. import ui
@@ -28,7 +29,7 @@ class Options:
 
 
 def applies(scene: Scene) -> bool:
-    return is_sbs96(scene.analysis.table)
+    return has_signatures(scene.analysis.table)
 
 
 def profiles(scene: Scene, pair: tuple[Topic, Topic] | None, width: int) -> Drawing:
@@ -36,23 +37,20 @@ def profiles(scene: Scene, pair: tuple[Topic, Topic] | None, width: int) -> Draw
         shares = pd.concat([signature_profiles(m, [k]) for m, k in pair], ignore_index=True)
     else:
         shares = signature_profiles(scene.model, [scene.topic] if scene.topic else None)
-    hint = "Bars show a signature's share of each of the 96 channels; each has its own scale."
+    hint = f"Bars show a signature's share of each of the {shares['channel'].nunique()} channels; "
+    hint += "each has its own scale."
     return Drawing(hint, figures.signatures(shares, scene.key, width=width), lambda: shares)
 
 
-def _has_mutation_counts(scene: Scene) -> bool:
-    """Proportions, and samples scaled to one depth, no longer say how many mutations there were."""
-    analysis = scene.analysis
-    return applies(scene) and analysis.table.is_counts and not analysis.plan.preparation.depth
-
-
 def shows_activities(scene: Scene) -> bool:
-    return _has_mutation_counts(scene) and scene.options(Options).activities_as == "mutations"
+    return (
+        has_mutation_counts(scene.analysis) and scene.options(Options).activities_as == "mutations"
+    )
 
 
 def scale_control(scene: Scene) -> list[ui.Node]:
     control = ui.segmented("Scale", "activities_as", _SCALES, scene.options(Options).activities_as)
-    return [control] if _has_mutation_counts(scene) else []
+    return [control] if has_mutation_counts(scene.analysis) else []
 
 
 def activities(

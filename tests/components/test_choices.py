@@ -4,7 +4,7 @@ A new field fails here until it has a row in `CHOICES`.
 """
 
 import shlex
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from functools import reduce
 from pathlib import Path
 
@@ -56,6 +56,7 @@ CHOICES = {
     "open_range": ("--k 1-4 --open-range", True, "The range of K"),
     "method": ("--method exact", "exact", "exact optimal transport"),
     "regularization": ("--method transport --regularization 0.5", 0.5, "regularisation 0.5"),
+    "least_similarity": ("--least-similarity 0.9", 0.9, "was under 0.9"),
     "topic_names": ("--topic-name K2/1=a=b", {"K2/1": "a=b"}, "topic 1 “a=b”"),
     "topic_colors": ("--topic-color K2/1=#112233", {"K2/1": "#112233"}, None),
     "subject": ("--subject Pen", "Pen", "12 subjects, identified by Pen"),
@@ -88,6 +89,7 @@ def run(command, code=0):
 
 
 def methods(analysis):
+    analysis = replace(analysis, attached={"reference": analysis.table})
     return (
         methods_paragraph(analysis, "K2")
         + transitions_paragraph(analysis, "K2")

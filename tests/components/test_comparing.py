@@ -1,12 +1,15 @@
 """References and new samples, from an attached table to cards, exports and the command line."""
 
+import json
 from dataclasses import replace
 from urllib.parse import parse_qs
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 import pytest
 from click.testing import CliRunner
+from plotly.io.json import to_json_plotly
 from scipy.spatial.distance import pdist
 
 import alto_core as alto
@@ -23,8 +26,10 @@ from alto_core.models.settings import FitSettings
 from alto_core.readers.objects import as_table
 from alto_core.storage.attachments import attach
 from alto_core.storage.worker import drain
+from alto_core.tables.preparation import Preparation
 from components.cli.main import main
 from components.factory import create_app
+from components.panels.replication import SECOND
 from components.screen.scene import Scene
 from components.server.settings import Settings
 from components.tabs import CARDS
@@ -51,7 +56,8 @@ def test_each_dot_is_in_its_models_column_and_its_references_row(analysis):
     drawing = CARDS["references"].draw(Scene(analysis, {"model": "K3"}))
     dots, axis = drawing.figure.data[-1], drawing.figure.layout.yaxis
     rows = axis.ticktext
-    table = drawing.table().set_index(["m", "k"])["reference"].fillna("<i>No match</i>")
+    table = drawing.table().set_index(["m", "k"])
+    table = table["name"].fillna(table["novel"].map({True: "<i>Novel</i>", False: "<i>Others</i>"}))
     assert len(dots.x) == len(table)
     for x, y, target in zip(dots.x, dots.y, dots.customdata, strict=True):
         asked = parse_qs(target[1:])
@@ -83,6 +89,22 @@ def test_topics_without_a_match_keep_their_size_and_do_not_overlap(study, width)
 def test_the_first_sides_offered_are_ones_that_should_agree(study, columns, words):
     table = replace(study, metadata=pd.DataFrame(columns, study.samples))
     assert words in CARDS["replication"].draw(Scene(Analysis.create(table, Plan()), {})).hint
+
+
+@pytest.mark.parametrize("view", ["mixtures", "activities"])
+@pytest.mark.parametrize("more", [{}, {"topic": "2", "width": "390", "match_from": "1"}])
+def test_mixtures_of_any_references_are_drawn(analysis, view, more):
+    drawing = CARDS["references"].draw(Scene(analysis, {"model": "K4", "match_view": view, **more}))
+    drawn = json.loads(to_json_plotly(drawing.figure))
+    assert go.Figure(drawn).data and "<b>x</b>" not in json.dumps(drawn)
+    assert len(drawing.table()) >= 60
+
+
+def test_another_analysis_is_used_as_it_was_filtered(store, study, add_analysis):
+    steps = Preparation(keep={"<b>Arm</b>": ("placebo",)}, exclude=(study.features[0],))
+    table = SECOND.borrow(store, add_analysis(store, study, (2,), preparation=steps))
+    assert table.samples.equals(study.samples[40:])
+    assert study.features[0] not in table.features
 
 
 def test_adopting_names_keeps_the_users_own_unless_told(analysis):

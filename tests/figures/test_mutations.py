@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 import pytest
 
 import alto_core as alto
-from alto_core.insight.signatures import is_sbs96, signature_activities, signature_profiles
+from alto_core.insight.signatures import has_signatures, signature_activities, signature_profiles
 from alto_core.readers.objects import as_table
 
 ORDER = [
@@ -51,7 +51,7 @@ def test_activities_divide_each_samples_mutations_among_the_signatures(fitted):
 
 def test_a_table_with_other_features_too_is_not_drawn_as_signatures(fitted):
     mixed = as_table(pd.DataFrame(np.eye(97, dtype=int), columns=[*ORDER, "1:Del:C:0"]))
-    assert is_sbs96(fitted[0])
-    assert not is_sbs96(mixed)
+    assert has_signatures(fitted[0])
+    assert not has_signatures(mixed)
     with pytest.raises(alto.InputError, match="mutation channels"):
         signature_profiles(alto.fit_models(mixed, 1)[0])

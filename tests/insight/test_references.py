@@ -114,4 +114,5 @@ def test_breast_cancers_have_the_apobec_and_repair_signatures(shared):
     table = alto.read_counts(shared / "tables/sbs96/breast21.txt")
     models = alto.fit_models(table, 3, model="nmf")
     found = alto.match_references(models, shared / "tables/signature-reference/signal-snv.txt")
-    assert {"Ref.Sig.2", "Ref.Sig.3"} <= set(found.topics["reference"])
+    assert not found.topics["novel"].any()
+    assert {"Ref.Sig.2", "Ref.Sig.3"} <= set(" + ".join(found.topics["name"].dropna()).split(" + "))

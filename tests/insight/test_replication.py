@@ -61,6 +61,16 @@ def known(*betas, seed=0):
     return Comparison(pair_tables(*tables, ("North", "South")), models)
 
 
+@pytest.mark.parametrize(("common", "is_partly"), [(0.45, False), (0.58, True)])
+def test_a_partial_match_has_half_of_its_counts_in_common(common, is_partly):
+    a, b = np.zeros((2, 12))
+    a[[0, 1]] = common, 1 - common
+    b[[0, 2]] = 0.99, 0.01
+    rest = np.eye(12)[3:8]
+    paths = known([np.vstack([a, np.eye(12)[1], rest])], [np.vstack([b, rest])]).at().paths
+    assert ("partly" in set(paths["verdict"])) == is_partly
+
+
 def test_divergence_and_chance_are_scipys():
     topics = np.random.default_rng(0).dirichlet(np.full(50, 0.2), 4)
     near = 0.9 * topics[0] + 0.1 / 50

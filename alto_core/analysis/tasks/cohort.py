@@ -9,6 +9,7 @@ from ...insight.cohorts import (
     cohort_settings,
     halve_table,
     pair_tables,
+    prepared_like,
     split_table,
     without_held,
 )
@@ -43,22 +44,16 @@ def check_refit(analysis: Analysis) -> None:
 
 
 def with_second(analysis: Analysis, second: CountTable, title: str = "the second") -> CohortPair:
-    """Return the analysis's table and `second` as two cohorts, at the same rank and depth."""
+    """Return the analysis's table and `second` as two cohorts, prepared alike."""
     check_refit(analysis)
-    plan, steps = analysis.plan, analysis.plan.preparation
-    names = plan.name, title
-    return analysis.cached(_pair, analysis.table, second, names, steps.rank, steps.depth, plan.fit)
+    plan = analysis.plan
+    return analysis.cached(_pair, analysis.table, second, (plan.name, title), plan.fit)
 
 
 def _pair(
-    first: CountTable,
-    second: CountTable,
-    names: tuple[str, str],
-    rank: str | None,
-    depth: int | None,
-    settings: FitSettings,
+    first: CountTable, second: CountTable, names: tuple[str, str], settings: FitSettings
 ) -> CohortPair:
-    table = prepare(second, rank=rank if second.ranks else None, depth=depth)
+    table = prepare(prepared_like(first, second))
     check_table(table, replace(settings, batch=""))
     return pair_tables(first, table, names)
 

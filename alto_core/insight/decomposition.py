@@ -1,0 +1,153 @@
+"""One model's topics and samples in terms of a catalogue of references."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..alignment.settings import THRESHOLD
+from ..arguments import public
+from ..display import Details, Printable
+from ..errors import InputError
+from ..models.model import TopicModel
+from ..readers.objects import TableLike, as_table
+from ..readers.read import Source
+from ..tables.table import CountTable
+from ..tables.wording import counted
+from .mixtures import Fits, fit_references
+from .references import check_threshold, joint_weights, judge, reference_table
+from .samples import sample_names
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Decomposition(Printable):
+    """Each topic of `model` as a mixture of references.
+
+    `weights` (topics × references) gives each reference's share of each topic, and `similarity` the
+    cosine of each topic with its mixture. `activities` (samples × references) divides each sample
+    among the references that are in use; a novel topic keeps a column of its own. It holds counts
+    if `in_counts`, and otherwise shares. `topics` is as in `ReferenceMatches`. `reconstruction` has
+    m, k, feature, share (of the topic) and fitted (its share of the mixture).
+    """
+
+    model: TopicModel
+    weights: pd.DataFrame
+    similarity: pd.Series
+    activities: pd.DataFrame
+    in_counts: bool
+    topics: pd.DataFrame
+    reconstruction: pd.DataFrame
+
+    def _headline(self) -> str:
+        fitted = self.topics[~self.topics["novel"]]
+        used = int(self.weights.loc[fitted["k"]].any().sum())
+        topics = counted(len(self.topics), "topic")
+        return f"{len(fitted)} of {topics} explained by {counted(used, 'reference')}"
+
+    def _details(self) -> Details:
+        return Details(table=self.topics[["k", "name", "mixture", "mixture_similarity"]])
+
+
+@public
+def decompose(
+    model: TopicModel,
+    references: TopicModel | Source | TableLike,
+    *,
+    table: TableLike | None = None,
+    threshold: float = THRESHOLD,
+) -> Decomposition:
+    """Explain each topic as a sparse, non-negative mixture of references.
+
+    The references may be mutational signatures, cell types or community types.
+
+    Parameters
+    ----------
+    model : TopicModel
+        The model whose topics to explain.
+    references : path, table or TopicModel
+        References × features, either way up and at any scale.
+    table : table, optional
+        The table that the model was fitted to. With it, activities are counts, such as numbers of
+        mutations. Without it, they are shares of each sample.
+    threshold : float, default 0.85
+        A topic is novel if its best mixture is less similar than this.
+
+    Returns
+    -------
+    Decomposition
+        The mixtures in `weights`, their `similarity`, and each sample's `activities`.
+
+    Examples
+    --------
+    >>> import alto_core as alto
+    >>> truth = alto.simulate(n_samples=40, n_features=30, k=3).truth
+    >>> blend = [0.6 * truth.beta[0] + 0.4 * truth.beta[2]]
+    >>> model = alto.TopicModel("K1", [[1.0]], blend, features=truth.features)
+    >>> alto.decompose(model, truth).weights.round(2).to_numpy().tolist()
+    [[0.6, 0.0, 0.4]]
+    """
+    check_threshold(threshold)
+    fits = fit_references([model], reference_table(references, model))
+    return decomposition(fits, model, None if table is None else as_table(table), threshold)
+
+
+def decomposition(
+    fits: Fits, model: TopicModel, table: CountTable | None, threshold: float
+) -> Decomposition:
+    """The part of `fits` that is about `model`."""
+    judged = judge(fits, threshold, model.name)
+    weights, novel = joint_weights(fits, model.name), judged["novel"].to_numpy()
+    parts = weights.mul(~novel, axis=0)
+    parts = parts.loc[:, parts.any()]
+    own = pd.DataFrame(np.eye(len(novel)), parts.index, [f"Novel topic {k}" for k in parts.index])
+    parts = pd.concat([parts, own.loc[:, novel]], axis=1)
+    samples = pd.Index(sample_names(model), name="sample")
+    amounts = model.shares if table is None else model.gamma * _totals(table, model)[:, None]
+    activities = pd.DataFrame(amounts @ parts.to_numpy(), samples, parts.columns)
+    similarity, shown = fits.similarity.loc[model.name], _reconstruction(fits, model)
+    return Decomposition(model, weights, similarity, activities, table is not None, judged, shown)
+
+
+def _totals(table: CountTable, model: TopicModel) -> np.ndarray:
+    rows = np.arange(len(table.samples))
+    if model.samples is not None:
+        rows = table.samples.get_indexer(pd.Index(model.samples).astype(str))
+    if len(rows) != len(model.gamma) or rows.min() < 0:
+        raise InputError(f"Model {model.name} was fitted to other samples. Pass its own table.")
+    return table.depths[rows]
+
+
+def _reconstruction(fits: Fits, model: TopicModel) -> pd.DataFrame:
+    """Topics and mixtures over the matched groups of features, then each side's unmatched ones."""
+    pairing, weights = fits.pairings[model.name], fits.weights.loc[model.name].to_numpy()
+    catalogue, ours, theirs = pairing.catalogue, pairing.ours < 0, pairing.theirs < 0
+    k, own = model.n_topics, pd.Index(model.feature_names)
+    shares = [pairing.summed(model.beta), model.beta[:, ours], np.zeros((k, theirs.sum()))]
+    fitted = [weights @ pairing.common, 0 * shares[1], weights @ pairing.shares[:, theirs]]
+    names = [
+        *_group_names(pairing.ours, own, pairing.theirs, catalogue),
+        *own[ours],
+        *catalogue.labels[theirs],
+    ]
+    return pd.DataFrame(
+        {
+            "m": model.name,
+            "k": np.repeat(np.arange(1, k + 1), len(names)),
+            "feature": np.tile(np.array(names, object), k),
+            "share": np.hstack(shares).ravel(),
+            "fitted": np.hstack(fitted).ravel(),
+        }
+    )
+
+
+def _group_names(
+    ours: np.ndarray, names: pd.Index, theirs: np.ndarray, catalogue: CountTable
+) -> list[str]:
+    """A group is named after its only feature on either side, or after the catalogue's largest."""
+    order = np.argsort(-catalogue.totals, kind="stable")
+    own, other = (
+        pd.Series(labels).groupby(groups).agg(["first", "size"]).drop(index=-1, errors="ignore")
+        for labels, groups in ((names, ours), (catalogue.labels[order], theirs[order]))
+    )
+    largest = other["first"].where(other["size"] == 1, other["first"] + " and relatives")
+    return own["first"].where(own["size"] == 1, largest).tolist()

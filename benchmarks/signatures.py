@@ -1,0 +1,110 @@
+"""`decompose` against SigProfilerAssignment: python -m benchmarks.signatures [BREAST21.txt].
+
+Install `sigprofilerassignment` first, which also supplies COSMIC 3.4. If it is in another
+environment, set SIGPROFILER_PYTHON to that environment's Python.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import alto_core as alto
+
+PYTHON = os.environ.get("SIGPROFILER_PYTHON", sys.executable)
+# `MIN_GAIN` was chosen on other seeds.
+SEED, N_TOPICS, MUTATIONS = 2000, 60, 5000
+_WHERE = "import importlib.util as u; print(u.find_spec('SigProfilerAssignment').origin)"
+_ASSIGN = """
+import sys
+from SigProfilerAssignment import Analyzer
+Analyzer.cosmic_fit(sys.argv[1], sys.argv[2], cosmic_version=3.4, make_plots=False,
+                    export_probabilities=False, cpu=1)
+"""
+
+
+def cosmic() -> pd.DataFrame:
+    package = Path(subprocess.check_output([PYTHON, "-c", _WHERE], text=True).strip()).parent
+    path = package / "data/Reference_Signatures/GRCh37/COSMIC_v3.4_SBS_GRCh37.txt"
+    return pd.read_csv(path, sep="\t", index_col=0).T
+
+
+def sigprofiler(counts: pd.DataFrame) -> pd.DataFrame:
+    """Each row's shares of the COSMIC signatures, by `cosmic_fit` with its defaults."""
+    with tempfile.TemporaryDirectory() as folder:
+        named = counts.set_axis([f"S{i}" for i in range(len(counts))])
+        named.T.rename_axis("MutationType").to_csv(f"{folder}/in.txt", sep="\t")
+        command = [PYTHON, "-c", _ASSIGN, f"{folder}/in.txt", f"{folder}/out"]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        path = next(Path(folder).rglob("Assignment_Solution_Activities.txt"))
+        found = pd.read_csv(path, sep="\t", index_col=0).loc[named.index].set_axis(counts.index)
+    return shares(found)
+
+
+def shares(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.div(frame.sum(axis=1), axis=0)
+
+
+def as_model(counts: pd.DataFrame) -> alto.TopicModel:
+    return alto.TopicModel(
+        "K", np.eye(len(counts)), shares(counts).to_numpy(), features=counts.columns
+    )
+
+
+def simulated(catalogue: pd.DataFrame, seed: int, n: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Mixtures of one to four signatures, none under 10%, and counts drawn from them."""
+    rng, truth = np.random.default_rng(seed), np.zeros((n, len(catalogue)))
+    for i, row in enumerate(truth):
+        size = i % 4 + 1
+        members = rng.choice(len(row), size, replace=False)
+        row[members] = 0.1 + (1 - 0.1 * size) * rng.dirichlet(np.ones(size))
+    counts = rng.multinomial(MUTATIONS, truth @ shares(catalogue).to_numpy())
+    return pd.DataFrame(truth, columns=catalogue.index), pd.DataFrame(
+        counts, columns=catalogue.columns
+    )
+
+
+def scores(found: pd.DataFrame, truth: pd.DataFrame) -> str:
+    a, b = found.reindex(columns=truth.columns, fill_value=0).to_numpy(), truth.to_numpy()
+    hits, wrong = ((a > 0) & (b > 0)).sum(), np.abs(a - b).sum(axis=1).mean() / 2
+    return f"{hits / (a > 0).sum():.0%} | {hits / (b > 0).sum():.0%} | {wrong:.1%}"
+
+
+def main(breast: str | None) -> None:
+    catalogue = cosmic()
+    truth, counts = simulated(catalogue, SEED, N_TOPICS)
+    start = time.process_time()
+    ours = alto.decompose(as_model(counts), catalogue).weights
+    print(f"Alto took {time.process_time() - start:.2f} s of CPU.\n")
+    print("| Method | Precision | Recall | Mutations misassigned |\n|---|---|---|---|")
+    print(f"| Alto | {scores(ours, truth)} |")
+    print(f"| SigProfilerAssignment | {scores(sigprofiler(counts), truth)} |", flush=True)
+    novel = sum(
+        alto.decompose(as_model(catalogue.loc[[name]]), catalogue.drop(name)).topics["novel"].item()
+        for name in catalogue.index
+    )
+    print(f"\nLeft out of the catalogue, {novel} of {len(catalogue)} signatures are called novel.")
+    if breast:
+        compare_breast(alto.read_counts(breast), catalogue)
+
+
+def compare_breast(table: alto.CountTable, catalogue: pd.DataFrame) -> None:
+    model = alto.fit_models(table, 3, model="nmf")[0]
+    found = alto.decompose(model, catalogue, table=table)
+    profiles = np.vstack([np.rint(model.beta * 1e5), table.counts.toarray()]).astype(int)
+    theirs = sigprofiler(pd.DataFrame(profiles, columns=table.features))
+    for row, (_, other) in zip(found.topics.itertuples(), theirs[:3].iterrows(), strict=True):
+        words = " + ".join(f"{w:.0%} {n}" for n, w in other[other > 0].nlargest(9).items())
+        print(f"| {row.k} | {row.mixture} ({row.mixture_similarity:.3f}) | {words} |")
+    ours = shares(found.activities).reindex(columns=theirs.columns, fill_value=0)
+    agreed = np.minimum(ours.to_numpy(), theirs[3:].to_numpy()).sum(axis=1)
+    print(f"The two give {np.median(agreed):.0%} of the median genome to the same signatures.")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1] if len(sys.argv) > 1 else None)

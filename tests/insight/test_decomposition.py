@@ -1,0 +1,116 @@
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import nnls
+from scipy.spatial.distance import cosine
+
+import alto_core as alto
+from alto_core.analysis.naming import adopt_names
+from alto_core.analysis.plan import Plan
+from alto_core.insight.sparse_nnls import MIN_GAIN
+from alto_core.tables.channels import SBS96
+from tests.insight.test_references import TAXONOMY, topics
+
+KNOWN = pd.DataFrame(
+    np.random.default_rng(0).dirichlet(np.full(96, 0.15), 20),
+    [f"SBS{i}" for i in range(1, 21)],
+    SBS96.channels,
+)
+
+
+def blend(**weights):
+    return pd.Series(weights) @ KNOWN.loc[list(weights)]
+
+
+@given(st.integers(0, 1000), st.integers(1, 4))
+def test_a_noisy_mixture_gets_its_members_and_scipys_weights(seed, size):
+    rng = np.random.default_rng(seed)
+    members = np.sort(rng.choice(20, size, replace=False))
+    profile = rng.multinomial(20_000, rng.dirichlet(np.full(size, 60)) @ KNOWN.iloc[members]) / 2e4
+    found = alto.decompose(topics([profile], KNOWN.columns), KNOWN * rng.uniform(1, 9, (20, 1)))
+    weights, expected = found.weights.loc[1].to_numpy(), nnls(KNOWN.iloc[members].T, profile)[0]
+    assert np.flatnonzero(weights).tolist() == members.tolist()
+    np.testing.assert_allclose(weights[members], expected / expected.sum(), atol=1e-5)
+    assert found.similarity[1] == pytest.approx(1 - cosine(profile, weights @ KNOWN))
+    np.testing.assert_allclose(found.reconstruction["fitted"], weights @ KNOWN, atol=1e-7)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_search_finds_the_best_of_all_subsets_among_similar_references(seed):
+    rng = np.random.default_rng(seed)
+    known = pd.DataFrame(rng.dirichlet(np.ones(96), 8), columns=KNOWN.columns)
+    profile = rng.dirichlet(np.ones(8)) @ known.to_numpy()
+
+    def cost(rows):
+        return nnls(known.iloc[list(rows)].T, profile / np.linalg.norm(profile))[
+            1
+        ] + MIN_GAIN * len(rows)
+
+    found = np.flatnonzero(alto.decompose(topics([profile], known.columns), known).weights)
+    best = min(cost(rows) for n in range(1, 9) for rows in combinations(range(8), n))
+    assert cost(found) == pytest.approx(best)
+
+
+def test_a_topic_is_named_for_what_it_mostly_is_and_novel_only_if_no_mixture_fits():
+    novel = np.random.default_rng(1).dirichlet(np.full(96, 0.05))
+    many = blend(**{f"SBS{i}": 0.2 for i in range(1, 6)})
+    beta = [blend(SBS2=0.48, SBS13=0.52), blend(SBS5=0.85, SBS1=0.15), many, novel]
+    model = topics(np.array(beta), KNOWN.columns)
+    found = alto.match_references(model, KNOWN).topics
+    assert found["novel"].tolist() == [False, False, False, True]
+    assert found["mixture"][0] == "52% SBS13 + 48% SBS2"
+    assert found["reference"].dropna().tolist() == ["SBS5"]
+    assert adopt_names(Plan(), found).topic_names == {"K/1": "SBS2 + SBS13", "K/2": "SBS5"}
+
+
+def test_a_peaked_minority_does_not_name_a_mostly_flat_topic():
+    known = pd.DataFrame([np.eye(96)[0], np.full(96, 1 / 96)], ["peaked", "flat"], KNOWN.columns)
+    row = alto.match_references(topics([[0.2, 0.8] @ known], known.columns), known).topics.iloc[0]
+    assert (row["nearest"], row["name"]) == ("peaked", "flat")
+    assert row["similarity"] > 0.9
+
+
+def test_activities_divide_every_mutation_and_keep_novel_topics_apart():
+    beta = np.array([blend(SBS2=0.25, SBS13=0.75), np.eye(96)[KNOWN.sum().argmin()]])
+    gamma = np.array([[1, 0], [0.4, 0.6]])
+    counts = pd.DataFrame(np.eye(96, dtype=int)[:2] * [[1000], [50]], ["a", "b"], KNOWN.columns)
+    model = alto.TopicModel("K2", gamma, beta, samples=counts.index, features=KNOWN.columns)
+    found = alto.decompose(model, KNOWN, table=counts[::-1]).activities
+    assert found.columns.tolist() == ["SBS2", "SBS13", "Novel topic 2"]
+    np.testing.assert_allclose(found, [[250, 750, 0], [5, 15, 30]], atol=1e-3)
+    np.testing.assert_allclose(alto.decompose(model, KNOWN).activities.sum(axis=1), 1)
+    with pytest.raises(alto.InputError, match="other samples"):
+        alto.decompose(model, KNOWN, table=counts[:1])
+
+
+def test_repeated_and_empty_references_do_no_harm():
+    known = pd.concat([KNOWN, KNOWN[:2].set_axis(["a", "b"]), 0 * KNOWN[:1].set_axis(["empty"])])
+    found = alto.decompose(topics([blend(SBS1=0.5, SBS2=0.5)], KNOWN.columns), known)
+    assert np.count_nonzero(found.weights) == 2
+    assert found.similarity[1] == pytest.approx(1)
+
+
+def test_references_that_differ_only_in_species_share_a_name_at_the_genus():
+    genera = TAXONOMY.iloc[[0, 3], :2]
+    names = ["Lactobacillus_crispatus", "Lactobacillus_iners", "Gardnerella_vaginalis", "BVAB1"]
+    known = pd.DataFrame(np.eye(4)[:3], ["I", "III", "IV"], names)
+    known.loc["IV"] = [0, 0, 0.94, 0.06]
+    found = alto.match_references(topics(np.eye(2), genera.index, taxonomy=genera), known)
+    assert found.topics["name"].tolist() == ["I / III", "IV"]
+    assert found.unmatched.to_numpy().tolist() == [["references", "BVAB1", pytest.approx(0.02)]]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rank", [None, "Genus"])
+def test_the_vaginal_topics_get_their_valencia_types(shared, rank):
+    folder = shared / "studies/vaginal"
+    table = alto.read_counts(folder / "counts.csv.gz", taxonomy=folder / "taxonomy.csv.gz")
+    model = alto.fit_models(alto.prepare(table, rank=rank), 4 if rank else 10, starts=2)[0]
+    found = alto.match_references(model, folder / "valencia-centroids.csv")
+    lactobacilli = {"I-A / I-B / II / III-A / III-B / V"} if rank else {"I-A", "II", "III-A", "V"}
+    assert set(found.topics["name"].dropna()) == {"IV-B", *lactobacilli}
+    assert found.unmatched.query("side == 'references'")["feature"].iloc[0] == "BVAB1"
