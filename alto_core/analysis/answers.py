@@ -108,7 +108,7 @@ def _with_conditions(tests: pd.DataFrame, question: Question) -> pd.DataFrame:
 
 
 def _leading_column(model: TopicModel, frame: pd.DataFrame, names: list[str]) -> str:
-    return leading_column(model.gamma, frame[names])
+    return leading_column(model.shares, frame[names])
 
 
 def _values_present(

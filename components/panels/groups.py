@@ -64,13 +64,18 @@ def _draw_shares(scene: Scene) -> Drawing:
     design, column = answers.design_of(scene.analysis, asked), asked.column
     # The chart has the samples that the test has.
     values = design.variable(column).where(design.is_complete())
-    shares = groups.subject_shares(scene.model.gamma[design.rows], values, subjects=design.subjects)
+    shares = groups.subject_shares(
+        scene.model.shares[design.rows], values, subjects=design.subjects
+    )
     means, numeric = groups.group_means(shares), is_quantity(values)
     where, noun = "range" if numeric else "group", _observation_noun(scene)
     observed = ", before adjustment" if asked.adjust else ""
     if not topic:
         sizes = "" if numeric else " (its size in brackets)"
-        hint = f"The average {noun} in each {where}{sizes}{observed}. Click a topic."
+        hint = f"The average {noun} in each {where}{sizes}{observed}."
+        if scene.model.coverage is not None:
+            hint += " The gap is what was left out."
+        hint += " Click a topic."
         figure = figures.group_composition(means, scene.topics, column=column, width=width)
         return Drawing(hint, figure, lambda: with_names(means, scene.topics))
     words = (

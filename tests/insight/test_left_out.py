@@ -89,6 +89,12 @@ def test_samples_new_samples_and_exports_have_shares_of_the_whole(table, analysi
     assert f"whole sample, of which {1 - kept(table).mean():.0%} was left out" in hint[0]
 
 
+def test_the_chart_by_group_has_shares_of_the_whole(table, analysis):
+    means = CARDS["group-shares"].draw(Scene(analysis, {"model": "K2"})).table()
+    expected = [kept(table)[:30].mean(), kept(table)[30:].mean()]
+    assert_allclose(means.groupby("group")["mean"].sum(), expected)
+
+
 def test_a_visit_with_almost_nothing_left_is_a_state_of_its_own(table):
     visits = {"Subject": [f"P{i}" for i in range(30)] * 2, "Week": [1] * 30 + [2] * 30}
     timed = replace(table, metadata=pd.DataFrame(visits, table.samples))
