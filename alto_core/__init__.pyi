@@ -14,9 +14,11 @@ from .errors import InputError as InputError
 from .insight.association import associations as associations
 from .insight.association import composition_test as composition_test
 from .insight.decomposition import decompose as decompose
+from .insight.enrichment import enrich as enrich
 from .insight.features import top_features as top_features
 from .insight.forks import explain_fork as explain_fork
 from .insight.forks import find_forks as find_forks
+from .insight.markers import markers as markers
 from .insight.references import match_references as match_references
 from .insight.replication import replicate as replicate
 from .insight.stability import stability as stability

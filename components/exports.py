@@ -15,6 +15,7 @@ from alto_core.analysis.analysis import Analysis
 from alto_core.analysis.annotated import write_h5ad
 from alto_core.analysis.archive import write_analysis
 from alto_core.analysis.export import csv_bytes, file_stem, write_tables
+from alto_core.analysis.methods_markers import markers_paragraph
 from alto_core.analysis.methods_statistics import associations_paragraph, question_paragraph
 from alto_core.analysis.over_time import transitions_paragraph
 from alto_core.analysis.plan import ReadOptions
@@ -108,6 +109,7 @@ def register(app: Dash, store: Store, api: Blueprint) -> None:
             "question under Groups": question_paragraph(analysis, model.name),
             "scan of all columns": associations_paragraph(analysis, model.name),
             "transitions": transitions_paragraph(analysis, model.name),
+            "markers": markers_paragraph(analysis, model.name),
             "topics' stability": methods.stability_paragraph(analysis),
         }
         return [

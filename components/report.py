@@ -16,6 +16,7 @@ from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
 from alto_core.analysis.methods import ASK_WHY, methods_paragraph
+from alto_core.analysis.methods_markers import markers_paragraph
 from alto_core.analysis.methods_statistics import statistics_text
 from alto_core.analysis.over_time import transitions_paragraph
 from alto_core.analysis.replay import replay_caveat, replay_command
@@ -69,11 +70,12 @@ def report(scene: Scene) -> str:
         methods = methods_paragraph(analysis, model.name).replace(ASK_WHY, "")
         tests = statistics_text(analysis, model.name)
         changes = transitions_paragraph(analysis, model.name)
+        markers = markers_paragraph(analysis, model.name)
         on_phone = replace(at_model, query={**at_model.query, "width": "390"})
         views[model.name] = {
             "cards": cards,
             "phone": {c.id: _draw(c, on_phone, pool) for c in REPORT if "width" in c.needs},
-            "methods": "\n\n".join(filter(None, [methods, tests, changes])),
+            "methods": "\n\n".join(filter(None, [methods, tests, changes, markers])),
         }
     data = {"views": views, "pool": pool.packed(), "config": CONFIG, "model": scene.model.name}
     # A card that applies at no K, such as Groups without metadata, is left out.

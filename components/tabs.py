@@ -6,7 +6,9 @@ from .panels import choose_k
 from .panels.compositions import DOT_PLOT, PATH_COMPOSITION
 from .panels.flow import FLOW
 from .panels.forks import FORKS
+from .panels.gene_sets import GENE_SETS
 from .panels.groups import EFFECTS, GROUP_SHARES
+from .panels.markers import MARKERS
 from .panels.new_samples import NEW_SAMPLES
 from .panels.question import QUESTION
 from .panels.references import REFERENCES
@@ -33,7 +35,11 @@ class Tab(NamedTuple):
 TABS = {
     "overview": Tab("Overview", (TOPIC_BARS, SAMPLE_MAP)),
     choose_k.TAB: Tab("Choose K", choose_k.HELD_OUT, (STABILITY, *choose_k.DIAGNOSTICS)),
-    "topics": Tab("Topics", (*FORKS, TOPIC_FEATURES, SWITCHING), (DOT_PLOT, PATH_COMPOSITION)),
+    "topics": Tab(
+        "Topics",
+        (*FORKS, TOPIC_FEATURES, SWITCHING),
+        (MARKERS, GENE_SETS, DOT_PLOT, PATH_COMPOSITION),
+    ),
     "samples": Tab("Samples", (STRUCTURE,), (SAMPLE_MAP, SAMPLE_FIT, TOP_SAMPLES, WORST_FITTED)),
     "groups": Tab("Groups", (QUESTION, EFFECTS, GROUP_SHARES), (ASSOCIATIONS, *OVER_TIME)),
     "compare": Tab("Compare", (REPLICATION, REFERENCES, NEW_SAMPLES)),
@@ -45,6 +51,8 @@ REPORT = (
     TOPIC_BARS,
     SAMPLE_MAP,
     STRUCTURE,
+    MARKERS,
+    GENE_SETS,
     DOT_PLOT,
     SWITCHING,
     QUESTION,

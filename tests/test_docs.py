@@ -97,6 +97,7 @@ def files(names, tmp_path_factory):
     table.metadata.to_csv(folder / "metadata.tsv", sep="\t", index_label="sample-id")
     references = pd.DataFrame(names["model"].beta.T, frame.columns, ["A", "B", "C"])
     references.to_csv(folder / "signatures.txt", sep="\t")
+    (folder / "sets.gmt").write_text("\t".join(["A set", "", *frame.columns[:9]]))
     (folder / "models").mkdir()
     for model in names["models"][1:3]:
         pd.DataFrame(model.gamma, frame.index).to_csv(folder / f"models/gamma_{model.name}.csv")

@@ -14,6 +14,7 @@ from pyarrow import csv
 
 from ..errors import InputError
 from ..insight.features import held_names
+from ..insight.markers import has_markers
 from ..maps.settings import MapSettings
 from ..models.model import TopicModel
 from ..tables.column_types import value_text
@@ -21,7 +22,7 @@ from . import over_time, references
 from .analysis import Analysis
 from .answers import association_table, composition_table, topic_answers
 from .task import Pending
-from .tasks import crossvalidation, stability
+from .tasks import crossvalidation, markers, stability
 from .tasks.map import layout
 from .tasks.projection import ROLE, projection
 
@@ -113,6 +114,11 @@ def _findings(analysis: Analysis, method: str | None) -> Iterator[tuple[str, pd.
         )
     if references.ROLE in analysis.attached:
         makers |= reference_tables(analysis, [model.name for model in analysis.models])
+    for model in analysis.models if has_markers(analysis.table) else ():
+        stem = file_stem(model.name)
+        makers[f"markers_{stem}.csv"] = partial(markers.significant, analysis, model.name)
+        if markers.ROLE in analysis.attached:
+            makers[f"enrichment_{stem}.csv"] = partial(markers.enriched, analysis, model.name)
     waiting = []
     for name, make in makers.items():
         try:

@@ -13,7 +13,7 @@ from .analysis import Analysis
 from .answers import asked, association_table, is_chosen_by_result, topic_answers
 from .question import Question
 
-_FDR = (
+FDR_REFERENCE = (
     "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and "
     "powerful approach to multiple testing. Journal of the Royal Statistical Society B 57(1), "
     "289–300."
@@ -60,7 +60,7 @@ def question_paragraph(analysis: Analysis, model: str) -> str:
         _COMPOSITION.format(question.column),
         "Each topic's share was then regressed on the same variables.",
     ]
-    return f"{' '.join(sentences + _test_sentences(analysis, question, found))}\n\n{_FDR}"
+    return f"{' '.join(sentences + _test_sentences(analysis, question, found))}\n\n{FDR_REFERENCE}"
 
 
 def associations_paragraph(analysis: Analysis, model: str) -> str:
@@ -83,7 +83,7 @@ def associations_paragraph(analysis: Analysis, model: str) -> str:
     if untested := sorted(set(described["column"]) - set(found["column"])):
         units = "subjects" if analysis.subject else "samples"
         sentences.append(f"Too few {units} differed in {joined(untested)} for a test.")
-    return f"{' '.join(sentences)}\n\n{_FDR}"
+    return f"{' '.join(sentences)}\n\n{FDR_REFERENCE}"
 
 
 def _test_sentences(analysis: Analysis, question: Question, found: pd.DataFrame) -> list[str]:
@@ -125,5 +125,5 @@ def _column_sentences(analysis: Analysis, names: list[str]) -> list[str]:
 def statistics_text(analysis: Analysis, model: str) -> str:
     """The paragraphs on the question and on the scan, with their shared reference once."""
     both = question_paragraph(analysis, model), associations_paragraph(analysis, model)
-    texts = [text.removesuffix(_FDR) for text in both if text]
-    return "".join([*texts, _FDR]) if texts else ""
+    texts = [text.removesuffix(FDR_REFERENCE) for text in both if text]
+    return "".join([*texts, FDR_REFERENCE]) if texts else ""

@@ -8,6 +8,7 @@ from .depths import depth_histogram
 from .evidence import path_counts, perplexity, score_spread, topic_gains
 from .forks import fork_samples
 from .key import topic_key
+from .markers import volcano
 from .mutations import activities, signatures
 from .references import reference_grid
 from .refits import stability_grid
@@ -48,4 +49,5 @@ __all__ = [
     "topic_key",
     "topic_pair",
     "transition_grid",
+    "volcano",
 ]

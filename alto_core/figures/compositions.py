@@ -74,7 +74,7 @@ def dot_plot(
     x = np.arange(len(topics)) + 1.2 * block
     letters = int(min(name_limit(34), 0.36 * width / CHARACTER))
     step = (width - CHARACTER * min(letters, max(map(len, names)))) / (x[-1] + 2)
-    column, row = np.nonzero(shares >= MIN_SHARE)
+    column, row = np.nonzero(shares >= np.minimum(MIN_SHARE, shares.max(axis=0) / 5 + 1e-12))
     titles, links = _titles(topics), _links(topics)
     unit = np.clip(1.3 * step, 10, 22) / np.sqrt(shares.max())
     dots = {

@@ -29,6 +29,8 @@ Topic = tuple[TopicModel, int]
 _SECOND_NAME = 0.3
 # Low enough to lift marker genes above ribosomal ones.
 MARKER_RELEVANCE = 0.2
+# Added to both shares of a fold change, so that a marker needs about 2 in 10,000 counts to lead.
+_MARKER_SHRINKAGE = 2e-4
 # Grouping and naming taxa takes longer than a click may.
 _TAXA: WeakKeyDictionary[CountTable, dict[str, tuple[sparse.csr_array, pd.Index]]] = (
     WeakKeyDictionary()
@@ -39,6 +41,16 @@ def overall_shares(model: TopicModel) -> np.ndarray:
     """Each feature's share of the average sample, as the model has it."""
     means = model.shares.mean(axis=0)
     return (means if model.coverage is None else means / means.sum()) @ model.beta
+
+
+def marker_scores(model: TopicModel) -> np.ndarray:
+    """log2 of each feature's share of each topic over its share of the others, shrunk towards 0.
+
+    It needs no counts and no tests, and so ranks markers where `markers` would be too slow.
+    """
+    others = (1 - np.eye(model.n_topics)) * (model.gamma.mean(axis=0) + 1e-12)
+    rest = others @ model.beta / np.maximum(others.sum(axis=1, keepdims=True), 1e-12)
+    return np.log2((model.beta + _MARKER_SHRINKAGE) / (rest + _MARKER_SHRINKAGE))
 
 
 @public
@@ -105,7 +117,12 @@ def topic_differences(
 
 @public
 def feature_grid(
-    topics: Sequence[Topic], n: int = 25, *, table: TableLike | None = None, rank: str | None = None
+    topics: Sequence[Topic],
+    n: int = 25,
+    *,
+    table: TableLike | None = None,
+    rank: str | None = None,
+    markers: bool = False,
 ) -> pd.DataFrame:
     """Tabulate the features that reach the highest share in any of some topics.
 
@@ -121,6 +138,9 @@ def feature_grid(
         The models' table, for the features' overall shares and their taxonomy.
     rank : str, optional
         Sum features to this taxonomic rank first.
+    markers : bool, default False
+        Take each topic's best markers in turn instead. This suits genes, of which the same few
+        have the highest shares of every topic. It has no effect with `rank`.
 
     Returns
     -------
@@ -137,6 +157,10 @@ def feature_grid(
     """
     shares, overall, names = _compositions(topics, table, rank)
     columns = leading(shares.max(axis=0)[None], n)[0]
+    if markers and not rank and (several := [(m, k) for m, k in topics if m.n_topics > 1]):
+        best = {m: leading(marker_scores(m), n) for m in {m for m, _ in several}}
+        turns = [_places(m, table)[best[m][k - 1]] for m, k in several]
+        columns = pd.unique(np.column_stack(turns).ravel())[:n]
     last = shares[[model is topics[-1][0] for model, _ in topics]]
     columns = columns[np.argsort(last[:, columns].argmax(axis=0), kind="stable")]
     return _rows(topics, np.tile(columns, (len(topics), 1)), shares, overall, names)
@@ -189,6 +213,13 @@ def _compositions(
     return shares @ members, overall @ members, names
 
 
+def _places(model: TopicModel, table: Any) -> np.ndarray:
+    """Where the model's features are among the table's."""
+    if table is None or model.features is None or model.features is as_table(table).features:
+        return np.arange(model.beta.shape[1])
+    return as_table(table).features.get_indexer(pd.Index(model.features))
+
+
 def _in_order(model: TopicModel, k: int, ids: pd.Index | None, size: int) -> np.ndarray:
     """A topic's shares of the features `ids`, matched by name where both sides have names."""
     row = model.beta[k - 1]
@@ -238,14 +269,12 @@ def automatic_names(model: TopicModel) -> list[str]:
     """
     if model.held:
         return automatic_names(fitted_part(model)) + held_names(model)
-    scores, overall = model.beta, overall_shares(model)
+    scores = model.beta
     if model.n_topics > 1:
-        markers = (
+        genes = (
             model.features is not None and feature_noun(model.features, model.taxonomy) == "genes"
         )
-        scores = (
-            _relevance(scores, overall, MARKER_RELEVANCE) if markers else rel_entr(scores, overall)
-        )
+        scores = marker_scores(model) if genes else rel_entr(scores, overall_shares(model))
     names = [
         [v for v in best if v == best[0] or row[v] > _SECOND_NAME * row[best[0]]]
         for row, best in zip(scores, leading(scores, 2), strict=True)

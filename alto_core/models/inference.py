@@ -11,7 +11,7 @@ from .model_types import ModelType
 from .parallel import Checkpoint, carry_on
 from .scale import rescaled
 from .settings import FitSettings
-from .solver import normalised
+from .solver import WINDOW, normalised
 
 # Keeps a feature that some topic lacks from having no probability in float32.
 _FLOOR = 1e-20
@@ -21,6 +21,7 @@ def infer_gamma(
     counts: sparse.csr_array,
     beta: np.ndarray,
     *,
+    refit_passes: int = 0,
     checkpoint: Checkpoint = carry_on,
     **settings: Any,
 ) -> np.ndarray:
@@ -28,6 +29,7 @@ def infer_gamma(
 
     `settings` are the fields of `FitSettings`: pass those that `beta` was fitted with.
     Features that no topic has are ignored. A sample with no other counts gets equal shares.
+    With `refit_passes`, the topics too are fitted to `counts`, for that many passes from `beta`.
     """
     model_type = FitSettings(**settings).model_type
     known = beta.any(axis=0)
@@ -36,7 +38,11 @@ def infer_gamma(
         return np.full((counts.shape[0], len(beta)), 1 / len(beta))
     counts, topics = _for_kernels(counts, model_type), np.maximum(beta[:, known], _FLOOR)
     solver = model_type.solver(checkpoint)(counts, topics, None)
-    solver.infer_gamma()
+    if refit_passes:
+        solver.advance(WINDOW, move_topics=False)
+        solver.converge(0, refit_passes)
+    else:
+        solver.infer_gamma()
     return np.where(np.diff(counts.indptr)[:, None] > 0, normalised(solver.gamma), 1 / len(beta))
 
 

@@ -14,7 +14,7 @@ from ..tables.limits import MAX_UPLOAD_BYTES, check_bytes
 from .store import Store
 
 # The folders in which an uploaded table is kept until it is attached to the analysis.
-PLACES = ("reference", "second", "new")
+PLACES = ("reference", "second", "new", "sets")
 
 
 def folder(store: Store, id: str, place: str | None = None) -> Path:

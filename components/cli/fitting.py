@@ -15,6 +15,7 @@ from .options import (
     alto_out,
     applied,
     checked_ending,
+    gene_sets,
     given,
     input_files,
     plan_options,
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 @input_files
 @alto_out
 @plan_options(*Step)
+@gene_sets
 @click.option("--refit", is_flag=True, help="Take only the table from a .alto, and fit every K.")
 def fit(out: Path, refit: bool, **options: Any) -> None:
     """Fit a model for each K to the table in FILES, and save the analysis.

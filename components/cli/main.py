@@ -14,7 +14,7 @@ from .columns import describe_columns, describe_roles
 from .decompose import decompose
 from .fitting import fit
 from .importing import import_
-from .options import FILE, checked_ending, input_files, plan_options
+from .options import FILE, checked_ending, gene_sets, input_files, plan_options
 from .project import project
 from .saved import models_named, open_corrected
 from .simulate import simulate
@@ -122,6 +122,7 @@ def inspect(**options: Any) -> None:
 )
 @click.option("--model", metavar="NAME", help="The model for an .h5ad file, such as K7 or 7.")
 @plan_options(Step.COLUMNS, Step.RESULTS, show_defaults=False)
+@gene_sets
 def export(file: Path, out: Path, model: str | None, **options: Any) -> None:
     """Write the models, weights, tests and scores of a .alto FILE as CSV.
 
@@ -157,6 +158,7 @@ def export(file: Path, out: Path, model: str | None, **options: Any) -> None:
     "--out", type=click.Path(dir_okay=False, path_type=Path), help="[default: FILE, as .html]"
 )
 @plan_options(Step.COLUMNS, Step.RESULTS, show_defaults=False)
+@gene_sets
 def report(file: Path, out: Path | None, **options: Any) -> None:
     """Write a .alto FILE as one interactive HTML page that works offline.
 

@@ -28,6 +28,12 @@ input_files = _stacked(
     click.option("--metadata", type=FILE, help="Sample metadata, if it is not among FILES."),
     click.option("--taxonomy", type=FILE, help="Feature taxonomy, if it is not among FILES."),
 )
+gene_sets = click.option(
+    "--gene-sets",
+    type=FILE,
+    multiple=True,
+    help="A GMT file, whose sets are tested for enrichment in each topic's markers.",
+)
 alto_out = click.option(
     "--out",
     required=True,

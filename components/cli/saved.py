@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from alto_core.analysis.plan import k_range
+from alto_core.analysis.plan import k_range, table_name
 from alto_core.analysis.question import Question
 from alto_core.errors import InputError
 from alto_core.options import Step
@@ -63,7 +63,18 @@ def with_result_options(analysis: "Analysis", options: dict[str, Any]) -> "Analy
     analysis = replace(analysis, plan=replace(plan, name=plan.name or old.name))
     if plan.question not in (question, Question()):
         check_question(analysis)
-    return analysis
+    paths = options.get("gene_sets")
+    return _with_gene_sets(analysis, paths) if paths else analysis
+
+
+def _with_gene_sets(analysis: "Analysis", paths: tuple[Path, ...]) -> "Analysis":
+    from alto_core.analysis.tasks.markers import ROLE, check_sets
+    from alto_core.readers.gene_sets import read_gene_sets
+
+    check_sets(sets := read_gene_sets(paths), analysis)
+    click.echo(" ".join([f"Read {len(sets.samples):,} gene sets.", *sets.notes]))
+    plan = replace(analysis.plan, attached=analysis.plan.attached | {ROLE: table_name(sets)})
+    return replace(analysis, plan=plan, attached={**analysis.attached, ROLE: sets})
 
 
 def models_named(analysis: "Analysis", typed: str | None, *, only_one: bool) -> list[str]:

@@ -101,13 +101,14 @@ def _selection_bar(store: Store, scene: Scene) -> ui.Node:
 def _cards(store: Store, scene: Scene) -> ui.Node:
     tab = TABS[_current_tab(scene)]
     return [
-        *(card.layout(store, scene) for card in tab.first),
+        *(card.layout(store, scene) for card in tab.first if card.suits(scene)),
         _REST.placeholder() if tab.rest else None,
     ]
 
 
 def _other_cards(store: Store, scene: Scene) -> ui.Node:
-    return [card.layout(store, scene) for card in TABS[_current_tab(scene)].rest]
+    cards = TABS[_current_tab(scene)].rest
+    return [card.layout(store, scene) for card in cards if card.suits(scene)]
 
 
 _METHOD = Region("method", ("method",), _method_switch)

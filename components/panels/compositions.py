@@ -7,6 +7,7 @@ import pandas as pd
 
 from alto_core import figures
 from alto_core.insight.features import feature_grid
+from alto_core.insight.markers import has_markers
 
 from .. import ui
 from ..screen.cards import SELECTION, Card, Drawing
@@ -31,8 +32,11 @@ def _comparison_menu(scene: Scene) -> tuple[dict[str, str], str]:
 
 def _grid(scene: Scene, topics: pd.DataFrame, n: int) -> pd.DataFrame:
     pairs = zip(topics["m"], topics["k"], strict=True)
+    markers = has_markers(scene.analysis.table)
     chosen = [(scene.analysis.model(m), k) for m, k in pairs]
-    return feature_grid(chosen, n, table=scene.analysis.table, rank=chosen_rank(scene))
+    return feature_grid(
+        chosen, n, table=scene.analysis.table, rank=chosen_rank(scene), markers=markers
+    )
 
 
 def _dots(scene: Scene) -> Drawing:
@@ -53,6 +57,7 @@ def _dots(scene: Scene) -> Drawing:
         "Each column is a topic, in the flow's order. A larger dot means that the row's "
         "feature makes up more of that topic."
     )
+    hint += " The rows are the topics' markers." if has_markers(scene.analysis.table) else ""
     return Drawing(hint, figure, lambda: grid)
 
 

@@ -58,7 +58,7 @@ class Card:
     `needs` lists every field of the URL that `draw` or `controls` reads, and a test checks that
     none is missing. A change to one of the `steady` fields among them redraws only the controls.
     `config` is added to Plotly's config. `callbacks` registers the card's own callbacks, for
-    actions.
+    actions. A card is left off its tab if it never `suits` the table.
     """
 
     id: str
@@ -70,6 +70,7 @@ class Card:
     steady: tuple[str, ...] = ()
     config: dict[str, Any] = field(default_factory=dict)
     callbacks: Callable[[Dash, Store], None] = lambda *_: None
+    suits: Callable[[Scene], bool] = lambda _: True
 
     def layout(self, store: Store, scene: Scene) -> ui.Node:
         controls, hint, style, content, figure, checksums = self._parts(store, scene, {})

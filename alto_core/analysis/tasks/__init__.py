@@ -8,13 +8,14 @@ this package registers every kind.
 """
 
 from ..task import kind_named
-from . import cohort, crossvalidation, map, misfit, projection, refit, stability
+from . import cohort, crossvalidation, map, markers, misfit, projection, refit, stability
 
 __all__ = [
     "cohort",
     "crossvalidation",
     "kind_named",
     "map",
+    "markers",
     "misfit",
     "projection",
     "refit",

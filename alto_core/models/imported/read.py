@@ -26,7 +26,7 @@ Files = str | Path | Iterable[str | Path]
 _EXPORTED = re.compile(
     r"(topics|weights|paths|samples|associations|switching|perplexity|map|stability|not_ready"
     r"|composition_test|effects|visits|transitions|references|reference_.+|activities_.+"
-    r"|new_.+|shares_.+)\.csv"
+    r"|new_.+|shares_.+|markers_.+|enrichment_.+)\.csv"
 )
 # The models among the statistics, errors and plots of SigProfilerExtractor's All_Solutions.
 _SOLUTION = re.compile(r".+_S\d+_(Signatures|NMF_Activities)\.txt")

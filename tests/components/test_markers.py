@@ -1,0 +1,90 @@
+"""Markers and gene sets in the cards, the command line, the saved file and the report."""
+
+import json
+from dataclasses import replace
+
+import pandas as pd
+import plotly.graph_objects as go
+import pytest
+from click.testing import CliRunner
+from plotly.io.json import to_json_plotly
+
+import alto_core as alto
+from alto_core.analysis.analysis import Analysis
+from alto_core.analysis.export import result_tables
+from alto_core.analysis.methods_markers import markers_paragraph
+from alto_core.analysis.plan import Plan
+from alto_core.analysis.tasks.markers import enrichment_task, marker_task
+from alto_core.readers.gene_sets import set_table
+from components.cli.main import main
+from components.panels.gene_sets import GENE_SETS
+from components.panels.markers import MARKERS
+from components.screen.scene import Scene
+from tests.genes import SETS, cells, write_gmt
+
+
+@pytest.fixture(scope="module")
+def analysis():
+    plan = Plan(ks=(1, 2, 3), subject="Donor", attached={"sets": "Mine"})
+    made = Analysis.create(cells(donors=12)[0], plan)
+    return replace(made, attached={"sets": set_table(SETS)})
+
+
+@pytest.mark.parametrize("card", [MARKERS, GENE_SETS], ids=["markers", "sets"])
+@pytest.mark.parametrize("topic", ["", "1", "2", "3"])
+def test_the_cards_draw_valid_figures_in_which_names_stay_text(analysis, card, topic):
+    drawing = card.draw(Scene(analysis, {"model": "K3", "topic": topic, "width": "380"}, "live"))
+    drawn = json.loads(to_json_plotly(drawing.figure))
+    go.Figure(drawn)
+    assert "<b>x</b>" not in json.dumps(drawn)
+    assert set(drawing.table()["k"]) == {1, 2, 3}
+
+
+def test_a_search_puts_whole_names_first(analysis):
+    def listed(typed):
+        scene = Scene(analysis, {"model": "K3", "marker_search": typed}, "live")
+        return to_json_plotly(MARKERS.draw(scene).content)
+
+    assert listed("gene20").index('"Gene20"') < listed("gene20").index('"Gene201"')
+    assert '"Gene7"' in listed("ensg00000000007, .*")
+    assert "No gene" in listed(".*")
+
+
+def test_other_tables_have_no_markers(study):
+    taxa = Analysis.create(study, Plan(ks=(2,)))
+    assert not MARKERS.suits(Scene(taxa, {}))
+    assert markers_paragraph(taxa, "K2") == ""
+
+
+def test_other_subjects_or_sets_give_other_tasks(analysis):
+    independent = replace(analysis, plan=replace(analysis.plan, subject=""))
+    assert marker_task(independent, "K3") != marker_task(analysis, "K3")
+    fewer = replace(analysis, attached={"sets": set_table({"Third": SETS["Third"]})})
+    assert enrichment_task(fewer, "K3") != enrichment_task(analysis, "K3")
+    assert "one Donor at a time" in markers_paragraph(analysis, "K3")
+
+
+def test_gene_sets_go_from_the_command_line_to_the_file_the_tables_and_the_report(
+    analysis, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    alto.save_analysis(analysis.models, "plain.alto", table=analysis.table)
+    write_gmt(tmp_path / "pathways.gmt")
+    for command in (
+        "fit plain.alto --gene-sets pathways.gmt --subject Donor --out cells.alto",
+        "export cells.alto --out tables",
+        "report cells.alto",
+    ):
+        result = CliRunner().invoke(main, command.split(), catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+    found = alto.markers(analysis.table, analysis.models[2], subject="Donor")
+    exported = pd.read_csv("tables/markers_K3.csv")
+    assert exported["q"].tolist() == pytest.approx(found["q"][found["q"] <= 0.05].tolist())
+    expected = alto.enrich(found, SETS).query("q <= 0.05").reset_index(drop=True)
+    assert len(expected) == 3
+    saved = dict(result_tables(alto.open_analysis("cells.alto")))["enrichment_K3.csv"]
+    pd.testing.assert_frame_equal(saved, expected)
+    assert "'=First" in (tmp_path / "tables/enrichment_K3.csv").read_text()
+    page = (tmp_path / "cells.html").read_text(encoding="utf-8")
+    for words in ("<h2>Markers", "<h2>Gene sets", "4 sets of \\u201cpathways\\u201d"):
+        assert words in page
