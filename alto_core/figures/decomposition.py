@@ -106,7 +106,7 @@ def _leading_features(rows: pd.DataFrame, topics: pd.DataFrame, n: int, width: i
     return figure(
         traces,
         height=round(bottom),
-        margin={"l": 2, "r": 2, "t": 0, "b": 0},
+        margin={"l": 2, "r": 2, "t": 0, "b": 0, "autoexpand": False},
         xaxis={**HIDDEN, "range": [0, width]},
         yaxis={**HIDDEN, "range": [bottom, 0]},
         barmode="overlay",

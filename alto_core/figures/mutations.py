@@ -140,7 +140,8 @@ def signatures(profiles: pd.DataFrame, key: pd.DataFrame, *, width: int = 680) -
     return figure(
         traces,
         height=round(bottom) + 22 * labelled,
-        margin={"l": 2, "r": 2, "t": 0, "b": 22 * labelled},
+        # Plotly would otherwise keep the margin of an axis that the same card drew before.
+        margin={"l": 2, "r": 2, "t": 0, "b": 22 * labelled, "autoexpand": False},
         xaxis=axis,
         yaxis={**HIDDEN, "range": [bottom, 0]},
         barmode="overlay",

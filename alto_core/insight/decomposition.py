@@ -1,6 +1,7 @@
 """One model's topics and samples in terms of a catalogue of references."""
 
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,8 @@ from ..errors import InputError
 from ..models.model import TopicModel
 from ..readers.objects import TableLike, as_table
 from ..readers.read import Source
+from ..tables.labels import informative
+from ..tables.lineage import clean_rank
 from ..tables.table import CountTable
 from ..tables.wording import counted
 from .mixtures import Fits, fit_references
@@ -143,11 +146,17 @@ def _reconstruction(fits: Fits, model: TopicModel) -> pd.DataFrame:
 def _group_names(
     ours: np.ndarray, names: pd.Index, theirs: np.ndarray, catalogue: CountTable
 ) -> list[str]:
-    """A group is named after its only feature on either side, or after the catalogue's largest."""
-    order = np.argsort(-catalogue.totals, kind="stable")
-    own, other = (
-        pd.Series(labels).groupby(groups).agg(["first", "size"]).drop(index=-1, errors="ignore")
-        for labels, groups in ((names, ours), (catalogue.labels[order], theirs[order]))
-    )
-    largest = other["first"].where(other["size"] == 1, other["first"] + " and relatives")
-    return own["first"].where(own["size"] == 1, largest).tolist()
+    """A group has its only feature's name, or the words that all of its names start with.
+
+    Failing both, it is named after the catalogue's largest feature in it.
+    """
+    own = pd.Series(names).groupby(ours).agg(["first", "size"]).drop(index=-1, errors="ignore")
+    found = own["first"].tolist()
+    for group in own.index[own["size"] > 1]:
+        rows = np.flatnonzero(theirs == group)
+        labels = catalogue.labels[rows[np.argsort(-catalogue.totals[rows], kind="stable")]]
+        both = clean_rank(pd.Series([*labels, *names[ours == group]]))
+        words = zip(*(informative(name).split() for name in both), strict=False)
+        shared = [same[0] for same in takewhile(lambda each: len(set(each)) == 1, words)]
+        found[group] = " ".join(shared) or informative(both[0]) or labels[0]
+    return found

@@ -16,6 +16,8 @@ def test_another_analysiss_topics_are_matched_and_their_names_adopted(
     expect(page.locator(".matches")).to_contain_text("1 · Known type")
     page.get_by_role("button", name="Restore automatic names").click()
     expect(page.locator(".matches")).not_to_contain_text("1 · Known type")
+    page.get_by_role("button", name="Mixtures").click()
+    expect(page.locator("#references")).to_contain_text("Cosine")
     page.get_by_role("button", name="Remove Earlier study").click()
     expect(page.locator("#upload-reference")).to_be_visible()
 

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -102,6 +103,15 @@ def test_references_that_differ_only_in_species_share_a_name_at_the_genus():
     found = alto.match_references(topics(np.eye(2), genera.index, taxonomy=genera), known)
     assert found.topics["name"].tolist() == ["I / III", "IV"]
     assert found.unmatched.to_numpy().tolist() == [["references", "BVAB1", pytest.approx(0.02)]]
+
+
+def test_summed_taxa_are_shown_under_their_common_name():
+    known = pd.DataFrame([[0.5, 0.5]], ["IV"], ["Gardnerella_vaginalis", "g_Lactobacillus"])
+    unnamed = TAXONOMY.assign(Species=["iners", "iners", "crispatus", None, None])
+    model = topics([[0.2] * 5], unnamed.index, taxonomy=unnamed)
+    found = alto.decompose(replace(model, labels=pd.Index(unnamed["Genus"])), known)
+    shares = found.reconstruction.set_index("feature")["share"].to_dict()
+    assert shares == pytest.approx({"Gardnerella": 0.4, "Lactobacillus": 0.6})
 
 
 @pytest.mark.slow
