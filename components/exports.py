@@ -24,7 +24,7 @@ from alto_core.analysis.task import Pending
 from alto_core.errors import InputError
 from alto_core.figures.style import full_names
 from alto_core.storage.store import Store
-from alto_core.tables.preparation import Preparation
+from alto_core.tables.preparation import unfiltered
 from alto_core.tables.table import CountTable
 
 from . import ui
@@ -198,7 +198,7 @@ def _for_visitor(analysis: Analysis) -> Analysis:
     tasks, steps = analysis.model_tasks, analysis.plan.preparation
     # The prepared table becomes the source. Collapsing and scaling it again changes nothing, so
     # those steps stay in the plan. The filters would fail or remove more, so they are dropped.
-    again = Preparation(rank=steps.rank, depth=steps.depth)
+    again = replace(unfiltered(analysis.table.is_text), rank=steps.rank, depth=steps.depth)
     return replace(
         analysis,
         table=_without_history(analysis.table),
@@ -219,7 +219,9 @@ def _for_visitor(analysis: Analysis) -> Analysis:
 
 
 def _without_history(table: CountTable) -> CountTable:
-    """Drop the notes, the record of how the file was read, and levels that no sample has."""
+    """Drop the notes, how the file was read, documents' text, and levels that no sample has."""
+    if table.documents is not None:
+        table = replace(table, documents=table.documents.str[:0])
     if (metadata := table.metadata) is not None:
         metadata = metadata.copy()
         for name in metadata.select_dtypes("category"):

@@ -91,7 +91,9 @@ def report(scene: Scene) -> str:
             "inter.woff2", f"data:font/woff2;base64,{font}"
         ),
         models="".join(f'<option value="{escape(m)}">{escape(m)}</option>' for m in views),
-        cards="".join(_CARD.format(span=c.span, id=c.id, title=c.title) for c in shown),
+        cards="".join(
+            _CARD.format(span=c.span, id=c.id, title=table.worded(c.title)) for c in shown
+        ),
         command=escape(replay_command(analysis)),
         caveat=escape(replay_caveat(analysis)),
         data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),

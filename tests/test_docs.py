@@ -92,6 +92,7 @@ def files(names, tmp_path_factory):
     folder, table, frame = tmp_path_factory.mktemp("docs"), names["table"], names["x"]
     frame.to_csv(folder / "counts.csv")
     frame[:9].rename("Later {}".format).to_csv(folder / "later.csv")
+    (folder / "posts.csv").write_text("body\nThe cats chase mice\nMice fear the cats\n")
     table.taxonomy.to_csv(folder / "taxa.csv")
     table.metadata.to_csv(folder / "samples.csv")
     table.metadata.to_csv(folder / "metadata.tsv", sep="\t", index_label="sample-id")

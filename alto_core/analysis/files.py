@@ -121,6 +121,8 @@ def pack_table(table: CountTable, *, with_sheet: bool = False) -> Members:
     for part in ("metadata", "taxonomy"):
         if (frame := getattr(table, part)) is not None and frame.shape[1]:
             members[f"{part}.parquet"] = frame.to_parquet(index=False)
+    if table.documents is not None:
+        members["documents.parquet"] = table.documents.to_frame("text").to_parquet(index=False)
     for i, frame in enumerate(table.embeddings.values()):
         members[f"embedding-{i}.parquet"] = frame.reindex(table.samples).to_parquet(index=False)
     if table.metadata is not None and table.metadata_text is not None:
@@ -145,6 +147,7 @@ def unpack_table(members: Members) -> CountTable:
         return pd.read_parquet(io.BytesIO(members[name])).set_axis(index)
 
     kept = pd.Series(members["coverage.npy"], samples) if "coverage.npy" in members else None
+    documents = frame("documents.parquet", samples)
     table = CountTable(
         counts,
         samples,
@@ -156,6 +159,7 @@ def unpack_table(members: Members) -> CountTable:
         recipe=text.recipe,
         metadata_text=frame("metadata_text.parquet", samples),
         kept_shares=kept,
+        documents=None if documents is None else documents["text"],
         embeddings={
             name: pd.read_parquet(io.BytesIO(members[f"embedding-{i}.parquet"])).set_axis(samples)
             for i, name in enumerate(text.embeddings)

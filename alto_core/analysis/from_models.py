@@ -12,6 +12,7 @@ from ..models.held import fitted_part
 from ..models.model import TopicModel
 from ..models.settings import MAX_K
 from ..models.version import SOLVER_VERSION
+from ..tables.preparation import unfiltered
 from ..tables.table import CountTable
 from .analysis import Analysis
 from .imports import imported_analysis
@@ -29,12 +30,13 @@ def analysis_from_models(table: CountTable, models: Iterable[TopicModel], name: 
     ks, settings = tuple(model.n_fitted for model in ordered), ordered[0].settings
     if ks[-1] > MAX_K:
         raise InputError(f"Model {ordered[-1].name!r} has more than {MAX_K} topics. Leave it out.")
+    plan = Plan(name, preparation=unfiltered(table.is_text))
     if not all(
         model.fitted_to and model.settings == settings and model.name == model_name(*draw)
         for model, draw in zip(ordered, draws(ks), strict=True)
     ):
-        return imported_analysis(table, table, tuple(ordered), Plan(name))
-    analysis = Analysis.create(table, Plan(name, fit=settings, ks=ks))
+        return imported_analysis(table, table, tuple(ordered), plan)
+    analysis = Analysis.create(table, replace(plan, fit=settings, ks=ks))
     # An analysis leaves out the empty samples and features, which took no part in the fit.
     for task, model in zip(analysis.model_tasks, map(fitted_part, ordered), strict=True):
         analysis.results[task.name] = {

@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..models.imported.read import Files, Imported, recognize
 from ..models.model import TopicModel
 from ..models.settings import MAX_K, FitSettings
-from ..tables.preparation import Preparation
+from ..tables.preparation import Preparation, unfiltered
 from ..tables.prepare import keep_features, keep_samples, prepare
 from ..tables.table import CountTable
 from .analysis import Analysis
@@ -30,7 +30,9 @@ def import_models(
     `read` makes the call that parses the files, as `Store.read_uploads` does.
     """
     # Even the default preparation drops empty features, which the models may well list.
-    table = source if plan.preparation == Preparation() else prepare(source, plan.preparation)
+    nothing = unfiltered(source.is_text)
+    plan = replace(plan, preparation=nothing) if plan.preparation == Preparation() else plan
+    table = source if plan.preparation == nothing else prepare(source, plan.preparation)
     found = read(recognize, files, table)
     models = match_models(one.model for one in found)
     if models[-1].n_topics > MAX_K:

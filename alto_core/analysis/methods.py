@@ -20,6 +20,7 @@ from ..models.version import EARLIER_SOLVERS, FIRST_SOLVER, SOLVER_VERSION
 from ..tables.wording import joined
 from .analysis import Analysis
 from .methods_data import (
+    counting_sentences,
     metadata_sentences,
     preparation_sentences,
     reading_sentences,
@@ -62,9 +63,9 @@ def methods_paragraph(analysis: Analysis, model: str | None = None) -> str:
     sentences = [
         f"Topic models were {done} with Alto {version('alto-dashboard')}.",
         *reading_sentences(plan.reading),
+        *counting_sentences(table),
         *preparation_sentences(analysis),
-        f"The table analysed had {len(table.samples):,} samples and {len(table.features):,} "
-        f"{table.feature_noun}.",
+        f"The table analysed had {table.size.replace('×', 'and')}.",
         *metadata_sentences(analysis),
         _imported(plan) if plan.imported else _fit(analysis),
         *share_sentences(analysis),

@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from ..readers.documents import FILES
 from ..tables.preparation import Preparation
+from ..tables.table import CountTable
 from ..tables.wording import counted, joined
 from .analysis import Analysis
 from .plan import ReadOptions
@@ -38,25 +40,49 @@ def reading_sentences(reading: ReadOptions) -> list[str]:
     return [f"In reading the data, we {joined(steps)}."] if steps else []
 
 
+def counting_sentences(table: CountTable) -> list[str]:
+    """How documents became counts of words, if they did."""
+    if not table.is_text:
+        return []
+    column = table.reading.text if table.reading else None
+    where = f" in the column “{column}”" if column not in (None, FILES) else ""
+    return [
+        f"The words of the documents{where} were counted with scikit-learn's CountVectorizer, in "
+        "lower case and without stemming, leaving out numbers, single letters and web addresses."
+    ]
+
+
 def preparation_sentences(analysis: Analysis) -> list[str]:
     """The filters, in the order in which they were applied: any in Python, and then the plan's."""
     plan, table = analysis.plan, analysis.table
     applied = [*table.recipe.in_python, plan.preparation]
-    steps = [step for one in applied for step in _preparation_steps(one, table.feature_noun)]
+    steps = [step for one in applied for step in _preparation_steps(one, table)]
     when = "To match the models" if plan.imported else "Before fitting"
     return [f"{when}, we {joined(steps)}."] if steps else []
 
 
-def _preparation_steps(plan: Preparation, noun: str) -> list[str]:
-    """`noun` is what the features are called."""
-    steps = [f"kept samples whose {c} was {' or '.join(values)}" for c, values in plan.keep.items()]
+def _preparation_steps(plan: Preparation, table: CountTable) -> list[str]:
+    noun, samples, is_text = table.feature_noun, table.worded("samples"), table.is_text
+    steps = [f"kept {samples} whose {c} was {' or '.join(v)}" for c, v in plan.keep.items()]
     chosen = [
         (plan.exclude, f"left out {', '.join(plan.exclude)}"),
         (plan.rank, f"summed features by {str(plan.rank).lower()}"),
-        (plan.min_depth, f"removed samples with a total under {plan.min_depth:,.10g}"),
+        (
+            is_text and plan.stop_words == "english",
+            "removed scikit-learn's English stop words and the pieces of contractions",
+        ),
+        (
+            is_text and plan.min_documents > 1,
+            f"removed words found in under {plan.min_documents:,} documents",
+        ),
+        (
+            is_text and plan.max_prevalence < 1,
+            f"removed words found in over {plan.max_prevalence * 100:g}% of documents",
+        ),
+        (plan.min_depth, f"removed {samples} with a total under {plan.min_depth:,.10g}"),
         (
             plan.min_prevalence,
-            f"removed {noun} found in under {plan.min_prevalence * 100:g}% of samples",
+            f"removed {noun} found in under {plan.min_prevalence * 100:g}% of {samples}",
         ),
         (plan.top, f"kept the {plan.top or 0:,} most {plan.top_by} {noun}"),
         (plan.depth, f"scaled each sample to {plan.depth or 0:,} counts"),

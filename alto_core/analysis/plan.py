@@ -80,6 +80,14 @@ class ReadOptions:
             syntax=Pairs(plain_values=True),
         ),
     )
+    text: str | None = field(
+        default=None,
+        metadata=option(
+            'The column of documents whose words to count; "files" if each text file is a '
+            'document; or "" if there are none.',
+            metavar="COLUMN",
+        ),
+    )
 
     def corrected(self, change: dict[str, Any]) -> "ReadOptions":
         """A copy with one correction from Set-up applied.

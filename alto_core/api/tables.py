@@ -11,7 +11,7 @@ from ..tables import retype
 from ..tables.column_types import TYPES
 from ..tables.ids import as_names
 from ..tables.metadata.dates import ORDERS
-from ..tables.preparation import RANKINGS, SHARES_OF, Preparation
+from ..tables.preparation import RANKINGS, SHARES_OF, STOP_WORDS, Preparation
 from ..tables.table import CountTable
 
 _TYPES = (*TYPES, *(f"date-{order}" for order in ORDERS))
@@ -31,10 +31,14 @@ def prepare(
     top_by: Annotated[str, OneOf(RANKINGS)] = Preparation.top_by,
     depth: int | None = Preparation.depth,
     shares_of: Annotated[str, OneOf(SHARES_OF)] = Preparation.shares_of,
+    stop_words: Annotated[str, OneOf(STOP_WORDS)] = Preparation.stop_words,
+    min_documents: int = Preparation.min_documents,
+    max_prevalence: float = Preparation.max_prevalence,
 ) -> CountTable:
     """Filter, collapse and scale a table.
 
     The steps apply in the order of the keywords. Empty samples and features are always left out.
+    The last three keywords apply only to the words of documents, and come before `min_depth`.
 
     Parameters
     ----------
@@ -61,6 +65,12 @@ def prepare(
     shares_of : {"whole", "rest"}, default "whole"
         Whether topics' shares, in tests and charts, are of the whole sample or of the rest after
         `exclude`. Use "rest" for what is no part of the community, such as chloroplasts.
+    stop_words : {"english", "none"}, default "english"
+        The list of common words to leave out.
+    min_documents : int, default 2
+        Leave out words found in fewer documents than this.
+    max_prevalence : float, default 1.0
+        Leave out words found in more than this share of documents.
 
     Returns
     -------
@@ -84,6 +94,9 @@ def prepare(
         "top_by": top_by,
         "depth": depth,
         "shares_of": shares_of,
+        "stop_words": stop_words,
+        "min_documents": min_documents,
+        "max_prevalence": max_prevalence,
     }
     steps = {name: value for name, value in given.items() if value != getattr(Preparation(), name)}
     chosen = replace(preparation or Preparation(), **steps)

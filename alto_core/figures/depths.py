@@ -8,7 +8,7 @@ from .style import ACCENT, figure, text
 
 
 @public
-def depth_histogram(depths: np.ndarray, *, noun: str = "depth") -> go.Figure:
+def depth_histogram(depths: np.ndarray, *, noun: str = "depth", row: str = "sample") -> go.Figure:
     """Draw the samples' totals on a logarithmic axis. Empty samples are left out.
 
     Parameters
@@ -17,6 +17,8 @@ def depth_histogram(depths: np.ndarray, *, noun: str = "depth") -> go.Figure:
         A table's `depths`.
     noun : str, default "depth"
         What a total is called: a table's `total_noun`.
+    row : str, default "sample"
+        What a sample is called.
 
     Returns
     -------
@@ -29,6 +31,7 @@ def depth_histogram(depths: np.ndarray, *, noun: str = "depth") -> go.Figure:
     >>> table = alto.simulate(n_samples=40, n_features=30, k=3).table
     >>> figure = alto.figures.depth_histogram(table.depths)
     """
+    one = text(row.capitalize())
     logs = np.log10(depths[depths > 0])
     middle, half = (logs.max() + logs.min()) / 2, max(np.ptp(logs) / 2, 0.15)
     counts, edges = np.histogram(logs, 36, (middle - half * 1.01, middle + half * 1.01))
@@ -43,7 +46,7 @@ def depth_histogram(depths: np.ndarray, *, noun: str = "depth") -> go.Figure:
         "marker": {"color": ACCENT, "opacity": 0.75},
         "hoverinfo": "text",
         "hovertext": [
-            f"{text(noun.capitalize())} {low} to {high}<br>Samples: {count:,}"
+            f"{text(noun.capitalize())} {low} to {high}<br>{one}s: {count:,}"
             for low, high, count in zip(lows, highs, counts, strict=True)
         ],
     }
@@ -55,10 +58,10 @@ def depth_histogram(depths: np.ndarray, *, noun: str = "depth") -> go.Figure:
         height=150,
         bargap=0.12,
         xaxis={
-            "title": {"text": text(f"Sample {noun}")},
+            "title": {"text": f"{one} {text(noun)}"},
             "tickvals": np.log10(ticks).tolist(),
             "ticktext": [f"{tick:,.10g}" for tick in ticks],
             "fixedrange": True,
         },
-        yaxis={"title": {"text": "Samples"}, "nticks": 4, "tickformat": ",", "fixedrange": True},
+        yaxis={"title": {"text": f"{one}s"}, "nticks": 4, "tickformat": ",", "fixedrange": True},
     )

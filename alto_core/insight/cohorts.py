@@ -14,6 +14,7 @@ from ..readers.other_tables import common_features, left_out_too, summed
 from ..tables.column_types import labels, take_rows
 from ..tables.holding import emptied, held_groups
 from ..tables.labels import taxon_names
+from ..tables.preparation import unfiltered
 from ..tables.prepare import keep_features, prepare
 from ..tables.table import CountTable
 from ..tables.wording import counted, listed, quoted
@@ -137,7 +138,7 @@ def halve_table(table: CountTable, subject: str) -> CohortPair:
 def _part(table: CountTable, name: str, rows: np.ndarray) -> Cohort:
     metadata = take_rows(table.metadata, rows)
     part = replace(table, counts=table.counts[rows], samples=table.samples[rows], metadata=metadata)
-    part = replace(part, embeddings={})
+    part = replace(part, embeddings={}, documents=None)
     # Namesakes are numbered by size, and must keep the numbers they have in the whole table.
     vars(part)["labels"] = table.labels
     return Cohort(name, part, np.arange(len(table.features)))
@@ -150,7 +151,12 @@ def prepared_like(first: CountTable, second: CountTable) -> CountTable:
     has_rank = rank and rank.casefold() in map(str.casefold, second.ranks)
     if not (has_rank or first.recipe.depth):
         return second
-    return prepare(second, rank=rank if has_rank else None, depth=first.recipe.depth)
+    return prepare(
+        second,
+        unfiltered(second.is_text),
+        rank=rank if has_rank else None,
+        depth=first.recipe.depth,
+    )
 
 
 def pair_tables(one: CountTable, other: CountTable, names: Sequence[str]) -> CohortPair:

@@ -20,7 +20,8 @@ from .effects import column_effects, explained
 from .features import topic_differences
 from .metadata import grouping_columns, is_batch, subject_or_likely
 
-DEPTH, BURDEN = "sequencing depth", "mutation burden"
+DEPTH = "sequencing depth"
+_TOTALS = {"depth": DEPTH, "length": "document length"}
 # A sample takes a side if the two children make up this share of it, or more than on average.
 _PRESENT = 0.1
 # A column explains a split if it passes both: with many samples, trifles are significant too.
@@ -208,7 +209,7 @@ def _rank_columns(
     kinds = [(name, "batch" if is_batch(name) else "metadata") for name in names]
     # Shares that were scaled to one total differ in depth by rounding alone.
     if np.ptp(table.depths[rows]) > 0.01 * table.depths[rows].max():
-        kinds.append((DEPTH if table.total_noun == "depth" else BURDEN, "depth"))
+        kinds.append((_TOTALS.get(table.total_noun, table.total_noun), "depth"))
     tested = []
     for name, kind in kinds:
         values = column_values(table, rows, name, kind)

@@ -7,6 +7,7 @@ from ..alignment.align import Alignment
 from ..arguments import public
 from ..models.model import TopicModel
 from ..tables.column_types import short_text
+from ..tables.table import CountTable
 
 _RANGES = 5
 # What to call a sample whose `dominant_topics` is 0.
@@ -136,3 +137,18 @@ def top_samples(model: TopicModel, k: int, n: int = 12) -> pd.DataFrame:
     """
     order = np.argsort(-model.shares[:, k - 1], kind="stable")
     return memberships(model, order[~np.isin(order, model.set_aside)][:n])
+
+
+def top_documents(table: CountTable, model: TopicModel, k: int, n: int) -> pd.DataFrame:
+    """The `n` documents with most of topic `k`: document, share, words (as fitted) and text."""
+    assert table.documents is not None
+    shares = top_samples(model, k, n)[k]
+    rows = table.samples.get_indexer(shares.index)
+    return pd.DataFrame(
+        {
+            "document": shares.index,
+            "share": shares.to_numpy(),
+            "words": table.depths[rows].astype(int),
+            "text": table.documents.iloc[rows].to_numpy(),
+        }
+    )

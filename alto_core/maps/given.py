@@ -37,6 +37,12 @@ def given_maps(table: CountTable) -> dict[str, Layout]:
     }
 
 
+def is_spatial(name: str) -> bool:
+    """Whether a map's axes are lengths, and so should be drawn to one scale."""
+    across, comma, _ = name.partition(", ")
+    return "spatial" in name.lower() or bool(comma and not _FIRST_AXIS.fullmatch(across))
+
+
 def _second_axes(name: str) -> list[str]:
     """The names that the other coordinate would have, if this column holds the first."""
     if numbered := _FIRST_AXIS.fullmatch(name):

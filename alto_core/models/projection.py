@@ -39,6 +39,7 @@ class Projection(Printable):
     depths: np.ndarray
     used: np.ndarray
     coverage: np.ndarray | None = None
+    is_text: bool = False
 
     @property
     def shares(self) -> np.ndarray:
@@ -63,8 +64,13 @@ class Projection(Printable):
     @property
     def summary(self) -> str:
         share = "Under 0.1%" if 0 < self.unused_share < 0.001 else f"{self.unused_share:.1%}"
-        words = f"Placed {counted(int(self.placed.sum()), 'new sample')}. "
+        noun = "new document" if self.is_text else "new sample"
+        words = f"Placed {counted(int(self.placed.sum()), noun)}. "
         unused = f"{share} of their counts could not be used: the model lacks those features."
+        if self.is_text:
+            unused = (
+                f"{share} of their words are not in the model, such as stop words or rare ones."
+            )
         words += unused if self.unused_share else "All of their counts were used."
         if len(lost := self.samples[~self.placed]):
             words += f" No usable counts, and so no memberships: {listed(lost)}."
@@ -172,7 +178,9 @@ def place_samples(
         held = (counts @ np.sign(model.beta[model.n_fitted :]).T)[rows] / kept[rows, None]
         gamma[rows, model.n_fitted :] = held
         gamma[rows, : model.n_fitted] *= np.maximum(1 - held.sum(axis=1, keepdims=True), 0)
-    return Projection(gamma, table.samples, table.depths, used, new_coverage(model, table))
+    return Projection(
+        gamma, table.samples, table.depths, used, new_coverage(model, table), table.is_text
+    )
 
 
 def _new_batches(model: TopicModel, table: CountTable) -> Batches:

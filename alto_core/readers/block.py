@@ -48,7 +48,9 @@ class Block:
     with them by position. `samples_in` is set if the format fixes the orientation, or once a layout
     has been applied, which also gives the block its preview, `sheet`. `part` is the one of the
     file's `parts` that was read. `moved` names the lines that might have been counts but were taken
-    as metadata or taxonomy. `embeddings` are frames of coordinates, by sample ID.
+    as metadata or taxonomy. `embeddings` are frames of coordinates, by sample ID. If the counts
+    are of words, `documents` has each row's text, and `text` and `text_columns` are as in
+    `Reading`.
     """
 
     values: Any
@@ -65,6 +67,9 @@ class Block:
     can_flip: bool = False
     sheet: Preview | None = None
     embeddings: dict[str, pd.DataFrame] = field(default_factory=dict)
+    documents: Sequence[str] | None = None
+    text: str | None = None
+    text_columns: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         limits.check_shape(self.values.shape, self.values.nnz)
@@ -124,7 +129,8 @@ def table_fields(block: Block) -> dict[str, Any]:
             f"Sample IDs are repeated: {listed(samples[samples.duplicated()].unique())}. "
             "Give each sample its own ID, or add the repeats together."
         )
-    channels = ids.as_channels(features)
+    is_text = block.documents is not None
+    channels = None if is_text else ids.as_channels(features)
     if channels is not None and not channels.equals(features):
         notes.append(f"Mutation channels such as {quoted(features[0])} became {channels[0]}.")
         features = channels
@@ -132,7 +138,7 @@ def table_fields(block: Block) -> dict[str, Any]:
         repeats = features[features.duplicated()].unique()
         notes.append(f"Repeated feature IDs were kept apart with a suffix: {listed(repeats)}.")
         features = ids.distinct(features)
-    if are_measurements(features):
+    if are_measurements(features) and not is_text:
         notes.append(MEASUREMENTS)
     counts = _checked(counts, samples, features)
     if LOGARITHMS not in notes and are_logarithms(sparse_rows(counts.data, counts.indptr)):
@@ -145,8 +151,9 @@ def table_fields(block: Block) -> dict[str, Any]:
         "features": features,
         "metadata": typed.metadata,
         "taxonomy": with_ranks(tidy(block.column_data, features), features),
-        "notes": (*notes, *gene_date_notes(features), *typed.notes),
+        "notes": (*notes, *([] if is_text else gene_date_notes(features)), *typed.notes),
         "metadata_text": typed.text,
+        "documents": pd.Series(block.documents, samples, name="text") if is_text else None,
         "embeddings": {name: f for name, f in embeddings.items() if f.notna().any(axis=None)},
     }
 

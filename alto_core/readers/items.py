@@ -37,7 +37,8 @@ class Item:
     `strength` says how much it looks like counts: 3 for a format that holds only counts, 2 for
     whole numbers, 1 for other numbers and 0 for mostly text. `columns` is the number of columns
     that could be counts. `role` is set if the format gives it. `of` names the one item that this
-    one describes, as a phyloseq object's sample data describes its counts.
+    one describes, as a phyloseq object's sample data describes its counts. `cells` are its rows, if
+    it is a sheet. `is_text` says that its counts are those of the words in documents.
     """
 
     name: str
@@ -50,6 +51,8 @@ class Item:
     file: str = ""
     path: Path | None = None
     preview: Sequence[Sequence[str]] = ()
+    cells: Cells | None = None
+    is_text: bool = False
 
 
 def from_cells(name: str, cells: Cells, kind: str, *, named: bool = False) -> Item:
@@ -58,7 +61,8 @@ def from_cells(name: str, cells: Cells, kind: str, *, named: bool = False) -> It
     read = partial(_read, cells, kind, header if named else None)
     strength, columns = _count_likeness(header.names or [], cells.head[header.start :])
     preview = [row[:6] for row in cells.head[header.start - 1 :][:6]]
-    return Item(name, read, cache(partial(to_frame, cells)), strength, columns, preview=preview)
+    frame = cache(partial(to_frame, cells))
+    return Item(name, read, frame, strength, columns, preview=preview, cells=cells)
 
 
 def pick(items: Sequence[Item]) -> list[Item]:

@@ -191,7 +191,7 @@ def _should_transpose(table: CountTable, matched: Callable[[CountTable], float])
 
 def _transposed(table: CountTable) -> CountTable:
     axes = {"samples": table.features, "features": table.samples}
-    table = replace(table, embeddings={})
+    table = replace(table, embeddings={}, documents=None)
     return replace(table, counts=table.counts.T.tocsr(), metadata=None, taxonomy=None, **axes)
 
 

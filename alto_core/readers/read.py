@@ -12,6 +12,7 @@ from ..tables.ids import as_names
 from ..tables.table import CountTable, Reading
 from ..tables.wording import listed, quoted
 from .block import Block, Request, choose, table_fields, transposed
+from .documents import with_text_column
 from .formats.files import Unpacker, blame, in_file, unpacking
 from .formats.kinds import not_a_table
 from .items import COMPANION_NAME, Item, pick
@@ -49,6 +50,7 @@ def read_counts(
     ignore: Names = (),
     header: int | None = None,
     roles: Mapping[str, str] | None = None,
+    text: str | None = None,
 ) -> CountTable:
     """Read a count table, with its metadata and taxonomy, as samples × features.
 
@@ -75,6 +77,10 @@ def read_counts(
         The number of the row that names the columns, or 0 if none does.
     roles : dict, optional
         What a file holds, by its name: "counts", "metadata", "taxonomy" or "ignored".
+    text : str, optional
+        The column of documents whose words to count; "files" if each text file is a document; or
+        "" if there are none. By default documents are recognised, or you are asked. Every word is
+        counted: `prepare` removes stop words and rare ones.
 
     Returns
     -------
@@ -99,14 +105,19 @@ def read_counts(
     given = {"metadata": metadata, "taxonomy": taxonomy}
     companions = [Sheets(*load(s, role), role) for role, s in given.items() if s is not None]
     with unpacking(lenient=True) as unpacker:
-        items, helpers = _find_items(paths, unpacker, roles)
+        items, helpers = _find_items(paths, unpacker, roles, text)
+        asked = Request(
+            *(samples_in, part, as_names(as_metadata), as_names(as_features), as_names(ignore)),
+            header=header,
+        )
+        items = with_text_column(items, text, asked)
         left_out = _left_out(unpacker, items)
         chosen, part = _choose(items, part)
         companions = [*find_companions(items, chosen), *companions]
         frames = tuple((c.role, frame) for c in companions for frame in c.frames)
-        request = Request(
-            *(samples_in, part, as_names(as_metadata), as_names(as_features), as_names(ignore)),
-            header=header,
+        request = replace(
+            asked,
+            part=part,
             companions=frames,
             known=frozenset(i for _, frame in frames for i in frame.iloc[:, 0]),
             is_counts=roles.get(chosen[0].file) == "counts",
@@ -122,6 +133,8 @@ def read_counts(
         *(block.format, held, block.samples_in or "rows", block.can_flip),
         *(block.part, block.parts, block.moved),
         sheet=block.sheet,
+        text=block.text,
+        text_columns=block.text_columns,
     )
     return join_all(replace(table, reading=reading), companions)
 
@@ -142,7 +155,7 @@ def _paths(source: Any) -> list[Path]:
 
 
 def _find_items(
-    paths: list[Path], unpacker: Unpacker, roles: Mapping[str, str]
+    paths: list[Path], unpacker: Unpacker, roles: Mapping[str, str], text: str | None
 ) -> tuple[list[Item], dict[str, str]]:
     """The tables in the files, in the roles that the user gave; and the other files' roles."""
     for name, role in roles.items():
@@ -155,7 +168,7 @@ def _find_items(
             f"{saved[0]} is a saved analysis, not a table. Open it on its own, or in Python with "
             "open_analysis."
         ).about(saved[0])
-    items, helpers = find_items(wanted, unpacker)
+    items, helpers = find_items(wanted, unpacker, text)
     names = dict.fromkeys([*(path.name for path in paths), *(item.file for item in items)])
     if unknown := [name for name in roles if name not in names]:
         raise InputError(f"There is no file called {listed(unknown)}. Name one of {listed(names)}.")
@@ -202,7 +215,7 @@ def _read(items: list[Item], chosen: list[Item], request: Request) -> Block:
     try:
         with blame(first.file):
             block = first.block(request)
-            block = block if block.sheet else read_matrix(block, request)
+            block = block if block.sheet or first.is_text else read_matrix(block, request)
     except AmbiguousInput as ask:
         if len(parts) < 2 or ask.option != "part":
             raise

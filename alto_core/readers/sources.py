@@ -12,6 +12,7 @@ from ..errors import InputError
 from ..tables import limits
 from ..tables.wording import listed
 from .block import Block, Request
+from .documents import from_text_files, text_files
 from .formats import ten_x
 from .formats.files import File, Unpacker, blame, unpacking
 from .formats.text import from_text
@@ -34,9 +35,25 @@ def read_frames(path: str | Path) -> list[pd.DataFrame]:
         return frames
 
 
-def find_items(paths: Sequence[Path], unpacker: Unpacker) -> tuple[list[Item], dict[str, str]]:
-    """The tables in these files and folders, and the roles of a 10x matrix's two lists of names."""
-    files = [file for path in paths for inner in _listing(path) for file in unpacker.open(inner)]
+def find_items(
+    paths: Sequence[Path], unpacker: Unpacker, text: str | None = None
+) -> tuple[list[Item], dict[str, str]]:
+    """The tables in these files and folders, and the roles of a 10x matrix's two lists of names.
+
+    `text` is the option of `read_counts`. Text files that are documents make one table.
+    """
+    origins = {
+        file: inner.name
+        for path in paths
+        for inner in _listing(path)
+        for file in unpacker.open(inner)
+    }
+    files = list(origins)
+    if documents := dict.fromkeys(text_files(files, text)):
+        first, *others = dict.fromkeys(origins[file] for file in documents)
+        rest = [item for file in files if file not in documents for item in _items(file)]
+        rest = [replace(item, block=None, strength=0) for item in rest]
+        return [from_text_files(list(documents), first), *rest], dict.fromkeys(others, "counts")
     matrices = [file for file in files if file.kind == "mtx"]
     if len(matrices) > 1:
         raise InputError(f"Bring one matrix at a time, not {listed(f.name for f in matrices)}.")

@@ -10,6 +10,8 @@ from ..errors import InputError
 from ..options import option
 
 RANKINGS = ("abundant", "variable")
+STOP_WORDS = ("english", "none")
+WORD_FILTERS = ("stop_words", "min_documents", "max_prevalence")
 SHARES_OF = ("whole", "rest")
 
 
@@ -23,6 +25,9 @@ class Preparation:
     share of samples in which a feature occurs. `top` keeps that many features, the most "abundant"
     or the most "variable" (`top_by`). `depth` scales each sample to that total, in whole counts.
     Topics' shares are of the "whole" sample, excluded features included, or of the "rest".
+
+    `stop_words`, `min_documents` and `max_prevalence` apply only to the words of documents, before
+    `min_depth`. Their defaults do remove words: see `unfiltered`.
     """
 
     keep: dict[str, tuple[str, ...]] = field(
@@ -58,6 +63,18 @@ class Preparation:
             values=SHARES_OF,
         ),
     )
+    stop_words: str = field(
+        default=STOP_WORDS[0],
+        metadata=option("For documents: the stop words to leave out.", values=STOP_WORDS),
+    )
+    min_documents: int = field(
+        default=2,
+        metadata=option("For documents: leave out words found in fewer than N.", metavar="N"),
+    )
+    max_prevalence: float = field(
+        default=1.0,
+        metadata=option("For documents: leave out words found in more than this share (0-1)."),
+    )
 
     def __post_init__(self) -> None:
         keep = {column: _texts(values) for column, values in self.keep.items()}
@@ -74,10 +91,22 @@ class Preparation:
                 if not _within(value, 2, 1e9) or value % 1:
                     raise InputError(f"{words} must be a whole number from 2 to a billion.")
                 object.__setattr__(self, name, int(value))
+        if self.stop_words not in STOP_WORDS:
+            raise InputError(f"stop_words must be english or none, not {self.stop_words!r}.")
+        if not _within(self.min_documents, 1, 1e9) or self.min_documents % 1:
+            raise InputError("The fewest documents for a word must be a whole number from 1 up.")
+        object.__setattr__(self, "min_documents", int(self.min_documents))
+        if not _within(self.max_prevalence, 1e-9, 1):
+            raise InputError("The maximum prevalence is a share of documents, up to 1 (100%).")
         if self.top_by not in RANKINGS:
             raise InputError(f"top_by must be {' or '.join(RANKINGS)}, not {self.top_by!r}.")
         if self.shares_of not in SHARES_OF:
             raise InputError(f"shares_of must be {' or '.join(SHARES_OF)}, not {self.shares_of!r}.")
+
+
+def unfiltered(is_text: bool) -> Preparation:
+    """The preparation that removes only empty rows and columns."""
+    return Preparation(stop_words="none", min_documents=1) if is_text else Preparation()
 
 
 def _texts(values: Any) -> tuple[str, ...]:

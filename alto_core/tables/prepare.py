@@ -16,6 +16,7 @@ from .preparation import Preparation
 from .retype import written
 from .table import CountTable
 from .wording import counted, listed
+from .words import word_filters
 
 
 def prepare(table: CountTable, preparation: Preparation | None = None, **steps: Any) -> CountTable:
@@ -31,14 +32,16 @@ def prepare(table: CountTable, preparation: Preparation | None = None, **steps: 
     if plan.rank:
         table = _collapse(table, plan.rank)
     table = keep_samples(table, table.depths > 0, "with no counts")
-    table = keep_samples(
-        table, table.depths >= plan.min_depth, f"below {table.total_noun} {plan.min_depth:,g}"
-    )
+    shallow = f"below {table.total_noun} {plan.min_depth:,g}"
+    if table.is_text:
+        table = _filter_words(table, plan)
+    table = keep_samples(table, table.depths >= plan.min_depth, shallow)
     table = keep_features(table, table.totals > 0, "with no counts")
     if plan.min_prevalence:
         found_in = np.bincount(table.counts.indices, minlength=len(table.features))
         common = found_in >= plan.min_prevalence * len(table.samples) - 1e-9
-        table = keep_features(table, common, f"in under {plan.min_prevalence * 100:g}% of samples")
+        rare = table.worded(f"in under {plan.min_prevalence * 100:g}% of samples")
+        table = keep_features(table, common, rare)
     if plan.top and plan.top < len(table.features):
         scores = table.totals if plan.top_by == "abundant" else _variability(table)
         best = np.zeros(len(scores), bool)
@@ -51,6 +54,14 @@ def prepare(table: CountTable, preparation: Preparation | None = None, **steps: 
         table = _with_recipe(table, depth=plan.depth)
     if len(table.features) < width:
         table = _with_recipe(table, width=table.recipe.width or width)
+    return table
+
+
+def _filter_words(table: CountTable, plan: Preparation) -> CountTable:
+    table = keep_features(table, table.totals > 0, "with no counts")
+    words = table.features
+    for stays, why in word_filters(table.counts, words, plan):
+        table = keep_features(table, stays[words.get_indexer(table.features)], why)
     return table
 
 
@@ -170,6 +181,7 @@ def keep_samples(table: CountTable, kept: np.ndarray, why: str) -> CountTable:
         counts=table.counts[kept],
         samples=table.samples[kept],
         metadata=metadata,
+        documents=None if table.documents is None else table.documents[kept],
         embeddings={name: frame[kept] for name, frame in table.embeddings.items()},
         notes=notes,
     )
@@ -190,6 +202,7 @@ def keep_features(table: CountTable, kept: np.ndarray, why: str) -> CountTable:
 def _notes_after_filter(
     table: CountTable, kept: np.ndarray, noun: str, why: str, names: pd.Index | None
 ) -> tuple[str, ...]:
+    noun = table.worded(noun)
     if not kept.any():
         raise InputError(f"No {noun} is left after setting aside those {why}.")
     lost = int(np.count_nonzero(~kept))

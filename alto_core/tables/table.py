@@ -1,5 +1,6 @@
 """The count table that everything else starts from."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -15,6 +16,11 @@ from .matrices import all_whole, sums
 from .preparation import Preparation
 from .preview import Preview
 from .wording import listed
+
+_TOTALS = {"mutation channels": "mutation burden", "words": "length"}
+_TEXT_TERMS = {"sample": "document", "feature": "word"}
+_TEXT_TERMS |= {old.capitalize(): new.capitalize() for old, new in _TEXT_TERMS.items()}
+_TERMS = re.compile("|".join(_TEXT_TERMS))
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,8 @@ class Reading:
     `roles` pairs each file's name with what it held. `parts` lists every value that the `part`
     option could take, if there is a choice. `moved` names the numeric columns of the count file
     that were taken as metadata; `as_features` moves them back. `sheet` shows the set-up screen
-    some of the cells, and is not saved in a .alto file.
+    some of the cells, and is not saved in a .alto file. `text` names the column whose words were
+    counted, and `text_columns` those that could be.
     """
 
     format: str
@@ -47,6 +54,8 @@ class Reading:
     metadata_match: Match | None = None
     taxonomy_match: Match | None = None
     sheet: Preview | None = field(default=None, repr=False, compare=False)
+    text: str | None = None
+    text_columns: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -76,7 +85,8 @@ class CountTable(Printable):
     keeps, by sample ID, the cells of metadata columns as they were written, for `set_types`.
     If features were left out by name, `kept_shares` has, by sample ID, the share that was not.
     `embeddings` holds the maps that came with the file, such as "X_umap": each is a frame of
-    coordinates by sample ID, with NaN for a sample that has no place.
+    coordinates by sample ID, with NaN for a sample that has no place. If the features are words
+    that Alto counted, `documents` has each sample's text.
     """
 
     counts: sparse.csr_array
@@ -90,6 +100,7 @@ class CountTable(Printable):
     metadata_text: pd.DataFrame | None = None
     kept_shares: pd.Series | None = None
     embeddings: dict[str, pd.DataFrame] = field(default_factory=dict)
+    documents: pd.Series | None = None
 
     @cached_property
     def coverage(self) -> np.ndarray | None:
@@ -120,18 +131,30 @@ class CountTable(Printable):
 
     @cached_property
     def feature_noun(self) -> str:
-        """What the features are: ASVs, OTUs, taxa, genes, mutation channels or features."""
-        return feature_noun(self.features, self.taxonomy)
+        """What the features are: ASVs, OTUs, taxa, genes, mutation channels, words or features."""
+        return "words" if self.is_text else feature_noun(self.features, self.taxonomy)
+
+    @property
+    def is_text(self) -> bool:
+        """Whether the samples are documents, and the features their words."""
+        return self.documents is not None
+
+    def worded(self, sentence: str) -> str:
+        """One of Alto's own sentences, about documents and words if the table is text."""
+        if not self.is_text:
+            return sentence
+        return _TERMS.sub(lambda found: _TEXT_TERMS[found[0]], sentence)
 
     @property
     def total_noun(self) -> str:
         """What a sample's total is called."""
-        return "mutation burden" if self.feature_noun == "mutation channels" else "depth"
+        return _TOTALS.get(self.feature_noun, "depth")
 
     @property
     def size(self) -> str:
         """Such as "2,179 samples × 2,699 ASVs"."""
-        return f"{len(self.samples):,} samples × {len(self.features):,} {self.feature_noun}"
+        samples = self.worded(f"{len(self.samples):,} samples")
+        return f"{samples} × {len(self.features):,} {self.feature_noun}"
 
     @cached_property
     def ranks(self) -> tuple[str, ...]:

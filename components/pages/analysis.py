@@ -85,7 +85,9 @@ def _method_switch(_store: Store, scene: Scene) -> ui.Node:
 
 def _selection_bar(store: Store, scene: Scene) -> ui.Node:
     tabs = [
-        ui.view_button(tab.title, "", name == _current_tab(scene), tab=name)
+        ui.view_button(
+            scene.analysis.table.worded(tab.title), "", name == _current_tab(scene), tab=name
+        )
         for name, tab in TABS.items()
     ]
     models = choose_k.model_choices(scene)

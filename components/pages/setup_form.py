@@ -31,6 +31,7 @@ from . import setup_columns, setup_model
 PREPARATION = (
     *("keep", "exclude", "shares-of", "rank"),
     *("min-depth", "min-prevalence", "top", "top-by", "depth"),
+    *("stop-words", "min-documents", "max-prevalence"),
 )
 _BASICS = ("name", "k-min", "k-max", "k-gaps", "weights")
 ALL = (*_BASICS, *PREPARATION, *setup_model.FIELDS, setup_columns.FIELD)
@@ -118,6 +119,7 @@ def _parts(plan: Plan) -> list[ui.Node]:
         ),
         html.Div(dcc.Checklist(skip, list(skip), id="k-gaps"), hidden=not gaps),
         html.Small(_OPEN_RANGE) if plan.open_range or not plan.ks else None,
+        html.Div(_word_filters(plan.preparation), id="word-filters", hidden=True),
         setup_model.held(plan.fit),
         html.Fieldset(
             [html.Legend("Weight method"), dcc.RadioItems(methods, plan.method, id="weights")]
@@ -186,6 +188,7 @@ def register(app: Dash, store: Store) -> None:
         Output("rank", "options"),
         Output("keep", "options"),
         Output("batch", "options"),
+        Output("word-filters", "hidden"),
         Input("source", "data"),
         State("keep", "value"),
         State("handle", "data"),
@@ -199,6 +202,7 @@ def register(app: Dash, store: Store) -> None:
             list(table.ranks),
             _keep_options(levels),
             sorted(levels, key=lambda n: not is_batch(n)),
+            not table.is_text,
         )
 
     def suggest(typed: str | None, source: str, chosen: list[str] | None, handle: str) -> list[str]:
@@ -231,7 +235,12 @@ def fields(dependency: Any, ids: Iterable[str]) -> dict[str, Any]:
 
 
 def preparation(values: dict[str, Any]) -> Preparation:
+    fewest = _number(values["min-documents"], "Fewest documents")
+    percent = _number(values["max-prevalence"], "Most documents")
     return Preparation(
+        stop_words=values["stop-words"],
+        min_documents=1 if fewest is None else fewest,
+        max_prevalence=1.0 if percent is None else percent / 100,
         keep=_kept_values(values["keep"]),
         exclude=values["exclude"] or (),
         shares_of=values["shares-of"],
@@ -328,6 +337,24 @@ def _filters(plan: Preparation) -> list[ui.Node]:
             "Gives every sample equal weight, and turns proportions into counts.",
         ),
     ]
+
+
+def _word_filters(plan: Preparation) -> ui.Node:
+    lists = {"english": "Leave out English ones", "none": "Keep them"}
+    menu = dcc.Dropdown(lists, plan.stop_words, id="stop-words", clearable=False, searchable=False)
+    percent = round(plan.max_prevalence * 100, 9)
+    fewest = ui.optional_number("min-documents", plan.min_documents, "1")
+    most = ui.optional_number("max-prevalence", None if percent == 100 else percent, "100")
+    note = (
+        "A word is fitted only if it occurs within these limits. For a language other than "
+        "English, lower the percentage to leave out its commonest words."
+    )
+    limits = ui.pair(
+        ui.field("Fewest documents", fewest),
+        ui.field("Most documents (%)", most),
+    )
+    parts = [ui.field("Stop words", menu), limits, html.Small(note)]
+    return html.Div(parts, className="stack")
 
 
 def _levels(table: CountTable, kept: dict[str, tuple[str, ...]]) -> dict[str, Any]:

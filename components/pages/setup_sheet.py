@@ -60,6 +60,12 @@ def _section(grid: ui.Node, controls: list[ui.Node]) -> ui.Node:
 def _whole_sheet(reading: Reading) -> list[ui.Node]:
     other = "columns" if reading.samples_in == "rows" else "rows"
     parts = [html.Span(f"{reading.format}, with samples in {reading.samples_in}.")]
+    if reading.text:
+        parts = [html.Span("Each row is a document, and each column a word.")]
+        others = [name for name in reading.text_columns if name != reading.text]
+        choices = [change(f"Count the words in {name}", {"text": name}, "") for name in others]
+        choices.append(change("Read it as a table of counts", {"text": ""}, ""))
+        parts.append(ui.menu("Read it another way", choices, "quiet"))
     if reading.can_flip:
         parts.append(change("Swap samples and features", {"samples_in": other}))
     if len(reading.parts) > 1:
@@ -125,6 +131,6 @@ def _corner(table: CountTable) -> Preview:
     moved = table.reading.moved if table.reading else ()
     features = (*table.features, *moved)
     shape = len(table.samples), len(features)
-    sheet = Preview(rows, columns, (("Sample", *table.labels[places]), *cells), shape)
+    sheet = Preview(rows, columns, ((table.worded("Sample"), *table.labels[places]), *cells), shape)
     roles = dict.fromkeys(range(len(table.features) + 1, len(features) + 1), "metadata")
     return replace(sheet, row_names=tuple(table.samples), column_names=features, column_roles=roles)

@@ -29,7 +29,7 @@ def layout(
     reading = table.reading or Reading("")
     depth = np.median(table.depths)
     statistics = {
-        "Samples": f"{len(table.samples):,}",
+        table.worded("Samples"): f"{len(table.samples):,}",
         table.feature_noun[0].upper() + table.feature_noun[1:]: f"{len(table.features):,}",
         f"Median {table.total_noun}": f"{depth:,.0f}" if depth >= 1000 else f"{depth:.4g}",
         "Non-zero cells": f"{table.counts.nnz / np.prod(table.counts.shape, dtype=float):.1%}",
@@ -46,11 +46,10 @@ def layout(
     asked = tuple(map(about, undecided_dates(table)))
     notes = [note for note in table.notes if not note.startswith(asked)]
     lines = [*filter(None, matches), *map(html.Li, notes)]
-    histogram = (
-        ui.graph("depths", figures.depth_histogram(table.depths, noun=table.total_noun))
-        if table.counts.nnz
-        else None
-    )
+    histogram = None
+    if table.counts.nnz:
+        nouns = {"noun": table.total_noun, "row": table.worded("sample")}
+        histogram = ui.graph("depths", figures.depth_histogram(table.depths, **nouns))
     return [
         setup_files.layout(draft),
         html.Dl(

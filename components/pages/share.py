@@ -23,6 +23,10 @@ _WHAT_IT_OPENS = (
     "without signing in. They also see the results on its Compare tab, but not the tables "
     "behind those. They can change nothing, and see none of your other analyses."
 )
+_OF_DOCUMENTS = (
+    " They cannot read the documents, but the counts say which words each one uses, and every "
+    "other column of your table is metadata."
+)
 _ON_A_LAPTOP = (
     "This Alto runs on your own computer, so a link would work for no one else. Send the report, "
     "which opens in any browser, or the analysis file, which opens in any Alto."
@@ -64,10 +68,11 @@ def register(app: Dash, store: Store) -> None:
             record = sharing.revoke(store, record.id)
         elif action["payload"] == "create":
             record = sharing.share(store, record.id)
+        about = _WHAT_IT_OPENS + (_OF_DOCUMENTS if store.open(record).table.is_text else "")
         if record.share:
-            return [html.P(_WHAT_IT_OPENS), *_link(store, record, action["query"])]
+            return [html.P(about), *_link(store, record, action["query"])]
         create = ui.action("Create a read-only link", "share-control", "create", "button primary")
-        return [html.P(_WHAT_IT_OPENS), html.Div(create, className="buttons")]
+        return [html.P(about), html.Div(create, className="buttons")]
 
 
 def queue_views(store: Store, record: Record, query: Query) -> list[str]:

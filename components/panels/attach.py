@@ -53,7 +53,7 @@ class Attachment:
         if not scene.editable:
             return html.Small("The owner of this analysis has not added a table here.")
         parts = [
-            ui.drop_zone(self.drop_words, to=self.role),
+            ui.drop_zone(scene.analysis.table.worded(self.drop_words), to=self.role),
             ui.action("Use another analysis", f"{self.role}-change", {"list": True}),
             html.Div(id=f"{self.role}-reply", className="attach-reply"),
         ]
@@ -135,7 +135,9 @@ class Attachment:
     def _read(
         self, paths: list[Path], store: Store, record: Record, answers: ReadOptions
     ) -> CountTable:
-        given = {name: value for name, value in asdict(answers).items() if value or value == 0}
+        given = {
+            name: value for name, value in asdict(answers).items() if value or value in (0, "")
+        }
         return self.read(paths, store.open(record), **given)
 
     def _question(self, error: AmbiguousInput, asked: dict[str, Any]) -> ui.Node:

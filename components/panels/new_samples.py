@@ -19,7 +19,7 @@ from .attach import Attachment
 _LISTED = 5
 _TABLE = Attachment(
     ROLE,
-    "Drop or choose a count table of new samples",
+    "Drop or choose a table of new samples",
     read=read_new,
     check=check_new,
 )
@@ -29,7 +29,7 @@ def _draw(scene: Scene) -> Drawing:
     analysis, model = scene.analysis, scene.model
     if ROLE not in analysis.attached:
         hint = "Add new samples to see how much of each topic they contain. Nothing is refitted."
-        return Drawing(hint, content=_TABLE.invitation(scene))
+        return Drawing(analysis.table.worded(hint), content=_TABLE.invitation(scene))
     found = projection(analysis, model.name)
     order = new_order(found, scene.topics)
     alone = with_new_samples(model, found, fitted=False)
@@ -43,7 +43,10 @@ def _draw(scene: Scene) -> Drawing:
     content = [_least_used(scene, found), _TABLE.notes(scene)]
     finding = html.Strong(found.summary, className="finding")
     return Drawing(
-        [finding, hint], figure, lambda: new_samples_table(analysis, model.name), content
+        [finding, analysis.table.worded(hint)],
+        figure,
+        lambda: new_samples_table(analysis, model.name),
+        content,
     )
 
 
@@ -60,7 +63,8 @@ def _least_used(scene: Scene, found: Projection) -> ui.Node:
         ]
         for i in doubtful[np.argsort(-unused[doubtful], kind="stable")][:_LISTED]
     ]
-    if not rows:
+    # Stop words alone make up about half of a document.
+    if not rows or found.is_text:
         return None
     words = f"Over 10% of the counts went unused in {counted(len(doubtful), 'sample')}."
     if len(doubtful) > len(rows):

@@ -14,7 +14,7 @@ from alto_core.analysis.task import Pending
 from alto_core.errors import InputError
 from alto_core.figures.key import captions
 from alto_core.figures.scatter import MAX_POINTS
-from alto_core.maps.given import COLUMNS
+from alto_core.maps.given import COLUMNS, is_spatial
 from alto_core.maps.lasso import inside
 from alto_core.storage.store import Store
 
@@ -55,7 +55,10 @@ def _hint(scene: Scene, arrows: bool, about_color: list[ui.Node]) -> ui.Node:
     opener = [ui.view_button(f"Open {sample}", "inline", tab="samples")] if elsewhere else []
     # The buttons replace the hint, because a second line of text would shift the map while the user
     # draws a lasso.
-    return [*(clear_selection(scene) + opener or about_color or [f"{words}. "]), thinned]
+    return [
+        *(clear_selection(scene) + opener or about_color or [table.worded(f"{words}. ")]),
+        thinned,
+    ]
 
 
 def _draw(scene: Scene) -> Drawing:
@@ -87,6 +90,8 @@ def _draw(scene: Scene) -> Drawing:
     look.margin.t = 24
     if given == COLUMNS:
         look.xaxis.showticklabels = look.yaxis.showticklabels = True
+    elif given and is_spatial(given):
+        look.yaxis.scaleanchor = "x"
 
     def table() -> pd.DataFrame:
         samples = scene.analysis.table.samples

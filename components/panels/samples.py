@@ -15,6 +15,7 @@ from .. import ui
 from ..screen.cards import SELECTION, Card, Drawing
 from ..screen.scene import Scene
 from ..screen.view import names
+from . import documents
 
 _ROWS = 12
 
@@ -34,6 +35,8 @@ def clear_selection(scene: Scene) -> list[ui.Node]:
 
 
 def _draw_top(scene: Scene) -> Drawing:
+    if documents.can_read(scene):
+        return documents.top(scene, scene.options(Chosen).sample)
     model, k = scene.model, scene.topic or 1
     figure = figures.top_sample_bars(
         top_samples(model, k, _ROWS),
@@ -47,7 +50,7 @@ def _draw_top(scene: Scene) -> Drawing:
     def table() -> pd.DataFrame:
         return with_names(top_samples(model, k, len(model.gamma)).reset_index(), scene.topics)
 
-    return Drawing(hint, figure, table)
+    return Drawing(scene.analysis.table.worded(hint), figure, table)
 
 
 def _top_controls(scene: Scene) -> list[ui.Node]:
@@ -67,7 +70,7 @@ def _draw_worst(scene: Scene) -> Drawing:
         "more of each is put on the wrong features than is usual at its total and "
         "diversity."
     )
-    return Drawing(hint, figure, lambda: worst)
+    return Drawing(scene.analysis.table.worded(hint), figure, lambda: worst)
 
 
 def _draw_fit(scene: Scene) -> Drawing:
@@ -75,17 +78,26 @@ def _draw_fit(scene: Scene) -> Drawing:
     sample = chosen or misfit_task.ranking(scene.analysis, scene.model.name)["sample"][0]
     composition = sample_composition(table, scene.model, sample)
     hint = (
-        f"{sample if chosen else f'{sample}, the worst fitted'}: its leading features, out of a "
+        f"{sample if chosen else f'{sample}, the worst fitted'}: its leading "
+        f"{table.worded('features')}, out of a "
         f"total of {np.round(table.depths[table.samples.get_loc(sample)], 2):,.10g}, "
         f"and what {scene.model.name} expects."
     )
     figure = figures.fit_bars(composition.head(_ROWS), width=scene.pixels(1 / 2))
-    return Drawing(hint, figure, lambda: composition)
+    return Drawing(hint, figure, lambda: composition, documents.whole(scene, sample))
 
 
 def _fit_controls(scene: Scene) -> list[ui.Node]:
     sample = scene.options(Chosen).sample
-    return [ui.entry("Sample", "sample", sample, "search", placeholder="Type an ID")]
+    return [
+        ui.entry(
+            scene.analysis.table.worded("Sample"),
+            "sample",
+            sample,
+            "search",
+            placeholder="Type an ID",
+        )
+    ]
 
 
 _NEEDS = (*names(Chosen), "width")

@@ -74,10 +74,11 @@ class Card:
 
     def layout(self, store: Store, scene: Scene) -> ui.Node:
         controls, hint, style, content, figure, checksums = self._parts(store, scene, {})
+        title = scene.analysis.table.worded(self.title)
         head = [
-            html.H2(self.title),
+            html.H2(title),
             html.Div(controls, id=f"{self.id}-controls", className="controls"),
-            html.Button(className="save-chart", title=f"Save “{self.title}” as SVG, PNG or CSV"),
+            html.Button(className="save-chart", title=f"Save “{title}” as SVG, PNG or CSV"),
         ]
         chart = html.Div(
             ui.graph(self.id, figure, **self.config), id=f"{self.id}-frame", style=style

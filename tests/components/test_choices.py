@@ -25,6 +25,7 @@ from alto_core.options import options_of
 from components.cli.main import main
 
 FIT = "alto fit counts.xlsx samples.csv taxa.csv --k 1-2 --out study.alto"
+TEXT_FIT = "posts.csv --role posts.csv=counts --role counts.xlsx=ignored --role taxa.csv=ignored"
 # For each field: what a user adds to FIT, the value that this gives, and words of the methods text.
 CHOICES = {
     "name": ("--name 'Gut, 2nd'", "Gut, 2nd", None),
@@ -35,6 +36,14 @@ CHOICES = {
     "reading.ignore": ("--ignore ASV1", ("ASV1",), "ignored ASV1"),
     "reading.header": ("--header 1", 1, "took row 1 as the header"),
     "reading.roles": ("--role taxa.csv=ignored", {"taxa.csv": "ignored"}, "ignored taxa.csv"),
+    "reading.text": (f"{TEXT_FIT} --text body", "body", "in the column “body”"),
+    "preparation.stop_words": (
+        f"{TEXT_FIT} --stop-words none",
+        "none",
+        "fitting, we removed words",
+    ),
+    "preparation.min_documents": (f"{TEXT_FIT} --min-documents 3", 3, "in under 3 documents"),
+    "preparation.max_prevalence": (f"{TEXT_FIT} --max-prevalence 0.9", 0.9, "in over 90% of"),
     "preparation.keep": ("--keep 'pH=7=a=b'", {"pH=7": ("a=b",)}, "whose pH=7 was a=b"),
     "preparation.exclude": ("--exclude ASV1", ("ASV1",), "left out ASV1"),
     "preparation.rank": ("--rank Genus", "Genus", "summed features by genus"),
@@ -116,6 +125,9 @@ def folder(tmp_path_factory):
     pd.DataFrame(columns, samples).to_csv(folder / "samples.csv")
     taxa = {"Family": ["Lachnospiraceae"] * 12, "Genus": ["Blautia", "Dorea", "Roseburia"] * 4}
     pd.DataFrame(taxa, features).to_csv(folder / "taxa.csv")
+    words = [letter * 3 for letter in "abcdefghijkl"]
+    posts = [" ".join(["the news", *np.repeat(words, row // 9)]) for row in counts.to_numpy()]
+    pd.DataFrame({"body": posts}, samples).to_csv(folder / "posts.csv")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         run(f"{FIT} --out plain.alto")

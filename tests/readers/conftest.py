@@ -18,4 +18,4 @@ def write(tmp_path):
 
 @pytest.fixture
 def read_text(write):
-    return lambda text, *args, **options: read_counts(write(text), *args, **options)
+    return lambda text, /, *args, **options: read_counts(write(text), *args, **options)

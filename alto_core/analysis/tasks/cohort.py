@@ -22,6 +22,7 @@ from ...models.model import TopicModel
 from ...models.parallel import Checkpoint
 from ...models.settings import FitSettings
 from ...models.version import EARLIER_SOLVERS, FIRST_SOLVER, SOLVER_VERSION, solver_params
+from ...tables.preparation import WORD_FILTERS
 from ...tables.prepare import prepare
 from ...tables.table import CountTable
 from ..analysis import Analysis
@@ -47,13 +48,19 @@ def with_second(analysis: Analysis, second: CountTable, title: str = "the second
     """Return the analysis's table and `second` as two cohorts, prepared alike."""
     check_refit(analysis)
     plan = analysis.plan
-    return analysis.cached(_pair, analysis.table, second, (plan.name, title), plan.fit)
+    first, steps = analysis.table, (*analysis.table.recipe.in_python, plan.preparation)[0]
+    words = {name: getattr(steps, name) for name in WORD_FILTERS}
+    return analysis.cached(_pair, first, second, (plan.name, title), plan.fit, words)
 
 
 def _pair(
-    first: CountTable, second: CountTable, names: tuple[str, str], settings: FitSettings
+    first: CountTable,
+    second: CountTable,
+    names: tuple[str, str],
+    settings: FitSettings,
+    words: dict[str, Any],
 ) -> CohortPair:
-    table = prepare(prepared_like(first, second))
+    table = prepare(prepared_like(first, second), **words)
     check_table(table, replace(settings, batch=""))
     return pair_tables(first, table, names)
 

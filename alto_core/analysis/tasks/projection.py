@@ -1,5 +1,7 @@
 """The attached new samples' memberships under one model."""
 
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ from ...models.model import TopicModel
 from ...models.parallel import Checkpoint
 from ...models.projection import Projection, feature_places, new_coverage, place_samples
 from ...readers.other_tables import find_ids, read_oriented
+from ...readers.read import read_counts
 from ...tables.table import CountTable
 from ..analysis import Analysis
 from ..files import counts_digest, digest
@@ -22,10 +25,21 @@ _INSTANT_CELLS = 20_000
 
 def read_new(paths: list[Path], analysis: Analysis, **options: Any) -> CountTable:
     """Read a table of new samples, oriented so that its features match the analysis's."""
+    if analysis.table.is_text:
+        return _read_documents(paths, analysis.table, options)
     known = analysis.table.features.union(list(analysis.table.recipe.taxa), sort=False)
     return read_oriented(
         paths, lambda table: int((find_ids(table.features, known) >= 0).sum()), **options
     )
+
+
+def _read_documents(paths: list[Path], fitted: CountTable, options: dict[str, Any]) -> CountTable:
+    """Read new documents as the fitted ones were read, or else in any way that suits them."""
+    if options.get("text") is None and fitted.reading:
+        as_before: dict[str, Any] = options | {"text": fitted.reading.text}
+        with suppress(InputError):
+            return read_counts(paths, **as_before)
+    return read_counts(paths, **options)
 
 
 def check_new(table: CountTable, analysis: Analysis) -> None:
@@ -48,7 +62,8 @@ def projection(analysis: Analysis, model: str) -> Projection:
 
 def _stored_projection(results: list[Arrays], model: TopicModel, table: CountTable) -> Projection:
     gamma, used = results[0]["gamma"], results[0]["used"]
-    return Projection(gamma, table.samples, table.depths, used, new_coverage(model, table))
+    found = Projection(gamma, table.samples, table.depths, used, new_coverage(model, table))
+    return replace(found, is_text=table.is_text)
 
 
 def compute(analysis: Analysis, params: dict[str, Any], checkpoint: Checkpoint) -> Arrays:

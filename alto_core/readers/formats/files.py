@@ -41,12 +41,14 @@ class File:
     """An unpacked file at `path`.
 
     `name` is what the user calls it, and `artifact` says that it came from a QIIME 2 artifact.
+    `folder` is where it lay in its archive.
     """
 
     name: str
     path: Path
     kind: str
     artifact: bool = False
+    folder: str = ""
 
 
 @contextmanager
@@ -129,7 +131,9 @@ class Unpacker:
 
     def _entry(self, name: str, stream: IO[bytes] | Any, depth: int) -> list[File]:
         with stream:
-            return self._open(PurePosixPath(name).name, self._save(stream), depth + 1)
+            place = PurePosixPath(name)
+            files = self._open(place.name, self._save(stream), depth + 1)
+        return [replace(file, folder=str(place.parent / file.folder)) for file in files]
 
     def _tar(self, path: Path, depth: int) -> list[File]:
         files = []

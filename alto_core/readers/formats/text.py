@@ -23,7 +23,7 @@ _CHUNK_CHARS = 2**20
 def from_text(path: Path, separators: str = "") -> Cells:
     """The file's cells, split at whichever separator its lines agree on."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_CHARS))
-    encoding, start = _encoding(path), ""
+    encoding, start = find_encoding(path), ""
     for chunk in _chunks(path, encoding):
         start += chunk
         if start.count("\n") > 5:
@@ -46,7 +46,7 @@ class _Batches:
         return (_split(chunk, self.separator) for chunk in _chunks(self.path, self.encoding))
 
 
-def _encoding(path: Path) -> str:
+def find_encoding(path: Path) -> str:
     from charset_normalizer import from_bytes
 
     # charset_normalizer needs its input in memory, so it is given only the first block that is not

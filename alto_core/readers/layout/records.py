@@ -37,7 +37,7 @@ def to_frame(cells: Cells) -> pd.DataFrame:
     frame = apply_directives(rows, header.names)
     is_used = (frame.columns != "") | (frame != "").any().to_numpy()
     if cells.separator == ";":
-        _to_points(frame)
+        to_points(frame)
     return frame.loc[:, is_used]
 
 
@@ -53,13 +53,16 @@ def _has_decimal_commas(cells: set[str]) -> bool:
     return bool(commas - grouped or (commas and not points))
 
 
-def _to_points(frame: pd.DataFrame) -> None:
-    """Write 1.200,5 as 1200.5, in each column that has numbers and few other points or commas."""
+def to_points(frame: pd.DataFrame, first: int = 1) -> None:
+    """Write 1.200,5 as 1200.5, in each column that has numbers and few other points or commas.
+
+    Columns before the `first` hold IDs, and are left alone.
+    """
     declared = declared_types(frame)
     columns = {
         j: column
         for j, (name, column) in enumerate(frame.items())
-        if j and not is_id_name(name) and declared.get(name) != "categorical"
+        if j >= first and not is_id_name(name) and declared.get(name) != "categorical"
     }
     if not _has_decimal_commas({cell for column in columns.values() for cell in column[:200]}):
         return
