@@ -39,7 +39,7 @@ from .record import FORMAT, Draft, Record
 from .result_cache import ResultCache
 
 _ID = re.compile(r"[0-9a-f]{32}")
-_FOLDERS = ("analyses", "tables", "results", "shares", "queue", "run", "cache")
+_FOLDERS = ("analyses", "tables", "results", "shares", "members", "queue", "run", "cache")
 
 
 class NotFound(InputError):
@@ -55,6 +55,7 @@ class Store:
 
     Whatever parses uploads is called as `read_uploads(function, paths, *args)`. A server gives one
     that makes the call in another process, so arguments and results must be picklable.
+    `quota` is the bytes of disk that each owner may use.
     """
 
     def __init__(
@@ -62,8 +63,9 @@ class Store:
         root: Path,
         memory_limit: float | None = None,
         read_uploads: Callable[..., Any] = operator.call,
+        quota: float | None = None,
     ) -> None:
-        self.read_uploads = read_uploads
+        self.read_uploads, self.quota = read_uploads, quota
         self.root, self.memory_limit = root.resolve(), memory_limit or default_limit()
         for folder in _FOLDERS:
             (self.root / folder).mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -80,7 +82,7 @@ class Store:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A background process gets the folder's name, not this process's open tables.
-        return Store, (self.root, self.memory_limit)
+        return Store, (self.root, self.memory_limit, operator.call, self.quota)
 
     def lock(self) -> FileLock:
         """The lock to hold while changing records, or adding or removing what they refer to."""
@@ -159,6 +161,18 @@ class Store:
 
     def change_plan(self, id: str, change: Callable[[Plan], Plan]) -> Record:
         return self.update(id, lambda record: replace(record, plan=change(record.plan)))
+
+    def change_owner(self, id: str, owner: str) -> None:
+        """Give an analysis to someone else. This does not count as an update."""
+        with self.lock():
+            record = replace(self.record(id), owner=owner, format=FORMAT)
+            write_json(self.folder(id) / "record.json", record)
+
+    def paths(self, record: Record) -> list[Path]:
+        """The files and folders that hold an analysis. It may share tables and results."""
+        tables = [self.root / "tables" / f"{key}.zip" for key in _tables(record)]
+        results = [self.root / "results" / key for key in (record.shelf, *record.earlier) if key]
+        return [self.folder(record.id), *tables, *results]
 
     def delete(self, id: str) -> None:
         """Remove an analysis, and the tables and results that no other one uses."""
