@@ -16,7 +16,7 @@ def markers_paragraph(analysis: Analysis, model: str) -> str:
     if fitted.n_topics == 1 or not has_markers(table):
         return ""
     units = (
-        f"Each also had to pass a jackknife test that left out one {analysis.subject} at a time."
+        f"Each gene also had to pass a jackknife that left out one {analysis.subject} at a time."
         if analysis.subject
         else "Samples were treated as independent."
     )
