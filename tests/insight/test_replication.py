@@ -156,7 +156,11 @@ def test_k_is_limited_by_each_sides_size(study):
 
 
 def test_the_sides_have_different_seeds():
-    assert [cohort_settings(FitSettings(seed=2**32 - 1), i).seed for i in (0, 1)] == [2**32 - 1, 0]
+    both = halve_table(alto.simulate(n_samples=40, n_features=20, k=2).table, "")
+    used = [cohort_settings(FitSettings(seed=2**32 - 1, batch="Run"), both[i], i) for i in (0, 1)]
+    assert [settings.seed for settings in used] == [2**32 - 1, 0]
+    # These cohorts have no such column, as a second study may not.
+    assert [settings.batch for settings in used] == ["", ""]
 
 
 def test_features_are_matched_by_id_in_any_order_and_their_cover_is_told():

@@ -72,5 +72,5 @@ def test_a_corner_that_the_names_contradict_is_asked_about(read_text):
 
 
 def test_an_unknown_orientation_is_refused(read_text):
-    with pytest.raises(InputError, match="'rows' or 'columns'"):
+    with pytest.raises(InputError, match="one of 'rows', 'columns'"):
         read_text("sample,a\nx,1\n", samples_in="cols")
