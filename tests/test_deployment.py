@@ -5,8 +5,11 @@ import os
 import re
 import shlex
 import shutil
+import socket
 import subprocess
 import sys
+import time
+from contextlib import ExitStack
 from dataclasses import fields
 from pathlib import Path
 
@@ -90,3 +93,18 @@ def test_docker_compose_accepts_the_file():
     if subprocess.run(f"{' '.join(compose)} version", shell=True, capture_output=True).returncode:
         pytest.skip("needs Docker Compose, though not a Docker engine")
     subprocess.run([*compose, "--file", COMPOSE, "config", "--quiet"], check=True)
+
+
+@pytest.mark.slow
+def test_plain_gunicorn_answers_beside_slow_requests_and_lets_them_finish(tmp_path):
+    # A request outlasts this timeout as the reading of a large table outlasts the real one.
+    command = [sys.executable, "-m", "gunicorn", "app:server", "--bind=127.0.0.1:{port}"]
+    with Server(tmp_path, [*command, "--timeout=20"]) as server, ExitStack() as stack:
+        address = ("127.0.0.1", server.port)
+        slow = [stack.enter_context(socket.create_connection(address, 10)) for _ in range(10)]
+        for connection in slow:
+            connection.sendall(b"GET /api/health HTTP/1.1\r\nHost: localhost\r\n")
+        assert requests.get(server.url + "api/health", timeout=10).ok
+        time.sleep(23)
+        slow[0].sendall(b"\r\n")
+        assert slow[0].recv(12) == b"HTTP/1.1 200"

@@ -1,5 +1,6 @@
 """A model's topics in an AnnData: the user's own, or a new one for an .h5ad file."""
 
+import io
 from typing import IO, Annotated, Any
 
 import numpy as np
@@ -99,8 +100,10 @@ def write_h5ad(analysis: Analysis, model: str, file: IO[bytes], method: str | No
         topics = key[key["m"] == model]
         adata.uns["alto"]["topic_names"] = topics["name"].to_numpy(object)
         adata.uns["alto_topic_colors"] = topics["color"].to_numpy(object)
-        with h5py.File(file, "w") as content:
+        # HDF5 crashes the process if a write fails, as on a full disk, so it writes to memory.
+        with h5py.File(image := io.BytesIO(), "w") as content:
             anndata.io.write_elem(content, "/", adata)
+    file.write(image.getbuffer())
 
 
 def _places(wanted: pd.Index, names: pd.Index | None, unnamed: pd.Index) -> np.ndarray:

@@ -16,11 +16,14 @@ from ..tables.prepare import lacks_kept_shares, with_kept_shares
 from ..tables.table import CountTable
 from .analysis import Analysis
 from .files import Members, atomic, pack_table, read_members, unpack_table, write_members
+from .memory_limit import GB, default_limit
 from .plan import Plan
 from .task import Arrays, Pending
 from .tasks import kind_named
 
 FORMAT = 2
+# Even an array of zeros shrinks less than this at the level of compression that Alto uses.
+_TIGHTEST_PACKING = 300
 _RESULT = re.compile(r"results/([a-z]+-[0-9a-f]{16})/(\w+)\.npy")
 
 
@@ -38,12 +41,24 @@ def write_analysis(analysis: Analysis, file: IO[bytes]) -> None:
         tables["source"] = analysis.source
     for folder, table in {"table": analysis.table, **tables}.items():
         members |= {f"{folder}/{name}": value for name, value in pack_table(table).items()}
-    models = {task.name for task in analysis.model_tasks}
-    for name in analysis.results:
-        if name in models or kind_named(name.partition("-")[0]).is_saved:
-            arrays = analysis.results[name]
-            members |= {f"results/{name}/{part}.npy": arrays[part] for part in arrays}
+    for name in _saved_results(analysis):
+        arrays = analysis.results[name]
+        members |= {f"results/{name}/{part}.npy": arrays[part] for part in arrays}
     write_members(file, members, compress=True)
+
+
+def _saved_results(analysis: Analysis) -> list[str]:
+    """The names of the results that belong in the file, leaving out other analyses' work."""
+    kinds = {name: kind_named(name.partition("-")[0]) for name in analysis.results}
+    left_out = {name for name, kind in kinds.items() if not kind.is_saved}
+    left_out -= {task.name for task in analysis.model_tasks}
+    for kind in {kinds[name] for name in left_out}:
+        for task in kind.own_tasks(analysis):
+            left_out.discard(task.name)
+            # Listing a kind's tasks can be slow, so it stops once all its results are found.
+            if all(kinds[name] is not kind for name in left_out):
+                break
+    return [name for name in kinds if name not in left_out]
 
 
 @public
@@ -69,22 +84,35 @@ def open_analysis(path: str | Path) -> Analysis:
     >>> alto.open_analysis("study.alto").plan.ks
     (1, 2, 3)
     """
-    path = Path(path)
+    return read_analysis(Path(path), default_limit())
+
+
+def read_analysis(path: Path, memory_limit: float) -> Analysis:
+    """Open a .alto file of any size that fits in `memory_limit` bytes."""
     try:
         with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-                raise InputError(f"{path.name} unpacks to more than {MAX_UNPACKED_BYTES >> 30} GB.")
+            _check_size(path, sum(member.file_size for member in archive.infolist()), memory_limit)
             header = msgspec.json.decode(archive.read("alto.json"))
         if header["format"] > FORMAT:
             raise InputError(f"{path.name} was saved by a newer Alto. Upgrade Alto to open it.")
         return _assemble(read_members(path), msgspec.convert(header["plan"], Plan))
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except FileNotFoundError:
         raise InputError(f"There is no file called {path.name}.") from None
     # zipfile, NumPy, Arrow and msgspec each raise their own errors for a damaged file.
     except Exception as error:
         raise InputError(f"{path.name} is damaged, or is not a file saved by Alto.") from error
+
+
+def _check_size(path: Path, unpacked: int, memory_limit: float) -> None:
+    if unpacked > max(MAX_UNPACKED_BYTES, _TIGHTEST_PACKING * path.stat().st_size):
+        raise ValueError("It is packed more tightly than Alto packs a file.")
+    if unpacked > memory_limit:
+        raise InputError(
+            f"{path.name} needs {unpacked / GB:.1f} GB of memory, and the limit here is "
+            f"{memory_limit / GB:.1f} GB. Open it on a larger machine, or raise ALTO_MEMORY_GB."
+        )
 
 
 def _assemble(members: Members, plan: Plan) -> Analysis:

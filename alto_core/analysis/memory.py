@@ -1,25 +1,17 @@
 """Estimate how much memory a run needs, before it starts."""
 
-from contextlib import suppress
-from pathlib import Path
-
-import psutil
 from joblib import cpu_count
 
 from ..errors import InputError
 from .analysis import Analysis
+from .memory_limit import GB
 
-_GB = 2**30
 # The memory of a worker and a web process before either has read a table.
-_PROGRAM_BYTES = 0.5 * _GB
-
-
-def default_limit() -> float:
-    """Three quarters of the machine's memory, or of its container's, in bytes."""
-    total = psutil.virtual_memory().total
-    with suppress(OSError, ValueError):
-        total = min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return 0.75 * total
+_PROGRAM_BYTES = 0.5 * GB
+_LESS_MEMORY = (
+    "Under “Filter and prepare”, keep fewer features or samples, or raise the minimum prevalence; "
+    "or lower the largest K."
+)
 
 
 def needed(analysis: Analysis) -> float:
@@ -38,10 +30,9 @@ def needed(analysis: Analysis) -> float:
     return _PROGRAM_BYTES + table + folds + min(cpu_count(), len(ks)) * fit + models
 
 
-def check_memory(analysis: Analysis, limit: float) -> None:
+def check_memory(analysis: Analysis, limit: float, advice: str = _LESS_MEMORY) -> None:
     if (size := needed(analysis)) > limit:
         raise InputError(
-            f"This fit would need about {size / _GB:.1f} GB of memory, and the limit here is "
-            f"{limit / _GB:.1f} GB. Under “Filter and prepare”, keep fewer features or samples, or "
-            "raise the minimum prevalence; or lower the largest K."
+            f"This fit would need about {size / GB:.1f} GB of memory, and the limit here is "
+            f"{limit / GB:.1f} GB. {advice}"
         )

@@ -1,6 +1,6 @@
 """A task is one result that is computed once, in the background, and kept."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -57,6 +57,8 @@ class TaskKind:
     is_saved
         Whether every result of this kind goes into the .alto file. Analyses of one table share a
         result cache, so this is False if a result could reveal another analysis's work.
+    own_tasks
+        If not `is_saved`: given an analysis, the tasks that are its own, whose results are saved.
     """
 
     name: str
@@ -66,6 +68,7 @@ class TaskKind:
     open_to_visitors: Callable[[dict[str, Any]], bool] = lambda _params: False
     may_extend_range: bool = False
     is_saved: bool = True
+    own_tasks: Callable[[Any], Iterable[Task]] = lambda _analysis: ()
 
     def task(self, params: dict[str, Any], label: str) -> Task:
         return Task(self.name, params, label)

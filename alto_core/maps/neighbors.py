@@ -104,6 +104,9 @@ def _umap(
     k = min(settings.neighbors, len(points) - 1)
     # Exact neighbours are quick at this size, and spare a minute of compiling NN-descent.
     graph = nearest_neighbors(points, k, settings.metric, progress)
+    from ..models.kernel_cache import allow_temporary_cache
+
+    allow_temporary_cache()
     from umap import UMAP
 
     progress(0.4)

@@ -17,6 +17,11 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
+from .kernel_cache import allow_temporary_cache
+
+# Every module of kernels imports this one first.
+allow_temporary_cache()
+
 # numba's type hints keep an intrinsic's first parameter, which callers do not pass.
 intrinsic: Any = extending.intrinsic
 _FAST = ("fast",)

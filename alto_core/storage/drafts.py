@@ -8,7 +8,7 @@ from typing import IO, Any
 
 import msgspec
 
-from ..analysis.archive import open_analysis
+from ..analysis.archive import read_analysis
 from ..analysis.file_names import numbered_names
 from ..analysis.plan import MAX_NAME, Plan, study_name, table_name
 from ..errors import AmbiguousInput, InputError
@@ -214,4 +214,4 @@ def _open_saved(store: Store, record: Record, whole: Path, name: str) -> None:
 
 
 def _adopt_saved(paths: list[Path], store: Store, record: Record) -> None:
-    adopt(store, record, open_analysis(paths[0]))
+    adopt(store, record, read_analysis(paths[0], store.memory_limit))

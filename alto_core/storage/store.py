@@ -28,7 +28,7 @@ from ..analysis.files import (
     write_json,
     write_members,
 )
-from ..analysis.memory import default_limit
+from ..analysis.memory_limit import default_limit
 from ..analysis.plan import Plan
 from ..errors import InputError
 from ..tables.prepare import lacks_kept_shares, with_kept_shares

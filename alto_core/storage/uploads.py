@@ -47,7 +47,11 @@ def receive_chunk(
     record = store.record(id)
     kept = record.upload_paths - {file.path for file in record.draft.uploads}
     total = size + sum(path.stat().st_size for path in set(stored) - {files / p for p in kept})
-    check_bytes(total, MAX_UPLOAD_BYTES, f"With {name} and the files before it, the upload")
+    # A saved analysis can be far larger than its table, and any that was fitted here must open.
+    room = int(store.memory_limit) if name.lower().endswith(".alto") else 0
+    check_bytes(
+        total, max(MAX_UPLOAD_BYTES, room), f"With {name} and the files before it, the upload"
+    )
     try:
         with partial.open("ab") as file:
             if not 0 <= offset <= file.tell():

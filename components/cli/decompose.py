@@ -9,8 +9,9 @@ from alto_core.analysis.plan import Plan, study_name
 from alto_core.errors import InputError
 from alto_core.options import Step
 
-from .options import FILE, applied, checked_ending, plan_options
-from .saved import with_result_options
+from .options import FILE, applied, plan_options
+from .output import check_file, out_option
+from .saved import save, with_result_options, write_tables
 
 
 @click.command()
@@ -20,10 +21,8 @@ from .saved import with_result_options
 @plan_options(Step.READING, Step.RESULTS, show_defaults=False)
 @click.option("--model", metavar="NAME", help="One model, such as K7 or 7.  [default: all]")
 @click.option("--adopt-names", is_flag=True, help="Name unnamed topics after what they mostly are.")
-@click.option(
-    "--out",
-    type=click.Path(path_type=Path),
-    help="A folder for the tables, or a .alto file that holds the catalogue too.",
+@out_option(
+    "A folder for the tables, or a .alto file that holds the catalogue too.", required=False
 )
 def decompose(
     study: Path,
@@ -38,12 +37,14 @@ def decompose(
     from dataclasses import asdict, replace
 
     from alto_core.analysis import naming, references
-    from alto_core.analysis.archive import open_analysis, save_analysis
-    from alto_core.analysis.export import csv_bytes, reference_tables
+    from alto_core.analysis.archive import open_analysis
+    from alto_core.analysis.export import reference_tables
 
     is_file = out is not None and out.suffix.lower() == ".alto"
     if adopt_names and not is_file:
         raise InputError("Names are kept in an analysis. Give --out a .alto file.")
+    if out and is_file:
+        check_file(out, ".alto", updates=study)
     analysis = with_result_options(open_analysis(study), options)
     known = [each.name for each in analysis.models]
     if not (names := [name for name in known if model is None or name in (model, f"K{model}")]):
@@ -67,11 +68,8 @@ def decompose(
     if adopt_names:
         analysis = replace(analysis, plan=naming.adopt_names(analysis.plan, topics))
     if is_file:
-        save_analysis(analysis, checked_ending(out, ".alto"))
+        save(analysis, out, updates=study)
     else:
-        tables = {out / name: make for name, make in reference_tables(analysis, names).items()}
-        if catalogue.resolve() in {path.resolve() for path in tables}:
-            raise InputError(f"--out would overwrite {catalogue.name}. Choose another folder.")
-        for path, make in tables.items():
-            checked_ending(path, ".csv").write_bytes(csv_bytes(make()))
+        makers = reference_tables(analysis, names)
+        write_tables(out, analysis, ((name, make()) for name, make in makers.items()))
     click.echo(f"Saved {out}.")

@@ -14,18 +14,23 @@ from .columns import column_names, describe_roles
 from .options import (
     alto_out,
     applied,
-    checked_ending,
     gene_sets,
     given,
     input_files,
     plan_options,
     with_defaults,
 )
-from .saved import check_overwrite, describe_reuse, open_if_saved, with_result_options
+from .output import check_file
+from .saved import check_overwrite, describe_reuse, open_if_saved, save, with_result_options
 from .tables import describe, read
 
 if TYPE_CHECKING:
     from alto_core.analysis.analysis import Analysis
+
+_LESS_MEMORY = (
+    "Keep fewer features with --top or --min-prevalence, or lower the largest K with --k. "
+    "ALTO_MEMORY_GB sets another limit."
+)
 
 
 @click.command()
@@ -43,20 +48,21 @@ def fit(out: Path, refit: bool, **options: Any) -> None:
     unless you change the filters or the fit settings.
     """
     from alto_core.analysis.analysis import Analysis
-    from alto_core.analysis.archive import save_analysis
     from alto_core.analysis.reuse import carry_over
     from alto_core.insight.share_notes import held_notes, shares_note
     from alto_core.models.batch_cautions import confounded_columns, one_batch_topics
 
-    checked_ending(out, ".alto")
     saved = open_if_saved(first := options["files"][0])
+    updates = first if saved else None
+    check_file(out, ".alto", updates=updates)
     table, plan = read(options, saved, keep_saved=not refit)
     analysis = Analysis.create(table, _with_fit_options(plan, options, column_names(table)))
     if saved:
         analysis = analysis if refit else carry_over(saved, analysis)
+    analysis = with_result_options(analysis, options)
+    if saved:
         check_overwrite(saved, analysis, first, out)
         describe_reuse(saved, analysis)
-    analysis = with_result_options(analysis, options)
     # A saved file's note of an extension holds only while its range and its models are kept.
     if options["ks"] or not analysis.results:
         analysis = replace(analysis, plan=replace(analysis.plan, extended_from=None))
@@ -71,7 +77,7 @@ def fit(out: Path, refit: bool, **options: Any) -> None:
     for model in analysis.models:
         for words in one_batch_topics(model):
             click.echo(words, err=True)
-    save_analysis(analysis, out)
+    save(analysis, out, updates=updates)
     click.echo(f"Saved {out}. Drop it on the dashboard (alto serve) to browse it.")
 
 
@@ -94,7 +100,12 @@ def _with_fit_options(plan: Plan, options: dict[str, Any], columns: list[str]) -
 def fit_models(analysis: "Analysis") -> None:
     from tqdm import tqdm
 
+    from alto_core.analysis.memory import check_memory
+    from alto_core.analysis.memory_limit import default_limit
+
     missing = [task for task in analysis.model_tasks if task.name not in analysis.results]
+    if missing:
+        check_memory(analysis, default_limit(), _LESS_MEMORY)
     with tqdm(total=len(missing), unit="model") as bar:
         analysis.need(missing, lambda _: bar.update())
 
@@ -102,7 +113,7 @@ def fit_models(analysis: "Analysis") -> None:
 def suggest(analysis: "Analysis") -> "Analysis":
     """Score each K and print the suggestion. Returns the analysis, extended if that was needed."""
     from alto_core.analysis.extension import extended, extension_note
-    from alto_core.analysis.memory import default_limit
+    from alto_core.analysis.memory_limit import default_limit
     from alto_core.analysis.tasks import crossvalidation
 
     click.echo("Scoring each K on held-out samples.")

@@ -8,8 +8,9 @@ import click
 from alto_core.options import Step
 
 from .columns import describe_roles
-from .options import FILE, alto_out, checked_ending, input_files, plan_options
-from .saved import with_result_options
+from .options import FILE, alto_out, input_files, plan_options
+from .output import check_file
+from .saved import save, with_result_options
 from .tables import describe, read
 
 
@@ -40,11 +41,10 @@ def import_(models: tuple[Path, ...], out: Path, **options: Any) -> None:
     """Align models that were fitted elsewhere to the table in FILES, and save the analysis."""
     from dataclasses import replace
 
-    from alto_core.analysis.archive import save_analysis
     from alto_core.analysis.file_names import short_paths
     from alto_core.analysis.imports import import_models
 
-    checked_ending(out, ".alto")
+    check_file(out, ".alto")
     table, plan = read(options)
     plan = replace(plan, model_files=tuple(short_paths(models)))
     analysis, found = import_models(table, models, plan)
@@ -54,5 +54,5 @@ def import_(models: tuple[Path, ...], out: Path, **options: Any) -> None:
     for one in found:
         changes = f" ({one.changes})" if one.changes else ""
         click.echo(f"{one.model.name}: {' and '.join(one.files)}{changes}")
-    save_analysis(analysis, out)
+    save(analysis, out)
     click.echo(f"Saved {out}. Drop it on the dashboard (alto serve) to browse it.")

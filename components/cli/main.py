@@ -14,9 +14,10 @@ from .columns import describe_columns, describe_roles
 from .decompose import decompose
 from .fitting import fit
 from .importing import import_
-from .options import FILE, checked_ending, gene_sets, input_files, plan_options
+from .options import FILE, gene_sets, input_files, plan_options
+from .output import check_file, out_option, write_file
 from .project import project
-from .saved import models_named, open_corrected
+from .saved import models_named, open_corrected, write_tables
 from .simulate import simulate
 from .tables import describe, read
 
@@ -36,7 +37,13 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise
         except OSError as error:
-            raise click.ClickException(f"{error.strerror}: {error.filename}") from None
+            words = filter(None, [error.strerror or error, error.filename])
+            raise click.ClickException(": ".join(map(str, words))) from None
+        except MemoryError:
+            raise click.ClickException(
+                "The memory ran out. Keep fewer features or samples, lower the largest K, or run "
+                "this with more memory."
+            ) from None
 
 
 @click.group(
@@ -114,12 +121,7 @@ def inspect(**options: Any) -> None:
 
 @main.command()
 @click.argument("file", type=FILE)
-@click.option(
-    "--out",
-    required=True,
-    type=click.Path(path_type=Path),
-    help="The folder to write to, or a new .h5ad file for Scanpy.",
-)
+@out_option("The folder to write to, or an .h5ad file for Scanpy.")
 @click.option("--model", metavar="NAME", help="The model for an .h5ad file, such as K7 or 7.")
 @plan_options(Step.COLUMNS, Step.RESULTS, show_defaults=False)
 @gene_sets
@@ -131,32 +133,24 @@ def export(file: Path, out: Path, model: str | None, **options: Any) -> None:
     FILE supplies every option that you leave out, and is not changed.
     """
     from alto_core.analysis.annotated import write_h5ad
-    from alto_core.analysis.export import csv_bytes, result_tables
-    from alto_core.analysis.files import atomic
+    from alto_core.analysis.export import result_tables
 
     analysis = open_corrected(file, options)
     if out.suffix.lower() == ".h5ad":
-        # The user's own data is often an .h5ad too, and holds more than this file would.
-        if out.exists():
-            raise InputError(f"{out.name} exists already. Delete it, or give --out another name.")
+        check_file(out, ".h5ad")
         (name,) = models_named(analysis, model, only_one=True)
-        with atomic(checked_ending(out, ".h5ad")) as written:
-            write_h5ad(analysis, name, written)
+        write_file(out, lambda written: write_h5ad(analysis, name, written))
         click.echo(f"Saved {out}, with the topics of {name}.")
         return
     if model:
         raise InputError("--model is for an .h5ad file. A folder gets every model.")
-    out.mkdir(parents=True, exist_ok=True)
-    for name, frame in result_tables(analysis):
-        (out / name).write_bytes(csv_bytes(frame))
+    write_tables(out, analysis, result_tables(analysis), is_complete=True)
     click.echo(f"Wrote the tables of {len(analysis.models)} models to {out}.")
 
 
 @main.command()
 @click.argument("file", type=FILE)
-@click.option(
-    "--out", type=click.Path(dir_okay=False, path_type=Path), help="[default: FILE, as .html]"
-)
+@out_option("[default: FILE, as .html]", required=False, dir_okay=False)
 @plan_options(Step.COLUMNS, Step.RESULTS, show_defaults=False)
 @gene_sets
 def report(file: Path, out: Path | None, **options: Any) -> None:
@@ -167,8 +161,9 @@ def report(file: Path, out: Path | None, **options: Any) -> None:
     from .. import report as page
     from ..screen.scene import Scene
 
-    out = checked_ending(out or file.with_suffix(".html"), ".html")
-    out.write_text(page.report(Scene(open_corrected(file, options), {})), encoding="utf-8")
+    check_file(out := out or file.with_suffix(".html"), ".html")
+    text = page.report(Scene(open_corrected(file, options), {}))
+    write_file(out, lambda written: written.write(text.encode()))
     click.echo(f"Saved {out}.")
 
 

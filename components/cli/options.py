@@ -7,8 +7,9 @@ from typing import Any
 import click
 
 from alto_core.analysis.plan import Plan
-from alto_core.errors import InputError
 from alto_core.options import Option, Step, options_of, with_values
+
+from .output import out_option
 
 FILE = click.Path(exists=True, path_type=Path)
 Decorator = Callable[[Any], Any]
@@ -34,12 +35,7 @@ gene_sets = click.option(
     multiple=True,
     help="A GMT file, whose sets are tested for enrichment in each topic's markers.",
 )
-alto_out = click.option(
-    "--out",
-    required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="The .alto file to write.",
-)
+alto_out = out_option("The .alto file to write.", dir_okay=False)
 
 
 def plan_options(*steps: Step, show_defaults: bool = True) -> Decorator:
@@ -83,11 +79,3 @@ def applied(
 def with_defaults(plan: Plan, *steps: Step) -> Plan:
     """The plan, with every option of these steps put back to its default."""
     return with_values(plan, {one.path: one.default for one in options_of(Plan, *steps)})
-
-
-def checked_ending(out: Path, ending: str) -> Path:
-    """Refuse an --out with another ending, so that a typing mistake cannot overwrite an input."""
-    if out.suffix.lower() != ending:
-        raise InputError(f"--out must end in {ending}, which {out.name} does not.")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    return out

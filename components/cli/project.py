@@ -1,16 +1,17 @@
 """`alto project`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 from alto_core.analysis.plan import Plan, study_name
-from alto_core.errors import InputError
 from alto_core.options import Step
 
-from .options import FILE, applied, checked_ending, input_files, plan_options
-from .saved import models_named
+from .options import FILE, applied, input_files, plan_options
+from .output import check_file, out_option, write_file
+from .saved import models_named, save, write_csv, write_tables
 from .tables import describe
 
 
@@ -19,12 +20,9 @@ from .tables import describe
 @input_files
 @plan_options(Step.READING)
 @click.option("--model", metavar="NAME", help="One model, such as K7 or 7.  [default: all]")
-@click.option(
-    "--out",
-    required=True,
-    type=click.Path(path_type=Path),
-    help="A folder, which gets one table for each model; a .csv file, for one model; or a .alto "
-    "file to browse.",
+@out_option(
+    "A folder, which gets one table for each model; a .csv file, for one model; or a .alto "
+    "file to browse."
 )
 def project(
     study: Path, files: tuple[Path, ...], model: str | None, out: Path, **options: Any
@@ -32,16 +30,14 @@ def project(
     """Place the new samples in FILES in the models of STUDY, a .alto file, without refitting."""
     from dataclasses import asdict, replace
 
-    from alto_core.analysis.archive import open_analysis, save_analysis
-    from alto_core.analysis.export import csv_bytes, file_stem, new_samples_table
+    from alto_core.analysis.archive import open_analysis
+    from alto_core.analysis.export import file_stem, new_samples_table
     from alto_core.analysis.tasks.projection import ROLE, projection, read_new
 
-    if out.resolve() in {
-        path.resolve() for path in (*files, options["metadata"], options["taxonomy"]) if path
-    }:
-        raise InputError(f"--out would overwrite {out.name}. Choose another name.")
+    if (ending := out.suffix.lower()) in (".alto", ".csv"):
+        check_file(out, ending, updates=study)
     analysis = open_analysis(study)
-    names = models_named(analysis, model, only_one=out.suffix.lower() == ".csv")
+    names = models_named(analysis, model, only_one=ending == ".csv")
     reading = asdict(applied(Plan(), options, Step.READING).reading)
     companions = {role: options[role] for role in ("metadata", "taxonomy")}
     table = read_new(list(files), analysis, **companions, **reading)
@@ -50,10 +46,11 @@ def project(
     plan = replace(plan, attached=plan.attached | {ROLE: study_name(files[0].name)})
     analysis = replace(analysis, plan=plan, attached={**analysis.attached, ROLE: table})
     click.echo(projection(analysis, names[-1]).summary)
-    if out.suffix.lower() == ".alto":
-        save_analysis(analysis, checked_ending(out, ".alto"))
+    if ending == ".alto":
+        save(analysis, out, updates=study)
+    elif ending == ".csv":
+        write_file(out, partial(write_csv, new_samples_table(analysis, names[0])))
     else:
-        for name in names:
-            path = out if out.suffix.lower() == ".csv" else out / f"new_{file_stem(name)}.csv"
-            checked_ending(path, ".csv").write_bytes(csv_bytes(new_samples_table(analysis, name)))
+        tables = ((f"new_{file_stem(m)}.csv", new_samples_table(analysis, m)) for m in names)
+        write_tables(out, analysis, tables)
     click.echo(f"Saved {out}.")

@@ -1,8 +1,10 @@
 """Commands that start from a .alto file, and keep its models and its choices."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import click
 
@@ -13,8 +15,11 @@ from alto_core.options import Step
 
 from .columns import column_names, describe_roles, with_column_options
 from .options import applied, given
+from .output import Origin, is_forced, is_same_file, write_file, write_files
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from alto_core.analysis.analysis import Analysis
 
 
@@ -86,15 +91,56 @@ def models_named(analysis: "Analysis", typed: str | None, *, only_one: bool) -> 
     return names
 
 
-def check_overwrite(saved: "Analysis", analysis: "Analysis", path: Path, out: Path) -> None:
-    """Refuse to overwrite a file if that would lose models that only an earlier solver can fit."""
-    from alto_core.analysis.solvers import fitted_earlier
+def save(analysis: "Analysis", out: Path, *, updates: Path | None = None) -> None:
+    """Write a .alto file. It may replace `updates`, the file that the analysis came from."""
+    from alto_core.analysis.archive import write_analysis
 
+    write_file(out, partial(write_analysis, analysis), updates=updates)
+
+
+def write_tables(
+    folder: Path,
+    analysis: "Analysis",
+    tables: Iterable[tuple[str, "pd.DataFrame"]],
+    *,
+    is_complete: bool = False,
+) -> None:
+    """Write named tables as CSV, in place of those about another study. See `Origin`."""
+    from alto_core.analysis.files import digest
+
+    study = digest(*(model.gamma for model in analysis.models))
+    origin = Origin(str(click.get_current_context().info_name), study, is_complete)
+    write_files(folder, ((name, partial(write_csv, frame)) for name, frame in tables), origin)
+
+
+def write_csv(frame: "pd.DataFrame", file: IO[bytes]) -> None:
+    from alto_core.analysis.export import csv_bytes
+
+    file.write(csv_bytes(frame))
+
+
+def check_overwrite(saved: "Analysis", analysis: "Analysis", path: Path, out: Path) -> None:
+    """Refuse to overwrite a file with its own refit, if that loses what no fit can bring back."""
+    from alto_core.analysis.solvers import fitted_earlier
+    from alto_core.tables.wording import joined
+
+    if is_forced() or not is_same_file(out, path):
+        return
+    old, new = saved.plan, analysis.plan
     kept = {task.name for task in analysis.model_tasks if task.name in analysis.results}
-    if out.exists() and out.samefile(path) and saved.earlier_fits.keys() - kept:
+    is_lost = {
+        f"models that today's solver cannot fit again ({fitted_earlier(saved)})": (
+            saved.earlier_fits.keys() - kept
+        ),
+        "imported models": old.imported,
+        "topic names": old.topic_names and not new.topic_names,
+        "topic colours": old.topic_colors and not new.topic_colors,
+        "attached tables": old.attached.keys() - new.attached.keys(),
+    }
+    if lost := [words for words in is_lost if is_lost[words]]:
         raise InputError(
-            f"{fitted_earlier(saved)} in {path.name}, and this would overwrite models that "
-            "today's solver cannot fit again. Give --out another name."
+            f"This would overwrite {path.name} and lose its {joined(lost)}. "
+            "Give --out another name, or add --force."
         )
 
 

@@ -5,15 +5,12 @@ from typing import Any
 
 import click
 
-from alto_core.errors import InputError
+from .output import Origin, check_file, out_option, write_files
 
 
 @click.command()
-@click.option(
-    "--out",
-    required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="The .csv file to write. The metadata and the truth are written beside it.",
+@out_option(
+    "The .csv file to write. The metadata and the truth are written beside it.", dir_okay=False
 )
 @click.option("--samples", "n_samples", type=int, help="[default: 250]")
 @click.option("--features", "n_features", type=int, help="[default: 1000]")
@@ -22,15 +19,13 @@ from alto_core.errors import InputError
 @click.option("--alpha", type=float, help="The topics' share; the rest is noise.  [default: 1]")
 @click.option("--switched", type=int, help="Features in which variants differ (S).  [default: 0]")
 @click.option("--seed", type=int, help="[default: 0]")
-@click.option("--force", is_flag=True, help="Replace files that exist.")
-def simulate(out: Path, force: bool, **options: Any) -> None:
+def simulate(out: Path, **options: Any) -> None:
     """Draw a count table from known topics, with background noise or strain switching."""
     import pandas as pd
 
     from alto_core.models.simulation import simulate as draw
 
-    if out.suffix.lower() != ".csv":
-        raise InputError(f"--out must end in .csv, which {out.name} does not.")
+    check_file(out, ".csv")
     drawn = draw(**{name: value for name, value in options.items() if value is not None})
     table = drawn.table
     samples, features = table.samples.rename("sample"), table.features.rename("feature")
@@ -46,11 +41,6 @@ def simulate(out: Path, force: bool, **options: Any) -> None:
     if drawn.perturbed:
         marks = {f"Community {c}": features.isin(ids) for c, ids in enumerate(drawn.perturbed, 1)}
         frames["-perturbed"] = pd.DataFrame(marks, features)
-    files = {out.with_stem(out.stem + suffix): frame for suffix, frame in frames.items()}
-    # Unlike a .alto file, a .csv that is already there may be someone's only copy of real counts.
-    if not force and (taken := [path.name for path in files if path.exists()]):
-        raise InputError(f"{taken[0]} exists. Choose another --out, or add --force to replace it.")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    for path, frame in files.items():
-        frame.to_csv(path)
-    click.echo(f"Simulated {table.size}. Wrote {', '.join(path.name for path in files)}.")
+    files = {out.stem + suffix + out.suffix: frame.to_csv for suffix, frame in frames.items()}
+    write_files(out.parent, files.items(), Origin(f"simulate {out.name}"))
+    click.echo(f"Simulated {table.size}. Wrote {', '.join(files)}.")

@@ -115,4 +115,5 @@ def test_the_exported_file_opens_in_anndata_and_overwrites_nothing(adata, analys
     np.testing.assert_allclose(found.obsm["X_umap"], adata.obsm["X_umap"][KEPT], rtol=1e-6)
     assert found.obs["Taken d_m"].iloc[0] == "2021-05-06"
     assert b"secret" not in (tmp_path / "a.h5ad").read_bytes()
-    assert "exists already" in CliRunner().invoke(main, [*command, "--model", "1"]).output
+    adata.copy().write_h5ad(tmp_path / "a.h5ad")
+    assert "would overwrite" in CliRunner().invoke(main, [*command, "--model", "1"]).output

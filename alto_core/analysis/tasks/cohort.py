@@ -1,5 +1,7 @@
 """The models of a replication: one task for each of the two cohorts at each K."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,8 +13,10 @@ from ...insight.cohorts import (
     pair_tables,
     prepared_like,
     split_table,
+    usable_levels,
     without_held,
 )
+from ...insight.metadata import grouping_columns
 from ...insight.replication import Comparison, Replication, cohort_subject
 from ...models.batches import Batches
 from ...models.crossvalidation import cross_validate
@@ -27,6 +31,7 @@ from ...tables.prepare import prepare
 from ...tables.table import CountTable
 from ..analysis import Analysis
 from ..files import counts_digest, digest
+from ..memo import Memo
 from ..solvers import fitted_earlier
 from ..task import Arrays, Task, TaskKind, register
 from . import crossvalidation
@@ -154,6 +159,25 @@ def _scoring_tasks(analysis: Analysis, column: str | None, level: str | None) ->
     return [own, found[1]] if column is None else found
 
 
+def _own_tasks(analysis: Analysis) -> Iterator[Task]:
+    """The tasks of every comparison that this analysis offers and has begun."""
+    for column, level in _comparisons(analysis):
+        # A memo of its own, so that the cohorts' tables do not pile up in the analysis's.
+        trial = replace(analysis, _memo=Memo())
+        with suppress(InputError):
+            for solver in (SOLVER_VERSION, *EARLIER_SOLVERS):
+                first, second = _tasks(trial, column, level, solver)
+                if any(task.name in analysis.results for task in first + second):
+                    yield from (*first, *second, *_scoring_tasks(trial, column, level))
+
+
+def _comparisons(analysis: Analysis) -> Iterator[tuple[str | None, str | None]]:
+    yield from ((None, None), (HALVES, None))
+    if (frame := analysis.table.metadata) is not None:
+        for column in sorted(grouping_columns(frame), key=lambda name: frame[name].nunique()):
+            yield from ((column, level) for level in usable_levels(frame[column]))
+
+
 def replication(
     analysis: Analysis, column: str | None, level: str | None = None, k: int | None = None
 ) -> Replication:
@@ -211,4 +235,4 @@ def _model(table: CountTable, arrays: Arrays) -> TopicModel:
 
 
 # "side" is the stored name of a cohort's tasks, and the param that says which of the two it is.
-KIND = register(TaskKind("side", compute, is_saved=False))
+KIND = register(TaskKind("side", compute, is_saved=False, own_tasks=_own_tasks))

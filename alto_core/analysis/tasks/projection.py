@@ -16,7 +16,7 @@ from ...readers.read import read_counts
 from ...tables.table import CountTable
 from ..analysis import Analysis
 from ..files import counts_digest, digest
-from ..task import Arrays, TaskKind, register
+from ..task import Arrays, Task, TaskKind, register
 
 ROLE = "new"
 # Up to this many non-zero cells, it is quick enough to run inside a click.
@@ -52,12 +52,18 @@ def projection(analysis: Analysis, model: str) -> Projection:
     table = analysis.attached[ROLE]
     if table.counts.nnz <= _INSTANT_CELLS or not analysis.deferred:
         return analysis.cached(place_samples, analysis.model(model), table)
-    content, names = _content(analysis), [each.name for each in analysis.models]
-    tasks = {name: KIND.task({"model": name, "table": content}, name) for name in names}
+    tasks = {task.label: task for task in _tasks(analysis)}
     # Ask for every K at once: a read-only link or a report cannot ask for the others later.
     if any(task.name not in analysis.results for task in tasks.values()):
         analysis.need(list(tasks.values()))
     return analysis.from_results(_stored_projection, [tasks[model]], analysis.model(model), table)
+
+
+def _tasks(analysis: Analysis) -> list[Task]:
+    if ROLE not in analysis.attached:
+        return []
+    content = _content(analysis)
+    return [KIND.task({"model": m.name, "table": content}, m.name) for m in analysis.models]
 
 
 def _stored_projection(results: list[Arrays], model: TopicModel, table: CountTable) -> Projection:
@@ -87,4 +93,4 @@ def _digest(model: TopicModel, table: CountTable) -> str:
     return digest(counts_digest(table), places, model.recipe.depth)
 
 
-KIND = register(TaskKind("projection", compute, is_saved=False))
+KIND = register(TaskKind("projection", compute, is_saved=False, own_tasks=_tasks))

@@ -1,0 +1,52 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+import alto_core as alto
+from alto_core.analysis.task import Pending
+from alto_core.analysis.tasks import cohort, projection
+from alto_core.storage import attachments, runs
+from alto_core.storage.worker import drain
+
+
+def finished(store, record, compute):
+    try:
+        return compute(store.open(record))
+    except Pending as pending:
+        store.queue.submit(record, pending.tasks)
+        drain(store, "fit")
+        return compute(store.open(record))
+
+
+def test_a_file_keeps_its_own_comparisons_and_no_other_analysiss(
+    store, study, add_analysis, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(projection, "_INSTANT_CELLS", 0)
+    mine, other = (add_analysis(store, study, ks=(1, 2)) for _ in range(2))
+    views = [
+        lambda analysis: cohort.replication(analysis, None).paths,
+        lambda analysis: cohort.replication(analysis, cohort.HALVES).paths,
+        lambda analysis: cohort.replication(analysis, "<b>Arm</b>", "placebo").paths,
+        lambda analysis: pd.DataFrame(projection.projection(analysis, "K2").gamma),
+    ]
+
+    def attached(record, seed):
+        table = alto.simulate(n_samples=30, n_features=40, k=2, depth=800, seed=seed).table
+        attachments.attach(store, record.id, cohort.ROLE, table, "Second")
+        return attachments.attach(store, record.id, projection.ROLE, table, "New")
+
+    mine, other = attached(mine, 1), attached(other, 2)
+    expected = [finished(store, mine, view) for view in views]
+    own = set(store.open(mine).results)
+    for view in (views[0], views[-1]):
+        finished(store, other, view)
+    assert set(store.open(mine).results) > own
+
+    alto.save_analysis(store.open(mine), tmp_path / "a.alto")
+    opened = alto.open_analysis(tmp_path / "a.alto")
+    assert set(opened.results) == own
+    again = store.open(runs.adopt(store, store.create("local"), opened))
+    for view, frame in zip(views, expected, strict=True):
+        pd.testing.assert_frame_equal(view(replace(again, deferred=True)), frame)
+    assert np.array_equal(again.models[1].beta, store.open(mine).models[1].beta)
