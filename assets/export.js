@@ -57,10 +57,10 @@
   });
 
   // Download with fetch, so that an error is shown as a message. A link would open it as a page of JSON.
-  async function download(file) {
+  async function download(file, also) {
     document.body.classList.add("preparing");
     try {
-      const query = new URLSearchParams(alto.query());
+      const query = new URLSearchParams({ ...alto.query(), ...Object.fromEntries(new URLSearchParams(also)) });
       const response = await alto.api(`analyses/${alto.handle}/${file}?${query}`);
       const header = response.headers.get("Content-Disposition");
       const name = header.match(/filename\*=UTF-8''(.+)/) ?? header.match(/filename="?([^";]+)/);
@@ -73,5 +73,5 @@
     document.body.classList.remove("preparing");
   }
 
-  alto.on("click", "[data-download]", (button) => download(button.dataset.download));
+  alto.on("click", "[data-download]", (button) => download(button.dataset.download, button.dataset.also));
 })();

@@ -17,6 +17,7 @@ from alto_core.analysis.analysis import Analysis
 from alto_core.analysis.columns import check_columns, choices, fitting_choices, with_columns
 from alto_core.analysis.plan import Plan
 from alto_core.errors import InputError
+from alto_core.storage.sharing import catch_up
 from alto_core.storage.store import Store
 from alto_core.tables.column_types import labels, summary, type_of
 from alto_core.tables.metadata.dates import ORDERS
@@ -52,6 +53,7 @@ def register(app: Dash, store: Store) -> None:
 
         def save(chosen: Plan) -> None:
             store.change_plan(record.id, lambda plan: replace(plan, **choices(chosen)))
+            catch_up(store, record.id)
             ui.go(refresh=True)
 
         answer(question, store.table(record.table) if record.table else None, record.plan, save)

@@ -11,23 +11,20 @@ from flask import Blueprint, Response, abort, request, send_file
 from plotly.io.json import to_json_plotly
 
 from alto_core.analysis import methods
-from alto_core.analysis.analysis import Analysis
 from alto_core.analysis.annotated import write_h5ad
 from alto_core.analysis.archive import write_analysis
 from alto_core.analysis.export import csv_bytes, file_stem, write_tables
+from alto_core.analysis.exposure import as_file
 from alto_core.analysis.methods_markers import markers_paragraph
 from alto_core.analysis.methods_statistics import associations_paragraph, question_paragraph
 from alto_core.analysis.over_time import transitions_paragraph
-from alto_core.analysis.plan import ReadOptions
 from alto_core.analysis.replay import replay_caveat, replay_command
 from alto_core.analysis.task import Pending
 from alto_core.errors import InputError
 from alto_core.figures.style import full_names
 from alto_core.storage.store import Store
-from alto_core.tables.preparation import unfiltered
-from alto_core.tables.table import CountTable
 
-from . import ui
+from . import report_dialog, ui
 from .panels import map_options, question, references, time_courses
 from .report import report
 from .screen.cards import Query, open_scene
@@ -38,16 +35,18 @@ from .tabs import CARDS
 _MIN_WIDTH, _MAX_WIDTH = 200, 5000
 
 
-def menu() -> ui.Node:
+def menu(is_owner: bool) -> ui.Node:
     def item(title: str, note: str, file: str) -> ui.Node:
         return html.Button([title, html.Small(note)], **ui.attributes(data_download=file))
 
     words = ["Methods paragraph", html.Small("With citations, and the command to replay it")]
+    about = "One interactive HTML file that works offline"
+    chooser = report_dialog.opener(["Report", html.Small(about)], "")
     return ui.menu(
         "Export",
         [
             ui.action(words, "ask-methods", style="", data_dialog="methods"),
-            item("Report", "One interactive HTML file that works offline", "report.html"),
+            chooser if is_owner else item("Report", about, "report.html"),
             item("Tables", "Models, weights, tests and scores, as CSV", "tables.zip"),
             item("AnnData", "The counts and the model on screen, for Scanpy", "topics.h5ad"),
             item("Analysis file", "A .alto file that reopens the whole analysis", "analysis.alto"),
@@ -80,6 +79,7 @@ def dialogs() -> list[ui.Node]:
     return [
         ui.dialog("save-chart", "Save this chart", chart),
         ui.dialog("methods", "Methods", words),
+        report_dialog.dialog(),
     ]
 
 
@@ -93,6 +93,7 @@ def register(app: Dash, store: Store, api: Blueprint) -> None:
             plan = replace(plan, visits_by=by)
         return replace(scene, analysis=replace(scene.analysis, plan=plan))
 
+    report_dialog.register(app, store)
     access.public_callback(app, "ask-methods")
 
     @app.callback(
@@ -129,7 +130,7 @@ def register(app: Dash, store: Store, api: Blueprint) -> None:
         if scene.editable:
             analysis = replace(scene.analysis, source=store.table(store.record(handle).source))
         else:
-            analysis = _for_visitor(scene.analysis)
+            analysis = as_file(scene.analysis)
         return _download(analysis.plan.name, ".alto", lambda file: write_analysis(analysis, file))
 
     @api.get("/analyses/<handle>/tables.zip")
@@ -152,6 +153,7 @@ def register(app: Dash, store: Store, api: Blueprint) -> None:
     @access.public
     def html_report(handle: str) -> Response:
         scene = scene_for(handle, request.args.to_dict())
+        scene = report_dialog.as_chosen(scene) if scene.editable else scene
         return _download(
             scene.analysis.plan.name, ".html", lambda file: file.write(report(scene).encode())
         )
@@ -191,42 +193,6 @@ def _map_paragraph(scene: Scene) -> str:
         model = scene.model if map_options.model_name(scene) else None
         return methods.map_paragraph(map_options.settings(scene), map_options.layout(scene), model)
     return ""
-
-
-def _for_visitor(analysis: Analysis) -> Analysis:
-    """The analysis as a visitor may download it, with no trace of filtered-out samples."""
-    tasks, steps = analysis.model_tasks, analysis.plan.preparation
-    # The prepared table becomes the source. Collapsing and scaling it again changes nothing, so
-    # those steps stay in the plan. The filters would fail or remove more, so they are dropped.
-    again = replace(unfiltered(analysis.table.is_text), rank=steps.rank, depth=steps.depth)
-    return replace(
-        analysis,
-        table=_without_history(analysis.table),
-        # An attached table may be the whole of another analysis.
-        attached={},
-        plan=replace(
-            analysis.plan,
-            files=(),
-            reading=ReadOptions(),
-            preparation=again,
-            attached={},
-            orders={},
-        ),
-        # Keep only the models: the result cache may also hold what the owner computed for other
-        # analyses of this table.
-        results=dict(zip((task.name for task in tasks), analysis.need(tasks), strict=True)),
-    )
-
-
-def _without_history(table: CountTable) -> CountTable:
-    """Drop the notes, how the file was read, documents' text, and levels that no sample has."""
-    if table.documents is not None:
-        table = replace(table, documents=table.documents.str[:0])
-    if (metadata := table.metadata) is not None:
-        metadata = metadata.copy()
-        for name in metadata.select_dtypes("category"):
-            metadata[name] = metadata[name].cat.remove_unused_categories()
-    return replace(table, metadata=metadata, notes=(), reading=None)
 
 
 def _download(name: str, ending: str, write: Callable[[IO[bytes]], object]) -> Response:

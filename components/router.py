@@ -54,7 +54,7 @@ def register(app: Dash, store: Store) -> None:
         except InputError as error:
             return _error_page(str(error))
 
-    for page in (home, setup, progress, analysis):
+    for page in (home, demo, setup, progress, analysis):
         page.register(app, store)
 
 
@@ -70,7 +70,7 @@ def _screen(store: Store, path: str, query: dict[str, str]) -> ui.Node:
     opened = store.open(record)
     if any(task.name not in opened.results for task in opened.model_tasks):
         if handle != record.id:
-            return _error_page("Its owner is fitting this analysis again. Come back in a while.")
+            return _error_page("This analysis has no finished models to show.")
         return progress.layout(store, record, handle)
     return analysis.layout(store, handle, query)
 

@@ -1,5 +1,6 @@
 """The HTTP routes outside Dash: uploads, exports, and the status that pages poll."""
 
+from dataclasses import replace
 from typing import Any
 
 from dash import Dash
@@ -54,11 +55,18 @@ def register(app: Dash, store: Store) -> None:
         # the page redraws its cards instead of reloading.
         plan = record.plan
         asked = [k for k in plan.ks if k <= (plan.extended_from or k)]
+        shown = [record.exposed_roles, record.neutral_ids] if record.for_visitors else []
+        states = {job.id: store.queue.status(job) for job in jobs}
+        if record.for_visitors:  # A task's label can name a subject or an attached study.
+            states = {
+                id: replace(state, tasks={str(n): s for n, s in enumerate(state.tasks.values())})
+                for id, state in states.items()
+            }
         return {
             "updated": record.updated,
-            "run": digest(record.shelf, record.table, asked),
+            "run": digest(record.shelf, record.table, asked, shown),
             "note": extension_note(plan),
-            "jobs": {job.id: store.queue.status(job) for job in jobs},
+            "jobs": states,
             "wake": queue_names,
         }
 

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from alto_core.analysis.answers import question_columns
+
 from .panels import choose_k
 from .panels.compositions import DOT_PLOT, PATH_COMPOSITION
 from .panels.flow import FLOW
@@ -22,6 +24,7 @@ from .panels.switching import SWITCHING
 from .panels.time_courses import OVER_TIME
 from .panels.topic_bars import TOPIC_BARS, TOPIC_FEATURES
 from .screen.cards import Card
+from .screen.scene import Scene
 
 
 class Tab(NamedTuple):
@@ -45,6 +48,18 @@ TABS = {
     "compare": Tab("Compare", (REPLICATION, REFERENCES, NEW_SAMPLES)),
 }
 CARDS = {card.id: card for tab in TABS.values() for card in (FLOW, *tab.first, *tab.rest)}
+
+
+def tabs_of(scene: Scene) -> dict[str, Tab]:
+    """The tabs to show. An empty one tells the owner what to add, but is no use to a visitor."""
+    return {
+        name: tab
+        for name, tab in TABS.items()
+        if any(card.suits(scene) for card in (*tab.first, *tab.rest))
+        and (scene.editable or name != "groups" or question_columns(scene.analysis))
+    }
+
+
 # The exported report draws each of these at every K.
 REPORT = (
     FLOW,

@@ -51,6 +51,11 @@ def action(
     return html.Button(label, type="button", className=style, **data)
 
 
+def switch(label: str, is_on: bool, target: str, payload: object) -> Node:
+    """An `action` that turns something on or off. Its callback draws it again."""
+    return action(label, target, payload, "switch", role="switch", aria_checked=str(is_on).lower())
+
+
 def action_store(id: str) -> Node:
     """The Store that `action` buttons write to. It gets their `payload` and the view's `query`."""
     # A new key makes React create a new Store. If the old Store were drawn again, it would repeat

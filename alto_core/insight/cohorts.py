@@ -18,12 +18,14 @@ from ..tables.preparation import unfiltered
 from ..tables.prepare import keep_features, prepare
 from ..tables.table import CountTable
 from ..tables.wording import counted, listed, quoted
+from .metadata import grouping_columns
 
 SAMPLES_PER_TOPIC = 5
 MIN_SAMPLES = 2 * SAMPLES_PER_TOPIC
 # The part of a table's counts, or of a topic, that must lie in common features to be compared.
 MIN_COVER = 0.5
 _FEW_KS = 3
+_MAX_LEVELS = 30
 _ANSWERS = ("true", "false", "yes", "no")
 
 
@@ -98,6 +100,14 @@ def usable_levels(column: pd.Series) -> list[str]:
     """The levels with enough samples both inside and outside them, in natural order."""
     sizes = labels(column).value_counts(sort=False)
     return list(sizes.index[(sizes >= MIN_SAMPLES) & (sizes.sum() - sizes >= MIN_SAMPLES)])
+
+
+def split_columns(metadata: pd.DataFrame | None) -> dict[str, list[str]]:
+    """The columns that can split the samples into two cohorts, with their levels."""
+    if metadata is None:
+        return {}
+    few = (name for name in grouping_columns(metadata) if metadata[name].nunique() <= _MAX_LEVELS)
+    return {name: levels for name in few if (levels := usable_levels(metadata[name]))}
 
 
 def split_table(table: CountTable, column: str, level: object = None) -> CohortPair:

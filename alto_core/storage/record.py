@@ -1,6 +1,6 @@
 """What the store knows about one analysis."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from ..analysis.plan import Plan, ReadOptions
@@ -115,7 +115,12 @@ class Record:
 
     `inputs` is the draft as it was run. `previous` is the finished run that Cancel goes back to.
     `origin` is the id of the analysis that this one is a changed copy of. `attached` names a stored
-    table for each role, and `share` is the token of the read-only link.
+    table for each role.
+
+    `share` is the token of the read-only link, and `lab_share` the one that colleagues use. Their
+    visitors get the attached tables that are also in `exposed`, and neutral IDs if `neutral_ids`.
+    They are `shown` an earlier run until the current one has all that they had. `for_visitors`
+    marks the unsaved record that `sharing.as_visited` makes for them.
     """
 
     id: str
@@ -133,12 +138,44 @@ class Record:
     attached: dict[str, str] = field(default_factory=dict)
     earlier: tuple[str, ...] = ()
     share: str | None = None
+    lab_share: str | None = None
+    exposed: dict[str, str] = field(default_factory=dict)
+    neutral_ids: bool = False
+    shown: Run | None = None
+    for_visitors: bool = False
     format: int = FORMAT
 
     @property
     def has_run(self) -> bool:
         """Whether a run was ever started. Until then the record is only a draft."""
         return self.shelf is not None
+
+    @property
+    def run(self) -> Run:
+        return Run(**{field.name: getattr(self, field.name) for field in fields(Run)})
+
+    def with_run(self, run: Run) -> "Record":
+        return replace(self, **{field.name: getattr(run, field.name) for field in fields(Run)})
+
+    @property
+    def fits(self) -> tuple[Any, ...]:
+        """All that decides which slow results the analysis needs."""
+        return self.table, self.shelf, self.plan.ks, self.plan.subject, self.plan.types
+
+    @property
+    def is_shared(self) -> bool:
+        return bool(self.share or self.lab_share)
+
+    @property
+    def exposed_roles(self) -> list[str]:
+        return [role for role, key in self.attached.items() if self.exposed.get(role) == key]
+
+    def succeeding(self, old: "Record") -> "Record":
+        """This record as the next version of `old`, with visitors kept on the run that they had."""
+        if not (self.is_shared and old.has_run):
+            return replace(self, shown=None)
+        shown = self.shown or replace(old.run, inputs=Draft())
+        return replace(self, shown=None if self.with_run(shown).fits == self.fits else shown)
 
     @property
     def drafts(self) -> list[Draft]:

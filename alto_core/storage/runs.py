@@ -3,7 +3,7 @@
 import secrets
 import shutil
 from contextlib import suppress
-from dataclasses import fields, replace
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -19,6 +19,7 @@ from ..errors import InputError
 from ..models.settings import FitSettings
 from ..models.version import FIRST_DEFAULT_STARTS, SOLVER_VERSION
 from .record import Draft, Record, Run
+from .sharing import catch_up
 from .store import Store
 
 
@@ -49,15 +50,15 @@ def run(store: Store, record: Record, source: str, plan: Plan, *, refit: bool = 
             record.owner, counts_digest(analysis.table), fit_key(analysis), SOLVER_VERSION
         )
         plan = replace(plan, extended_from=None)
-        is_kept = before.imported or before.topic_names or before.topic_colors or record.share
+        is_kept = before.imported or before.topic_names or before.topic_colors or record.is_shared
         if opened and (refit or is_kept or opened.earlier_fits or not same_study):
             inputs = inputs if same_study else _without_spare_files(inputs)
             record, plan = _branch(store, record, inputs, plan, same_study)
     key, shape = store.put_table(analysis.table), analysis.table.counts.shape
 
     def started(old: Record) -> Record:
-        new = _with_run(old, Run(plan, inputs, source, key, results_key, shape))
-        previous = _run_of(old) if is_finished(store, old) else old.previous
+        new = old.with_run(Run(plan, inputs, source, key, results_key, shape))
+        previous = old.run if is_finished(store, old) else old.previous
         # Another tab may have edited the draft since this one was read.
         draft = inputs if old.draft.revision == record.draft.revision else old.draft
         return replace(new, draft=draft, previous=None if is_finished(store, new) else previous)
@@ -102,14 +103,6 @@ def _without_spare_files(draft: Draft) -> Draft:
     return replace(draft, uploads=tuple(files), replaced_base=None)
 
 
-def _run_of(record: Record) -> Run:
-    return Run(**{field.name: getattr(record, field.name) for field in fields(Run)})
-
-
-def _with_run(record: Record, run: Run) -> Record:
-    return replace(record, **{field.name: getattr(run, field.name) for field in fields(Run)})
-
-
 def _branch(
     store: Store, record: Record, inputs: Draft, plan: Plan, same_study: bool
 ) -> tuple[Record, Plan]:
@@ -143,7 +136,9 @@ def _annotate(store: Store, record: Record, inputs: Draft, plan: Plan) -> Record
         table = replace(table, taxonomy=taxonomy)
     plan, key = replace(plan, fit=record.plan.fit), store.put_table(table)
     run = Run(plan, inputs, inputs.source, key, record.shelf, record.shape)
-    return store.update(record.id, lambda old: replace(_with_run(old, run), draft=inputs))
+    store.update(record.id, lambda old: replace(old.with_run(run), draft=inputs))
+    catch_up(store, record.id)
+    return store.record(record.id)
 
 
 def duplicate(store: Store, record: Record) -> Record:
@@ -179,7 +174,7 @@ def cancel(store: Store, id: str) -> bool:
         for name in ("files", "reading"):
             changes.pop(name, None)
         draft = replace(record.draft, changes=changes, revision=secrets.token_hex(8))
-        return replace(_with_run(record, record.previous), draft=draft, previous=None)
+        return replace(record.with_run(record.previous), draft=draft, previous=None)
 
     with store.lock():
         record = store.record(id)
@@ -200,6 +195,7 @@ def resume(store: Store, record: Record) -> None:
         with suppress(InputError):  # If the queue is full, the analysis screen asks again.
             store.queue.submit(record, [scores])
     extend_range(store, record.id)
+    catch_up(store, record.id)
 
 
 def extend_range(store: Store, id: str) -> None:
@@ -242,6 +238,7 @@ def keep_finished(store: Store, record: Record) -> None:
 
     if ks:
         store.update(record.id, narrowed)
+        catch_up(store, record.id)
 
 
 def adopt(store: Store, record: Record, analysis: Analysis, draft: Draft | None = None) -> Record:
@@ -255,5 +252,5 @@ def adopt(store: Store, record: Record, analysis: Analysis, draft: Draft | None 
     inputs = replace(draft or Draft(base=source), source=source, changes={}, typed={})
     run = Run(analysis.plan, inputs, source, table, results_key, analysis.table.counts.shape)
     return store.update(
-        record.id, lambda old: replace(_with_run(old, run), draft=inputs, attached=attached)
+        record.id, lambda old: replace(old.with_run(run), draft=inputs, attached=attached)
     )

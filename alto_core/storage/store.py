@@ -19,6 +19,7 @@ from filelock import FileLock
 
 from ..analysis.analysis import Analysis
 from ..analysis.columns import with_columns
+from ..analysis.exposure import exposed
 from ..analysis.files import (
     atomic,
     digest,
@@ -130,7 +131,7 @@ class Store:
     def update(self, id: str, change: Callable[[Record], Record]) -> Record:
         with self.lock():
             old = self.record(id)
-            record = replace(change(old), updated=time.time(), format=FORMAT)
+            record = replace(change(old).succeeding(old), updated=time.time(), format=FORMAT)
             if old.shelf and old.shelf not in (record.shelf, *record.earlier):
                 record = replace(record, earlier=(*record.earlier, old.shelf))
             self._replace(old, record)
@@ -225,7 +226,10 @@ class Store:
             table = opened.cached(
                 with_kept_shares, table, self.table(record.source), plan.preparation
             )
-        return replace(opened, table=table, plan=plan, attached=attached)
+        analysis = replace(opened, table=table, plan=plan, attached=attached)
+        if record.for_visitors:
+            return exposed(analysis, record.exposed_roles, neutral_ids=record.neutral_ids)
+        return analysis
 
     def _all_records(self) -> list[Record | None]:
         """List every record, with None for an unreadable one, so that it cannot hide the others."""
@@ -293,9 +297,11 @@ def _bytes(table: CountTable, topics: int = 0) -> int:
 
 def _tables(record: Record) -> set[str]:
     keys = [record.source, record.table, record.previous.table if record.previous else None]
+    keys += [record.shown.source, record.shown.table] if record.shown else []
     keys += [key for d in record.drafts for key in (d.base, d.replaced_base, d.source)]
     return {*filter(None, keys), *record.attached.values()}
 
 
 def _uses(record: Record) -> set[str]:
-    return _tables(record) | set(filter(None, (record.shelf, record.share, *record.earlier)))
+    keys = (record.shelf, record.share, record.lab_share, *record.earlier)
+    return _tables(record) | set(filter(None, keys))

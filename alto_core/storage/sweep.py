@@ -8,6 +8,7 @@ from pathlib import Path
 
 from .record import Record
 from .runs import is_finished
+from .sharing import catch_up
 from .store import Store
 
 _HOUR = 3600
@@ -49,6 +50,9 @@ def sweep(store: Store) -> None:
         store.release(
             {path.stem for kind in ("tables/*.zip", "results/*") for path in older(kind, _HOUR)}
         )
+    # A job that failed, or a full queue, can leave visitors on an earlier run.
+    for record in store.records():
+        catch_up(store, record.id)
     litter = older("**/.*.partial", _DAY)
     # Delete leases and attempts only when there are no jobs, since a job may use even old ones.
     if not store.queue.jobs():

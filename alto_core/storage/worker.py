@@ -13,6 +13,7 @@ from ..analysis.task import Task
 from ..errors import InputError
 from .queue import DISK_FULL, Attempt, Job
 from .runs import extend_range
+from .sharing import catch_up
 from .store import Store
 
 _MAX_TRIES = 3
@@ -83,6 +84,7 @@ def _retire(store: Store, job: Job) -> None:
     try:
         if job.kind.may_extend_range:
             extend_range(store, job.record.id)
+        catch_up(store, job.record.id)
     except Exception as error:
         store.queue.fail(job, explain(error))
     else:

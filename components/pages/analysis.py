@@ -13,7 +13,7 @@ from ..panels.guide import GUIDE
 from ..screen.cards import SELECTION, Card, Query, Region, open_scene
 from ..screen.scene import Scene
 from ..server import access
-from ..tabs import CARDS, FLOW, TABS
+from ..tabs import CARDS, FLOW, TABS, tabs_of
 from . import share
 
 
@@ -25,11 +25,12 @@ def layout(store: Store, handle: str, query: Query) -> ui.Node:
     owner_tools = [ui.link(label, f"a/{handle}/setup", "button"), share.button()]
     if table.metadata is not None:
         owner_tools.insert(0, column_editor.button())
+    visitor_tools = [html.Span("Read-only", className="tag"), *share.copy_button()]
     bar = [
         html.Div([html.H1(name), html.Span(table.size)], className="study"),
         _METHOD.layout(store, scene),
-        *(owner_tools if scene.editable else [html.Span("Read-only", className="tag")]),
-        exports.menu(),
+        *(owner_tools if scene.editable else visitor_tools),
+        exports.menu(scene.editable),
     ]
     body = [
         part.layout(store, scene)
@@ -74,7 +75,7 @@ def register(app: Dash, store: Store) -> None:
 
 
 def _current_tab(scene: Scene) -> str:
-    return scene.view.tab if scene.view.tab in TABS else "overview"
+    return scene.view.tab if scene.view.tab in tabs_of(scene) else "overview"
 
 
 def _method_switch(_store: Store, scene: Scene) -> ui.Node:
@@ -84,11 +85,10 @@ def _method_switch(_store: Store, scene: Scene) -> ui.Node:
 
 
 def _selection_bar(store: Store, scene: Scene) -> ui.Node:
+    current = _current_tab(scene)
     tabs = [
-        ui.view_button(
-            scene.analysis.table.worded(tab.title), "", name == _current_tab(scene), tab=name
-        )
-        for name, tab in TABS.items()
+        ui.view_button(scene.analysis.table.worded(tab.title), "", name == current, tab=name)
+        for name, tab in tabs_of(scene).items()
     ]
     models = choose_k.model_choices(scene)
     topics = {"": "All topics"} | dict(zip(scene.topics["k"], captions(scene.topics), strict=True))

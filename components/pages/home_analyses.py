@@ -97,7 +97,9 @@ def _row(store: Store, record: Record) -> ui.Node:
             verb.capitalize(), "manage", [verb, record.id], "quiet", aria_label=label, **more
         )
 
-    tags = filter(None, [_state(store, record), record.share and "Shared"])
+    tags = filter(
+        None, [_state(store, record), record.share and "Shared", record.lab_share and "Lab"]
+    )
     title = html.Strong([name, *(html.Span(tag, className="tag") for tag in tags)])
     return html.Li(
         [

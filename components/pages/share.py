@@ -1,85 +1,99 @@
-"""The Share dialog: make a read-only link, and revoke it."""
+"""The Share dialog, and the button with which a colleague copies what was shared."""
 
 from dataclasses import replace
 from typing import Any
 from urllib.parse import urlencode
 
 from dash import Dash, Input, Output, State, html
+from flask import g
 
 from alto_core.analysis.task import Pending
 from alto_core.errors import InputError
 from alto_core.storage import sharing
+from alto_core.storage.copies import copy_shared
 from alto_core.storage.record import Record
 from alto_core.storage.store import Store
 
-from .. import ui
+from .. import disclosure, report_dialog, ui
+from ..panels import map_options
 from ..screen.cards import Query
-from ..screen.scene import Scene
+from ..screen.scene import COLUMN, Scene
+from ..screen.view import View, names
 from ..server import access
 from ..tabs import CARDS
 
-_WHAT_IT_OPENS = (
-    "Anyone with the link can see and download this analysis, its counts and its metadata, "
-    "without signing in. They also see the results on its Compare tab, but not the tables "
-    "behind those. They can change nothing, and see none of your other analyses."
-)
-_OF_DOCUMENTS = (
-    " They cannot read the documents, but the counts say which words each one uses, and every "
-    "other column of your table is metadata."
+_CONTROL, _COPY = "share-control", "copy-shared"
+_WHAT_IT_ALLOWS = (
+    "Others can browse, download and copy this analysis, but not change it. They see your later "
+    "changes once those have finished."
 )
 _ON_A_LAPTOP = (
     "This Alto runs on your own computer, so a link would work for no one else. Send the report, "
-    "which opens in any browser, or the analysis file, which opens in any Alto."
+    "which opens in any browser, or the analysis file, which opens in any Alto. The analysis file "
+    "holds everything: the table before your filters, every ID, and each attached table."
 )
+# The fields of a view that cannot hold a sample's or a subject's ID.
+_FREE_OF_IDS = (*names(View), *map_options.FIELDS, "flow_color", "group_by", "adjust")
 
 
 def button() -> ui.Node:
-    return ui.action("Share", "share-control", "show", data_dialog="share")
+    return ui.action("Share", _CONTROL, "show", data_dialog="share")
+
+
+def copy_button() -> list[ui.Node]:
+    """Only someone who is signed in has a list to copy to."""
+    if g.owner is None:
+        return []
+    return [ui.action("Copy to my analyses", _COPY, "copy"), ui.action_store(_COPY)]
 
 
 def dialog() -> ui.Node:
-    return ui.dialog(
-        "share",
-        "Share",
-        [html.Div(id="share-body", className="stack"), ui.action_store("share-control")],
-    )
+    body = html.Div(id="share-body", className="stack")
+    return ui.dialog("share", "Share", [body, ui.action_store(_CONTROL)])
 
 
 def register(app: Dash, store: Store) -> None:
     @app.callback(
         Output("share-body", "children"),
-        Input("share-control", "data"),
+        Input(_CONTROL, "data"),
         State("handle", "data"),
         prevent_initial_call=True,
     )
     def control(action: dict[str, Any], handle: str) -> ui.Node:
-        record = access.record(store, handle, write=True)
+        id = access.record(store, handle, write=True).id
         if access.settings().mode == "local":
-            files = {
-                "Download the report": "report.html",
-                "Download the analysis file": "analysis.alto",
-            }
+            file = ui.attributes(data_download="analysis.alto")
             buttons = [
-                html.Button(words, className="button", **ui.attributes(data_download=file))
-                for words, file in files.items()
+                report_dialog.opener("Make a report…", "button"),
+                html.Button("Download the analysis file", className="button", **file),
             ]
             return [html.P(_ON_A_LAPTOP), html.Div(buttons, className="buttons")]
-        if action["payload"] == "revoke":
-            record = sharing.revoke(store, record.id)
-        elif action["payload"] == "create":
-            record = sharing.share(store, record.id)
-        about = _WHAT_IT_OPENS + (_OF_DOCUMENTS if store.open(record).table.is_text else "")
-        if record.share:
-            return [html.P(about), *_link(store, record, action["query"])]
-        create = ui.action("Create a read-only link", "share-control", "create", "button primary")
-        return [html.P(about), html.Div(create, className="buttons")]
+        match action["payload"]:
+            case "create":
+                sharing.share(store, id)
+            case "revoke":
+                sharing.revoke(store, id)
+            case ["lab", bool(on)]:
+                sharing.share_with_lab(store, id, on)
+            case [disclosure.NEUTRAL, bool(on)]:
+                sharing.use_neutral_ids(store, id, on)
+            case [str(role), bool(on)]:
+                sharing.expose(store, id, role, on)
+        return _body(store, store.record(id), action["query"])
+
+    @app.callback(Input(_COPY, "data"), State("handle", "data"), prevent_initial_call=True)
+    def copy(action: dict[str, Any], handle: str) -> None:
+        if action["payload"] == "copy":
+            mine = copy_shared(store, access.record(store, handle), access.owner())
+            ui.go(f"a/{mine.id}", note="This is your own copy. The original is unchanged.")
 
 
 def queue_views(store: Store, record: Record, query: Query) -> list[str]:
     """Queue the results that each tab first needs, as visitors cannot start most jobs."""
+    record = sharing.as_visited(store, record)
     scene, jobs = Scene(store.open(record), query, editable=False), set()
     for view in (scene, replace(scene, query={})):
-        for card in CARDS.values():
+        for card in (card for card in CARDS.values() if card.suits(view)):
             try:
                 card.draw(view)
             except Pending as pending:
@@ -89,15 +103,31 @@ def queue_views(store: Store, record: Record, query: Query) -> list[str]:
     return sorted(jobs)
 
 
-def _link(store: Store, record: Record, query: Query) -> list[ui.Node]:
+def _body(store: Store, record: Record, query: Query) -> list[ui.Node]:
+    analysis = store.open(record)
+    on = [*record.exposed_roles, *([disclosure.NEUTRAL] if record.neutral_ids else [])]
     # The views are prepared for this model, so the link names it.
-    query = {**query, "model": Scene(store.open(record), query).model.name}
-    view = urlencode(
-        {name: value for name, value in query.items() if name not in ("width", "revision")}
-    )
-    jobs = queue_views(store, record, query)
+    view = {
+        name: value
+        for name, value in {**query, "model": Scene(analysis, query).model.name}.items()
+        if name not in ("width", "revision")
+        and (not record.neutral_ids or name in _FREE_OF_IDS or value.startswith(COLUMN))
+    }
+    jobs = queue_views(store, record, view) if record.is_shared else []
+    in_lab = bool(record.lab_share)
+    lab = "Show it on the home page of everyone who signs in here"
+    link = [
+        html.Small("Anyone who has the link can open it, without signing in."),
+        ui.action("Create a read-only link", _CONTROL, "create", "button primary"),
+    ]
+    if record.share:
+        link[1] = ui.action("Revoke the link", _CONTROL, "revoke")
     return [
-        ui.copyable_link("Read-only link", f"a/{record.share}?{view}"),
+        html.P(_WHAT_IT_ALLOWS),
+        disclosure.choices(analysis, on, _CONTROL, lambda *both: both),
+        disclosure.of_link(analysis, on),
+        ui.switch(lab, in_lab, _CONTROL, ["lab", not in_lab]),
+        record.share and ui.copyable_link("Read-only link", f"a/{record.share}?{urlencode(view)}"),
         *(ui.waiting(job, "Computing what your visitors will see…", "hide") for job in jobs),
-        html.Div(ui.action("Revoke the link", "share-control", "revoke"), className="buttons"),
+        html.Div(link, className="card-head"),
     ]

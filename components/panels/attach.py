@@ -49,6 +49,10 @@ class Attachment:
     borrow: Callable[[Store, Record], CountTable] = _as_filtered
     check: Callable[[CountTable, Analysis], object] = lambda *_: None
 
+    def suits(self, scene: Scene) -> bool:
+        """Visitors cannot attach a table, so without one they are not shown the card."""
+        return scene.editable or self.role in scene.analysis.attached
+
     def invitation(self, scene: Scene) -> ui.Node:
         if not scene.editable:
             return html.Small("The owner of this analysis has not added a table here.")

@@ -46,7 +46,7 @@ def suggestion(store: Store, scene: Scene) -> ui.Node:
     analysis, choice, wait = scene.analysis, scene.choice, None
     if choice is None:
         wait = wait_for(store, scene, Pending([crossvalidation.task(analysis)]), "Checking K…")
-    elif wider := extended(analysis, store.memory_limit):
+    elif scene.editable and (wider := extended(analysis, store.memory_limit)):
         extra = Pending(wider.model_tasks[len(analysis.plan.ks) :])
         wait = wait_for(store, scene, extra, f"Fitting up to K{max(wider.plan.ks)}…")
     opening = ui.attributes(

@@ -109,5 +109,5 @@ GENE_SETS = Card(
     _SETS.controls,
     span=6,
     callbacks=_SETS.register,
-    suits=suits,
+    suits=lambda scene: suits(scene) and _SETS.suits(scene),
 )

@@ -81,4 +81,5 @@ NEW_SAMPLES = Card(
     _TABLE.controls,
     span=6,
     callbacks=_TABLE.register,
+    suits=_TABLE.suits,
 )

@@ -211,4 +211,5 @@ REFERENCES = Card(
     _controls,
     span=6,
     callbacks=_register,
+    suits=_TABLE.suits,
 )

@@ -12,8 +12,8 @@ from alto_core import figures
 from alto_core.analysis.tasks import cohort as cohort_task
 from alto_core.errors import InputError
 from alto_core.figures.replication_flow import row_colors, row_letter
-from alto_core.insight.cohorts import SAMPLES_PER_TOPIC, first_half, overlap, usable_levels
-from alto_core.insight.metadata import grouping_columns, is_cohort
+from alto_core.insight.cohorts import SAMPLES_PER_TOPIC, first_half, overlap, split_columns
+from alto_core.insight.metadata import is_cohort
 from alto_core.insight.recurrence import RECURS
 from alto_core.insight.replication import Replication
 
@@ -28,7 +28,6 @@ SECOND = Attachment(
     "Drop or choose a second study's counts, with its taxonomy",
     check=lambda table, analysis: cohort_task.with_second(analysis, table),
 )
-_MAX_LEVELS = 30
 _HALVES = "halves"
 # Smaller halves support so few topics that a disagreement between them would mean nothing.
 _LEAST_HALF = 4 * SAMPLES_PER_TOPIC
@@ -52,14 +51,7 @@ class Options:
 
 
 def _levels(scene: Scene) -> dict[str, list[str]]:
-    """Return the columns that can split the samples into two cohorts, with their levels."""
-    frame = scene.analysis.table.metadata
-    return {} if frame is None else scene.analysis.cached(_usable_columns, frame)
-
-
-def _usable_columns(frame: pd.DataFrame) -> dict[str, list[str]]:
-    few = (name for name in grouping_columns(frame) if frame[name].nunique() <= _MAX_LEVELS)
-    return {name: levels for name in few if (levels := usable_levels(frame[name]))}
+    return scene.analysis.cached(split_columns, scene.analysis.table.metadata)
 
 
 def _choices(scene: Scene) -> dict[str, str]:
@@ -76,20 +68,46 @@ def _choices(scene: Scene) -> dict[str, str]:
         for name in _levels(scene)
         if is_cohort(name) or (name == subject and scene.variable(name).nunique() == 2)
     ]
-    return (
+    choices = (
         {COLUMN + name: name for name in replicates}
         | ({_HALVES: "Random halves"} if can_halve else {})
         | {cohort_task.ROLE: "A second study"}
         | {COLUMN + name: name for name in _levels(scene)}
     )
+    if scene.editable:
+        return choices
+    fitted = {_choice_of(column) for column, _ in _fitted(scene)}
+    return {choice: words for choice, words in choices.items() if choice in fitted}
+
+
+def _choice_of(column: str | None) -> str:
+    if column is None:
+        return cohort_task.ROLE
+    return _HALVES if column == cohort_task.HALVES else COLUMN + column
+
+
+def _fitted(scene: Scene) -> list[tuple[str | None, str | None]]:
+    return cohort_task.fitted_comparisons(scene.analysis)
+
+
+def _offered_levels(scene: Scene, column: str) -> list[str]:
+    levels = _levels(scene)[column]
+    return levels if scene.editable else [one for one in levels if (column, one) in _fitted(scene)]
+
+
+def first_comparison(scene: Scene) -> tuple[str | None, str | None] | None:
+    """The comparison that the owner's card opens on, or None if that needs a second study."""
+    sides = _chosen(scene)
+    return None if sides[0] is None else sides
 
 
 def _choice(scene: Scene) -> str:
     asked, choices = scene.options(Options).replicate_by, _choices(scene)
-    default = (
-        cohort_task.ROLE if cohort_task.ROLE in scene.analysis.attached else next(iter(choices))
-    )
-    return asked if asked in choices else default
+    if asked in choices:
+        return asked
+    if cohort_task.ROLE in scene.analysis.attached and cohort_task.ROLE in choices:
+        return cohort_task.ROLE
+    return next(iter(choices), cohort_task.ROLE)
 
 
 def _chosen(scene: Scene) -> tuple[str | None, str | None]:
@@ -97,7 +115,7 @@ def _chosen(scene: Scene) -> tuple[str | None, str | None]:
     if not (choice := _choice(scene)).startswith(COLUMN):
         return cohort_task.HALVES if choice == _HALVES else None, None
     column, asked = choice.removeprefix(COLUMN), scene.options(Options).replicate_level
-    levels = _levels(scene)[column]
+    levels = _offered_levels(scene, column)
     return column, asked if asked in levels else levels[0]
 
 
@@ -109,7 +127,7 @@ def _controls(scene: Scene) -> list[ui.Node]:
         reset = {"replicate_level": "", "replicate_k": ""}
         parts.append(ui.select("Sides", "replicate_by", choices, _choice(scene), **reset))
     if column and scene.variable(column).nunique() > 2:
-        levels = {name: f"{name} vs the rest" for name in _levels(scene)[column]}
+        levels = {name: f"{name} vs the rest" for name in _offered_levels(scene, column)}
         parts.append(ui.select("Level", "replicate_level", levels, level))
     if len(ks := _fitted_ks(scene)) > 1:
         sizes = {"": "Each side's own K"} | {k: f"K = {k}" for k in ks}
@@ -126,9 +144,16 @@ def _fitted_ks(scene: Scene) -> list[int]:
     return []
 
 
+def _suits(scene: Scene) -> bool:
+    """Visitors cannot start a comparison, so they are offered only those that were fitted."""
+    return scene.editable or bool(_choices(scene))
+
+
 def _draw(scene: Scene) -> Drawing:
     analysis, options, (column, level) = scene.analysis, scene.options(Options), _chosen(scene)
     cohort_task.check_refit(analysis)
+    if not _suits(scene):
+        raise InputError("No replication has been fitted for this analysis.")
     if column is None and cohort_task.ROLE not in analysis.attached:
         words = "Fit a second study alone, and see which of these topics it gives too."
         if _HALVES not in _choices(scene):
@@ -142,8 +167,6 @@ def _draw(scene: Scene) -> Drawing:
             whole = f", keeping each {analysis.subject} whole" if analysis.subject else ""
             words = f"Fit two random halves of the samples apart{whole}"
         button = ui.view_button("Fit both sides", "button primary", replicate_run=asked)
-        if not scene.editable:
-            button = html.Small("Only the owner of this analysis can start this.")
         words += ", and see which topics both give."
         return Drawing(words, content=html.Div(button, className="attach"))
     k = options.replicate_k if options.replicate_k > 1 else None
@@ -208,4 +231,5 @@ REPLICATION = Card(
     _controls,
     span=6,
     callbacks=SECOND.register,
+    suits=_suits,
 )

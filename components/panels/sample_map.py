@@ -80,13 +80,12 @@ def _draw(scene: Scene) -> Drawing:
     # Plotly keeps the user's zoom until `place` changes, which is when the dots move. It keeps the
     # chosen tool until the figure is replaced by a progress bar.
     place = digest(map_options.settings(scene).relevant(), given, model, axes)
-    tool = "lasso" if scene.editable else "zoom"
     # Set one by one: `update_layout` would validate, and take longer than all the rest.
     look = figure.layout
     look.uirevision, look.xaxis.uirevision, look.yaxis.uirevision = "map", place, place
     look.legend.uirevision = digest(color.name, scene.model.name)
     # On a phone, a drag scrolls the page until a tool is chosen.
-    look.dragmode = tool if scene.view.width >= 900 else False
+    look.dragmode = "lasso" if scene.view.width >= 900 else False
     look.margin.t = 24
     if given == COLUMNS:
         look.xaxis.showticklabels = look.yaxis.showticklabels = True
@@ -113,6 +112,8 @@ def _callbacks(app: Dash, store: Store) -> None:
         prevent_initial_call=True,
     )
 
+    access.public_callback(app, "sample-map-lasso")
+
     # The browser sends the lasso's outline rather than the dots inside it, because a large map
     # draws only some of the samples.
     @app.callback(
@@ -122,11 +123,11 @@ def _callbacks(app: Dash, store: Store) -> None:
         prevent_initial_call=True,
     )
     def keep(lasso: dict[str, Any], handle: str) -> dict[str, str]:
-        access.record(store, handle, write=True)
         scene = open_scene(store, handle, lasso["query"])
         layout = map_options.layout(scene)
         points = layout.coordinates[:, list(map_options.axes(scene, layout))]
-        return {"samples": keep_samples(scene.analysis, inside(points, lasso["outline"]))}
+        rows = inside(points, lasso["outline"])
+        return {"samples": keep_samples(scene.analysis, rows, lasting=scene.editable)}
 
     app.clientside_callback(
         "changes => alto.changeView(changes)",

@@ -1,5 +1,7 @@
 """Which topics come back when the models are refitted."""
 
+from contextlib import suppress
+
 from alto_core import figures
 from alto_core.analysis.tasks import stability
 from alto_core.errors import InputError
@@ -51,4 +53,13 @@ def _draw(scene: Scene) -> Drawing:
     return Drawing(hint, figure, lambda: found.topics.assign(refits_suggesting_this_size=votes))
 
 
-STABILITY = Card("stability", "Stability", ("method", "model", "width"), _draw, span=6)
+def _suits(scene: Scene) -> bool:
+    """Visitors cannot start the refits, so they see the card only once it has a result."""
+    with suppress(InputError):
+        return scene.editable or stability.is_ready(scene.analysis)
+    return False
+
+
+STABILITY = Card(
+    "stability", "Stability", ("method", "model", "width"), _draw, span=6, suits=_suits
+)

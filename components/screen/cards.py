@@ -33,6 +33,10 @@ _OWNERS_ONLY = (
     "Only the owner can compute this view. Ask them to open it once, or export the analysis file "
     "and open it in your own Alto."
 )
+_NOT_IN_GALLERY = (
+    "The gallery does not compute this view. Export the analysis file and open it in your own Alto."
+)
+_FAILED = "This could not be computed."
 
 
 @dataclass(frozen=True)
@@ -190,10 +194,13 @@ def wait_for(store: Store, scene: Scene, pending: Pending, words: str = "Computi
     job = store.queue.job_id(record, pending.tasks)
     retry = ui.action("Try again", "retry", job) if scene.editable else None
     if reason := store.queue.failure(job):
-        return ui.notice([html.Span(reason), retry])
+        # The reason was written for the owner, and may name a sample.
+        return ui.notice([html.Span(reason if scene.editable else _FAILED), retry])
     if not (scene.editable or store.queue.is_queued(job)):
         if not all(visitors_may_start(scene.analysis, task) for task in pending.tasks):
-            return html.P(_OWNERS_ONLY, className="empty")
+            return html.P(
+                _NOT_IN_GALLERY if access.settings().demo else _OWNERS_ONLY, className="empty"
+            )
         # Visitors get one job at a time, so that they cannot use up the owner's share of the queue.
         if ahead := store.queue.jobs(record.id):
             return ui.waiting(ahead[0].id, words)

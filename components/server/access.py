@@ -5,6 +5,7 @@ reach only the routes and callbacks that are marked public. Then any code that r
 analysis gets it from `record`, which checks that the visitor owns it or holds its share link.
 """
 
+import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -14,7 +15,13 @@ from flask import Response, current_app, g, redirect, request, session, url_for
 
 from alto_core.errors import InputError
 from alto_core.storage.record import Record
-from alto_core.storage.sharing import is_share_token, shared_record
+from alto_core.storage.sharing import (
+    LINK_TOKEN,
+    as_visited,
+    is_lab_token,
+    is_share_token,
+    shared_record,
+)
 from alto_core.storage.store import NotFound, Store
 
 from .dash_internals import CALLBACK_ROUTE, SHELL_ROUTES, callback_input_ids
@@ -51,10 +58,10 @@ def owner() -> str:
 
 def record(store: Store, handle: str, *, write: bool = False) -> Record:
     """The analysis that a URL names, by its id or a share token, if this visitor may have it."""
-    if is_share_token(handle):
+    if is_share_token(handle) or (is_lab_token(handle) and owner()):
         if write:
             raise InputError("This is a read-only link.")
-        return shared_record(store, handle)
+        return as_visited(store, shared_record(store, handle))
     mine = owner()
     found = store.record(handle)
     if found.owner != mine:
@@ -69,7 +76,7 @@ def public(view: View) -> View:
 
 
 def public_callback(app: Dash, trigger: str) -> None:
-    """Make public the callback whose one input is the Store `trigger`. It must change nothing."""
+    """Make public the callback whose one input is the Store `trigger`. It changes no record."""
     app.server.config.setdefault("ALTO_PUBLIC", set()).add(trigger)
 
 
@@ -107,6 +114,10 @@ def _guard(app: Dash) -> Any:
         )
     if request.method not in ("GET", "HEAD") and _is_cross_site():
         return _refusal("Another site may not change anything here.", 403)
+    # A link that was pasted into a sentence often ends in its punctuation.
+    if link := re.fullmatch(rf"(a/{LINK_TOKEN})[\W_]+", _path()):
+        query = request.query_string.decode(errors="ignore")
+        return redirect(f"{settings().url_prefix}{link[1]}?{query}".removesuffix("?"))
     if g.owner is not None or _is_public(app):
         return None
     is_page = request.method == "GET" and not _path().startswith(("api/", "_"))

@@ -103,11 +103,14 @@ def share(page):
     return link
 
 
-def check_read_only(page):
+def check_read_only(page, hidden=()):
     """Each tab is drawn whole, and offers no way to change or start anything."""
     expect(page.locator(".bar")).to_contain_text("Read-only")
     for title, first, rest in TABS.values():
-        cards = (*first, *rest)
+        if title in hidden:
+            expect(page.locator(".tabs").get_by_role("button", name=title)).to_have_count(0)
+            continue
+        cards = first[:1] if title == "Compare" else (*first, *rest)
         page.locator(".tabs").get_by_role("button", name=title).click()
         expect(page.locator("#tab h2").first).to_have_text(cards[0].title)
         expect(page.locator(f"#tab [data-part={cards[-1].id}]")).to_be_attached()
@@ -162,7 +165,7 @@ def test_a_link_shows_every_tab_until_it_is_revoked(page, new_page, lab, study):
     link, visitor = share(page), new_page()
     assert link.startswith(f"{lab.home}a/shared-")
     visitor.goto(link)
-    check_read_only(visitor)
+    check_read_only(visitor, hidden=["Compare"])
     visitor.get_by_text("Export", exact=True).click()
     with visitor.expect_download() as download:
         visitor.get_by_role("button", name="Tables").click()
@@ -233,9 +236,10 @@ def test_the_gallery_shows_the_examples_that_it_could_get_and_takes_no_upload(pa
     command = [*ALTO, "serve", "--demo"]
     simulations = sum(not example.sources for example in EXAMPLES.values())
     with mirror({}) as (url, asked), Server(tmp_path, command, examples_url=url) as server:
-        wait_until(lambda: asked, 400)
-        assert sum(bool(record.share) for record in Store(tmp_path).records()) == simulations
         page.goto(server.url)
+        expect(page.locator(".absent").first).to_be_visible()
+        wait_until(lambda: asked, 600)
+        assert sum(bool(record.share) for record in Store(tmp_path).records()) == simulations
         expect(page.locator("a.example")).to_have_count(simulations)
         expect(page.locator(".absent")).to_have_count(len(EXAMPLES) - simulations)
         expect(page.locator("#upload")).to_have_count(0)
@@ -247,6 +251,9 @@ def test_the_gallery_shows_the_examples_that_it_could_get_and_takes_no_upload(pa
             expect(page.get_by_text("can compute this view")).to_have_count(0)
         page.goto(page.url.partition("?")[0])
         check_read_only(page)
+        expect(page.locator("#replication-hint .finding")).to_be_visible()
+        page.locator(".tabs").get_by_role("button", name="Choose K").click()
+        expect(page.locator("#stability-hint")).to_contain_text("refitted")
         page.close()
 
 

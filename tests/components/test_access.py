@@ -259,7 +259,9 @@ def test_a_stranger_reaches_only_what_is_marked_public(make_app):
     assert client.post("/api/analyses").status_code == 401
     for output, spec in app.callback_map.items():
         trigger = spec["inputs"][0]["id"]
-        if not (trigger.endswith("-ask") or trigger in ("route", "ask-methods")):
+        if not (
+            trigger.endswith("-ask") or trigger in ("route", "ask-methods", "sample-map-lasso")
+        ):
             assert call(client, app, output, None, {}).status_code == 401, output
 
 

@@ -15,10 +15,10 @@ from plotly.io.json import to_json_plotly
 import alto_core as alto
 from alto_core.analysis.analysis import Analysis
 from alto_core.analysis.archive import write_analysis
+from alto_core.analysis.exposure import as_file, exposed
 from alto_core.analysis.methods import methods_paragraph
 from alto_core.analysis.plan import Plan
 from alto_core.analysis.tasks.projection import read_new
-from components.exports import _for_visitor
 from components.panels.samples import SAMPLE_FIT, TOP_SAMPLES
 from components.screen.scene import Scene
 
@@ -132,7 +132,10 @@ def test_only_the_owner_reads_the_documents(analysis, tmp_path):
     for card in (TOP_SAMPLES, SAMPLE_FIT):
         seen = card.draw(replace(scene, editable=False))
         assert "secret" not in to_json_plotly([seen.content, seen.figure]) + seen.table().to_csv()
-    write_analysis(replace(_for_visitor(analysis), source=None), file := io.BytesIO())
+    write_analysis(
+        replace(as_file(exposed(analysis, (), neutral_ids=False)), source=None),
+        file := io.BytesIO(),
+    )
     (tmp_path / "theirs.alto").write_bytes(file.getvalue())
     theirs = alto.open_analysis(tmp_path / "theirs.alto")
     assert set(theirs.table.documents) == {""} and theirs.table.size == "20 documents × 8 words"

@@ -1,6 +1,6 @@
 """The models of a replication: one task for each of the two cohorts at each K."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, MutableMapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -12,11 +12,10 @@ from ...insight.cohorts import (
     halve_table,
     pair_tables,
     prepared_like,
+    split_columns,
     split_table,
-    usable_levels,
     without_held,
 )
-from ...insight.metadata import grouping_columns
 from ...insight.replication import Comparison, Replication, cohort_subject
 from ...models.batches import Batches
 from ...models.crossvalidation import cross_validate
@@ -31,7 +30,8 @@ from ...tables.prepare import prepare
 from ...tables.table import CountTable
 from ..analysis import Analysis
 from ..files import counts_digest, digest
-from ..memo import Memo
+from ..memo import ByIdentity, Memo
+from ..plan import Plan
 from ..solvers import fitted_earlier
 from ..task import Arrays, Task, TaskKind, register
 from . import crossvalidation
@@ -161,7 +161,7 @@ def _scoring_tasks(analysis: Analysis, column: str | None, level: str | None) ->
 
 def _own_tasks(analysis: Analysis) -> Iterator[Task]:
     """The tasks of every comparison that this analysis offers and has begun."""
-    for column, level in _comparisons(analysis):
+    for column, level in _comparisons(analysis.table):
         # A memo of its own, so that the cohorts' tables do not pile up in the analysis's.
         trial = replace(analysis, _memo=Memo())
         with suppress(InputError):
@@ -171,11 +171,50 @@ def _own_tasks(analysis: Analysis) -> Iterator[Task]:
                     yield from (*first, *second, *_scoring_tasks(trial, column, level))
 
 
-def _comparisons(analysis: Analysis) -> Iterator[tuple[str | None, str | None]]:
+def _comparisons(table: CountTable) -> Iterator[tuple[str | None, str | None]]:
     yield from ((None, None), (HALVES, None))
-    if (frame := analysis.table.metadata) is not None:
-        for column in sorted(grouping_columns(frame), key=lambda name: frame[name].nunique()):
-            yield from ((column, level) for level in usable_levels(frame[column]))
+    columns = split_columns(table.metadata)
+    for column in sorted(columns, key=lambda name: len(columns[name])):
+        yield from ((column, level) for level in columns[column])
+
+
+def fitted_comparisons(analysis: Analysis) -> list[tuple[str | None, str | None]]:
+    """Return the column and level of each comparison whose models are all stored."""
+    stored = [name for name in analysis.results if name.startswith(f"{KIND.name}-")]
+    if not stored:
+        return []
+    plan = analysis.plan
+    choices = Plan(
+        fit=plan.fit,
+        ks=plan.ks,
+        imported=plan.imported,
+        attached=plan.attached,
+        subject=analysis.subject,
+    )
+    parts = analysis.table, choices, dict(analysis.attached), ByIdentity(analysis.results)
+    return analysis.cached(_fitted_comparisons, *parts, stored)
+
+
+def _fitted_comparisons(
+    table: CountTable,
+    plan: Plan,
+    attached: dict[str, CountTable],
+    results: ByIdentity[MutableMapping[str, Arrays]],
+    stored: list[str],
+) -> list[tuple[str | None, str | None]]:
+    found, unclaimed = [], set(stored)
+    for column, level in _comparisons(table):
+        # Each split copies the table, so it gets an analysis of its own, which is then dropped.
+        trial = Analysis(table, plan, results=results.value, deferred=True, attached=attached)
+        with suppress(InputError):
+            first, second = tasks(trial, column, level)
+            if all(task.name in results.value for task in first + second):
+                found.append((column, level))
+                scoring = _scoring_tasks(trial, column, level)
+                unclaimed -= {task.name for task in (*scoring, *first, *second)}
+        if not unclaimed:
+            break
+    return found
 
 
 def replication(

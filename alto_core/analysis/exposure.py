@@ -1,0 +1,70 @@
+"""An analysis as other people get it, through a link or in a report.
+
+Everything that they see or download is made from what `exposed` returns, so what is removed here
+cannot appear in any card or file.
+"""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from ..tables.logarithms import LOGARITHMS
+from ..tables.preparation import unfiltered
+from ..tables.table import CountTable
+from .analysis import Analysis
+from .columns import fitting_choices
+from .neutral_ids import with_neutral_ids
+from .plan import Plan, ReadOptions
+from .tasks import cohort
+
+
+def exposed(analysis: Analysis, roles: Collection[str], *, neutral_ids: bool) -> Analysis:
+    """The analysis with only the attached tables of these `roles`, and no filtered-out samples."""
+    plan = analysis.plan
+    needed = (analysis.subject, plan.fit.batch)
+    attached = {
+        role: analysis.cached(_for_comparison, table, needed if role == cohort.ROLE else ())
+        for role, table in analysis.attached.items()
+        if role in roles
+    }
+    table = analysis.cached(_without_history, analysis.table)
+    if plan.orders:
+        orders = analysis.cached(fitting_choices, table, Plan(types=plan.types, orders=plan.orders))
+        plan = replace(plan, orders=orders.orders)
+    plan = replace(plan, attached={role: plan.attached[role] for role in attached})
+    shown = replace(analysis, table=table, plan=plan, attached=attached, source=None)
+    return with_neutral_ids(shown) if neutral_ids else shown
+
+
+def as_file(analysis: Analysis) -> Analysis:
+    """An `exposed` analysis as it is saved or copied, with its prepared table as the source."""
+    steps = analysis.plan.preparation
+    # Collapsing and scaling the table again changes nothing, so those steps stay in the plan. The
+    # filters would fail or remove more, so they are dropped.
+    again = replace(unfiltered(analysis.table.is_text), rank=steps.rank, depth=steps.depth)
+    plan = replace(analysis.plan, files=(), reading=ReadOptions(), preparation=again)
+    return replace(analysis, plan=plan)
+
+
+def _without_history(table: CountTable) -> CountTable:
+    """Drop the notes, how the file was read, documents' text, and levels that no sample has."""
+    if table.documents is not None:
+        table = replace(table, documents=table.documents.str[:0])
+    if (metadata := table.metadata) is not None:
+        metadata = metadata.copy()
+        for name in metadata.select_dtypes("category"):
+            metadata[name] = metadata[name].cat.remove_unused_categories()
+    notes = tuple(note for note in table.notes if note == LOGARITHMS)
+    return replace(table, metadata=metadata, notes=notes, reading=None)
+
+
+def _for_comparison(table: CountTable, columns: tuple[str, ...]) -> CountTable:
+    """An attached table without its maps, and with only these columns of its metadata."""
+    table = _without_history(table)
+    metadata = table.metadata
+    kept = [] if metadata is None else [name for name in metadata if name in columns]
+    return replace(
+        table,
+        metadata=metadata[kept] if metadata is not None and kept else None,
+        embeddings={},
+        recipe=replace(table.recipe, in_python=()),
+    )

@@ -1,0 +1,188 @@
+"""Replace an analysis's sample and subject IDs with neutral ones, such as "Sample 001"."""
+
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+import pandas as pd
+
+from ..errors import InputError
+from ..insight.subject import likely_subject
+from ..tables.column_names import is_id
+from ..tables.column_types import FEW_NUMBERS, type_of, value_texts, with_type
+from ..tables.preparation import Preparation
+from ..tables.prepare import has_value
+from ..tables.retype import written
+from ..tables.table import CountTable
+from .analysis import Analysis
+from .plan import ReadOptions
+from .tasks import cohort, projection
+
+# The attached tables whose rows are samples. The others' rows are references or gene sets.
+SAMPLE_ROLES = (cohort.ROLE, projection.ROLE)
+_WORD = re.compile(r"[^\W_]+")
+
+
+class NeutralIds:
+    """The neutral IDs of a table and of those attached to it.
+
+    IDs are numbered in the order of the rows, and one that is in two tables gets the same number in
+    both. `columns` are the metadata columns whose values are replaced. Each still groups the
+    samples as it did, so every stored result holds for the new `table` and `attached`.
+    """
+
+    def __init__(
+        self, table: CountTable, attached: Mapping[str, CountTable], subject: str, batch: str
+    ) -> None:
+        self._real = table
+        tables = [table, *(attached[role] for role in SAMPLE_ROLES if role in attached)]
+        self._samples = _numbered("Sample", (id for one in tables for id in one.samples))
+        subjects = _numbered("Subject", _cells(tables, subject))
+        # "7" or "A" within a text need not be anyone's ID.
+        self._in_text = {
+            id.casefold(): new
+            for id, new in (self._samples | subjects).items()
+            if len(id) > 3 or (len(id) > 1 and not id.isdecimal())
+        }
+        self._longest = max(map(len, self._in_text), default=0)
+        metadata = pd.DataFrame() if table.metadata is None else table.metadata
+        named = (subject, likely_subject(table.metadata))
+        self.columns = [n for n in metadata if n in named or self._identifies(metadata, n, subject)]
+        self._values = {name: _numbered(name, _cells(tables, name)) for name in self.columns}
+        self._values[subject] = subjects
+        if batch in self.columns:  # The models' batches are in alphabetical order.
+            self._values[batch] = _numbered(batch, sorted(_cells(tables, batch)))
+        self.table = self._of_samples(table)
+        self.attached = {
+            role: self._of_samples(one) if role in SAMPLE_ROLES else self._of_references(one)
+            for role, one in attached.items()
+        }
+
+    def text(self, text: str) -> str:
+        """A text such as "P07_week2.fastq", with each ID that stands apart in it replaced."""
+        if whole := self._in_text.get(text.casefold()):
+            return whole
+        words, parts, done = list(_WORD.finditer(text)), [], 0
+        for i, word in enumerate(words):
+            start = word.start()
+            ends = (last.end() for last in reversed(words[i : i + self._longest]))
+            for end in ends if start >= done else ():
+                if new := self._in_text.get(text[start:end].casefold()):
+                    parts += [text[done:start], new]
+                    done = end
+                    break
+        return "".join([*parts, text[done:]])
+
+    def filters(self, filters: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
+        """Values by column, as in `Preparation.keep`, naming the same samples by neutral values."""
+
+        def neutral(name: str, values: tuple[str, ...]) -> tuple[str, ...]:
+            found: list[str] = []
+            for value in values:
+                with suppress(InputError):
+                    cells = written(self._real, name)[has_value(self._real, name, [value])]
+                    found += [self._values[name][cell] for cell in cells.dropna().unique()]
+            return tuple(found)
+
+        return {
+            n: neutral(n, given) if n in self.columns else given for n, given in filters.items()
+        }
+
+    def preparation(self, steps: Preparation) -> Preparation:
+        return replace(steps, keep=self.filters(steps.keep))
+
+    def _identifies(self, metadata: pd.DataFrame, name: str, subject: str) -> bool:
+        """Whether a column is an ID by its name or type, repeats one, or has IDs in its text."""
+        column = metadata[name]
+        if is_id(name) or type_of(column) == "identifier":
+            return True
+        cells = value_texts(column)
+        owners = value_texts(metadata[subject]) if subject in metadata else None
+        if (cells == metadata.index).all() or (owners is not None and cells.equals(owners)):
+            return True
+        if column.dtype.kind in "biufM":
+            return False
+        if any(self.text(cell) != cell for cell in cells.dropna().unique()):
+            return True
+        # One label for each subject is another name for them, unless there are only a few.
+        pairs = pd.concat([cells, owners], axis=1).dropna().drop_duplicates()
+        return (
+            owners is not None
+            and len(pairs) > FEW_NUMBERS
+            and (pairs.nunique() == len(pairs)).all()
+        )
+
+    def _of_samples(self, table: CountTable) -> CountTable:
+        metadata, texts = table.metadata, table.metadata_text
+        samples = pd.Index([self._samples[id] for id in table.samples])
+        if metadata is not None:
+            new = metadata.copy()
+            for name in metadata.columns.intersection(self.columns):
+                kind = "category" if type_of(new[name]) in ("category", "ordered") else "identifier"
+                # The type of the column decides which cells are the same: "7" and "07" may be.
+                cells = written(table, name).astype(object)
+                if metadata[name].nunique() != cells.nunique():
+                    cells = cells.groupby(value_texts(metadata[name])).transform("first")
+                new[name] = with_type(cells.map(self._values[name]), kind)
+            kept = [] if texts is None else [n for n in texts if n in new and n not in self.columns]
+            texts = pd.DataFrame({name: written(table, name) for name in kept}) if kept else None
+            metadata = new
+
+        steps = tuple(map(self.preparation, table.recipe.in_python))
+        return replace(
+            table,
+            samples=samples,
+            metadata=None if metadata is None else metadata.set_axis(samples),
+            metadata_text=None if metadata is None or texts is None else texts.set_axis(samples),
+            kept_shares=None if table.coverage is None else pd.Series(table.coverage, samples),
+            documents=None if table.documents is None else table.documents.set_axis(samples),
+            embeddings={
+                name: frame.reindex(table.samples).set_axis(samples)
+                for name, frame in table.embeddings.items()
+            },
+            recipe=replace(table.recipe, in_python=steps),
+        )
+
+    def _of_references(self, table: CountTable) -> CountTable:
+        """A reference may be one of the study's samples, under its ID."""
+        return replace(table, samples=table.samples.map(self.text))
+
+
+def neutral_ids(analysis: Analysis) -> NeutralIds:
+    attached, batch = dict(analysis.attached), analysis.plan.fit.batch
+    return analysis.cached(NeutralIds, analysis.table, attached, analysis.subject, batch)
+
+
+def with_neutral_ids(analysis: Analysis) -> Analysis:
+    """The analysis under neutral IDs. Its tables must have no notes, which can name samples."""
+    ids, plan = neutral_ids(analysis), analysis.plan
+    plan = replace(
+        plan,
+        name=ids.text(plan.name),
+        topic_names={topic: ids.text(name) for topic, name in plan.topic_names.items()},
+        attached={role: ids.text(title) for role, title in plan.attached.items()},
+        # Files, corrections to their rows and an example's guide can all be named after samples.
+        files=(),
+        reading=ReadOptions(),
+        example="",
+        preparation=ids.preparation(plan.preparation),
+        question=replace(plan.question, where=ids.filters(plan.question.where)),
+        types={name: kind for name, kind in plan.types.items() if name not in ids.columns},
+        orders={name: order for name, order in plan.orders.items() if name not in ids.columns},
+        # A guess could come out differently from the new values.
+        subject=analysis.subject,
+        time=analysis.time,
+    )
+    return replace(analysis, table=ids.table, attached=ids.attached, plan=plan, source=None)
+
+
+def _cells(tables: list[CountTable], name: str) -> list[str]:
+    having = (one for one in tables if one.metadata is not None and name in one.metadata)
+    return [cell for one in having for cell in written(one, name).dropna().unique()]
+
+
+def _numbered(noun: str, ids: Iterable[str]) -> dict[str, str]:
+    distinct = dict.fromkeys(ids)
+    digits = len(str(len(distinct)))
+    return {id: f"{noun} {n:0{digits}}" for n, id in enumerate(distinct, 1)}

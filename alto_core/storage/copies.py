@@ -1,0 +1,28 @@
+"""Copy an analysis that someone has shared."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from ..analysis.archive import open_analysis, save_analysis
+from ..analysis.exposure import as_file
+from ..analysis.plan import MAX_NAME
+from .record import Record
+from .runs import adopt
+from .sharing import as_visited
+from .store import Store
+
+
+def copy_shared(store: Store, shared: Record, owner: str) -> Record:
+    """Give `owner` an analysis of their own, made from the .alto file that a visitor downloads."""
+    with tempfile.TemporaryDirectory(dir=store.root / "cache") as folder:
+        path = Path(folder) / "shared.alto"
+        save_analysis(as_file(store.open(as_visited(store, shared))), path)
+        analysis = open_analysis(path)
+    plan = replace(analysis.plan, name=f"{analysis.plan.name} (copy)"[:MAX_NAME])
+    record = store.create(owner)
+    try:
+        return adopt(store, record, replace(analysis, plan=plan))
+    except BaseException:
+        store.delete(record.id)
+        raise

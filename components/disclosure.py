@@ -1,0 +1,107 @@
+"""What other people will get of an analysis, as the Share and Report dialogs list it."""
+
+from collections.abc import Callable, Collection
+
+from dash import html
+
+from alto_core.analysis import references
+from alto_core.analysis.analysis import Analysis
+from alto_core.analysis.neutral_ids import neutral_ids
+from alto_core.analysis.tasks import cohort, markers, projection
+from alto_core.tables.wording import counted, joined
+
+from . import ui
+
+NEUTRAL = "neutral-ids"
+# What each attached table is called, and what one of its rows is.
+_ATTACHED = {
+    cohort.ROLE: ("the second study", "sample"),
+    projection.ROLE: ("the new samples", "sample"),
+    references.ROLE: ("the references", "composition"),
+    markers.ROLE: ("the gene sets", "set"),
+}
+# Makes the payload of a click that turns a role, or NEUTRAL, on or off.
+Payload = Callable[[str, bool], object]
+
+
+def choices(analysis: Analysis, on: Collection[str], target: str, payload: Payload) -> ui.Node:
+    """A switch for neutral IDs, and one for each attached table."""
+    labels = {NEUTRAL: "Replace sample and subject IDs with neutral ones"}
+    labels |= {role: f"Include {_named(analysis, role)}" for role in analysis.attached}
+    switches = [
+        ui.switch(label, key in on, target, payload(key, key not in on))
+        for key, label in labels.items()
+    ]
+    return html.Div(switches, className="switches")
+
+
+def of_link(analysis: Analysis, on: Collection[str]) -> ui.Node:
+    table, plan = analysis.table, analysis.plan
+    taxonomy = "" if table.taxonomy is None else ", and what your files say of each feature"
+    given = [
+        f"The counts of {table.size}{taxonomy}.",
+        "Every model, chart and test, your topic names, and the methods text with your filters.",
+        *_of_samples(analysis, on, "Every metadata column"),
+    ]
+    if table.embeddings:
+        given.append(f"The maps that came with your file: {joined(list(table.embeddings))}.")
+    if plan.files and NEUTRAL not in on:
+        given.append("The names of your files, and your corrections to how they were read.")
+    for role in (role for role in analysis.attached if role in on):
+        other, noun = analysis.attached[role], _ATTACHED[role][1]
+        rows = f"its {counted(len(other.samples), noun)} in full, with their "
+        rows += "IDs" if noun == "sample" else "names"
+        needed = [] if other.metadata is None or role != cohort.ROLE else list(other.metadata)
+        columns = [name for name in needed if name in (analysis.subject, plan.fit.batch)]
+        more = f" and {joined(columns)}" if columns else ""
+        given.append(f"Of {_named(analysis, role)}: {rows}{more}.")
+    return _lists(given, _withheld(analysis, on, "Your files, and what your filters left out."))
+
+
+def of_report(analysis: Analysis, on: Collection[str]) -> ui.Node:
+    given = [
+        "The charts and tests at every K, with each sample's topics and place on the map.",
+        "Your topic names, and the methods text with your filters.",
+        *_of_samples(analysis, on, "Of the metadata, what the charts and tests show from"),
+    ]
+    if analysis.plan.files and NEUTRAL not in on:
+        given.append("The names of your files, and your corrections to how they were read.")
+    for role in (role for role in analysis.attached if role in on):
+        what = "The IDs and topics of" if role == projection.ROLE else "The results for"
+        given.append(f"{what} {_named(analysis, role)}.")
+    return _lists(given, _withheld(analysis, on, "The table of counts."))
+
+
+def _named(analysis: Analysis, role: str) -> str:
+    return f"{_ATTACHED[role][0]} “{analysis.plan.attached[role]}”"
+
+
+def _of_samples(analysis: Analysis, on: Collection[str], metadata: str) -> list[str]:
+    table = analysis.table
+    columns = [] if table.metadata is None else list(table.metadata)
+    if NEUTRAL not in on:
+        subjects = f", and every subject's ID in {analysis.subject}" if analysis.subject else ""
+        ids = f"Every sample's ID, such as {table.samples[0]}{subjects}."
+    else:
+        neutral = neutral_ids(analysis)
+        replaced = f", and neutral values in {joined(neutral.columns)}" if neutral.columns else ""
+        ids = f"Neutral IDs, such as {neutral.table.samples[0]}{replaced}."
+        if columns := [name for name in columns if name not in neutral.columns]:
+            ids += " Other columns, such as dates, could still identify someone."
+            metadata = metadata.replace("Every ", "Every other ")
+    return [ids, *([f"{metadata}: {joined(columns)}."] if columns else [])]
+
+
+def _withheld(analysis: Analysis, on: Collection[str], first: str) -> list[str]:
+    hidden = [_named(analysis, role) for role in analysis.plan.attached if role not in on]
+    lines = [first, *([f"Anything of {joined(hidden)}."] if hidden else [])]
+    if any(table.is_text for table in (analysis.table, *analysis.attached.values())):
+        lines.append("The text of any document. Counts do say which words each one uses.")
+    return lines
+
+
+def _lists(given: list[str], withheld: list[str]) -> ui.Node:
+    parts = []
+    for title, lines in (("Others get", given), ("They do not get", withheld)):
+        parts += [html.H3(title), html.Ul(list(map(html.Li, lines)), className="notes")]
+    return html.Div(parts, className="disclosure")
