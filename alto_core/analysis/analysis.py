@@ -13,7 +13,8 @@ from ..alignment.settings import METHODS
 from ..display import Details, Printable
 from ..errors import InputError
 from ..figures.key import topic_key
-from ..insight.metadata import likely_subject, likely_time
+from ..insight.metadata import likely_time
+from ..insight.subject import likely_subject
 from ..models.batches import Batches
 from ..models.ensemble import Fitter, check_ks, check_table, draws, model_name
 from ..models.held import HeldTopics

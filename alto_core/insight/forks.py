@@ -18,7 +18,9 @@ from ..tables.column_types import labels, variable
 from ..tables.table import CountTable
 from .effects import column_effects, explained
 from .features import topic_differences
-from .metadata import grouping_columns, is_batch, subject_or_likely
+from .metadata import grouping_columns, is_batch
+from .study_design import check_samples
+from .subject import subject_or_likely
 
 DEPTH = "sequencing depth"
 _TOTALS = {"depth": DEPTH, "length": "document length"}
@@ -155,10 +157,7 @@ def explain_fork(
         raise InputError(f"The children of {m} topic {k} are {forks[m, k]}, not {child}.")
     one, other = sorted((main, child if child and child != main else others[0]))
     model = next(after for before, after in pairwise(alignment.models) if before.name == m)
-    if len(model.gamma) != len(table.samples) or not (
-        model.samples is None or table.samples.equals(pd.Index(model.samples))
-    ):
-        raise InputError(f"Model {model.name} was fitted to other samples. Pass its own table.")
+    check_samples(model, table.samples)
     held = (model.shares[:, one - 1] + model.shares[:, other - 1]) * (table.depths > 0)
     rows = np.flatnonzero((held >= min(_PRESENT, held.mean())) & (held > 0))
     lean = model.shares[rows, other - 1] / held[rows]

@@ -19,7 +19,7 @@ from ..tables.table import CountTable
 from .association import FALSE_DISCOVERY_RATE, q_values
 from .features import overall_shares
 from .fold_changes import fold_changes
-from .metadata import subject_or_likely
+from .subject import subject_or_likely
 
 # A marker is significant, and at least twice as abundant in its topic as in the others.
 MIN_LOG2_FOLD_CHANGE = 1.0

@@ -11,8 +11,6 @@ from ..tables.column_types import (
     variable,
 )
 from ..tables.levels import visit_order
-from .subject import likely_subject as likely_subject
-from .subject import subject_or_likely as subject_or_likely
 
 # Names of what a study is about. The second kind also suits a side note, such as a smoking status.
 _OF_INTEREST = r"\b(outcome|diagnosis|disease|treatment|arm|case)\b"

@@ -31,8 +31,8 @@ from .cohorts import (
     without_held,
 )
 from .features import automatic_names
-from .metadata import subject_or_likely
 from .recurrence import Finding, distances, findings
+from .subject import subject_or_likely
 
 VERDICTS = ("recurs", "partly", "one side", "not comparable")
 SUFFIXES = ("_a", "_b")

@@ -21,7 +21,7 @@ from ..models.settings import LOSSES, MODELS
 from ..models.solver import normalised
 from ..readers.objects import TableLike, as_table
 from ..tables.holding import remainder
-from .metadata import subject_or_likely
+from .subject import subject_or_likely
 from .suggestion import overridden
 
 # A match must lie within this share of the way to the nearest larger topic of the same model.

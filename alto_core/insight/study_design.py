@@ -16,7 +16,7 @@ from ..tables.retype import check_column
 from ..tables.table import CountTable
 from ..tables.wording import joined, quoted
 from .effects import ColumnFit, fit_column, is_known
-from .metadata import subject_or_likely
+from .subject import subject_or_likely
 
 # Each level of an adjusting column is a predictor, and the fit's cost rises with their square.
 MAX_ADJUSTING_LEVELS = 100
@@ -115,13 +115,17 @@ def study_design(
     return design
 
 
-def tested_shares(design: StudyDesign, model: TopicModel) -> np.ndarray:
-    """The topics' shares of the chosen samples."""
-    samples = design.metadata.index
+def check_samples(model: TopicModel, samples: pd.Index) -> None:
+    """Raise InputError unless the model was fitted to these samples, in this order."""
     if len(model.gamma) != len(samples) or not (
         model.samples is None or samples.equals(pd.Index(model.samples))
     ):
         raise InputError(f"Model {model.name} was fitted to other samples. Pass its own table.")
+
+
+def tested_shares(design: StudyDesign, model: TopicModel) -> np.ndarray:
+    """The topics' shares of the chosen samples."""
+    check_samples(model, design.metadata.index)
     if model.n_topics == 1:
         raise InputError("With one topic, every sample is the same. Choose a larger K.")
     return model.shares[design.rows]

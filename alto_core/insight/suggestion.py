@@ -15,7 +15,7 @@ from ..models.model import TopicModel
 from ..models.settings import LOSSES, MODELS, FitSettings
 from ..readers.objects import TableLike, as_table
 from ..tables.table import CountTable
-from .metadata import subject_or_likely
+from .subject import subject_or_likely
 
 
 @public

@@ -18,6 +18,7 @@ from ..tables.table import CountTable
 from ..tables.wording import listed, quoted
 from .metadata import grouping_columns, likely_time, time_variable
 from .samples import dominant_topics
+from .study_design import check_samples
 from .subject import subject_or_likely
 
 MAX_GROUPS = 12
@@ -96,10 +97,7 @@ def transitions(
     30
     """
     table = as_table(table)
-    if len(model.gamma) != len(table.samples) or not (
-        model.samples is None or table.samples.equals(pd.Index(model.samples))
-    ):
-        raise InputError(f"Model {model.name} was fitted to other samples. Pass its own table.")
+    check_samples(model, table.samples)
     if (metadata := table.metadata) is None:
         raise InputError(
             "There is no metadata to say whose samples these are. Add a metadata file."

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from alto_core.insight import metadata
-from alto_core.insight.metadata import likely_subject
+from alto_core.insight.subject import likely_subject
 from alto_core.tables.column_types import variable
 
 WHO = np.repeat(np.arange(20), 4)
@@ -43,12 +43,12 @@ def test_constant_columns_and_sample_ids_are_not_usable():
 )
 def test_a_subject_column_is_found_by_name(name):
     frame = pd.DataFrame({"patient_age": np.arange(80) // 2, name: WHO})
-    assert metadata.likely_subject(frame) == name
+    assert likely_subject(frame) == name
 
 
 @pytest.mark.parametrize("evidence", [{"sex": WHO % 2}, {"week": WEEK}])
 def test_a_subject_column_is_found_by_structure(evidence):
-    assert metadata.likely_subject(pd.DataFrame({"who": NAMES, **evidence})) == "who"
+    assert likely_subject(pd.DataFrame({"who": NAMES, **evidence})) == "who"
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_a_subject_column_is_found_by_structure(evidence):
     ],
 )
 def test_other_repeated_values_are_not_taken_for_subjects(columns):
-    assert metadata.likely_subject(pd.DataFrame(columns)) is None
+    assert likely_subject(pd.DataFrame(columns)) is None
 
 
 def test_a_time_axis_keeps_dates_and_the_spacing_of_a_few_numbers():
@@ -73,7 +73,7 @@ def test_a_time_axis_keeps_dates_and_the_spacing_of_a_few_numbers():
 
 def test_first_choices_for_the_vaginal_study(shared):
     frame = pd.read_csv(shared / "studies/vaginal/samples.csv", index_col=0)
-    assert metadata.likely_subject(frame) == "SubjectID"
+    assert likely_subject(frame) == "SubjectID"
     assert metadata.grouping_columns(frame, "SubjectID")[0] == "Outcome"
     assert metadata.time_columns(frame, "SubjectID")[0] == "GWcoll"
 
