@@ -203,7 +203,7 @@ def effects_across_k(
     The columns are contrast, effect, low, high, q and found. q is adjusted within each model, as in
     `topic_tests`. An unknown `contrast` means the first, and `attrs["contrasts"]` lists them all.
     """
-    shares = 100 * np.hstack([model.gamma[design.rows] for model in models])
+    shares = 100 * np.hstack([model.shares[design.rows] for model in models])
     fit = design.fit_or_refuse(shares, column)
     offered = {fit.contrasts[c]: c for c in fit.estimable()}
     contrast = contrast if contrast in offered else next(iter(offered))

@@ -13,8 +13,10 @@ from alto_core.analysis.analysis import Analysis
 from alto_core.analysis.export import result_tables, write_tables
 from alto_core.analysis.plan import Plan
 from alto_core.figures.flow_geometry import place_ribbons, place_topics
+from alto_core.insight.association import effects_across_k
 from alto_core.insight.misfit import misfit, worst_fitted
 from alto_core.insight.samples import dominant_topics, top_samples
+from alto_core.insight.study_design import study_design
 from alto_core.readers.objects import as_table
 from alto_core.tables.preparation import Preparation
 from components.screen.scene import Scene
@@ -60,6 +62,13 @@ def test_leaving_out_gives_the_same_tests_as_holding(table, analysis):
     effects = [alto.associations(*pair).query("k <= 2").sort_values("k") for pair in pairs]
     assert_allclose(*(one[["effect", "p"]] for one in effects), rtol=1e-6)
     assert_allclose(*(alto.composition_test(*pair, "Group").explained for pair in pairs))
+
+
+def test_the_flow_is_coloured_by_the_effects_that_groups_shows(analysis):
+    design = study_design(analysis.table)
+    across = effects_across_k(design, analysis.models, "Group")[1:]
+    tests = alto.associations(analysis.table, analysis.model("K2")).sort_values("k")
+    assert_allclose(*(one[["effect", "low", "high", "q"]] for one in (across, tests)), atol=1e-9)
 
 
 def test_a_sample_with_almost_nothing_left_has_no_dominant_topic_and_no_large_misfit(analysis):
