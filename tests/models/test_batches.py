@@ -16,6 +16,7 @@ from alto_core.models.agreement import pair_topics
 from alto_core.models.batch_cautions import confounded_columns, one_batch_topics
 from alto_core.models.batch_em import BatchEMSolver
 from alto_core.models.batches import FACTOR_PRIOR, Batches
+from alto_core.models.held import fitted_part
 from alto_core.models.settings import FitSettings
 
 
@@ -87,6 +88,22 @@ def test_the_kernel_ends_at_a_fixed_point_of_the_updates_in_numpy():
 def test_a_sample_of_a_known_batch_is_placed_alone_as_it_was_fitted(fitted):
     table, _, _, model = fitted
     np.testing.assert_allclose(alto.project(model, some(table, [7]))[0], model.gamma[7], atol=0.01)
+
+
+def test_a_held_feature_keeps_its_share_and_the_rest_is_fitted_around_the_batches(fitted, tmp_path):
+    rest, _, _, plain = fitted
+    major = np.random.default_rng(0).poisson(np.linspace(10, 9000, len(rest.samples)))
+    counts = sparse.csr_array(np.column_stack([major, rest.counts.toarray()]))
+    table = alto.CountTable(counts, rest.samples, rest.features.insert(0, "Major"), rest.metadata)
+    (model,) = alto.fit_models(table, 3, batch="Run", hold="Major")
+    assert model.gamma[:, 3] == pytest.approx(major / table.depths)
+    assert moved(fitted_part(model).gamma, plain.gamma) < 0.005
+    assert alto.project(model, table) == pytest.approx(model.gamma, abs=0.01)
+
+    alto.save_analysis([model], tmp_path / "both.alto", table=table)
+    (saved,) = alto.open_analysis(tmp_path / "both.alto").models
+    assert saved.gamma == pytest.approx(model.gamma, abs=1e-4)
+    assert misfit(table, saved).mean() < 0.01 < misfit(table, replace(saved, batches=None)).mean()
 
 
 def test_a_new_batch_gets_factors_of_its_own(fitted):
