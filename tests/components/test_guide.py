@@ -9,12 +9,14 @@ import pytest
 from sklearn.metrics import silhouette_score
 
 import alto_core as alto
+from alto_core.analysis import answers
 from alto_core.analysis.analysis import Analysis
 from alto_core.analysis.tasks import crossvalidation
+from alto_core.insight.effects import WITHIN
 from alto_core.insight.topic_values import feature_shares, match_features
 from alto_core.storage.gallery.examples import EXAMPLES, open_example
 from components.factory import create_app
-from components.panels import map_options
+from components.panels import map_options, question
 from components.panels.guide import GUIDE
 from components.screen.scene import COLUMN, Scene
 from components.server.settings import Settings
@@ -122,9 +124,15 @@ def test_vaginal_microbiome(steps):
     for path in topics.query("m == 'K12' and k <= 2")["path"]:
         assert set(topics["m"][topics["path"] == path]) >= {f"K{k}" for k in range(3, 19)}
     assert supported(first) == (7, 8, 9, 10)
-    assert leaders[third.topic - 1] == "Megasphaera 1"
-    shares = group_means(third, third.query["group_by"])[third.topic - 1]
-    assert shares["UAB"] - shares["Stanford"] == pytest.approx(0.1, abs=0.02)
+    assert (
+        third.analysis.table.labels[third.model.beta[third.topic - 1].argmax()] == "Megasphaera 1"
+    )
+    asked = question.shown(third)
+    assert (asked.column, asked.adjust) == ("GWcoll", ("Run",))
+    for adjust in ((), ("Run",), ("Run", "Cohort", "Race", "Outcome")):
+        tests = answers.topic_answers(third.analysis, "K7", replace(asked, adjust=adjust))
+        found = tests.iloc[third.topic - 1]
+        assert (found["design"], found["high"] < 0, found["q"] < 0.05) == (WITHIN, True, True)
 
 
 def test_gut_microbiome_in_ms(steps):

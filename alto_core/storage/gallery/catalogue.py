@@ -84,10 +84,12 @@ _ALL = (
                 flow_color="coherence",
             ),
             _step(
-                "The Megasphaera topic’s share is about 10 points higher at UAB than at Stanford.",
-                model="K12",
+                "At K = 7, the Megasphaera topic shrinks as a pregnancy goes on, also when "
+                "adjusted for the sequencing run.",
+                model="K7",
                 tab="groups",
-                group_by="Cohort",
+                group_by="GWcoll",
+                adjust='["Run"]',
                 topic=3,
             ),
         ),
