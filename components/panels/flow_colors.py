@@ -122,8 +122,9 @@ def _effect(scene: Scene) -> Coloring:
     except InputError as error:
         return Coloring(html.Strong(str(error), role="status"), "path")
     asked, values = question.shown(scene), pd.Series(tests["effect"].array, name="Effect (points)")
-    # A floor keeps effects of a fraction of a point from looking strong.
-    reach = max(values.abs().max(), 5)
+    # The scale spans the intervals too, and at least 5 points, so that effects that are uncertain
+    # or tiny do not look strong.
+    reach = max(tests[["effect", "low", "high"]].abs().max().max(), 5)
     values.attrs = {
         "range": (-reach, reach),
         "ramp": DIVERGING,

@@ -20,7 +20,7 @@ from ..screen.scene import Scene
 from . import question
 
 _ROWS = 25
-_HEAD = "Topic", "Comparison", "Points (95% interval)", "q", "Vanishes if adjusted for"
+_HEAD = "Topic", "Comparison", "Points (95% interval)", "q"
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,9 @@ def _draw(scene: Scene) -> Drawing:
     is_found = found["q"] <= FALSE_DISCOVERY_RATE
     if tests := found["q"].count():
         hint = (
-            f"{is_found.sum()} of {tests:,} tests of {counted(found['column'].nunique(), 'column')}"
-            f"{asked.conditions} passed at a {FALSE_DISCOVERY_RATE:.0%} false-discovery rate "
-            "(bold). Click a row."
+            f"Every topic against {counted(found['column'].nunique(), 'column')}"
+            f"{asked.conditions}: {is_found.sum()} of {tests:,} tests passed at a "
+            f"{FALSE_DISCOVERY_RATE:.0%} false-discovery rate (bold). Click a row."
         )
         if found["low"].head(_ROWS).isna().any():
             notes.append(f"{few}.")
@@ -88,7 +88,8 @@ def _rows(scene: Scene, found: pd.DataFrame, column: str) -> ui.Node:
         style = "found" if row.q <= FALSE_DISCOVERY_RATE else ""
         return ui.view_button(cells, style, (row.k, row.column) == (scene.topic, column), **view)
 
-    head = html.Div([html.Span(words) for words in _HEAD])
+    vanishes = "Vanishes if adjusted for" if (found["vanishes_with"] != "").any() else ""
+    head = html.Div([html.Span(words) for words in (*_HEAD, vanishes)])
     return html.Div([head, *map(button, found.itertuples())], className="associations")
 
 

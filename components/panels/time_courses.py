@@ -16,6 +16,7 @@ from .. import ui
 from ..screen.cards import SELECTION, Card, Drawing
 from ..screen.scene import COLUMN, Scene
 from ..screen.view import names
+from . import question
 
 _NO_SPLIT = "none"
 _MAX_ROWS = 200
@@ -51,6 +52,10 @@ def _controls(scene: Scene) -> list[ui.Node]:
     return [ui.select("Split by", "course_split", choices, COLUMN + by if by else _NO_SPLIT)]
 
 
+def _scope(scene: Scene) -> str:
+    return " “Among” does not apply here." if question.chosen(scene).where else ""
+
+
 def _draw_courses(scene: Scene) -> Drawing:
     analysis, by = scene.analysis, chosen_split(scene)
     line, visits = (
@@ -67,6 +72,7 @@ def _draw_courses(scene: Scene) -> Drawing:
         hint += f" Samples from the same time are averaged ({counted(averaged, 'visit')})."
     if lost := len(analysis.table.samples) - visits["n"][timed].sum():
         hint += f" Not drawn, for lack of a subject, a time or counts: {counted(lost, 'sample')}."
+    hint += _scope(scene)
     if len(drawn) < timed.sum():
         hint += " The chart has room for only some subjects. Its CSV has them all."
     figure = figures.subject_courses(
@@ -81,7 +87,8 @@ def _draw_transitions(scene: Scene) -> Drawing:
     found = over_time.transition_table(scene.analysis, scene.model.name, chosen_split(scene))
     hint = (
         "Each cell counts how often the largest topic was the row's at one visit, and the column's "
-        "at the next. Darker cells hold more of their row. Subjects with more visits count more."
+        "at the next. Darker cells hold more of their row. Subjects with more visits count more, "
+        f"and nothing is adjusted or tested.{_scope(scene)}"
     )
     figure = figures.transition_grid(found, scene.topics, topic=scene.topic, width=scene.pixels(1))
     named = dict(zip(scene.topics["k"], scene.topics["name"], strict=True)) | {0: LEFT_OUT}
@@ -94,7 +101,7 @@ def _draw_transitions(scene: Scene) -> Drawing:
     return Drawing(hint, figure, table)
 
 
-_NEEDS = (*SELECTION, *names(Options), "width")
+_NEEDS = (*SELECTION, *names(Options), *question.FIELDS, "width")
 OVER_TIME = (
     Card("time-courses", "Subjects over time", _NEEDS, _draw_courses, _controls, span=6),
     Card("transitions", "From one visit to the next", _NEEDS, _draw_transitions, _controls, span=6),
