@@ -9,9 +9,8 @@ from ..errors import InputError
 from ..insight.association import CompositionTest, scan, topic_tests, whole_test
 from ..insight.groups import leading_column
 from ..insight.metadata import grouping_columns, is_named_as_question
-from ..insight.study_design import StudyDesign, study_design
+from ..insight.study_design import StudyDesign, meets, study_design
 from ..models.model import TopicModel
-from ..tables.prepare import has_value
 from ..tables.retype import check_column
 from ..tables.table import CountTable
 from .analysis import Analysis
@@ -118,6 +117,6 @@ def _values_present(
     for name, values in where.items():
         for value in dict.fromkeys(values):
             with suppress(InputError):
-                has_value(table, name, [value])
+                meets(table, name, [value])
                 present[name] = (*present.get(name, ()), value)
     return present

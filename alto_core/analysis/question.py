@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from ..options import option
+from ..tables.ranges import value_words
 from ..tables.wording import joined
 
 
@@ -25,7 +26,8 @@ class Question:
     where: dict[str, tuple[str, ...]] = field(
         default_factory=dict,
         metadata=option(
-            "Test only the samples with this value. Unlike --keep, it refits nothing.",
+            "Test only the samples with this value, or in a range such as 10..20. Unlike --keep, "
+            "it refits nothing.",
             metavar="COLUMN=VALUE",
         ),
     )
@@ -34,5 +36,7 @@ class Question:
     def conditions(self) -> str:
         """Such as ", adjusted for Site, among samples with Visit 1 or 2", or "" if it has none."""
         adjusted = f", adjusted for {joined(list(self.adjust))}" if self.adjust else ""
-        values = [f"{name} {' or '.join(levels)}" for name, levels in self.where.items()]
+        values = [
+            f"{name} {' or '.join(map(value_words, its))}" for name, its in self.where.items()
+        ]
         return adjusted + (f", among samples with {joined(values)}" if values else "")

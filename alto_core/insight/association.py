@@ -78,8 +78,8 @@ def associations(
     adjust : list of str, optional
         Columns to adjust every test for. Samples that lack one of their values are left out.
     where : dict, optional
-        Use only the samples with these values, as in ``{"Trimester": [1, 2]}``. Nothing is
-        refitted.
+        Use only the samples with these values, as in ``{"Trimester": [1, 2]}``, or in a range, as
+        in ``{"Week": "10..20"}``. Nothing is refitted.
     subject : str, optional
         The metadata column that says whose sample it is. By default the likely one is used, and ""
         treats samples as independent.
@@ -133,8 +133,8 @@ def composition_test(
     adjust : list of str, optional
         Columns to adjust for. Samples that lack one of their values are left out.
     where : dict, optional
-        Use only the samples with these values, as in ``{"Trimester": [1, 2]}``. Nothing is
-        refitted.
+        Use only the samples with these values, as in ``{"Trimester": [1, 2]}``, or in a range, as
+        in ``{"Week": "10..20"}``. Nothing is refitted.
     subject : str, optional
         The metadata column that says whose sample it is. By default the likely one is used, and ""
         treats samples as independent.

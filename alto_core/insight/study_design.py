@@ -12,6 +12,7 @@ from ..errors import InputError
 from ..models.model import TopicModel
 from ..tables.column_types import is_quantity, type_of, value_text, variable
 from ..tables.prepare import has_value
+from ..tables.ranges import range_ends
 from ..tables.retype import check_column
 from ..tables.table import CountTable
 from ..tables.wording import joined, quoted
@@ -99,7 +100,7 @@ def study_design(
     chosen[list(set_aside)] = False
     for name, values in (where or {}).items():
         texts = [value_text(value) for value in (values if is_list(values) else [values])]
-        chosen &= has_value(table, name, texts)
+        chosen &= meets(table, name, texts)
     if not chosen.any():
         raise InputError("No sample meets all of these conditions. Remove one of them.")
     adjust = tuple(dict.fromkeys(adjust))
@@ -113,6 +114,18 @@ def study_design(
                 f"{MAX_ADJUSTING_LEVELS} at most. If it names subjects, set it as the subject."
             )
     return design
+
+
+def meets(table: CountTable, name: str, values: Sequence[str]) -> np.ndarray:
+    """Which samples have one of these values. For a numeric column, a value may be a range."""
+    check_column(table, name)
+    assert table.metadata is not None
+    column = table.metadata[name]
+    ranges = {it: ends for it in values if column.dtype.kind in "iuf" and (ends := range_ends(it))}
+    found = has_value(table, name, [it for it in values if it not in ranges])
+    for low, high in ranges.values():
+        found = found | column.astype(float).between(float(low or "-inf"), float(high or "inf"))
+    return np.asarray(found)
 
 
 def check_samples(model: TopicModel, samples: pd.Index) -> None:

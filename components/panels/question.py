@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
+import numpy as np
 import pandas as pd
 from dash import Dash, Input, State, html
 
@@ -16,7 +17,8 @@ from alto_core.figures.effects import p_text
 from alto_core.insight.effects import INDEPENDENT, MAX_LEVELS, MIN_SUBJECTS, WITHIN
 from alto_core.insight.regression import ALPHA
 from alto_core.storage.store import Store
-from alto_core.tables.column_types import is_quantity, variable
+from alto_core.tables.column_types import is_quantity, value_text, variable
+from alto_core.tables.ranges import range_ends
 from alto_core.tables.wording import counted
 
 from .. import ui
@@ -67,9 +69,13 @@ def _controls(scene: Scene) -> list[ui.Node]:
     pinned = {"group_by": question.column}
     more = {_json([*adjust, it]): it for it in columns if it not in (*adjust, question.column)}
     values = scene.analysis.cached(_values, scene.analysis.table.metadata, columns)
+    steps = scene.analysis.cached(_steps, scene.analysis.table.metadata, columns)
     others = {_among([*where, it]): " = ".join(it) for it in values if it not in where}
+    for name, ends in steps.items():
+        if name not in question.where:
+            others[_among([*where, (name, f"{ends[0]}..{ends[-1]}")])] = f"{name} in a range"
     adjusted = [_chip(it, adjust=_json([a for a in adjust if a != it])) for it in adjust]
-    among = [_chip(" = ".join(it), among=_among([w for w in where if w != it])) for it in where]
+    among = [_condition(it, where, steps) for it in where]
     more = {_json(adjust): "Add…" if adjust else "Nothing"} | more
     others = {_among(where): "Add…" if where else "All samples"} | others
     controls = [
@@ -91,6 +97,42 @@ def _values(metadata: pd.DataFrame | None, columns: list[str]) -> list[tuple[str
         if not is_quantity(column) and len(column.cat.categories) <= MAX_LEVELS
         for level in column.cat.categories
     ]
+
+
+def _steps(metadata: pd.DataFrame | None, columns: list[str]) -> dict[str, list[str]]:
+    """For each numeric column, up to about 50 round numbers at which a range can end."""
+    steps = {}
+    for name in columns:
+        if metadata is None or (column := variable(metadata[name])).dtype != float:
+            continue
+        if (known := column[np.isfinite(column)]).nunique() > 1:
+            step = 10 ** np.floor(np.log10(np.ptp(known) / 5))
+            step = max(step, 1) if (known % 1 == 0).all() else step
+            ends = np.arange(np.floor(known.min() / step), np.ceil(known.max() / step) + 1)
+            steps[name] = [value_text(end * step + 0.0) for end in ends]
+    return steps
+
+
+def _condition(
+    condition: tuple[str, str], where: list[tuple[str, str]], steps: dict[str, list[str]]
+) -> ui.Node:
+    """The chip that removes one of the conditions. A range also has a menu for each end."""
+    (name, value), without = condition, _among([it for it in where if it != condition])
+    if name not in steps or not (ends := range_ends(value)):
+        return _chip(f"{name} = {value}", among=without)
+
+    def changed(low: str, high: str) -> str:
+        return _among([(name, f"{low}..{high}") if it == condition else it for it in where])
+
+    low, high = ends[0] or steps[name][0], ends[1] or steps[name][-1]
+    numbers = sorted({*steps[name], low, high}, key=float)
+    lows = {changed(it, high): it for it in numbers if float(it) <= float(high) or it == low}
+    highs = {changed(low, it): it for it in numbers if float(it) >= float(low) or it == high}
+    menus = [
+        ui.select("from", "among", lows, changed(low, high)),
+        ui.select("to", "among", highs, changed(low, high)),
+    ]
+    return html.Div([_chip(name, among=without), *menus], className="range-ends")
 
 
 def _json(value: object) -> str:
@@ -122,13 +164,13 @@ def _draw(scene: Scene) -> Drawing:
         return Drawing(html.Strong(str(error), className="finding", role="status"), content=line)
     noun = "sample" if test.design == INDEPENDENT and not test.subject else "subject"
     amount = "under 0.1%" if test.explained < 0.001 else f"{test.explained:.1%}"
-    asked = question.column + question.conditions
+    asked, p = question.column + question.conditions, p_text("p", test.p)
     if pd.isna(test.p):
         finding = f"Too few {noun}s differ in {asked}: a test needs {MIN_SUBJECTS} on each side."
     elif test.p <= ALPHA:
-        finding = f"The mix of topics differs with {asked} ({p_text('p', test.p)})."
+        finding = f"The mix of topics differs with {asked} ({p})."
     else:
-        finding = f"No sign that the mix of topics differs with {asked} ({p_text('p', test.p)})."
+        finding = f"No clear evidence that the mix of topics differs with {asked} ({p})."
     how = "within each of" if test.design == WITHIN else "across"
     words = f"It accounts for {amount} of the variation, {how} {counted(test.n, noun)}."
     if answers.is_chosen_by_result(analysis, chosen(scene)):

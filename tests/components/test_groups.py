@@ -71,6 +71,31 @@ def test_the_cards_show_the_numbers_that_python_gives(analysis):
     assert CARDS["group-shares"].draw(scene).table()["n"].max() <= 8
 
 
+@pytest.mark.parametrize(
+    ("text", "rows", "words"),
+    [
+        ("10..39", slice(20, 50), "from 10 to 39"),
+        ("..29.5", slice(0, 40), "≤ 29.5"),
+        ("-5..", slice(5, 60), "≥ -5"),
+    ],
+)
+def test_a_range_chooses_the_samples_between_its_ends(analysis, text, rows, words):
+    inside = np.isin(np.arange(60), np.arange(60)[rows])
+    frame = analysis.table.metadata.assign(
+        Day=np.arange(-10, 50), Inside=np.where(inside, "y", "n")
+    )
+    table, model = replace(analysis.table, metadata=frame), analysis.model("K3")
+    expected = alto.composition_test(table, model, "Sex", where={"Inside": "y"})
+    assert alto.composition_test(table, model, "Sex", where={"Day": text}) == expected
+    query = {"model": "K3", "group_by": "Sex", "among": json.dumps({"Day": [text]})}
+    scene = Scene(replace(analysis, table=table), query)
+    assert f"among samples with Day {words} " in finding(scene)
+    assert CARDS["question"].draw(scene).table()["p"].item() == expected.p
+    assert "range-ends" in str(CARDS["question"].controls(scene))
+    with pytest.raises(alto.InputError, match="No sample meets"):
+        alto.composition_test(table, model, "Sex", where={"Day": "60..70"})
+
+
 def test_an_unadjusted_effect_is_the_gap_between_the_means_beside_it(analysis):
     scene = Scene(analysis, {"model": "K3", "group_by": "Sex", "topic": "2"})
     female, male = CARDS["group-shares"].draw(scene).figure.data[1].x
