@@ -99,6 +99,7 @@ def files(names, tmp_path_factory):
     references = pd.DataFrame(names["model"].beta.T, frame.columns, ["A", "B", "C"])
     references.to_csv(folder / "signatures.txt", sep="\t")
     (folder / "sets.gmt").write_text("\t".join(["A set", "", *frame.columns[:9]]))
+    tutorial_files(folder / "vaginal", table, frame, references)
     (folder / "models").mkdir()
     for model in names["models"][1:3]:
         pd.DataFrame(model.gamma, frame.index).to_csv(folder / f"models/gamma_{model.name}.csv")
@@ -113,6 +114,19 @@ def files(names, tmp_path_factory):
     artifact(folder / "taxonomy.qza", "FeatureData[Taxonomy]", "taxonomy.tsv", text)
     run_alto(["fit", str(folder / "counts.csv"), "--k", "1-8", "--out", str(folder / "study.alto")])
     return folder
+
+
+def tutorial_files(folder, table, frame, references):
+    """A small study with the columns and taxa of the vaginal one."""
+    folder.mkdir()
+    frame.to_csv(folder / "counts.csv")
+    weeks = [8 + i % 11 + 9 * (i % 2) for i in range(len(frame))]
+    table.metadata.drop(columns="Week").assign(GWcoll=weeks).to_csv(folder / "samples.csv")
+    taxa = [("Lactobacillus", name) for name in ("crispatus", "iners", "gasseri")]
+    taxa += [("Prevotella", None)] * (frame.shape[1] - len(taxa))
+    largest = frame.sum().sort_values(ascending=False).index
+    pd.DataFrame(taxa, largest, ["Genus", "Species"]).to_csv(folder / "taxonomy.csv")
+    references.to_csv(folder / "valencia-centroids.csv")
 
 
 def artifact(path, kind, name, content):
