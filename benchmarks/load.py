@@ -27,6 +27,7 @@ from alto_core.storage import runs
 from alto_core.storage.store import Store
 from components.screen.scene import Scene
 from components.tabs import CARDS, TABS
+from tests.accounts import join
 from tests.servers import GUNICORN, Server, wait_until
 
 PASSWORD = "load test"
@@ -41,7 +42,7 @@ class User:
         self.url, self.http, self.errors, self.times = url, requests.Session(), [], []
         # A connection for each request, as nginx makes. gunicorn may close an idle one at any time.
         self.http.headers["Connection"] = "close"
-        self.http.post(f"{url}sign-in", data={"password": PASSWORD}).raise_for_status()
+        join(self.http, PASSWORD, url=url)
         self.record = store.record(self.http.post(f"{url}api/analyses").json()["id"])
         wiring = self.http.get(f"{url}_dash-dependencies").json()
         self.callbacks = {entry["inputs"][0]["id"]: entry for entry in wiring}

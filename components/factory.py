@@ -26,7 +26,7 @@ _INDEX = """<!DOCTYPE html>
 def create_app(settings: Settings | None = None) -> Dash:
     """The Dash app, with its data folder opened. `settings` default to the environment's."""
     settings = settings or Settings.load()
-    store = Store(settings.folder, settings.memory_limit, children.read_apart)
+    store = Store(settings.folder, settings.memory_limit, children.read_apart, settings.quota)
     store.upgrade()
     manager = background.manager_for(settings, store)
     app = Dash(

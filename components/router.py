@@ -13,16 +13,20 @@ from .pages import analysis, demo, home, progress, setup
 from .server import access, background
 
 _ANALYSIS = re.compile(r"a/([\w-]+)(/setup)?/?")
+_SIGN_IN = ui.attributes(data_sign_in="")
 
 
 def layout() -> html.Div:
     stores = [dcc.Store(id=name) for name in ("route", "go", "message")]
     close = html.Button("×", type="button", **ui.attributes(aria_label="Close", data_dismiss=""))
+    sign_in = html.A("Sign in again", href=get_relative_path("/"), className="button", **_SIGN_IN)
+    ended = [html.Span("You are signed out, so that was not done. Saved work is safe."), sign_in]
     return html.Div(
         [
             html.Div(id="page"),
             html.Div(ui.notice([html.Span(id="toast-text"), close]), id="toast", hidden=True),
             html.Div("Cannot reach the server. Trying again…", id="offline", role="status"),
+            html.Div(ended, id="signed-out", className="notice warning", role="alert"),
             *stores,
             *column_editor.stores(),
             *background.layout(),
@@ -78,10 +82,9 @@ def _screen(store: Store, path: str, query: dict[str, str]) -> ui.Node:
 def _signed_out() -> ui.Node:
     if access.settings().mode == "demo":
         return _error_page("There is no page at this address.")
-    # A real page load, so that the server or the proxy can send the visitor to sign in.
-    button = html.A("Sign in", href=get_relative_path("/"), className="button primary")
-    body = [html.H1("Alto"), html.P("Sign in to see your own analyses."), button]
-    return ui.screen("Sign in", [], html.Section(body, className="card centered"))
+    button = html.A("Sign in", href=get_relative_path("/"), className="button primary", **_SIGN_IN)
+    body = [html.H1("You are not signed in"), html.P("Sign in to see your own analyses."), button]
+    return ui.screen("Sign in", [], html.Section(body, className="card centered asks-to-sign-in"))
 
 
 def _error_page(message: str) -> ui.Node:

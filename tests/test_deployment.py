@@ -18,6 +18,7 @@ import requests
 import yaml
 
 from components.server.settings import Settings
+from tests.accounts import join
 from tests.servers import ROOT, Server
 
 DOCKERFILE = (ROOT / "Dockerfile").read_text().replace("\\\n", " ")
@@ -68,7 +69,7 @@ def test_the_images_command_prints_a_token_and_passes_its_health_check(tmp_path,
         assert is_healthy()
         assert browser.post(f"{server.url}alto/api/analyses").status_code == 401
         token = re.search(r"token:\s+(\w+)", capfd.readouterr().err)[1]
-        browser.post(f"{server.url}alto/sign-in", data={"password": token})
+        join(browser, token, url=f"{server.url}alto/")
         assert browser.post(f"{server.url}alto/api/analyses").status_code == 200
 
 

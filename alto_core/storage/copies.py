@@ -7,6 +7,7 @@ from pathlib import Path
 from ..analysis.archive import open_analysis, save_analysis
 from ..analysis.exposure import as_file
 from ..analysis.plan import MAX_NAME
+from .quota import check_quota
 from .record import Record
 from .runs import adopt
 from .sharing import as_visited
@@ -15,6 +16,7 @@ from .store import Store
 
 def copy_shared(store: Store, shared: Record, owner: str) -> Record:
     """Give `owner` an analysis of their own, made from the .alto file that a visitor downloads."""
+    check_quota(store, owner)
     with tempfile.TemporaryDirectory(dir=store.root / "cache") as folder:
         path = Path(folder) / "shared.alto"
         save_analysis(as_file(store.open(as_visited(store, shared))), path)

@@ -14,6 +14,7 @@ from ..analysis.plan import MAX_NAME, Plan, study_name, table_name
 from ..errors import AmbiguousInput, InputError
 from ..tables.table import CountTable
 from . import draft_edits, uploads
+from .quota import check_quota
 from .record import Draft, Record
 from .resolve_uploads import given_roles, resolve
 from .runs import adopt
@@ -48,6 +49,8 @@ def receive(
     """
     role, place = ("model", None) if place == "models" else ("", place)
     name, folder = uploads.safe_name(name), uploads.folder(store, id, place)
+    if offset == 0:
+        check_quota(store, store.record(id).owner, size)
     if not (whole := uploads.receive_chunk(store, id, name, size, offset, chunk, token)):
         return
     if place:

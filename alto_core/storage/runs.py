@@ -18,6 +18,7 @@ from ..analysis.tasks import crossvalidation
 from ..errors import InputError
 from ..models.settings import FitSettings
 from ..models.version import FIRST_DEFAULT_STARTS, SOLVER_VERSION
+from .quota import check_quota
 from .record import Draft, Record, Run
 from .sharing import catch_up
 from .store import Store
@@ -40,6 +41,7 @@ def run(store: Store, record: Record, source: str, plan: Plan, *, refit: bool = 
         plan = replace(plan, fit=replace(plan.fit, starts=FitSettings().starts))
     analysis = Analysis.create(table, plan)
     check_memory(analysis, store.memory_limit)
+    check_quota(store, record.owner)
     store.queue.check_room(record)
     plan, results_key = analysis.plan, record.shelf
     opened = store.open(record) if results_key else None
@@ -149,6 +151,7 @@ def duplicate(store: Store, record: Record) -> Record:
 
 def _copy(store: Store, record: Record, **kept: Any) -> Record:
     """A new record of the same owner, with its own copy of the uploads that it refers to."""
+    check_quota(store, record.owner)
     copy = store.create(record.owner, **kept)
     try:
         for path in copy.upload_paths:

@@ -20,6 +20,7 @@ from .project import project
 from .saved import models_named, open_corrected, write_tables
 from .simulate import simulate
 from .tables import describe, read
+from .users import users
 
 
 class _Commands(click.Group):
@@ -59,6 +60,7 @@ main.add_command(fit)
 main.add_command(import_)
 main.add_command(project)
 main.add_command(simulate)
+main.add_command(users)
 
 
 @main.command()

@@ -23,7 +23,7 @@ def layout(store: Store) -> ui.Node:
     return page(
         ui.drop_zone(invitation, "large"),
         [home_analyses.layout(store), home_shared.layout(store), home_examples.layout()],
-        *home_analyses.account(),
+        *home_analyses.account(store),
     )
 
 

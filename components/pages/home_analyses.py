@@ -1,4 +1,4 @@
-"""The home screen's list of a user's analyses, and how they reach them from another browser."""
+"""The home screen's list of a user's analyses, and the way to their account."""
 
 import time
 from typing import Any
@@ -7,14 +7,14 @@ from dash import Dash, Input, get_relative_path, html
 
 from alto_core.analysis.analysis import model_tasks
 from alto_core.analysis.plan import k_range
-from alto_core.storage import drafts, runs
+from alto_core.storage import drafts, members, runs
 from alto_core.storage.record import Record
 from alto_core.storage.store import Store
 from alto_core.storage.sweep import expiry
 from alto_core.tables.wording import listed
 
 from .. import ui
-from ..server import access, sign_in
+from ..server import access
 
 
 def layout(store: Store) -> ui.Node:
@@ -27,27 +27,24 @@ def layout(store: Store) -> ui.Node:
     return html.Section([head, items, ui.action_store("manage")])
 
 
-def account() -> list[ui.Node]:
-    """The top bar's account controls: the user's name or personal link, on a hosted instance."""
-    match access.settings().mode:
-        case "local":
-            return []
-        case "proxy":
-            return [html.Small(access.owner().removeprefix("user:"), className="account")]
-    words = (
-        "Your analyses are private to this browser. Keep this link somewhere safe: it brings them "
-        "to another browser, or back after you sign out or clear your cookies. Do not share it."
-    )
-    out = html.Form(
-        html.Button("Sign out", className="button"),
-        action=get_relative_path("/sign-out"),
-        method="post",
-    )
-    body = [html.P(words), ui.copyable_link("Personal link", sign_in.personal_path()), out]
-    opener = html.Button(
-        "Your personal link", className="button account", **ui.attributes(data_dialog="account")
-    )
-    return [opener, ui.dialog("account", "Keep your analyses", body)]
+def account(store: Store) -> list[ui.Node]:
+    """The top bar's account controls, on a hosted instance."""
+    if access.settings().mode == "local" or access.serves_a_notebook():
+        return []
+    if access.settings().mode == "proxy":
+        return [html.Small(members.display_name(store, access.owner()), className="account")]
+    if (member := members.get(store, access.owner())) is None:
+        join = get_relative_path("/join")
+        return [html.A("Create your account", href=join, className="button account")]
+    return [
+        html.Small(member.name, className="account"),
+        html.A("Account", href=get_relative_path("/account"), className="button"),
+        html.Form(
+            html.Button("Sign out", className="button"),
+            action=get_relative_path("/sign-out"),
+            method="post",
+        ),
+    ]
 
 
 def register(app: Dash, store: Store) -> None:

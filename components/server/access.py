@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from dash import Dash
-from flask import Response, current_app, g, redirect, request, session, url_for
+from flask import Response, current_app, g, redirect, request, url_for
 
 from alto_core.errors import InputError
 from alto_core.storage.record import Record
@@ -24,6 +24,7 @@ from alto_core.storage.sharing import (
 )
 from alto_core.storage.store import NotFound, Store
 
+from . import sessions
 from .dash_internals import CALLBACK_ROUTE, SHELL_ROUTES, callback_input_ids
 from .settings import LOCAL_OWNER, Settings, is_loopback
 
@@ -89,13 +90,13 @@ def serve_a_notebook(app: Dash) -> None:
 
 
 def register(app: Dash, store: Store) -> None:
-    app.server.before_request(lambda: _guard(app))
+    app.server.before_request(lambda: _guard(app, store))
 
     @app.server.after_request
     def protect(response: Response) -> Response:
         if response.mimetype == "text/html":
             response.headers["Content-Security-Policy"] = _POLICY.format(
-                ancestors=_NOTEBOOK_PAGES if _serves_a_notebook() else "'none'",
+                ancestors=_NOTEBOOK_PAGES if serves_a_notebook() else "'none'",
                 scripts=" ".join(app.csp_hashes()),
             )
         # A URL may hold a share token, so the browser must not pass it on as a referrer.
@@ -106,9 +107,9 @@ def register(app: Dash, store: Store) -> None:
         return response
 
 
-def _guard(app: Dash) -> Any:
-    g.owner = _identify()
-    if (settings().mode == "local" or _serves_a_notebook()) and not _is_from_this_machine():
+def _guard(app: Dash, store: Store) -> Any:
+    g.owner = _identify(store)
+    if (settings().mode == "local" or serves_a_notebook()) and not _is_from_this_machine():
         return _refusal(
             "Alto serves only a browser on its own machine, until it is set up for hosting.", 403
         )
@@ -126,7 +127,7 @@ def _guard(app: Dash) -> Any:
     return _refusal(str(SignedOut()), 401)
 
 
-def _identify() -> str | None:
+def _identify(store: Store) -> str | None:
     """The owner that this request acts for, or None if the visitor is not signed in."""
     match settings().mode:
         case "local":
@@ -134,13 +135,14 @@ def _identify() -> str | None:
         case "proxy":
             name = request.headers.get(settings().user_header, "").strip()
             return f"user:{name}" if name and settings().trusts(request.remote_addr) else None
+        case "password" if serves_a_notebook():
+            return LOCAL_OWNER if sessions.has_pass() else None
         case "password" | "token":
-            if session.get("pass") == current_app.config["ALTO_PASS"]:
-                return LOCAL_OWNER if _serves_a_notebook() else session.get("owner")
+            return sessions.owner(store)
     return None
 
 
-def _serves_a_notebook() -> bool:
+def serves_a_notebook() -> bool:
     return current_app.config.get("ALTO_NOTEBOOK", False)
 
 

@@ -31,12 +31,15 @@ class Settings:
     demo: bool = False
     examples_url: str = GITHUB
     memory_gb: float | None = None
+    quota_gb: float = 100
     redis_url: str = field(default="", repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "url_prefix", f"/{self.url_prefix.strip('/')}/".replace("//", "/"))
         if self.password and self.user_header:
             raise InputError("Set ALTO_PASSWORD or ALTO_USER_HEADER, not both.")
+        if not self.quota_gb >= 0:
+            raise InputError("ALTO_QUOTA_GB must be a number of gigabytes, or 0 for no limit.")
         self._proxies()
 
     @classmethod
@@ -58,6 +61,13 @@ class Settings:
     def memory_limit(self) -> float | None:
         """In bytes. None leaves the store to choose one from the machine's memory."""
         return self.memory_gb * 2**30 if self.memory_gb else None
+
+    @property
+    def quota(self) -> float | None:
+        """The bytes of disk for each member. A laptop and a gallery have no limit."""
+        return (
+            self.quota_gb * 2**30 if self.quota_gb and self.mode not in ("local", "demo") else None
+        )
 
     @property
     def mode(self) -> str:

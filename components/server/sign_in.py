@@ -1,37 +1,28 @@
-"""The lab password, and the personal link that carries a user's analyses to another browser."""
+"""Signing in. The lab password or token admits a person, who then creates an account.
 
-import hmac
-import secrets
-import time
-from datetime import timedelta
+These pages are plain forms, outside Dash, so that password managers understand them.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
-import diskcache
 from dash import Dash
-from flask import Blueprint, Flask, current_app, redirect, render_template_string, request, session
-from flask.sessions import SecureCookieSessionInterface
+from flask import Blueprint, current_app, g, redirect, render_template, request, url_for
 from itsdangerous import BadData, URLSafeSerializer
 
+from alto_core.errors import InputError
+from alto_core.storage import members
+from alto_core.storage.members import Member
+from alto_core.storage.quota import amount, disk_use
+from alto_core.storage.sharing import is_share_token
 from alto_core.storage.store import Store
 
-from . import access
+from . import access, sessions
 from .settings import Settings
+from .throttle import TooManyAttempts, WrongPassword, attempt
 
-_WINDOW_SECONDS = 300
-_TRIES_PER_ADDRESS, _TRIES_IN_ALL = 10, 200
-_PAGE = """<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{{ title }} · Alto</title>
-<link rel="icon" href="{{ home }}assets/icon.svg">
-<link rel="stylesheet" href="{{ home }}assets/style.css"></head><body>
-<header class="bar"><span class="brand"><img src="{{ home }}assets/icon.svg" alt="">Alto</span>
-</header><main><form method="post" class="card centered sign-in"><h1>{{ title }}</h1>
-<p>{{ words }}</p>{% if link %}<p class="copy code">{{ link }}</p>{% endif %}
-{% if error %}<p class="notice error" role="alert">{{ error }}</p>{% endif %}
-{% if label %}<label class="field">{{ label }}<input type="password" name="password" required
- autofocus autocomplete="current-password"></label>{% endif %}
-{% if button %}<button class="button primary large">{{ button }}</button>{% endif %}
-</form></main></body></html>"""
+pages = Blueprint("sign_in", __name__, template_folder="templates")
 
 
 def password(settings: Settings, store: Store) -> str:
@@ -39,128 +30,221 @@ def password(settings: Settings, store: Store) -> str:
     return settings.password or store.secret("token")
 
 
-def personal_path() -> str:
-    """The path of the personal link, which gives another browser this user's analyses."""
-    return f"restore/{_signer().dumps(access.owner())}"
-
-
 def register(app: Dash, store: Store) -> None:
-    server, settings = app.server, app.server.config["ALTO"]
-    if settings.mode not in ("password", "token"):
-        return
-    home, expected = settings.url_prefix, _fingerprint(server, password(settings, store))
-    server.session_interface = _Cookies()
-    server.config.update(
-        # Cookies hold this, so a new password signs everyone out.
-        ALTO_PASS=expected,
-        SESSION_COOKIE_NAME=f"alto-{_fingerprint(server, '')[:8]}",
-        SESSION_COOKIE_PATH=home,
-        SESSION_COOKIE_SAMESITE="Lax",
-        PERMANENT_SESSION_LIFETIME=timedelta(days=400),
-        SESSION_REFRESH_EACH_REQUEST=False,
-    )
-    pages = Blueprint("sign_in", __name__, url_prefix=home)
+    settings = app.server.config["ALTO"]
+    if settings.mode in ("password", "token"):
+        sessions.configure(app.server, password(settings, store))
+        app.server.before_request(_lead_into_an_account)
+        app.server.register_blueprint(pages, url_prefix=settings.url_prefix)
 
-    @pages.route("/sign-in", methods=["GET", "POST"])
-    @access.public
-    def form() -> Any:
-        given = request.form.get(
-            "password", request.args.get("token") if settings.mode == "token" else None
+
+@pages.route("/sign-in", methods=["GET", "POST"])
+@access.public
+def form() -> Any:
+    store, is_token = _store(), access.settings().mode == "token"
+    given = request.form.get("password", request.args.get("token") if is_token else None)
+
+    def show(**parts: Any) -> str:
+        # A browser that still has an account is here because the lab password has changed.
+        return _page(
+            "sign-in",
+            returning=None if g.owner else sessions.member(store),
+            has_members=not access.serves_a_notebook() and bool(members.everyone(store)),
+            is_admitted=sessions.is_admitted(store),
+            is_notebook=access.serves_a_notebook(),
+            **parts,
         )
-        error, status = "", 200
-        if given is not None:
-            with diskcache.Cache(store.root / "cache") as cache:
-                if not _count_attempt(cache, 1):
-                    error, status = "Too many attempts. Try again in five minutes.", 429
-                elif not hmac.compare_digest(_fingerprint(server, given), expected):
-                    error, status = f"That {settings.mode} is not right. Try again.", 403
-                else:
-                    _count_attempt(cache, -1)
-                    _sign_in_as(session.get("owner") or f"browser:{secrets.token_hex(16)}")
-                    return redirect(_safe_redirect(request.args.get("next", ""), home))
-        label = "Lab password" if settings.password else "Token"
-        words = (
-            "This Alto belongs to a lab. Ask whoever runs it for the password."
-            if settings.password
-            else "Paste the token that the server printed when it started."
+
+    if "name" in request.form:
+        return _submitted(lambda: _sign_in(request.form["name"], given or ""), show)
+    if given is not None:
+        return _submitted(lambda: _admit(given), show)
+    return redirect(_next()) if g.owner and sessions.member(store) else show()
+
+
+@pages.route("/join", methods=["GET", "POST"])
+@access.public
+def join() -> Any:
+    store = _store()
+    if not sessions.is_admitted(store):
+        return redirect(_url("form"))
+    was = sessions.old_owner(store)
+
+    def create() -> Any:
+        name = request.form.get("name", "")
+        account = members.create(store, name, _new_password(), sessions.admission(), was)
+        sessions.start(store, account)
+        return redirect(_next())
+
+    def show(**parts: Any) -> str:
+        return _page("join", analyses=_analyses(was), **parts)
+
+    return _submitted(create, show) if request.method == "POST" else show()
+
+
+@pages.route("/account", methods=["GET", "POST"])
+def account() -> Any:
+    store = _store()
+    if (member := sessions.member(store)) is None:
+        return redirect(_url("join"))
+
+    def change_password() -> Any:
+        with attempt(store):
+            if not members.authenticate(store, member.name, request.form.get("current", "")):
+                raise WrongPassword("Your current password is not right. Try again.")
+        sessions.start(store, members.set_password(store, member.owner, _new_password()))
+        return redirect(url_for("sign_in.account", changed=1))
+
+    def show(**parts: Any) -> str:
+        used = disk_use(store, store.records(member.owner))
+        return _page(
+            "account",
+            member=member,
+            used=amount(used),
+            quota=store.quota and amount(store.quota),
+            fraction=store.quota and used / store.quota,
+            offer=_offer(),
+            **parts,
         )
-        return _page("Sign in", words, label=label, button="Sign in", error=error), status
 
-    @pages.route("/restore/<token>", methods=["GET", "POST"])
-    def restore(token: str) -> Any:
-        try:
-            owner = _signer().loads(token)
-        except BadData:
-            return _page("This link does not work", "Check that you copied all of it."), 404
-        # Switch user only after a confirmation (POST). Otherwise an attacker could send you their
-        # own link, and then read what you upload.
-        if request.method == "POST" or owner == access.owner():
-            _sign_in_as(owner)
-            return redirect(home)
-        words, link = "Go on only if this is your own personal link.", None
-        if store.records(access.owner()):
-            words += " This browser has analyses of its own. Keep this link to get back to them:"
-            link = f"{'https' if _is_https() else 'http'}://{request.host}{home}{personal_path()}"
-        return _page("Bring your analyses here", words, link=link, button="Use this link")
-
-    @pages.post("/sign-out")
-    def sign_out() -> Any:
-        session.clear()
-        return redirect(home)
-
-    server.register_blueprint(pages)
+    return _submitted(change_password, show) if request.method == "POST" else show()
 
 
-class _Cookies(SecureCookieSessionInterface):
-    def get_cookie_secure(self, app: Flask) -> bool:
-        return _is_https()
-
-    def should_set_cookie(self, app: Flask, session: Any) -> bool:
-        # Opening a page renews the cookie, so that a regular user never loses their analyses.
-        return session.modified or request.path == access.settings().url_prefix
-
-
-def _sign_in_as(owner: str) -> None:
-    session.permanent = True
-    session.update({"owner": owner, "pass": current_app.config["ALTO_PASS"]})
-
-
-def _count_attempt(cache: diskcache.Cache, count: int) -> bool:
-    """Add `count` to the sign-in attempts, and return whether they are within the limits.
-
-    An attempt is counted before the password is checked, so that parallel guesses cannot exceed the
-    limit. A correct password is then subtracted with a `count` of -1.
-    """
-    address = request.remote_addr
-    if access.settings().trusts(address):
-        address = request.access_route[-1]
-    for who, limit in ((address, _TRIES_PER_ADDRESS), ("everyone", _TRIES_IN_ALL)):
-        key = f"tries {who} {time.time() // _WINDOW_SECONDS}"
-        cache.add(key, 0, expire=_WINDOW_SECONDS, retry=True)
-        if cache.incr(key, count, retry=True) > limit:
-            return False
-    return True
+@pages.route("/restore/<token>", methods=["GET", "POST"])
+def restore(token: str) -> Any:
+    """A personal link from Alto 0.1.0, which adds its analyses to an account, once."""
+    store = _store()
+    try:
+        was = _signer().loads(token)
+    except BadData:
+        return _page("restore", is_broken=True), 404
+    if (member := sessions.member(store)) is None:
+        return redirect(url_for("sign_in.join", next=request.path))
+    if was == member.owner:
+        return redirect(_home())
+    with store.lock():
+        if not members.is_unclaimed(store, was):
+            return _page("restore", is_used=True), 410
+        # Only a confirmation (POST) moves them: the link, or the browser, may be a colleague's.
+        if request.method == "POST":
+            members.hand_over(store, was, member.owner)
+            return redirect(_home())
+    return _page("restore", member=member, analyses=_analyses(was))
 
 
-def _safe_redirect(path: str, home: str) -> str:
-    """`path` if it is an analysis or a personal link on this server, and otherwise `home`."""
-    return (
-        path if path.startswith((home + "a/", home + "restore/")) and path.isprintable() else home
+@pages.post("/sign-out")
+@access.public
+def sign_out() -> Any:
+    if member := sessions.member(_store()):
+        with suppress(InputError):  # The account may have been removed just now.
+            members.end_sessions(_store(), member.owner)
+    sessions.forget(_store())
+    return redirect(_home())
+
+
+def _admit(given: str) -> Any:
+    """Check the lab password, and go on to whatever this browser needed it for."""
+    store = _store()
+    with attempt(store):
+        if not sessions.is_lab_password(given):
+            raise WrongPassword(f"That {_lab_secret()} is not right. Try again.")
+    if access.serves_a_notebook():
+        sessions.give_pass()
+        return redirect(_next())
+    sessions.admit()
+    member = sessions.member(store)
+    return _enter(member) if member else redirect(_url("join"))
+
+
+def _sign_in(name: str, given: str) -> Any:
+    with attempt(_store()):
+        if (member := members.authenticate(_store(), name, given)) is None:
+            raise WrongPassword("That name or password is not right. Try again.")
+    return _enter(member)
+
+
+def _enter(member: Member) -> Any:
+    store, current = _store(), sessions.admission()
+    with store.lock():
+        # The password may have been changed while it was being checked.
+        if members.get(store, member.owner) != member:
+            raise InputError("Your account changed just now. Sign in again.")
+        if member.admitted_by != current and sessions.is_admitted(store):
+            member = members.end_sessions(store, member.owner, admitted_by=current)
+    sessions.start(store, member)
+    if member.admitted_by != current:
+        return redirect(_url("form"))
+    return redirect((_next() == _home() and _offer()) or _next())
+
+
+def _lead_into_an_account() -> Any:
+    """Ask a browser that is signed in by a cookie from Alto 0.1.0 to create an account."""
+    path = request.path.removeprefix(_home())
+    is_own_page = not path or (path.startswith("a/") and not is_share_token(path[2:]))
+    if is_own_page and g.owner and g.owner == sessions.old_owner(_store()):
+        return redirect(url_for("sign_in.join", next=request.full_path.rstrip("?")))
+    return None
+
+
+def _offer() -> str | None:
+    """The address at which this browser's analyses from Alto 0.1.0 can be added to an account."""
+    was = sessions.old_owner(_store())
+    return url_for("sign_in.restore", token=_signer().dumps(was)) if _analyses(was) else None
+
+
+def _analyses(owner: str | None) -> list[str]:
+    records = _store().records(owner) if owner else []
+    return [record.plan.name for record in records if record.has_run or record.draft.auto_name]
+
+
+def _new_password() -> str:
+    chosen = request.form.get("password", "")
+    if chosen != request.form.get("again"):
+        raise InputError("The two passwords differ. Type them again.")
+    if sessions.is_lab_password(chosen):
+        raise InputError(f"Everyone in the lab knows the {_lab_secret()}. Choose one of your own.")
+    return chosen
+
+
+def _submitted(act: Callable[[], Any], show: Callable[..., str]) -> Any:
+    """The response of `act`, or the form again with the reason why it was refused."""
+    try:
+        return act()
+    except InputError as error:
+        status = {WrongPassword: 403, TooManyAttempts: 429}.get(type(error), 400)
+        return show(error=str(error)), status
+
+
+def _next() -> str:
+    """Where the visitor was going, if it is an analysis or a personal link on this server."""
+    path, home = request.args.get("next", ""), _home()
+    is_safe = path.startswith((home + "a/", home + "restore/")) and path.isprintable()
+    return path if is_safe else home
+
+
+def _url(page: str) -> str:
+    """The address of another of these pages, which remembers where the visitor was going."""
+    return url_for(f"sign_in.{page}", next=None if _next() == _home() else _next())
+
+
+def _page(name: str, **parts: Any) -> str:
+    limits = {"max_name": members.MAX_NAME, "min_password": members.MIN_PASSWORD}
+    return render_template(
+        f"{name}.html", home=_home(), url=_url, secret=_lab_secret(), **limits, **parts
     )
 
 
-def _is_https() -> bool:
-    return request.is_secure or request.headers.get("X-Forwarded-Proto") == "https"
+def _lab_secret() -> str:
+    return "lab password" if access.settings().password else "token"
+
+
+def _home() -> str:
+    return access.settings().url_prefix
+
+
+def _store() -> Store:
+    return current_app.extensions["alto"]["store"]
 
 
 def _signer() -> URLSafeSerializer:
     return URLSafeSerializer(str(current_app.secret_key), salt="personal link")
-
-
-def _fingerprint(server: Flask, text: str) -> str:
-    return hmac.new(str(server.secret_key).encode(), text.encode(), "sha256").hexdigest()
-
-
-def _page(title: str, words: str, **parts: Any) -> str:
-    home = access.settings().url_prefix
-    return render_template_string(_PAGE, title=title, words=words, home=home, **parts)

@@ -1,6 +1,7 @@
 """A lab's instance behind a real nginx, with the commands and blocks of docs/hosting.md."""
 
 import re
+import secrets
 import shutil
 import stat
 import subprocess
@@ -16,6 +17,7 @@ from playwright.sync_api import expect
 from alto_core.storage.gallery.examples import EXAMPLES
 from alto_core.storage.store import Store
 from components.tabs import TABS
+from tests.accounts import OWN_PASSWORD
 from tests.browser.test_main_job import BLOCKS, as_csv, drop
 from tests.mirror import mirror
 from tests.resources import missing
@@ -80,10 +82,19 @@ class SignOn(BaseHTTPRequestHandler):
         pass
 
 
-def sign_in(page, url, password=PASSWORD):
+def sign_in(page, url, name=None):
+    """Join the lab as a new member."""
     page.goto(url)
-    page.get_by_label("Lab password").fill(password)
-    page.get_by_role("button", name="Sign in").click()
+    page.get_by_label("Lab password").fill(PASSWORD)
+    page.get_by_role("button", name="Continue").click()
+    page.get_by_label("Password again").fill(OWN_PASSWORD)
+    return submit(page, name or f"Member {secrets.token_hex(4)}", "Create account")
+
+
+def submit(page, name, button="Sign in", password=OWN_PASSWORD):
+    page.get_by_label("Name").fill(name)
+    page.get_by_label("Password", exact=True).fill(password)
+    page.get_by_role("button", name=button).click()
     return page
 
 
@@ -121,10 +132,8 @@ def check_read_only(page, hidden=()):
 
 
 def test_users_sign_in_and_manage_only_their_own_analyses(page, new_page, lab, study):
-    other = sign_in(new_page(), lab.home, "wrong")
-    expect(other.get_by_role("alert")).to_contain_text("Try again")
-    fit(sign_in(page, lab.home), study)
-    sign_in(other, page.url)
+    fit(sign_in(page, lab.home, "Ada"), study)
+    other = sign_in(new_page(), page.url)
     expect(other.locator("main")).to_contain_text("private to someone else")
 
     page.get_by_role("link", name="Alto", exact=True).click()
@@ -141,14 +150,36 @@ def test_users_sign_in_and_manage_only_their_own_analyses(page, new_page, lab, s
     expect(names).to_have_text(["<b>Pilot</b> (copy)"])
     expect(page.locator("#toast")).to_be_hidden()
 
-    page.get_by_role("button", name="Your personal link").click()
-    link = page.locator("#account .copy").inner_text()
-    assert link.startswith(f"{lab.home}restore/")
     page.get_by_role("button", name="Sign out").click()
-    expect(page.get_by_label("Lab password")).to_be_visible()
-    sign_in(page, link).get_by_role("button", name="Use this link").click()
+    submit(page, "ada")
     names.click()
     expect(page.locator(BLOCKS)).to_have_count(10)
+
+
+def test_open_pages_say_so_when_the_password_is_changed_elsewhere(page, new_page, lab, study):
+    home, analysis = sign_in(new_page(), lab.home, "Grace"), new_page()
+    analysis.goto(lab.home)
+    expect(submit(analysis, "Grace", password="wrong").get_by_role("alert")).to_be_visible()
+    fit(submit(analysis, "Grace"), study)
+    address = analysis.url
+    home.reload()
+    expect(home.locator(".rows strong")).to_have_count(1)
+
+    page.goto(lab.home)
+    submit(page, "Grace").get_by_role("link", name="Account").click()
+    page.get_by_label("Current password").fill(OWN_PASSWORD)
+    for field in page.get_by_label("New password").all():
+        field.fill("something new")
+    page.get_by_role("button", name="Change password").click()
+    expect(page.get_by_role("status")).to_contain_text("Your password is changed")
+
+    home.get_by_role("button", name="Duplicate").click()
+    home.get_by_role("link", name="Sign in again").click()
+    expect(submit(home, "Grace", password="something new").locator(".rows strong")).to_have_count(1)
+    expect(analysis.locator("main")).to_contain_text("You are not signed in")
+    analysis.get_by_role("link", name="Sign in", exact=True).click()
+    expect(submit(analysis, "Grace", password="something new").locator(BLOCKS)).to_have_count(10)
+    assert analysis.url == address
 
 
 def test_a_file_of_several_chunks_passes_the_proxy(page, lab, tmp_path):

@@ -1,6 +1,5 @@
 """Who gets what, asked of every route and every callback that the app has."""
 
-import json
 import re
 import stat
 from dataclasses import replace
@@ -17,6 +16,7 @@ from alto_core.storage.store import NotFound, Store
 from alto_core.tables.preparation import Preparation
 from components.factory import create_app
 from components.server.settings import Settings
+from tests.accounts import OWN_PASSWORD, create_account, join
 
 PASSWORD = {"password": "correct horse"}
 NAME = "Unpublished-7f3a"
@@ -36,14 +36,12 @@ def make_app(tmp_path):
 
 
 def signed_in(app, password=PASSWORD["password"]):
-    client = app.server.test_client()
-    assert client.post("/sign-in", data={"password": password}).status_code == 302
-    return client
+    return join(app.server.test_client(), password)
 
 
 def owner_of(client):
     with client.session_transaction() as session:
-        return session["owner"]
+        return session["member"]
 
 
 def call(client, app, output, handle, value, **request):
@@ -266,7 +264,7 @@ def test_a_stranger_reaches_only_what_is_marked_public(make_app):
 
 
 def test_guessing_is_throttled_for_that_address_alone(make_app, monkeypatch):
-    monkeypatch.setattr("components.server.sign_in._WINDOW_SECONDS", 10**9)
+    monkeypatch.setattr("components.server.throttle._WINDOW_SECONDS", 10**9)
     client = make_app(**PASSWORD).server.test_client()
 
     def attempt(password, address, claimed):
@@ -279,8 +277,8 @@ def test_guessing_is_throttled_for_that_address_alone(make_app, monkeypatch):
 
 
 def test_guessing_from_many_addresses_is_throttled_too(make_app, monkeypatch):
-    monkeypatch.setattr("components.server.sign_in._WINDOW_SECONDS", 10**9)
-    monkeypatch.setattr("components.server.sign_in._TRIES_IN_ALL", 3)
+    monkeypatch.setattr("components.server.throttle._WINDOW_SECONDS", 10**9)
+    monkeypatch.setattr("components.server.throttle._TRIES_IN_ALL", 3)
     client = make_app(**PASSWORD).server.test_client()
     addresses = [{"REMOTE_ADDR": f"192.0.2.{i}"} for i in range(4)]
     replies = [client.post("/sign-in", data={"password": "no"}, environ_base=a) for a in addresses]
@@ -289,7 +287,8 @@ def test_guessing_from_many_addresses_is_throttled_too(make_app, monkeypatch):
 
 def test_the_cookie_is_kept_from_scripts_and_plain_http_and_ends_on_signing_out(make_app):
     client = make_app(**PASSWORD).server.test_client()
-    reply = client.post("/sign-in", data=PASSWORD, headers={"X-Forwarded-Proto": "https"})
+    client.post("/sign-in", data=PASSWORD)
+    reply = create_account(client, headers={"X-Forwarded-Proto": "https"})
     assert {"Secure", "HttpOnly", "SameSite=Lax"} <= set(reply.headers["Set-Cookie"].split("; "))
     assert client.post("/api/analyses").status_code == 200
     client.post("/sign-out")
@@ -307,35 +306,15 @@ def test_an_oversized_request_is_refused(make_app, store):
     assert make_app().server.test_client().put(url, data=bytes(17 * 2**20)).status_code == 413
 
 
-def test_a_new_password_signs_everyone_out_and_keeps_their_analyses(make_app):
-    old = signed_in(make_app(**PASSWORD))
-    app = make_app(password="new")
-    client = app.server.test_client()
-    name = app.server.config["SESSION_COOKIE_NAME"]
-    client.set_cookie(name, old.get_cookie(name).value)
-    assert client.post("/api/analyses").status_code == 401
-    client.post("/sign-in", data={"password": "new"})
-    assert owner_of(client) == owner_of(old)
-
-
 @pytest.mark.parametrize(
     "target", ["//other.example", "https://other.example/a/", "/\\other.example"]
 )
 def test_signing_in_leads_nowhere_else(make_app, target):
-    client = make_app(**PASSWORD).server.test_client()
-    assert client.post("/sign-in", query_string={"next": target}, data=PASSWORD).location == "/"
-
-
-def test_a_personal_link_needs_the_password_and_a_yes(make_app):
-    app = make_app(**PASSWORD)
-    first, second = signed_in(app), signed_in(app)
-    link = re.search(r"/restore/[\w.-]+", json.dumps(json.loads(page(first, app, ""))))[0]
-    assert app.server.test_client().get(link).location.startswith("/sign-in")
-    assert second.get(link).status_code == 200
-    assert owner_of(second) != owner_of(first)
-    assert second.post(link[:-3]).status_code == 404
-    second.post(link)
-    assert owner_of(second) == owner_of(first)
+    client, query = make_app(**PASSWORD).server.test_client(), {"query_string": {"next": target}}
+    assert client.post("/sign-in", data=PASSWORD, **query).location == "/join"
+    assert create_account(client, "Ada", **query).location == "/"
+    own = {"name": "Ada", "password": OWN_PASSWORD}
+    assert client.post("/sign-in", data=own, **query).location == "/"
 
 
 def test_an_open_address_gets_a_token_that_lasts(make_app, capsys):
@@ -344,7 +323,8 @@ def test_an_open_address_gets_a_token_that_lasts(make_app, capsys):
     assert client.post("/api/analyses").status_code == 401
     assert client.get("/sign-in?token=wrong").status_code == 403
     client = make_app(host="0.0.0.0").server.test_client()
-    client.get(f"/sign-in?token={token}")
+    assert client.get(f"/sign-in?token={token}").location == "/join"
+    create_account(client)
     assert client.post("/api/analyses").status_code == 200
 
 

@@ -1,8 +1,10 @@
 """A lab upgrades its server from Alto 0.1.0, and its members come back."""
 
+import re
 from dataclasses import replace
 
 import pytest
+from click.testing import CliRunner
 
 from alto_core.analysis.archive import open_analysis
 from alto_core.analysis.task import QUEUES
@@ -10,9 +12,11 @@ from alto_core.storage import runs
 from alto_core.storage.gallery.examples import EXAMPLES
 from alto_core.storage.record import FORMAT
 from alto_core.storage.worker import drain
+from components.cli.main import main
 from components.factory import create_app
 from components.server.settings import Settings
 from components.tabs import CARDS, TABS
+from tests.accounts import OWN_PASSWORD, create_account, join
 from tests.stored import ANALYSES, WHOLE, assert_whole, models_of
 
 
@@ -44,22 +48,96 @@ def downloaded(client, handle, folder):
     return open_analysis(folder / "download.alto")
 
 
-@pytest.mark.parametrize("way_in", ["cookie", "personal link"])
-@pytest.mark.parametrize("who", WHOLE["members"])
-def test_members_see_their_own_analyses_and_no_others(app, who, way_in):
-    if way_in == "cookie":
-        client = member(app, who)
-    else:
-        client = app.server.test_client()
-        client.post("/sign-in", data={"password": WHOLE["password"]})
-        assert client.post(WHOLE["members"][who]["personal link"]).status_code == 302
+def link(who):
+    return WHOLE["members"][who]["personal link"]
+
+
+def signed_in_afresh(app):
+    client = app.server.test_client()
+    client.post("/sign-in", data={"name": "Ada", "password": OWN_PASSWORD})
+    return client
+
+
+def assert_has_the_analyses_of(client, *whose):
     home = page(client, "")
     for analysis in ANALYSES.values():
-        is_theirs, name = analysis["member"] == who, analysis["plan"]["name"]
+        is_theirs, name = analysis["member"] in whose, analysis["plan"]["name"]
         assert (name in home) == is_theirs
         assert (name in page(client, f"a/{analysis['id']}")) == is_theirs
         status = client.get(f"/api/analyses/{analysis['id']}/status").status_code
         assert status == (200 if is_theirs else 404)
+
+
+@pytest.mark.parametrize("way_in", ["cookie", "personal link"])
+@pytest.mark.parametrize("who", WHOLE["members"])
+def test_an_old_way_in_leads_once_to_an_account_with_all_its_analyses(app, old_store, who, way_in):
+    before = [replace(record, owner="") for record in old_store.records()]
+    if way_in == "cookie":
+        client = member(app, who)
+        assert_has_the_analyses_of(client, who)  # As on a page that was open during the upgrade.
+        assert client.get(f"/a/{WHOLE['share']}").status_code == 200
+        assert "Create your account" in client.get("/", follow_redirects=True).text
+        create_account(client, "Ada")
+    else:
+        client = app.server.test_client()
+        assert client.post(link(who)).status_code == 401
+        form = client.post(client.get(link(who)).location, data={"password": WHOLE["password"]})
+        fields = {"name": "Ada", "password": OWN_PASSWORD, "again": OWN_PASSWORD}
+        assert client.post(form.location, data=fields).location == link(who)
+        assert "Are these your analyses?" in client.get(link(who)).text
+        assert_has_the_analyses_of(client)
+        assert client.post(link(who)[:-3]).status_code == 404
+        client.post(link(who))
+    assert client.get("/").status_code == 200
+    assert_has_the_analyses_of(signed_in_afresh(app), who)
+    assert [replace(record, owner="") for record in old_store.records()] == before
+
+    old = member(app, who)
+    assert old.post("/api/analyses").status_code == 401
+    assert create_account(old).location == "/sign-in"
+    assert join(old, WHOLE["password"]).post(link(who)).status_code == 410
+    assert_has_the_analyses_of(old)
+
+
+def test_an_old_cookie_keeps_its_analyses_through_a_new_lab_password_and_signing_out(old_store):
+    app = create_app(Settings(data_dir=str(old_store.root), password="changed"))
+    client = member(app, "first")
+    assert client.post("/api/analyses").status_code == 401
+    assert create_account(client).location == "/sign-in"
+    client.post("/sign-out")
+    assert_has_the_analyses_of(join(client, "changed"), "first")
+
+
+def test_a_second_old_browser_offers_its_analyses_until_they_are_taken(app):
+    create_account(member(app, "first"), "Ada")
+    second, own = member(app, "second"), {"name": "Ada", "password": OWN_PASSWORD}
+    offer = second.post("/sign-in", data=own).location
+    assert_has_the_analyses_of(second, "first")
+    assert offer in second.get("/account").text
+    second.post("/sign-out")
+    assert second.post("/api/analyses").status_code == 401
+    assert second.post("/sign-in", data=own).location == offer
+    second.post(offer)
+    assert_has_the_analyses_of(signed_in_afresh(app), "first", "second")
+
+
+def test_an_old_cookie_and_another_browsers_link_end_in_one_account(app):
+    client = member(app, "first")
+    assert client.get(link("second")).location.startswith("/join")
+    create_account(client, "Ada")
+    client.post(link("second"))
+    assert_has_the_analyses_of(client, "first", "second")
+
+
+def test_the_administrator_gives_back_the_analyses_of_a_lost_cookie(app, old_store):
+    def users(*words):
+        return CliRunner().invoke(main, ["users", "--data-dir", str(old_store.root), *words]).output
+
+    client = join(app.server.test_client(), WHOLE["password"], "Ada")
+    lost = re.search(r"(browser:\w+).*\n.*Probiotic trial", users())[1]
+    users("hand-over", lost, "Ada")
+    assert_has_the_analyses_of(client, "first")
+    assert member(app, "first").post("/api/analyses").status_code == 401
 
 
 @pytest.mark.parametrize("name", ["full", "imported", "nmf"])

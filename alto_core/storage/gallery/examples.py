@@ -10,6 +10,7 @@ from ...errors import InputError
 from ...models.simulation import simulate
 from ...tables.table import CountTable
 from .. import runs
+from ..quota import check_quota
 from ..record import Draft, Record
 from ..store import Store
 from .catalogue import EXAMPLES, SIMULATED_KS
@@ -58,6 +59,7 @@ def _open(store: Store, owner: str, plan: Plan, table: Callable[[], CountTable])
             if is_untouched and not store.open(record).earlier_fits:
                 runs.resume(store, record)
                 return record
+        check_quota(store, owner)
         source = store.put_table(table())
         record = store.create(owner, draft=Draft(base=source, source=source))
         return runs.run(store, record, source, plan)
