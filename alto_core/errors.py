@@ -46,6 +46,13 @@ class ReaderDied(InputError):
     """The process that was reading some files ended early. Which file caused it is not known."""
 
 
+class NoRoom(OSError):
+    """The temporary folder is full. It is no `InputError`, because the file is not at fault."""
+
+    def __str__(self) -> str:
+        return str(self.strerror)
+
+
 class AmbiguousInput(InputError):
     """A file that can be read in more than one way.
 

@@ -16,7 +16,9 @@ window.alto = {
 
   // Call the server's own routes. An HTTP error is thrown with the server's message and `status`.
   async api(path, options = {}) {
-    const response = await fetch(`${alto.prefix}api/${path}`, options);
+    const response = await fetch(`${alto.prefix}api/${path}`, options).catch(() => {
+      throw new Error("Cannot reach the server. Check the connection, and try again.");
+    });
     if (response.ok) return response;
     const body = await response.json().catch(() => ({}));
     const error = new Error(body.error ?? `The server refused that (${response.status}).`);

@@ -4,6 +4,10 @@ alto.internals = {
   // The elements that Plotly has drawn in. dcc.Graph gives its id to their parent instead.
   charts: (parent) => [...(parent?.querySelectorAll(".js-plotly-plot") ?? [])],
 
+  // If Dash is calling `fetch` to run a callback, the id of the callback's first input.
+  callbackTrigger: (url, options) =>
+    String(url).includes("/_dash-update-component") ? String(JSON.parse(options.body).inputs[0].id) : undefined,
+
   // The other members let overlays.js draw in Plotly's SVG. The documented way is to give Plotly a
   // new figure, which takes too long for a click on the flow or on a map of thousands of samples.
 

@@ -70,17 +70,15 @@
   setInterval(async () => {
     const handle = alto.handle;
     if (!handle) seen = {};
-    const pause = waiting().length && !document.body.classList.contains("offline") ? BUSY_MS : IDLE_MS;
+    const pause = waiting().length && !alto.isOffline() ? BUSY_MS : IDLE_MS;
     if (polling || !handle || Date.now() < polledAt + pause) return;
     polling = true;
-    const wasOffline = document.body.classList.contains("offline");
     try {
       await poll(handle);
-      document.body.classList.remove("offline");
-      if (wasOffline) alto.refresh();
+      alto.setOffline(false);
     } catch (error) {
       if (error.status >= 400 && error.status < 500) alto.reload();
-      else document.body.classList.add("offline");
+      else alto.setOffline(true);
     }
     polledAt = Date.now();
     polling = false;

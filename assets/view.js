@@ -9,7 +9,7 @@
   let later;
   let shownPath = null;
   let revision = 0;
-  const asked = new WeakMap();
+  let asked = new WeakMap();
 
   const path = () => location.pathname.slice(alto.prefix.length);
 
@@ -105,6 +105,11 @@
   addEventListener("popstate", () => (path() === shownPath ? askForStaleParts() : alto.reload()));
 
   setInterval(() => path() === shownPath && askForStaleParts(), OVERDUE_MS / 4);
+
+  addEventListener("alto:reconnected", () => {
+    asked = new WeakMap();
+    alto.refresh();
+  });
 
   let resizing;
   addEventListener("resize", () => {

@@ -11,7 +11,7 @@ from alto_core.storage.worker import explain
 
 from . import router, routes
 from .pages import demo
-from .server import access, background, children, sign_in
+from .server import access, background, children, repeats, sign_in
 from .server.settings import ASSETS, Settings
 from .ui import toast
 
@@ -46,7 +46,7 @@ def create_app(settings: Settings | None = None) -> Dash:
     app.server.secret_key = store.secret()
     app.server.config["ALTO"] = settings
     app.layout = router.layout()
-    for part in (access, sign_in, routes, router):
+    for part in (access, sign_in, repeats, routes, router):
         part.register(app, store)
     background.register(app, store, manager, demo.prepare)
     # Child processes may build the app again, and only the server should print the token.

@@ -5,11 +5,15 @@ from typing import Any
 
 from dash import Dash, Input, Output, dcc, get_relative_path, html
 
+from alto_core.analysis.task import Pending
 from alto_core.errors import InputError
+from alto_core.storage import repair, runs
+from alto_core.storage.damage import Lost
+from alto_core.storage.record import Record
 from alto_core.storage.store import Store
 
 from . import column_editor, ui
-from .pages import analysis, demo, home, progress, setup
+from .pages import analysis, demo, home, losses, progress, setup
 from .server import access, background
 
 _ANALYSIS = re.compile(r"a/([\w-]+)(/setup)?/?")
@@ -52,7 +56,11 @@ def register(app: Dash, store: Store) -> None:
     @app.callback(Output("page", "children"), Input("route", "data"), prevent_initial_call=True)
     def show(route: dict[str, Any]) -> ui.Node:
         try:
-            return _screen(store, route["path"], route["query"])
+            try:
+                return _screen(store, route["path"], route["query"])
+            # Damage within a file shows only when it is read. The second try mends or names it.
+            except (Lost, Pending):
+                return _screen(store, route["path"], route["query"])
         except access.SignedOut:
             return _signed_out()
         except InputError as error:
@@ -68,9 +76,22 @@ def _screen(store: Store, path: str, query: dict[str, str]) -> ui.Node:
     if not (match := _ANALYSIS.fullmatch(path)):
         return _error_page("There is no page at this address.")
     handle = match[1]
+    # A visitor gets an altered record, which is not the one to mend.
+    repair.mend(store, store.record(access.record(store, handle).id))
     record = access.record(store, handle)
-    if match[2] or not record.has_run:
+    screen = _analysis_screen(store, record, handle, query, is_setup=bool(match[2]))
+    return losses.with_notices(screen, store, record) if handle == record.id else screen
+
+
+def _analysis_screen(
+    store: Store, record: Record, handle: str, query: dict[str, str], *, is_setup: bool
+) -> ui.Node:
+    if is_setup or not record.has_run:
         return setup.layout(store, access.record(store, handle, write=True))
+    if lost := runs.lost_models(store, record):
+        if handle != record.id:
+            raise lost[0]
+        return losses.without_models(store, record)
     opened = store.open(record)
     if any(task.name not in opened.results for task in opened.model_tasks):
         if handle != record.id:

@@ -1,5 +1,6 @@
 """The HTTP routes outside Dash: uploads, exports, and the status that pages poll."""
 
+import time
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from alto_core.analysis.task import Pending
 from alto_core.errors import InputError
 from alto_core.insight.abundance import search_features
 from alto_core.storage.drafts import receive
+from alto_core.storage.health import count_damaged, problems
 from alto_core.storage.store import NotFound, Store
 from alto_core.storage.worker import explain
 
@@ -21,6 +23,7 @@ from .server import access
 
 _MAX_REQUEST_BYTES = 16 * 2**20
 _SUGGESTIONS = 20
+_WAKE_SECONDS = 5
 
 
 def register(app: Dash, store: Store) -> None:
@@ -48,8 +51,9 @@ def register(app: Dash, store: Store) -> None:
         jobs = store.queue.jobs(record.id)
         queue_names = store.queue.queues_to_wake() if jobs else []
         # A visitor's page is not allowed to trigger the background callback, so the server starts
-        # the workers itself.
-        while queue_names and handle != record.id:
+        # the workers itself. It also does when that callback has not brought one in time.
+        is_overdue = jobs and time.time() - jobs[0].created > _WAKE_SECONDS
+        while queue_names and (handle != record.id or is_overdue):
             app.server.extensions["alto"]["manager"].wake(queue_names.pop())
         # Leave out the Ks that Alto added to the range by itself. They then do not change "run", so
         # the page redraws its cards instead of reloading.
@@ -79,8 +83,10 @@ def register(app: Dash, store: Store) -> None:
 
     @api.get("/health")
     @access.public
-    def health() -> dict[str, bool]:
-        return {"ok": (store.root / "analyses").is_dir()}
+    def health() -> tuple[dict[str, Any], int]:
+        found = problems(store)
+        state = {"ok": not found, "problems": found, "damaged": count_damaged(store)}
+        return state, 503 if found else 200
 
     exports.register(app, store, api)
 

@@ -190,7 +190,10 @@ class Analysis(Printable):
             if self.deferred:
                 raise Pending(tasks)
             map_on_cores(self.compute, missing, progress=progress)
-        return [self.results[task.name] for task in tasks]
+        try:
+            return [self.results[task.name] for task in tasks]
+        except KeyError:  # A stored result turned out to be damaged.
+            raise Pending(tasks) from None
 
     def compute(self, task: Task, checkpoint: Checkpoint) -> None:
         self.results[task.name] = kind_named(task.kind).compute(self, task.params, checkpoint)
@@ -234,8 +237,8 @@ def _models(
 def _earlier_fits(results: ByIdentity[MutableMapping[str, Arrays]]) -> dict[str, tuple[int, int]]:
     found = {}
     for name in [name for name in results.value if name.startswith(f"{MODEL.name}-")]:
-        arrays = results.value[name]
-        if (solver := int(arrays.get("solver", FIRST_SOLVER))) != SOLVER_VERSION:
+        arrays = results.value.get(name)
+        if arrays and (solver := int(arrays.get("solver", FIRST_SOLVER))) != SOLVER_VERSION:
             found[name] = solver, len(arrays["beta"])
     return found
 

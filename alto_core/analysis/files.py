@@ -4,9 +4,10 @@ import hashlib
 import io
 import os
 import tempfile
+import time
 import zipfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
@@ -23,6 +24,23 @@ from ..tables.table import CountTable, Reading, Recipe
 Members = dict[str, Any]
 
 
+def patiently(act: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    """Call `act`, and keep trying for a few seconds if the system denies permission.
+
+    Windows refuses to replace or delete a file while it is being read, and to open one that is
+    being replaced.
+    """
+    for pause in (0.005 * 2**n for n in range(9)):
+        with suppress(PermissionError):
+            return act(*args, **kwargs)
+        time.sleep(pause)
+    return act(*args, **kwargs)
+
+
+def remove(path: Path) -> None:
+    patiently(path.unlink, missing_ok=True)
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[IO[bytes]]:
     """Open a temporary file, which replaces `path` only once it is complete and on disk."""
@@ -32,7 +50,7 @@ def atomic(path: Path) -> Iterator[IO[bytes]]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        Path(partial).replace(path)
+        patiently(Path(partial).replace, path)
     finally:
         Path(partial).unlink(missing_ok=True)
 
@@ -53,7 +71,7 @@ def write_members(file: IO[bytes], members: Mapping[str, Any], *, compress: bool
                     member.write(value)
 
 
-def read_members(path: Path) -> Members:
+def read_members(path: Path | IO[bytes]) -> Members:
     with np.load(path, allow_pickle=False) as archive:
         return {name: archive[name] for name in archive.zip.namelist()}
 

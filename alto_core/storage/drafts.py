@@ -132,13 +132,13 @@ def read_draft(store: Store, id: str) -> str:
 def read(store: Store, id: str) -> tuple[Record, InputError | None]:
     """Read the draft's files. Return the updated record, and the error if they are not a table."""
     record = store.record(id)
-    if record.draft.source:
-        return record, None
+    if key := record.draft.source:
+        return record, None if store.table_path(key).exists() else store.lost_table(key)
     files = [*record.draft.table_files, *record.draft.model_files]
-    paths = [store.folder(id) / "files" / file.path for file in files]
     try:
+        paths = uploads.checked(store, id, files)
         draft, outcome = store.read_uploads(resolve, paths, store, id, record.draft)
-    # The reader's process died, so the error cannot be attributed to any one file.
+    # An upload is lost or the reader's process died, which is no fault of what any file says.
     except InputError as error:
         return record, error
     if isinstance(outcome, CountTable):

@@ -12,6 +12,7 @@ from .drafts import draft_plan
 from .record import Record
 from .runs import adopt, take_over
 from .store import Store
+from .uploads import checked
 
 
 def read_uploaded(store: Store, record: Record) -> tuple[Analysis, list[Imported]]:
@@ -20,7 +21,7 @@ def read_uploaded(store: Store, record: Record) -> tuple[Analysis, list[Imported
     names = tuple(numbered_names(file.name for file in files))
     plan = replace(draft_plan(record), preparation=Preparation(), model_files=names)
     source = store.table(str(record.draft.source))
-    paths = [store.folder(record.id) / "files" / file.path for file in files]
+    paths = checked(store, record.id, files)
     with named_apart(paths) as named:
         return import_models(source, named, plan, read=store.read_uploads)
 

@@ -5,17 +5,18 @@ A record's `owner` is an account's `owner`, or else stands for someone who has n
 knew a member only by a cookie.
 """
 
-import logging
 import secrets
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import msgspec
 from werkzeug.security import check_password_hash, generate_password_hash
 
-from ..analysis.files import digest, write_json
+from ..analysis.files import digest
 from ..errors import InputError
+from . import damage
 from .store import Store
 
 MAX_NAME, MIN_PASSWORD = 60, 8
@@ -49,18 +50,28 @@ def create(
             )
         if browser and not is_unclaimed(store, browser):
             raise InputError("This browser's analyses are in an account already. Sign in to it.")
-        write_json(_path(store, owner), member)
+        _write(store, member)
         _mark_claimed(store, owner)
     return member
 
 
 def get(store: Store, owner: str) -> Member | None:
-    return _read(_path(store, owner))
+    return _read(store, _path(store, owner))
 
 
 def everyone(store: Store) -> list[Member]:
-    found = filter(None, map(_read, store.root.glob("members/*.json")))
+    found = filter(None, (_read(store, path) for path in _paths(store)))
     return sorted(found, key=lambda member: _folded(member.name))
+
+
+def count_unreadable(store: Store) -> int:
+    return sum(_read(store, path) is None for path in _paths(store))
+
+
+def renew_spares(store: Store) -> None:
+    with store.lock():
+        for member in everyone(store):
+            damage.renew_spare(_path(store, member.owner))
 
 
 def named(store: Store, name: str) -> Member | None:
@@ -96,14 +107,14 @@ def end_sessions(store: Store, owner: str, **changes: str) -> Member:
         if (old := get(store, owner)) is None:
             raise InputError("This account has been removed.")
         member = replace(old, session_key=secrets.token_hex(16), **changes)
-        write_json(_path(store, owner), member)
+        _write(store, member)
     return member
 
 
 def is_unclaimed(store: Store, owner: str) -> bool:
     """Whether a cookie or personal link from Alto 0.1.0 still opens this owner's analyses."""
     path = _path(store, owner)
-    is_claimed = path.exists() or path.with_suffix(".claimed").exists()
+    is_claimed = any(path.parent.glob(f"{path.stem}.*"))
     return owner.startswith("browser:") and not is_claimed
 
 
@@ -124,7 +135,7 @@ def remove(store: Store, owner: str) -> None:
         for record in store.records(owner):
             store.delete(record.id)
         _mark_claimed(store, owner)
-        _path(store, owner).unlink(missing_ok=True)
+        damage.remove_both(_path(store, owner))
 
 
 def _path(store: Store, owner: str) -> Path:
@@ -137,16 +148,23 @@ def _mark_claimed(store: Store, owner: str) -> None:
         _path(store, owner).with_suffix(".claimed").touch()
 
 
-def _read(path: Path) -> Member | None:
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=Member)
-    except FileNotFoundError:
-        return None
-    except (OSError, ValueError, msgspec.MsgspecError):
-        logging.getLogger(__name__).warning(
-            "Cannot read the account in %s. `alto users` can hand its analyses to a new one.", path
-        )
-        return None
+def _paths(store: Store) -> set[Path]:
+    """Each account's path, even if only its spare or a damaged copy is left."""
+    files = store.root.glob("members/*.json*")
+    return {path.with_name(f"{path.name.partition('.')[0]}.json") for path in files}
+
+
+def _write(store: Store, member: Member) -> None:
+    damage.write_twice(_path(store, member.owner), msgspec.json.encode(member))
+
+
+def _read(store: Store, path: Path) -> Member | None:
+    with suppress(OSError):
+        member = damage.read_or_restore(path, damage.json_parser(Member), store.lock())
+        if member or not damage.set_aside_from(path):
+            return member
+    damage.log_once(path, "Cannot read the account. `alto users` can hand over its analyses.")
+    return None
 
 
 def _folded(name: str) -> str:

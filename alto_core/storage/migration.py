@@ -36,7 +36,9 @@ def from_format_1(record: dict[str, Any], root: Path) -> dict[str, Any]:
         inputs = draft
     else:  # The files that were run may have been overwritten since, but their table is stored.
         inputs = {"base": source, "source": source}
-    return record | {"draft": draft, "inputs": inputs}
+    stored = (root / "results" / str(record["shelf"])).glob("model-*.npz*")
+    originals = sorted({f"{record['shelf']}/{path.name.partition('.')[0]}" for path in stored})
+    return record | {"draft": draft, "inputs": inputs, "originals": originals}
 
 
 def _roles(root: Path, table: str | None) -> dict[str, str]:

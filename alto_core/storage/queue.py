@@ -18,10 +18,11 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock, Timeout
 
-from ..analysis.files import digest, write_json
+from ..analysis.files import digest, patiently, remove, write_json
 from ..analysis.task import Task, TaskKind
 from ..analysis.tasks import kind_named
 from ..errors import InputError
+from . import damage
 from .record import Record
 from .result_cache import ResultCache
 
@@ -29,6 +30,7 @@ from .result_cache import ResultCache
 _WAKE_SECONDS = 4.0
 _MAX_JOBS, _MAX_JOBS_EACH = 200, 20
 DISK_FULL = "The server's disk is full. Free some space, then try again."
+_NO_REASON = "The reason was not saved, which usually means that the server's disk is full."
 
 
 class Job(msgspec.Struct, frozen=True, rename={"tasks": "units"}):
@@ -78,7 +80,7 @@ class Queue:
             self.check_room(record)
             write_json(self._jobs / f"{id}.json", Job(id, record, tasks, time.time()))
             for ending in ("failed", "reason"):
-                (self._jobs / f"{id}.{ending}").unlink(missing_ok=True)
+                remove(self._jobs / f"{id}.{ending}")
         return id
 
     def check_room(self, record: Record) -> None:
@@ -91,12 +93,17 @@ class Queue:
     def is_queued(self, id: str) -> bool:
         return (self._jobs / f"{id}.json").exists()
 
+    def was_damaged(self, id: str) -> bool:
+        """Whether a job is out of the queue only because its file was damaged."""
+        path = self._jobs / f"{id}.json"
+        return not damage.read_json(path, Job) and bool(damage.set_aside_from(path))
+
     def jobs(self, prefix: str = "") -> list[Job]:
         """The queued jobs whose ids start with `prefix`, oldest first."""
         found = []
         for path in self._jobs.glob(f"{prefix}*.json"):
-            with suppress(FileNotFoundError):
-                found.append(msgspec.json.decode(path.read_bytes(), type=Job))
+            if job := damage.read_json(path, Job):
+                found.append(job)
         return sorted(found, key=lambda job: job.created)
 
     def in_turn(self, queue_name: str) -> list[Job]:
@@ -119,7 +126,7 @@ class Queue:
 
     def note_turn(self, job: Job) -> None:
         """Move a job's owner to the back of the line. Workers on every machine see the change."""
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError, PermissionError):
             os.utime(self._jobs / f"{job.id}.json", ns=(time.time_ns(),) * 2)
 
     def cancel(self, prefix: str) -> None:
@@ -128,7 +135,7 @@ class Queue:
         Workers notice within one pass of the solver.
         """
         for path in self._jobs.glob(f"{glob.escape(prefix)}*"):
-            path.unlink(missing_ok=True)
+            remove(path)
 
     def fail(self, job: Job, reason: str) -> None:
         if self.is_queued(job.id):
@@ -136,15 +143,13 @@ class Queue:
                 write_json(self._jobs / f"{job.id}.reason", reason)
             # A rename needs no free space, so even a full disk can record that the job failed.
             with suppress(FileNotFoundError):
-                (self._jobs / f"{job.id}.json").replace(self._jobs / f"{job.id}.failed")
+                path = self._jobs / f"{job.id}.json"
+                patiently(path.replace, path.with_suffix(".failed"))
 
     def failure(self, id: str) -> str | None:
         if not (self._jobs / f"{id}.failed").exists():
             return None
-        try:
-            return msgspec.json.decode((self._jobs / f"{id}.reason").read_bytes(), type=str)
-        except FileNotFoundError:
-            return DISK_FULL
+        return damage.read_json(self._jobs / f"{id}.reason", str) or _NO_REASON
 
     def remaining(self, job: Job) -> list[Task]:
         results = ResultCache(self._root / "results" / str(job.record.shelf))
@@ -168,15 +173,12 @@ class Queue:
         return FileLock(self._task_file(job, task, "lock"), blocking=False, thread_local=False)
 
     def attempt(self, job: Job, task: Task) -> Attempt:
-        try:
-            return msgspec.json.decode(self._task_file(job, task, "try").read_bytes(), type=Attempt)
-        except FileNotFoundError:
-            return Attempt()
+        return damage.read_json(self._task_file(job, task, "try"), Attempt) or Attempt()
 
     def note_attempt(self, job: Job, task: Task, attempt: Attempt | None) -> None:
         path = self._task_file(job, task, "try")
         if attempt is None:
-            path.unlink(missing_ok=True)
+            remove(path)
         else:
             write_json(path, attempt)
 
@@ -187,7 +189,7 @@ class Queue:
         Raises `Timeout` if another worker holds it.
         """
         with FileLock(self._run / f"worker-{queue_name}-{machine}.lock", timeout=0.1):
-            (self._run / f"wake-{queue_name}").unlink(missing_ok=True)
+            remove(self._run / f"wake-{queue_name}")
             yield
 
     def has_worker(self, queue_name: str) -> bool:
@@ -199,14 +201,12 @@ class Queue:
         The caller must start a worker for each, because other callers are not told about these
         queues for the next `_WAKE_SECONDS`.
         """
-        queue_names = {
-            job.kind.queue for job in self.jobs() if time.time() - job.created >= older_than
-        }
-        return [
-            queue_name
-            for queue_name in queue_names
-            if not self.has_worker(queue_name) and self._claim_wake(queue_name)
-        ]
+        return [name for name in self.stalled(older_than) if self._claim_wake(name)]
+
+    def stalled(self, seconds: float) -> list[str]:
+        """The queues that have no worker, and a job that was queued at least `seconds` ago."""
+        names = {job.kind.queue for job in self.jobs() if time.time() - job.created >= seconds}
+        return [name for name in sorted(names) if not self.has_worker(name)]
 
     def _claim_wake(self, queue_name: str) -> bool:
         sent = self._run / f"wake-{queue_name}"

@@ -121,6 +121,9 @@ class Record:
     visitors get the attached tables that are also in `exposed`, and neutral IDs if `neutral_ids`.
     They are `shown` an earlier run until the current one has all that they had. `for_visitors`
     marks the unsaved record that `sharing.as_visited` makes for them.
+
+    `originals` lists, as `<shelf>/<task>`, the models that came from a file or an earlier solver.
+    A fit might give other topics, so they are never fitted again.
     """
 
     id: str
@@ -143,6 +146,7 @@ class Record:
     neutral_ids: bool = False
     shown: Run | None = None
     for_visitors: bool = False
+    originals: tuple[str, ...] = ()
     format: int = FORMAT
 
     @property
@@ -181,6 +185,18 @@ class Record:
     def drafts(self) -> list[Draft]:
         """Every draft of this record that can refer to uploads."""
         return [self.draft, self.inputs, *([self.previous.inputs] if self.previous else [])]
+
+    @property
+    def tokens(self) -> set[str]:
+        return set(filter(None, (self.share, self.lab_share)))
+
+    @property
+    def tables(self) -> set[str]:
+        """The keys of the stored tables that it refers to."""
+        keys = [self.source, self.table, self.previous.table if self.previous else None]
+        keys += [self.shown.source, self.shown.table] if self.shown else []
+        keys += [key for d in self.drafts for key in (d.base, d.replaced_base, d.source)]
+        return {*filter(None, keys), *self.attached.values()}
 
     @property
     def upload_paths(self) -> set[str]:

@@ -5,8 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ..analysis.files import atomic
+from ..analysis.analysis import MODEL
+from ..analysis.files import atomic, read_members, remove
 from ..analysis.task import Arrays
+from . import damage
 
 
 class ResultCache(MutableMapping[str, Arrays]):
@@ -15,25 +17,34 @@ class ResultCache(MutableMapping[str, Arrays]):
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
+    def path(self, name: str) -> Path:
+        return self.folder / f"{name}.npz"
+
+    def receipt(self, name: str) -> Path:
+        """An empty file that tells a model which has gone from one that was never fitted."""
+        return self.folder / f"{name}.fitted"
+
     def __contains__(self, name: object) -> bool:
-        return (self.folder / f"{name}.npz").exists()
+        return damage.has_zip(self.path(str(name)))
 
     def __getitem__(self, name: str) -> Arrays:
-        if name not in self:
+        if (members := damage.read(self.path(name), read_members)) is None:
             raise KeyError(name)
-        with np.load(self.folder / f"{name}.npz", allow_pickle=False) as arrays:
-            return dict(arrays)
+        return {part.removesuffix(".npy"): array for part, array in members.items()}
 
     def __setitem__(self, name: str, arrays: Arrays) -> None:
         self.folder.mkdir(exist_ok=True)
-        with atomic(self.folder / f"{name}.npz") as file:
+        with atomic(self.path(name)) as file:
             np.savez(file, allow_pickle=False, **arrays)
+        if name.startswith(f"{MODEL.name}-"):
+            self.receipt(name).touch()
 
     def __delitem__(self, name: str) -> None:
-        (self.folder / f"{name}.npz").unlink()
+        remove(self.receipt(name))
+        remove(self.path(name))
 
     def __iter__(self) -> Iterator[str]:
-        return (path.stem for path in sorted(self.folder.glob("*.npz")))
+        return (path.stem for path in sorted(self.folder.glob("*.npz")) if path.stem in self)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)

@@ -4,20 +4,21 @@ import secrets
 import shutil
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
+from itertools import compress, count
 from typing import Any
 
-from ..analysis.analysis import Analysis, model_tasks
+from ..analysis.analysis import IMPORTED, MODEL, Analysis, model_tasks
 from ..analysis.extension import extended
 from ..analysis.files import counts_digest, digest
 from ..analysis.memory import check_memory
 from ..analysis.plan import Plan, changed_fields, table_name
 from ..analysis.reuse import fit_key, keeps_models, same_counts
-from ..analysis.task import Pending
+from ..analysis.task import Pending, Task
 from ..analysis.tasks import crossvalidation
 from ..errors import InputError
 from ..models.settings import FitSettings
 from ..models.version import FIRST_DEFAULT_STARTS, SOLVER_VERSION
+from .damage import Lost
 from .quota import check_quota
 from .record import Draft, Record, Run
 from .sharing import catch_up
@@ -92,6 +93,18 @@ def finished_models(store: Store, record: Record) -> list[bool]:
     return [task.name in results for task in model_tasks(record.plan)]
 
 
+def lost_models(store: Store, record: Record, tasks: list[Task] | None = None) -> list[Lost]:
+    """Those of `tasks`, or of the plan's models, that are missing and must not be fitted again."""
+    results = store.result_cache(str(record.shelf))
+    remedy = "It was fitted elsewhere or by an earlier solver, so a new fit might differ from it."
+    return [
+        Lost(f"Model {task.label}", f"results/{record.shelf}/{task.name}.npz", remedy)
+        for task in tasks or model_tasks(record.plan)
+        if task.kind == IMPORTED.name or f"{record.shelf}/{task.name}" in record.originals
+        if task.name not in results
+    ]
+
+
 def _inputs(record: Record, source: str) -> Draft:
     """Return the files that the table `source` was read from, as the analysis will keep them."""
     known = (draft for draft in (record.draft, record.inputs) if draft.source == source)
@@ -146,7 +159,7 @@ def _annotate(store: Store, record: Record, inputs: Draft, plan: Plan) -> Record
 def duplicate(store: Store, record: Record) -> Record:
     """A second analysis on the same tables and results."""
     kept = ("plan", "draft", "inputs", "source", "table", "shelf", "shape", "attached")
-    return _copy(store, record, **{name: getattr(record, name) for name in kept})
+    return _copy(store, record, **{name: getattr(record, name) for name in (*kept, "originals")})
 
 
 def _copy(store: Store, record: Record, **kept: Any) -> Record:
@@ -157,7 +170,8 @@ def _copy(store: Store, record: Record, **kept: Any) -> Record:
         for path in copy.upload_paths:
             target = store.folder(copy.id) / "files" / path
             target.parent.mkdir(exist_ok=True)
-            shutil.copyfile(store.folder(record.id) / "files" / path, target)
+            with suppress(FileNotFoundError):  # The copy names a lost upload, as its original does.
+                shutil.copyfile(store.folder(record.id) / "files" / path, target)
     except OSError:
         store.delete(copy.id)
         raise
@@ -224,7 +238,7 @@ def extend_range(store: Store, id: str) -> None:
                 # one.
                 return
             if all(task.name in wider.results for task in tasks):
-                store.change_plan(id, lambda _: wider.plan)
+                store.change_plan(id, lambda old: replace(wider.plan, attached=old.attached))
             elif not store.queue.failure(store.queue.job_id(record, tasks)):
                 store.queue.submit(record, tasks)
 
@@ -232,11 +246,13 @@ def extend_range(store: Store, id: str) -> None:
 def keep_finished(store: Store, record: Record) -> None:
     """Narrow a stopped run to the models that it finished. Set-up keeps the whole range."""
     done = finished_models(store, record)
-    ks = tuple(k for k, is_done in zip(record.plan.ks, done, strict=True) if is_done)
+    ks = tuple(compress(record.plan.ks, done))
+    imported = tuple(compress(record.plan.imported, done))
 
     def narrowed(old: Record) -> Record:
-        plan = replace(old.plan, ks=ks, open_range=False, extended_from=None)
-        draft = replace(old.draft, changes=changed_fields(plan, old.plan) | old.draft.changes)
+        plan = replace(old.plan, ks=ks, imported=imported, open_range=False, extended_from=None)
+        dropped = {} if lost_models(store, old) else changed_fields(plan, old.plan)
+        draft = replace(old.draft, changes=dropped | old.draft.changes)
         return replace(old, plan=plan, draft=draft, previous=None)
 
     if ks:
@@ -254,6 +270,11 @@ def adopt(store: Store, record: Record, analysis: Analysis, draft: Draft | None 
     store.result_cache(results_key).update(analysis.results)
     inputs = replace(draft or Draft(base=source), source=source, changes={}, typed={})
     run = Run(analysis.plan, inputs, source, table, results_key, analysis.table.counts.shape)
+    models = [name for name in analysis.results if name.startswith(f"{MODEL.name}-")]
+    originals = tuple(f"{results_key}/{name}" for name in models)
     return store.update(
-        record.id, lambda old: replace(old.with_run(run), draft=inputs, attached=attached)
+        record.id,
+        lambda old: replace(
+            old.with_run(run), draft=inputs, attached=attached, originals=originals
+        ),
     )

@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import IO
 
 from ..analysis.analysis import Analysis, model_tasks
 from ..analysis.files import atomic
 from ..analysis.task import Pending, Task
 from ..analysis.tasks import cohort, crossvalidation, kind_named, projection, stability
 from ..errors import InputError
+from . import damage
 from .record import Record
 from .store import NotFound, Store
 
@@ -68,13 +70,22 @@ def _new_token(store: Store, id: str, kind: str) -> str:
 
 
 def shared_record(store: Store, token: str) -> Record:
-    try:
-        record = store.record((store.root / "shares" / token).read_text())
-    except FileNotFoundError:
-        raise NotFound from None
-    if token not in (record.share, record.lab_share):
+    path = store.root / "shares" / token
+    record: Record | None
+    if id := damage.read(path, _parse_id):
+        record = store.record(id)
+    elif record := next((one for one in store.records() if token in one.tokens), None):
+        with suppress(OSError), atomic(path) as file:
+            file.write(record.id.encode())
+    if record is None or token not in record.tokens:
         raise NotFound
     return record
+
+
+def _parse_id(file: IO[bytes]) -> str:
+    if not re.fullmatch("[0-9a-f]{32}", id := file.read().decode()):
+        raise ValueError("It does not hold an id.")
+    return id
 
 
 def as_visited(store: Store, record: Record) -> Record:

@@ -1,6 +1,5 @@
 """The data folder: every analysis, table and result of a dashboard. docs/format.md describes it."""
 
-import logging
 import operator
 import re
 import secrets
@@ -11,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import msgspec
 from cachetools import LRUCache, cached
@@ -25,8 +24,8 @@ from ..analysis.files import (
     digest,
     pack_table,
     read_members,
+    remove,
     unpack_table,
-    write_json,
     write_members,
 )
 from ..analysis.memory_limit import default_limit
@@ -34,13 +33,14 @@ from ..analysis.plan import Plan
 from ..errors import InputError
 from ..tables.prepare import lacks_kept_shares, with_kept_shares
 from ..tables.table import CountTable
+from . import damage
 from .migration import from_format_1
 from .queue import Queue
 from .record import FORMAT, Draft, Record
 from .result_cache import ResultCache
 
 _ID = re.compile(r"[0-9a-f]{32}")
-_FOLDERS = ("analyses", "tables", "results", "shares", "members", "queue", "run", "cache")
+FOLDERS = ("analyses", "tables", "results", "shares", "members", "queue", "run", "cache")
 
 
 class NotFound(InputError):
@@ -68,11 +68,11 @@ class Store:
     ) -> None:
         self.read_uploads, self.quota = read_uploads, quota
         self.root, self.memory_limit = root.resolve(), memory_limit or default_limit()
-        for folder in _FOLDERS:
+        for folder in FOLDERS:
             (self.root / folder).mkdir(parents=True, exist_ok=True, mode=0o700)
         # Restrict the folder's permissions only if it holds nothing but Alto's files. Alto's
         # subfolders are private in either case.
-        if {path.name for path in self.root.iterdir()} <= {*_FOLDERS, "secret", "token"}:
+        if {path.name for path in self.root.iterdir()} <= {*FOLDERS, "secret", "token"}:
             with suppress(PermissionError):
                 self.root.chmod(0o700)
         self.queue = Queue(self.root)
@@ -93,10 +93,11 @@ class Store:
         """Random text that is made once, and then the same in every process."""
         path = self.root / name
         with self.lock():
-            if not path.exists():
+            if (text := damage.read(path, _parse_secret)) is None:
+                text = secrets.token_hex(32)
                 with atomic(path) as file:
-                    file.write(secrets.token_hex(32).encode())
-        return path.read_text()
+                    file.write(text.encode())
+        return text
 
     def folder(self, id: str) -> Path:
         if not (isinstance(id, str) and _ID.fullmatch(id)):
@@ -107,25 +108,33 @@ class Store:
         record = Record(secrets.token_hex(16), owner, time.time(), **fields)
         with self.lock():
             (self.folder(record.id) / "files").mkdir(parents=True)
-            self._write(record)
+            self._write(record, record.tables)
         return record
 
     def record(self, id: str) -> Record:
-        try:
-            text = (self.folder(id) / "record.json").read_bytes()
-        except FileNotFoundError:
-            raise NotFound from None
-        stored = msgspec.json.decode(text)
-        if stored["format"] > FORMAT:
-            raise InputError("This analysis was saved by a newer Alto. Upgrade Alto to open it.")
-        if stored["format"] == 1:
-            stored = from_format_1(stored, self.root)
-        return msgspec.convert(stored, Record)
+        path = self._record_path(id)
+        if record := damage.read_or_restore(path, self._parse_record, self.lock()):
+            return record
+        if damage.set_aside_from(path):
+            raise damage.Lost("The record of this analysis", f"analyses/{id}/record.json")
+        raise NotFound
+
+    def survey(self) -> tuple[list[Record], list[str]]:
+        """Every record that can be read, and the ids of those that cannot."""
+        records, unreadable = [], []
+        for folder in self.root.glob("analyses/*"):
+            try:
+                records.append(self.record(folder.name))
+            except NotFound:
+                continue
+            except (InputError, OSError) as error:
+                damage.log_once(self._record_path(folder.name), str(error))
+                unreadable.append(folder.name)
+        return records, unreadable
 
     def records(self, owner: str | None = None) -> list[Record]:
         """One owner's analyses, or everyone's, the latest first."""
-        found = [record for record in self._all_records() if record is not None]
-        mine = [record for record in found if owner in (None, record.owner)]
+        mine = [record for record in self.survey()[0] if owner in (None, record.owner)]
         return sorted(mine, key=lambda record: -record.updated)
 
     def update(self, id: str, change: Callable[[Record], Record]) -> Record:
@@ -157,8 +166,8 @@ class Store:
         with self.lock():
             for record in self.records():
                 if record.format < FORMAT:
-                    path = self.folder(record.id) / "record.json"
-                    write_json(path, replace(record, format=FORMAT))
+                    self._write(replace(record, format=FORMAT), set())
+                damage.renew_spare(self._record_path(record.id))
 
     def change_plan(self, id: str, change: Callable[[Plan], Plan]) -> Record:
         return self.update(id, lambda record: replace(record, plan=change(record.plan)))
@@ -167,11 +176,11 @@ class Store:
         """Give an analysis to someone else. This does not count as an update."""
         with self.lock():
             record = replace(self.record(id), owner=owner, format=FORMAT)
-            write_json(self.folder(id) / "record.json", record)
+            self._write(record, set())
 
     def paths(self, record: Record) -> list[Path]:
         """The files and folders that hold an analysis. It may share tables and results."""
-        tables = [self.root / "tables" / f"{key}.zip" for key in _tables(record)]
+        tables = map(self.table_path, record.tables)
         results = [self.root / "results" / key for key in (record.shelf, *record.earlier) if key]
         return [self.folder(record.id), *tables, *results]
 
@@ -180,34 +189,55 @@ class Store:
         with self.lock():
             gone = self.record(id)
             self.queue.cancel(id)
-            (self.folder(id) / "record.json").unlink()
-            shutil.rmtree(self.folder(id))
+            damage.remove_both(self._record_path(id))
+            # `sweep` removes whatever is still open, which Windows would refuse to delete now.
+            shutil.rmtree(self.folder(id), ignore_errors=True)
             self.release(_uses(gone))
 
     def release(self, keys: set[str]) -> None:
         """Remove those of these tables, result caches and share tokens that nothing refers to."""
+        if not keys:
+            return
         with self.lock():
-            records = self._all_records() if keys else []
-            if None in records:
-                # A record that cannot be read might refer to any of them, so remove nothing.
-                return
+            records, unreadable = self.survey()
             # A queued job opens the analysis as it was when queued, so its tables are still in use.
-            queued = [_tables(job.record) for job in self.queue.jobs()] if keys else []
-            for key in keys.difference(*map(_uses, filter(None, records)), *queued):
-                (self.root / "tables" / f"{key}.zip").unlink(missing_ok=True)
-                (self.root / "shares" / key).unlink(missing_ok=True)
+            queued = [job.record.tables for job in self.queue.jobs()]
+            unused = keys.difference(*map(_uses, records), *queued)
+            for id in unreadable:
+                for path in self.folder(id).glob("record*"):
+                    with suppress(OSError):  # Keep whatever the remains of a record mention.
+                        remains = path.read_bytes()
+                        unused = {key for key in unused if key.encode() not in remains}
+            for key in unused:
+                for path in (self.table_path(key), self.root / "shares" / key):
+                    for file in (path, *damage.set_aside_from(path)):
+                        with suppress(PermissionError):  # `sweep` tries again.
+                            remove(file)
                 shutil.rmtree(self.root / "results" / key, ignore_errors=True)
 
     def put_table(self, table: CountTable, *, with_sheet: bool = False) -> str:
         members = pack_table(table, with_sheet=with_sheet)
         key = digest(*members, *members.values())
-        path = self.root / "tables" / f"{key}.zip"
-        if path.exists():
+        if damage.read(path := self.table_path(key), read_members):
             path.touch()
         else:
             with atomic(path) as file:
                 write_members(file, members)
         return key
+
+    def restore_table(self, key: str, table: CountTable) -> bool:
+        """Store a table that was computed again, if it is the very one that `key` names."""
+        for with_sheet in (True, False):
+            members = pack_table(table, with_sheet=with_sheet)
+            if digest(*members, *members.values()) == key:
+                return bool(self.put_table(table, with_sheet=with_sheet))
+        return False
+
+    def table_path(self, key: str) -> Path:
+        return self.root / "tables" / f"{key}.zip"
+
+    def lost_table(self, key: str, what: str = "This analysis's table") -> damage.Lost:
+        return damage.Lost(what, f"tables/{key}.zip", "Bring its files again.")
 
     def result_cache(self, key: str) -> ResultCache:
         return ResultCache(self.root / "results" / key)
@@ -216,8 +246,13 @@ class Store:
         """The analysis as last run. Asking it for an unfinished result raises `Pending`."""
         if record.table is None or record.shelf is None:
             raise InputError("This analysis has not been run yet.")
-        attached = {role: self.table(key) for role, key in record.attached.items()}
-        plan = record.plan
+        attached, plan = {}, record.plan
+        for role, key in record.attached.items():
+            try:
+                attached[role] = self.table(key)
+            except damage.Lost:
+                titles = {other: title for other, title in plan.attached.items() if other != role}
+                plan = replace(plan, attached=titles)
         # The values that an open analysis keeps in memory depend on its columns' types.
         columns = Plan(ks=plan.ks, subject=plan.subject, types=plan.types, orders=plan.orders)
         opened = self._opened(record.table, record.shelf, msgspec.json.encode(columns))
@@ -231,42 +266,40 @@ class Store:
             return exposed(analysis, record.exposed_roles, neutral_ids=record.neutral_ids)
         return analysis
 
-    def _all_records(self) -> list[Record | None]:
-        """List every record, with None for an unreadable one, so that it cannot hide the others."""
-        found: list[Record | None] = []
-        for path in self.root.glob("analyses/*/record.json"):
-            try:
-                found.append(self.record(path.parent.name))
-            except NotFound:
-                continue
-            except (ValueError, KeyError, TypeError, msgspec.MsgspecError):
-                logging.getLogger(__name__).warning("Cannot read %s", path)
-                found.append(None)
-        return found
+    def _record_path(self, id: str) -> Path:
+        return self.folder(id) / "record.json"
+
+    def _parse_record(self, file: IO[bytes]) -> Record:
+        stored = msgspec.json.decode(file.read())
+        if stored["format"] > FORMAT:
+            raise InputError("This analysis was saved by a newer Alto. Upgrade Alto to open it.")
+        if stored["format"] == 1:
+            stored = from_format_1(stored, self.root)
+        return msgspec.convert(stored, Record)
 
     def _replace(self, old: Record, record: Record) -> None:
         """Write a record, and then remove whatever only its old version referred to."""
         files = self.folder(old.id) / "files"
         if not all((files / path).exists() for path in record.upload_paths - old.upload_paths):
             raise InputError("A file was removed while that was being saved. Try again.")
-        self._write(record)
+        self._write(record, record.tables - old.tables)
         self.release(_uses(old) - _uses(record))
         for path in old.upload_paths - record.upload_paths:
             file = files / path
             with suppress(OSError):  # Its folder may hold the same bytes under another name.
-                file.unlink()
+                remove(file)
                 if "/" in path:
                     file.parent.rmdir()
 
-    def _write(self, record: Record) -> None:
+    def _write(self, record: Record, new_tables: set[str]) -> None:
         # Tables are written outside the lock, so an equal one may have been released meanwhile.
-        if not all((self.root / "tables" / f"{key}.zip").exists() for key in _tables(record)):
+        if not all(self.table_path(key).exists() for key in new_tables):
             raise InputError("The analysis changed while that was being saved. Try again.")
         try:
             msgspec.json.decode(msgspec.json.encode(record), type=Record)
         except msgspec.ValidationError as error:
             raise InputError(f"A setting has the wrong type: {error}") from None
-        write_json(self.folder(record.id) / "record.json", record)
+        damage.write_twice(self._record_path(record.id), msgspec.json.encode(record))
 
     def _open(self, table: str, results_key: str, encoded_plan: bytes) -> Analysis:
         plan = msgspec.json.decode(encoded_plan, type=Plan)
@@ -278,7 +311,16 @@ class Store:
         )
 
     def _read_table(self, key: str) -> CountTable:
-        return unpack_table(read_members(self.root / "tables" / f"{key}.zip"))
+        table = damage.read(self.table_path(key), lambda file: unpack_table(read_members(file)))
+        if table is None:
+            raise self.lost_table(key)
+        return table
+
+
+def _parse_secret(file: IO[bytes]) -> str:
+    if not re.fullmatch("[0-9a-f]{64}", text := file.read().decode().strip()):
+        raise ValueError("It does not hold 64 hexadecimal digits.")
+    return text
 
 
 def _kept_in_memory(
@@ -295,13 +337,5 @@ def _bytes(table: CountTable, topics: int = 0) -> int:
     return 2**22 + 12 * table.counts.nnz + rows * (1000 + 16 * topics) + 150 * topics**2
 
 
-def _tables(record: Record) -> set[str]:
-    keys = [record.source, record.table, record.previous.table if record.previous else None]
-    keys += [record.shown.source, record.shown.table] if record.shown else []
-    keys += [key for d in record.drafts for key in (d.base, d.replaced_base, d.source)]
-    return {*filter(None, keys), *record.attached.values()}
-
-
 def _uses(record: Record) -> set[str]:
-    keys = (record.shelf, record.share, record.lab_share, *record.earlier)
-    return _tables(record) | set(filter(None, keys))
+    return record.tables | record.tokens | set(filter(None, (record.shelf, *record.earlier)))

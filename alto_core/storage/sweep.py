@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from ..analysis.files import remove
 from .record import Record
 from .runs import is_finished
 from .sharing import catch_up
@@ -35,27 +36,29 @@ def sweep(store: Store) -> None:
         return found
 
     with store.lock():
-        for record in store.records():
+        records, unreadable = store.survey()
+        for record in records:
             if now > (expiry(record) or now):
                 store.delete(record.id)
                 continue
             if record.previous and is_finished(store, record):
                 record = store.update(record.id, lambda old: replace(old, previous=None))
             for path in older(f"analyses/{record.id}/files/*/*", _DAY):
-                if f"{path.parent.name}/{path.name}" not in record.upload_paths:
-                    path.unlink()
+                name = f"{path.parent.name}/{path.name}"
+                if name not in record.upload_paths and path.suffix != ".damaged":
+                    remove(path)
         for folder in older("analyses/*", _HOUR):
-            if folder.is_dir() and not (folder / "record.json").exists():
-                shutil.rmtree(folder)
-        store.release(
-            {path.stem for kind in ("tables/*.zip", "results/*") for path in older(kind, _HOUR)}
-        )
+            if folder.is_dir() and not any(folder.glob("record*")):
+                shutil.rmtree(folder, ignore_errors=True)
+        # What seems unused may belong to a record that cannot be read.
+        kinds = () if unreadable else ("tables/*.zip", "results/*")
+        store.release({path.stem for kind in kinds for path in older(kind, _HOUR)})
     # A job that failed, or a full queue, can leave visitors on an earlier run.
     for record in store.records():
         catch_up(store, record.id)
-    litter = older("**/.*.partial", _DAY)
+    litter = older("**/.*.partial", _DAY) + older("run/request-*", _DAY)
     # Delete leases and attempts only when there are no jobs, since a job may use even old ones.
     if not store.queue.jobs():
         litter += older("run/*-*-*.*", _DAY)
     for path in litter:
-        path.unlink(missing_ok=True)
+        remove(path)

@@ -4,13 +4,16 @@ import filecmp
 import hashlib
 import re
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from ..analysis.file_names import unused_name
-from ..analysis.files import digest
+from ..analysis.files import digest, patiently
 from ..errors import InputError
 from ..tables.limits import MAX_UPLOAD_BYTES, check_bytes
+from . import damage
+from .record import Upload
 from .store import Store
 
 # The folders in which an uploaded table is kept until it is attached to the analysis.
@@ -72,23 +75,52 @@ def receive_chunk(
 def content_path(whole: Path, name: str) -> str:
     """Where a file belongs, within the `files` folder."""
     with whole.open("rb") as file:
-        return f"{hashlib.file_digest(file, 'sha256').hexdigest()[:32]}/{name}"
+        return f"{_checksum(file)}/{name}"
 
 
 def put(whole: Path, path: Path) -> None:
-    """Move a file to its `content_path`. If one is there, it has the same bytes."""
+    """Move a file to its `content_path`, unless the same bytes are there."""
     path.parent.mkdir(exist_ok=True)
-    if path.exists():
+    if path.exists() and filecmp.cmp(path, whole, shallow=False):
         whole.unlink()
     else:
-        whole.replace(path)
+        patiently(whole.replace, path)
+
+
+def checked(store: Store, id: str, files: Iterable[Upload]) -> list[Path]:
+    """The paths of uploads that are as they came. A cut text file would read as a smaller table."""
+    paths = []
+    for file in files:
+        paths.append(folder(store, id) / file.path)
+        if not damage.read(paths[-1], _verifier(file.path.partition("/")[0])):
+            raise lost(id, file)
+    return paths
+
+
+def lost(id: str, file: Upload) -> damage.Lost:
+    path = f"analyses/{id}/files/{file.path}"
+    return damage.Lost(f"The stored {file.name}", path, "Upload it again on Set-up, or remove it.")
+
+
+def _verifier(checksum: str) -> damage.Parser[bool]:
+    def verify(file: IO[bytes]) -> bool:
+        # Uploads of format 1 are not stored by their content.
+        if re.fullmatch("[0-9a-f]{32}", checksum) and _checksum(file) != checksum:
+            raise ValueError("Its checksum has changed.")
+        return True
+
+    return verify
+
+
+def _checksum(file: Any) -> str:
+    return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 
 def stage(whole: Path, place: Path, name: str) -> None:
     """Move a file to one of the PLACES, beside any other file of its name."""
     place.mkdir(exist_ok=True)
     taken = {path.name for path in place.iterdir() if not filecmp.cmp(path, whole, shallow=False)}
-    whole.replace(place / unused_name(name, taken))
+    patiently(whole.replace, place / unused_name(name, taken))
 
 
 def safe_name(name: str) -> str:

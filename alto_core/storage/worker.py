@@ -10,9 +10,10 @@ from filelock import FileLock, Timeout
 from joblib import cpu_count
 
 from ..analysis.task import Task
-from ..errors import InputError
+from ..errors import InputError, NoRoom
 from .queue import DISK_FULL, Attempt, Job
-from .runs import extend_range
+from .repair import mend_tables
+from .runs import extend_range, lost_models
 from .sharing import catch_up
 from .store import Store
 
@@ -119,6 +120,9 @@ def _attempt(store: Store, job: Job, task: Task) -> None:
         if tries > _MAX_TRIES:
             raise InputError(_KEEPS_DYING)
         queue.note_attempt(job, task, Attempt(tries))
+        if lost := lost_models(store, job.record, [task]):
+            raise lost[0]
+        mend_tables(store, job.record)
         store.open(job.record).compute(task, checkpoint)
     except CancelledError:
         pass
@@ -133,7 +137,7 @@ def _attempt(store: Store, job: Job, task: Task) -> None:
 
 def explain(error: Exception) -> str:
     """Return the message to show for an error. Errors that the user cannot fix are logged."""
-    if isinstance(error, InputError):
+    if isinstance(error, InputError | NoRoom):
         return str(error)
     if isinstance(error, MemoryError):
         return _OUT_OF_MEMORY

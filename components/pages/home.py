@@ -5,7 +5,7 @@ from dash import Dash, get_asset_url, html
 from alto_core.storage.store import Store
 
 from .. import ui
-from . import home_analyses, home_examples, home_shared
+from . import home_analyses, home_examples, home_shared, losses
 
 _CREDIT = (
     "Topic alignment is the method of Fukuyama, Sankaran and Symul (Biostatistics, 2023), "
@@ -22,7 +22,12 @@ def layout(store: Store) -> ui.Node:
     ]
     return page(
         ui.drop_zone(invitation, "large"),
-        [home_analyses.layout(store), home_shared.layout(store), home_examples.layout()],
+        [
+            losses.unreadable(store),
+            home_analyses.layout(store),
+            home_shared.layout(store),
+            home_examples.layout(),
+        ],
         *home_analyses.account(store),
     )
 

@@ -7,7 +7,7 @@ from dash import Dash, Input, get_relative_path, html
 
 from alto_core.analysis.analysis import model_tasks
 from alto_core.analysis.plan import k_range
-from alto_core.storage import drafts, members, runs
+from alto_core.storage import drafts, members, repair, runs
 from alto_core.storage.record import Record
 from alto_core.storage.store import Store
 from alto_core.storage.sweep import expiry
@@ -67,6 +67,8 @@ def _day(seconds: float) -> str:
 
 def _state(store: Store, record: Record) -> str:
     """The status tag of an analysis, such as "Fitting", or "" if it is up to date."""
+    if repair.losses(store, record):
+        return "A file is damaged"
     if not record.has_run:
         return "Not run yet"
     if all(done := runs.finished_models(store, record)):

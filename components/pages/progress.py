@@ -64,7 +64,7 @@ def register(app: Dash, store: Store) -> None:
     @app.callback(Input("run-control", "data"), State("handle", "data"), prevent_initial_call=True)
     def control(action: dict[str, str], handle: str) -> None:
         record = access.record(store, handle, write=True)
-        note = ""
+        path, note = None, ""
         match action["payload"]:
             case "cancel":
                 note = _RESTORED if runs.cancel(store, record.id) else ""
@@ -74,7 +74,10 @@ def register(app: Dash, store: Store) -> None:
                 store.update(record.id, lambda same: same)
             case "browse":
                 runs.keep_finished(store, record)
-        ui.go(note=note)
+            case "refit":
+                copy = runs.run(store, record, str(record.source), record.plan, refit=True)
+                path = f"a/{copy.id}"
+        ui.go(path, note=note)
 
 
 def _back_button(store: Store, record: Record) -> ui.Node:

@@ -14,6 +14,7 @@ from dash import Dash, Input, Output, dcc
 
 from alto_core.analysis.task import QUEUES
 from alto_core.errors import InputError
+from alto_core.storage.repair import mend_all
 from alto_core.storage.store import Store
 from alto_core.storage.sweep import sweep
 from alto_core.storage.worker import drain
@@ -108,6 +109,7 @@ def _take_care(app: Dash, store: Store, manager: Any, prepare_demo: Callable[...
             if time.time() - swept > _SWEEP_SECONDS:
                 swept = time.time()
                 sweep(store)
+                mend_all(store)
             for queue_name in store.queue.queues_to_wake(older_than=_ROUND_SECONDS / 2):
                 manager.wake(queue_name)
         except Exception:

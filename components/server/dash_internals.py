@@ -5,13 +5,15 @@ checks each one.
 """
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import diskcache
 from dash import CeleryManager, Dash, DiskcacheManager
 from dash.background_callback.managers import BaseBackgroundCallbackManager
+
+from .cache import open_cache
 
 # Dash's routes that hold no data: the empty page, its scripts and its list of callbacks.
 SHELL_ROUTES = ("_dash-layout", "_dash-dependencies", "_dash-component-suites/", "_favicon.ico")
@@ -39,10 +41,10 @@ class ProcessManager(DiskcacheManager):
         BaseBackgroundCallbackManager.__init__(self, cache_by=None)
         self._cache_folder, self._start, self.expire = cache_folder, start, None
 
-    @cached_property
+    @property
     def handle(self) -> diskcache.Cache:
         """The cache. Opening it writes, so that is put off: a server must start on a full disk."""
-        return diskcache.Cache(self._cache_folder)
+        return open_cache(self._cache_folder)
 
     def make_job_fn(self, fn: Any, progress: Any, key: Any = None) -> Any:
         """Put off making the job's function, which opens the cache, until the job is called."""

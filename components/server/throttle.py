@@ -4,13 +4,13 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import diskcache
 from flask import request
 
 from alto_core.errors import InputError
 from alto_core.storage.store import Store
 
 from . import access
+from .cache import open_cache
 
 _WINDOW_SECONDS = 300
 _TRIES_PER_ADDRESS, _TRIES_IN_ALL = 10, 200
@@ -39,7 +39,7 @@ def attempt(store: Store) -> Iterator[None]:
         f"tries {address} {window}": _TRIES_PER_ADDRESS,
         f"tries everyone {window}": _TRIES_IN_ALL,
     }
-    with diskcache.Cache(store.root / "cache") as cache:
+    with open_cache(store.root / "cache") as cache:
         for key, limit in limits.items():
             cache.add(key, 0, expire=_WINDOW_SECONDS, retry=True)
             if cache.incr(key, retry=True) > limit:

@@ -174,9 +174,9 @@ def test_a_damaged_record_hides_no_other_and_loses_nothing(store, study, add_ana
     path = store.folder(damaged.id) / "record.json"
     whole = path.read_bytes()
     path.write_bytes(whole[:50])
-    assert [record.id for record in store.records()] == [other.id]
+    assert {record.id for record in store.records()} == {other.id, damaged.id}
     store.delete(other.id)
-    path.write_bytes(whole)
+    assert path.read_bytes() == whole
     assert len(store.open(store.record(damaged.id)).models) == 5
     with pytest.raises(alto.InputError, match="wrong type"):
         store.change_plan(damaged.id, lambda plan: replace(plan, name=[]))

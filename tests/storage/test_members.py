@@ -18,8 +18,7 @@ def test_only_the_right_name_and_password_give_the_member(store):
     assert members.authenticate(store, "ada lovelace", "caf\u00e9 au lait") == ada
     assert members.authenticate(store, "Ada Lovelace", "Caf\u00e9 au lait") is None
     assert members.authenticate(store, "Nobody", "caf\u00e9 au lait") is None
-    (file,) = (store.root / "members").iterdir()
-    assert "au lait" not in file.read_text()
+    assert ["au lait" in file.read_text() for file in store.root.glob("members/*")] == [False] * 2
     assert ada.password_hash.startswith("scrypt:")
 
 
@@ -84,9 +83,10 @@ def test_an_old_browser_is_claimed_once_and_for_good(store):
 @pytest.mark.parametrize("left", [b"", b'{"owner": "mem', b"[]", b"\xff"])
 def test_a_damaged_account_is_logged_and_harms_no_other(store, caplog, left):
     ada = add(store, "Ada")
-    (file,) = (store.root / "members").iterdir()
+    file, spare = sorted(store.root.glob("members/*"))
     grace = add(store, "Grace")
     file.write_bytes(left)
+    spare.write_bytes(left)
     assert members.get(store, ada.owner) is None
     assert members.everyone(store) == [grace]
     assert file.name in caplog.text

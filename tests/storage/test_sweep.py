@@ -43,7 +43,8 @@ def test_what_was_abandoned_goes_but_not_at_once(store, study, add_analysis, swe
     store.result_cache("unused")["model"] = {}
     half_deleted = store.create("local").id
     receive(store, half_deleted, "secret.csv", 2, 0, io.BytesIO(b"ab"))
-    (store.folder(half_deleted) / "record.json").unlink()
+    for path in store.folder(half_deleted).glob("record.json*"):
+        path.unlink()
     refused, draft = store.create("local").id, store.create("local").id
     receive(store, refused, "empty.csv", 0, 0, io.BytesIO(b""))
     text = b"sample,a,b,c\ns1,1,2,3\ns2,4,5,6\n"
@@ -54,7 +55,8 @@ def test_what_was_abandoned_goes_but_not_at_once(store, study, add_analysis, swe
     assert contents(store) == everything
     sweep_in(2)
     left = {path.name for path in contents(store).keys() - used.keys()}
-    assert left == {"record.json", "counts.csv", f"{store.record(draft).draft.source}.zip"}
+    table = f"{store.record(draft).draft.source}.zip"
+    assert left == {"record.json", "record.json.spare", "counts.csv", table}
     assert {one.id for one in store.records()} == {record.id, draft}
     sweep_in(8)
     assert contents(store) == used

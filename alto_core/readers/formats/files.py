@@ -1,6 +1,7 @@
 """Compressed files and archives, unpacked within limits."""
 
 import bz2
+import errno
 import gzip
 import lzma
 import re
@@ -15,7 +16,7 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from ...errors import AmbiguousInput, InputError, NoCounts
+from ...errors import AmbiguousInput, InputError, NoCounts, NoRoom
 from ...tables import limits
 from ...tables.wording import quoted
 from .kinds import EXTRAS, find_kind, not_a_table
@@ -59,7 +60,7 @@ def blame(name: str) -> Iterator[None]:
     """
     try:
         yield
-    except (NoCounts, KeyboardInterrupt, SystemExit):
+    except (NoCounts, NoRoom, KeyboardInterrupt, SystemExit):
         raise
     except InputError as error:
         if not isinstance(error, AmbiguousInput) and not str(error).startswith(f"{name}: "):
@@ -71,6 +72,12 @@ def blame(name: str) -> Iterator[None]:
     except MemoryError:
         raise in_file(name, "It does not fit in memory. Bring a smaller table.") from None
     except BaseException as error:  # A panic in a Rust library is no Exception.
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise NoRoom(
+                error.errno,
+                f"There is no room to unpack {name}: the disk of the temporary folder is full. "
+                "Free some space there, or set TMPDIR to a folder on another disk.",
+            ) from error
         raise in_file(
             name,
             "The file is damaged, cut short, or laid out in a way that cannot be read. "
