@@ -134,7 +134,8 @@ def _activities(scene: Scene) -> Drawing:
     figure = figures.reference_activities(found, order=order, width=scene.pixels(1))
     hint = (
         "Each bar is a sample, or several similar ones. Its topics are divided among the "
-        "references in their mixtures."
+        "references in their mixtures, in the same proportions for every sample. So this cannot "
+        "tell which of one topic's references a sample has."
     )
     return Drawing(hint, figure, lambda: references.activities_table(analysis, model))
 

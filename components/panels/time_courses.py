@@ -53,7 +53,8 @@ def _controls(scene: Scene) -> list[ui.Node]:
 
 
 def _scope(scene: Scene) -> str:
-    return " “Among” does not apply here." if question.chosen(scene).where else ""
+    words = " All samples are used, not only those of the question."
+    return words if question.chosen(scene).where else ""
 
 
 def _draw_courses(scene: Scene) -> Drawing:
