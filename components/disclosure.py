@@ -55,7 +55,12 @@ def of_link(analysis: Analysis, on: Collection[str]) -> ui.Node:
         columns = [name for name in needed if name in (analysis.subject, plan.fit.batch)]
         more = f" and {joined(columns)}" if columns else ""
         given.append(f"Of {_named(analysis, role)}: {rows}{more}.")
-    return _lists(given, _withheld(analysis, on, "Your files, and what your filters left out."))
+    return _lists(
+        given,
+        _withheld(
+            analysis, on, "Your files, or the samples and counts that your filters left out."
+        ),
+    )
 
 
 def of_report(analysis: Analysis, on: Collection[str]) -> ui.Node:

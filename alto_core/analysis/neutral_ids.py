@@ -8,11 +8,11 @@ from dataclasses import replace
 import pandas as pd
 
 from ..errors import InputError
+from ..insight.study_design import meets
 from ..insight.subject import likely_subject
 from ..tables.column_names import is_id
 from ..tables.column_types import FEW_NUMBERS, type_of, value_texts, with_type
 from ..tables.preparation import Preparation
-from ..tables.prepare import has_value
 from ..tables.retype import written
 from ..tables.table import CountTable
 from .analysis import Analysis
@@ -81,7 +81,7 @@ class NeutralIds:
             found: list[str] = []
             for value in values:
                 with suppress(InputError):
-                    cells = written(self._real, name)[has_value(self._real, name, [value])]
+                    cells = written(self._real, name)[meets(self._real, name, [value])]
                     found += [self._values[name][cell] for cell in cells.dropna().unique()]
             return tuple(found)
 

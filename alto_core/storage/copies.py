@@ -4,7 +4,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from ..analysis.archive import open_analysis, save_analysis
+from ..analysis.archive import read_analysis, save_analysis
 from ..analysis.exposure import as_file
 from ..analysis.plan import MAX_NAME
 from .quota import check_quota
@@ -20,7 +20,8 @@ def copy_shared(store: Store, shared: Record, owner: str) -> Record:
     with tempfile.TemporaryDirectory(dir=store.root / "cache") as folder:
         path = Path(folder) / "shared.alto"
         save_analysis(as_file(store.open(as_visited(store, shared))), path)
-        analysis = open_analysis(path)
+        check_quota(store, owner, path.stat().st_size)
+        analysis = read_analysis(path, store.memory_limit)
     plan = replace(analysis.plan, name=f"{analysis.plan.name} (copy)"[:MAX_NAME])
     record = store.create(owner)
     try:

@@ -3,6 +3,7 @@
 from dash import html
 
 from alto_core.analysis.plan import k_range
+from alto_core.storage.members import display_name
 from alto_core.storage.record import Record
 from alto_core.storage.sharing import as_visited
 from alto_core.storage.store import Store
@@ -25,7 +26,8 @@ def layout(store: Store) -> ui.Node:
 def _row(store: Store, record: Record) -> ui.Node:
     # Opening the table is slow, but only then can an ID in the name be replaced.
     plan = store.open(record).plan if record.neutral_ids else record.plan
-    details = [f"{record.shape[0]:,} × {record.shape[1]:,}"] if record.shape else []
+    details = [display_name(store, record.owner)]
+    details += [f"{record.shape[0]:,} × {record.shape[1]:,}"] if record.shape else []
     details.append(f"K = {k_range(plan.ks)}")
     title = html.Strong([plan.name, html.Span("Read-only", className="tag")])
     return html.Li(ui.link([title, html.Span(" · ".join(details))], f"a/{record.lab_share}"))

@@ -22,10 +22,13 @@ from alto_core.analysis.question import Question
 from alto_core.analysis.selections import keep_samples, recall_samples
 from alto_core.analysis.task import QUEUES, Pending
 from alto_core.analysis.tasks import cohort, crossvalidation
+from alto_core.errors import InputError
 from alto_core.models.settings import FitSettings
 from alto_core.storage import runs, sharing
 from alto_core.storage.attachments import attach
+from alto_core.storage.copies import copy_shared
 from alto_core.storage.gallery.examples import EXAMPLES
+from alto_core.storage.store import Store
 from alto_core.storage.worker import drain
 from alto_core.tables.preparation import Preparation
 from components.factory import create_app
@@ -223,6 +226,7 @@ def test_the_lab_sees_what_is_shared_with_it_and_nobody_else_does(app, store, st
     dialog(app, id, ["lab", True])
     token = store.record(id).lab_share
     assert f"a\\u002f{token}" in page(app, BOB, "").replace("/", "\\u002f")
+    assert "ann · 60 × 40" in str(json.loads(page(app, BOB, "")))
     assert "Copy to my analyses" in page(app, BOB, f"a/{token}")
     assert "read-only link" in page(app, BOB, f"a/{token}/setup")
     assert "Pilot" not in page(app, NOBODY, f"a/{token}")
@@ -235,6 +239,23 @@ def test_the_lab_sees_what_is_shared_with_it_and_nobody_else_does(app, store, st
     (copy,) = store.records("user:bob")
     assert not copy.is_shared
     assert "Pilot (copy)" in page(app, BOB, f"a/{copy.id}")
+
+
+def test_a_copy_counts_towards_its_new_owners_quota(store, study, add_analysis):
+    record = sharing.share(store, add_analysis(store, study, [2]).id)
+    with pytest.raises(InputError):
+        copy_shared(Store(store.root, quota=100), record, "bob")
+    assert not store.records("bob")
+
+
+def test_a_link_follows_a_new_subject_once_its_k_is_checked_again(store, study, add_analysis):
+    id = sharing.share(store, add_analysis(store, study, [2], subject="", scored=True).id).id
+    store.change_plan(id, lambda plan: replace(plan, subject="Subject"))
+    sharing.catch_up(store, id)
+    assert visited(store, id).subject == ""
+    finish(store)
+    assert visited(store, id).subject == "Subject"
+    assert crossvalidation.choice_if_ready(visited(store, id))
 
 
 def test_a_link_keeps_its_results_while_the_owner_widens_k_cancels_and_leaves(
