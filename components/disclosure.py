@@ -67,7 +67,7 @@ def of_report(analysis: Analysis, on: Collection[str]) -> ui.Node:
     given = [
         "The charts and tests at every K, with each sample's topics and place on the map.",
         "Your topic names, and the methods text with your filters.",
-        *_of_samples(analysis, on, "Of the metadata, what the charts and tests show from"),
+        *_of_samples(analysis, on, "What the charts and tests show of these columns"),
     ]
     if analysis.plan.files and NEUTRAL not in on:
         given.append("The names of your files, and your corrections to how they were read.")

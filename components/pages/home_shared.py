@@ -1,5 +1,7 @@
 """The home screen's list of the analyses that colleagues have shared with the lab."""
 
+import logging
+
 from dash import html
 
 from alto_core.analysis.plan import k_range
@@ -14,9 +16,14 @@ from ..server import access
 
 def layout(store: Store) -> ui.Node:
     shared = [r for r in store.records() if r.lab_share and r.owner != access.owner()]
-    if not shared:
+    rows = []
+    for record in shared:
+        try:
+            rows.append(_row(store, as_visited(store, record)))
+        except Exception:  # One damaged analysis must not take everyone's home page with it.
+            logging.getLogger(__name__).exception("Cannot list the shared analysis %s", record.id)
+    if not rows:
         return None
-    rows = [_row(store, as_visited(store, record)) for record in shared]
     head = [html.H2("Shared with the lab"), html.Small(len(rows))]
     return html.Section(
         [html.Div(head, className="section-head"), html.Ul(rows, className="card rows")]
