@@ -237,7 +237,7 @@ class Store:
         return self.root / "tables" / f"{key}.zip"
 
     def lost_table(self, key: str, what: str = "This analysis's table") -> damage.Lost:
-        return damage.Lost(what, f"tables/{key}.zip", "Bring its files again.")
+        return damage.Lost(what, f"tables/{key}.zip", "Upload its files again.")
 
     def result_cache(self, key: str) -> ResultCache:
         return ResultCache(self.root / "results" / key)

@@ -50,16 +50,19 @@ def make_app(root):
     return app, app.server.extensions["alto"]["store"]
 
 
+def output_of(app, trigger):
+    return next(to for to, spec in app.callback_map.items() if spec["inputs"][0]["id"] == trigger)
+
+
 def results_of(store, record):
     """The slow results that cards would ask for, computed if they are missing."""
     analysis = store.open(record)
-    for need in (crossvalidation.choice, lambda one: layout(one, MapSettings(method="pca"))):
+    for need in (crossvalidation.held_out, lambda one: layout(one, MapSettings(method="pca"))):
         try:
             need(analysis)
         except Pending as pending:
             store.queue.submit(record, pending.tasks)
-            for queue in ("fit", "map"):
-                drain(store, queue)
+            drain(store, store.queue.jobs(record.id)[0].kind.queue)
             need(analysis)
     return models_of(analysis), table_of(analysis.table), analysis.plan.topic_names
 
@@ -189,7 +192,11 @@ def test_a_model_of_an_earlier_solver_is_never_refitted_in_place(old_store, harm
     drain(store, "fit")
     assert task.name not in store.result_cache(record.shelf)
 
-    runs.keep_finished(store, record)
+    for button in ("refit", "browse"):
+        call(client, app, output_of(app, "run-control"), record.id, {"payload": button})
+    (copy,) = [one for one in store.records() if one.origin == record.id]
+    assert copy.shelf != record.shelf
+    assert (copy.plan.ks, copy.plan.topic_names) == (record.plan.ks, {})
     del before[task.label]
     rest = store.open(store.record(record.id))
     assert models_of(rest) == before
@@ -255,7 +262,7 @@ def test_health_fails_without_a_folder_or_a_worker(lab, monkeypatch):
 def test_an_action_that_is_sent_twice_is_done_once(lab):
     restore(lab)
     app, client = lab.app, lab.app.server.test_client()
-    (output,) = [to for to, spec in app.callback_map.items() if spec["inputs"][0]["id"] == "manage"]
+    output = output_of(app, "manage")
     action = {"payload": ["duplicate", lab.uploaded.id]}
     first, again, _ = (
         call(client, app, output, None, action, headers={"X-Alto-Request": id}).json for id in "aab"
