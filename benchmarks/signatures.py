@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -84,13 +85,38 @@ def main(breast: str | None) -> None:
     print("| Method | Precision | Recall | Mutations misassigned |\n|---|---|---|---|")
     print(f"| Alto | {scores(ours, truth)} |")
     print(f"| SigProfilerAssignment | {scores(sigprofiler(counts), truth)} |", flush=True)
-    novel = sum(
-        alto.decompose(as_model(catalogue.loc[[name]]), catalogue.drop(name)).topics["novel"].item()
-        for name in catalogue.index
-    )
-    print(f"\nLeft out of the catalogue, {novel} of {len(catalogue)} signatures are called novel.")
+    left_out(catalogue)
+    compare_activities(catalogue)
     if breast:
         compare_breast(alto.read_counts(breast), catalogue)
+
+
+def left_out(catalogue: pd.DataFrame) -> None:
+    found = pd.concat(
+        alto.decompose(as_model(catalogue.loc[[name]]), catalogue.drop(name)).topics
+        for name in catalogue.index
+    )
+    novel, loose = found[["novel", "loose"]].sum()
+    print(f"\nOf {len(found)} signatures left out in turn, {novel} are novel and {loose} loose.\n")
+
+
+def compare_activities(catalogue: pd.DataFrame) -> None:
+    """Cohorts of 40 genomes with SBS1, SBS5 and, each in 40% of them, six other signatures."""
+    used = shares(catalogue).loc[[f"SBS{n}" for n in (1, 5, 2, 13, 3, 8, "17b", 18)]]
+    print("| Mutations | K | Misassigned through the topics | Refitted |\n|---|---|---|---|")
+    for mutations, k in product((100, 5000), (3, 6)):
+        wrong = []
+        for seed in range(SEED, SEED + 3):
+            rng = np.random.default_rng(seed)
+            amounts = rng.gamma(2, size=(40, 8)) * (rng.random((40, 8)) < [1, 1, *[0.4] * 6])
+            truth = shares(pd.DataFrame(amounts, columns=used.index))
+            counts = pd.DataFrame(rng.multinomial(mutations, truth @ used), columns=used.columns)
+            model = alto.fit_models(counts, k, model="nmf", starts=1)[0]
+            for table in (None, counts):
+                found = shares(alto.decompose(model, catalogue, table=table).activities)
+                found = found.reindex(columns=used.index, fill_value=0).to_numpy()
+                wrong.append(1 - np.minimum(found, truth.to_numpy()).sum(axis=1).mean())
+        print(f"| {mutations:,} | {k} | {np.mean(wrong[::2]):.0%} | {np.mean(wrong[1::2]):.0%} |")
 
 
 def compare_breast(table: alto.CountTable, catalogue: pd.DataFrame) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from ..errors import InputError
-from ..insight.decomposition import Decomposition, decomposition
+from ..insight.decomposition import Decomposition, can_refit, decomposition
 from ..insight.mixtures import Fits, fit_references
 from ..insight.references import MOSTLY, ReferenceMatches, matches_of, reference_table
 from ..insight.signatures import has_signatures
@@ -74,11 +74,21 @@ def methods_sentences(analysis: Analysis) -> Iterator[str]:
         f"Each topic was fitted as a mixture of the {size} in “{title}”{taxa}, by non-negative "
         f"least squares in which each profile had to lower the relative error by {MIN_GAIN:g}."
     )
+    if analysis.table.feature_noun == "genes":
+        yield "Each gene was divided by the square root of its mean share of the references."
     yield (
         "A topic was considered novel if its cosine similarity to that mixture, lowered for "
         f"features that either lacked, was under {analysis.plan.least_similarity:g}. Other topics "
-        f"were identified with the fewest profiles that made up {MOSTLY:.0%} of the mixture."
+        f"were identified with the fewest profiles that made up {MOSTLY:.0%} of the mixture, "
+        "unless no single profile reached that similarity and the mixture's cosine distance was "
+        f"over {1 - analysis.plan.least_similarity:.2g} divided by its number of profiles."
     )
+    if has_mutation_counts(analysis) and can_refit(analysis.models[0]):
+        yield (
+            "For activities, each sample's mutations were refitted by Poisson maximum likelihood "
+            "to the signatures in those mixtures and to any novel topics."
+        )
+        return
     amount = "mutations" if has_mutation_counts(analysis) else "share"
     yield (
         f"For activities, each sample's {amount} in each topic that was not novel "

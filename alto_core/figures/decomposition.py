@@ -6,6 +6,7 @@ import plotly.graph_objects as go
 
 from ..arguments import public
 from ..insight.decomposition import Decomposition
+from ..insight.references import verdict
 from ..insight.signatures import signature_profiles
 from ..tables.channels import scheme_of
 from .bars import words_at
@@ -52,7 +53,8 @@ def reconstructions(
     model, rows, found = decomposition.model, decomposition.reconstruction, decomposition.topics
     found = found[found["k"] == topic] if topic else found
     notes = [
-        f"{'Novel. At best, cosine' if row.novel else 'Cosine'} {row.mixture_similarity:.3f}"
+        (f"{verdict(row)}. At best, cosine" if verdict(row) else "Cosine")
+        + f" {row.mixture_similarity:.3f}"
         + (f": {row.mixture}" if row.mixture else "")
         for row in found.itertuples()
     ]

@@ -5,7 +5,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from ..arguments import public
-from ..insight.references import ReferenceMatches
+from ..insight.references import ReferenceMatches, verdict
 from .key import captions
 from .palette import translucent
 from .style import ACCENT, CHARACTER, INK, RULE, Trace, figure, link, text
@@ -160,7 +160,7 @@ def _rule(y: float) -> dict[str, object]:
 def _tooltips(topics: pd.DataFrame) -> list[str]:
     return [
         f"<b>{text(row.m, 12)} topic {text(caption, 50)}</b><br>"
-        + ("Novel. At best:<br>" if row.novel else "")
+        + (f"{verdict(row)}. At best:<br>" if verdict(row) else "")
         + f"{text(row.mixture or 'nothing', 80)}<br>Similarity {row.mixture_similarity:.2f}"
         for caption, row in zip(captions(topics), topics.itertuples(), strict=True)
     ]

@@ -5,14 +5,19 @@ from itertools import takewhile
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from ..alignment.settings import THRESHOLD
 from ..arguments import public
 from ..display import Details, Printable
 from ..errors import InputError
+from ..models.inference import infer_gamma
 from ..models.model import TopicModel
+from ..models.projection import model_features
 from ..readers.objects import TableLike, as_table
+from ..readers.other_tables import summed
 from ..readers.read import Source
+from ..tables.channels import scheme_of
 from ..tables.labels import informative
 from ..tables.lineage import clean_rank
 from ..tables.table import CountTable
@@ -29,8 +34,9 @@ class Decomposition(Printable):
     `weights` (topics × references) gives each reference's share of each topic, and `similarity` the
     cosine of each topic with its mixture. `activities` (samples × references) divides each sample
     among the references that are in use; a novel topic keeps a column of its own. It holds counts
-    if `in_counts`, and otherwise shares. `topics` is as in `ReferenceMatches`. `reconstruction` has
-    m, k, feature, share (of the topic) and fitted (its share of the mixture).
+    if `in_counts`, and otherwise shares. If `refitted`, it was fitted to each sample's own
+    mutations, and otherwise it follows the sample's topics. `topics` is as in `ReferenceMatches`.
+    `reconstruction` has m, k, feature, share (of the topic) and fitted (its share of the mixture).
     """
 
     model: TopicModel
@@ -38,11 +44,12 @@ class Decomposition(Printable):
     similarity: pd.Series
     activities: pd.DataFrame
     in_counts: bool
+    refitted: bool
     topics: pd.DataFrame
     reconstruction: pd.DataFrame
 
     def _headline(self) -> str:
-        fitted = self.topics[~self.topics["novel"]]
+        fitted = self.topics[~self.topics["novel"] & ~self.topics["loose"]]
         used = int(self.weights.loc[fitted["k"]].any().sum())
         topics = counted(len(self.topics), "topic")
         return f"{len(fitted)} of {topics} explained by {counted(used, 'reference')}"
@@ -71,7 +78,8 @@ def decompose(
         References × features, either way up and at any scale.
     table : table, optional
         The table that the model was fitted to. With it, activities are counts, such as numbers of
-        mutations. Without it, they are shares of each sample.
+        mutations, and each sample's mutations are refitted to the signatures in use. Without it,
+        they are shares of each sample.
     threshold : float, default 0.85
         A topic is novel if its best mixture is less similar than this.
 
@@ -105,19 +113,52 @@ def decomposition(
     own = pd.DataFrame(np.eye(len(novel)), parts.index, [f"Novel topic {k}" for k in parts.index])
     parts = pd.concat([parts, own.loc[:, novel]], axis=1)
     samples = pd.Index(sample_names(model), name="sample")
-    amounts = model.shares if table is None else model.gamma * _totals(table, model)[:, None]
-    activities = pd.DataFrame(amounts @ parts.to_numpy(), samples, parts.columns)
+    refitted = table is not None and can_refit(model)
+    if table is None:
+        amounts = model.shares @ parts.to_numpy()
+    else:
+        counts = _own_counts(table, model)
+        shares = model.gamma @ parts.to_numpy()
+        if refitted:
+            used = fits.labels.drop_duplicates().isin(parts.columns)
+            shares = _refit(counts, fits, model, used.index[used], novel)
+        amounts = shares * counts.sum(axis=1)[:, None]
+    activities = pd.DataFrame(amounts, samples, parts.columns)
     similarity, shown = fits.similarity.loc[model.name], _reconstruction(fits, model)
-    return Decomposition(model, weights, similarity, activities, table is not None, judged, shown)
+    return Decomposition(
+        model, weights, similarity, activities, table is not None, refitted, judged, shown
+    )
 
 
-def _totals(table: CountTable, model: TopicModel) -> np.ndarray:
+def can_refit(model: TopicModel) -> bool:
+    """Only signatures are refitted: a fit to other references would follow their protocol."""
+    return bool(scheme_of(model_features(model))) and model.batches is None
+
+
+def _refit(
+    counts: sparse.csr_array, fits: Fits, model: TopicModel, used: pd.Index, novel: np.ndarray
+) -> np.ndarray:
+    """Each sample's likeliest shares of the `used` references, and then of the `novel` topics."""
+    pairing = fits.pairings[model.name]
+    known = pairing.common[pairing.catalogue.samples.get_indexer(used)].toarray()
+    profiles = np.vstack([known, pairing.summed(model.beta[novel])])
+    profiles /= np.maximum(profiles.sum(axis=1, keepdims=True), 1e-300)
+    counts = sparse.csr_array(summed(counts, pairing.ours, profiles.shape[1]))
+    return infer_gamma(counts.sorted_indices(), profiles, model="nmf")
+
+
+def _own_counts(table: CountTable, model: TopicModel) -> sparse.csr_array:
+    """The table's counts of the model's samples and features, in the model's order."""
     rows = np.arange(len(table.samples))
     if model.samples is not None:
         rows = table.samples.get_indexer(pd.Index(model.samples).astype(str))
     if len(rows) != len(model.gamma) or rows.min() < 0:
         raise InputError(f"Model {model.name} was fitted to other samples. Pass its own table.")
-    return table.depths[rows]
+    if model.features is None:
+        return table.counts[rows]
+    return summed(
+        table.counts[rows], model_features(model).get_indexer(table.features), model.beta.shape[1]
+    )
 
 
 def _reconstruction(fits: Fits, model: TopicModel) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..models.model import TopicModel
 from ..models.projection import model_features, model_taxonomy
 from ..readers.other_tables import common_features, summed
+from ..tables.labels import feature_noun
 from ..tables.table import CountTable
 from ..tables.wording import listed
 from .features import overall_shares
@@ -21,6 +22,8 @@ MAX_CANDIDATES = 500
 # Two references cannot be told apart if summing taxa takes their cosine from under the first of
 # these to over the second.
 _DISTINCT, _SAME = 0.9, 0.97
+# Genes under this share of the references weigh no more than genes at it.
+_RARE_GENE = 1e-5
 _TINY = 1e-300
 
 
@@ -34,6 +37,7 @@ class Pairing:
     # References × the catalogue's features, and references × groups, as shares of each reference.
     shares: sparse.csr_array
     common: sparse.csr_array
+    is_genes: bool
 
     def summed(self, beta: np.ndarray) -> np.ndarray:
         return summed(beta, self.ours, self.common.shape[1])
@@ -72,7 +76,9 @@ def pair_features(catalogue: CountTable, model: TopicModel) -> Pairing:
         )
     totals = np.where(catalogue.depths > 0, catalogue.depths, 1)
     shares = sparse.csr_array(catalogue.counts.astype(float).multiply(1 / totals[:, None]))
-    return Pairing(catalogue, theirs, ours, shares, summed(shares, theirs, int(ours.max()) + 1))
+    common = summed(shares, theirs, int(ours.max()) + 1)
+    is_genes = feature_noun(model_features(model), model_taxonomy(model)) == "genes"
+    return Pairing(catalogue, theirs, ours, shares, common, is_genes)
 
 
 def fit_references(models: Sequence[TopicModel], catalogue: CountTable) -> Fits:
@@ -106,33 +112,46 @@ def fit_references(models: Sequence[TopicModel], catalogue: CountTable) -> Fits:
 def _fit(beta: np.ndarray, pairing: Pairing) -> tuple[np.ndarray, ...]:
     """The parts of `Fits`, for topics that have the same features."""
     topics, common = pairing.summed(beta), pairing.common
-    lacking = pairing.shares[:, pairing.theirs < 0]
+    extra, lacking = beta[:, pairing.ours < 0], pairing.shares[:, pairing.theirs < 0]
+    covered, their_covered = topics.sum(axis=1), common.sum(axis=1)
+    if pairing.is_genes:
+        # Unweighted, a few genes that every cell has, such as the ribosome's, decide the cosine.
+        by = _gene_weights(common.mean(axis=0))
+        topics, common = topics * by, sparse.csr_array(common * by)
+        lacking = sparse.csr_array(lacking * _gene_weights(lacking.sum(axis=0) / lacking.shape[0]))
+        extra = extra * _gene_weights(extra)
     products = (common @ topics.T).T
-    ours = _extent(topics, beta[:, pairing.ours < 0])
-    single = _similarity(products, ours[:, :, None], _extent(common, lacking)[:, None])
+    ours, each = _extent(covered, topics, extra), _extent(their_covered, common, lacking)
+    single = _similarity(products, ours[:, :, None], each[:, None])
     rows = np.sort(np.argsort(-single.max(axis=0), kind="stable")[:MAX_CANDIDATES])
     inside, outside = ((part[rows] @ part[rows].T).toarray() for part in (common, lacking))
     # The topics are zero on the features that they lack, so a reference pays for its mass there.
     gram = inside + outside
     mixed = sparse_mixtures(gram, products[:, rows] / ours[2][:, None])
     squares = [((mixed @ one) * mixed).sum(axis=1) for one in (inside, gram)]
-    theirs = np.array([mixed @ common[rows].sum(axis=1), *np.sqrt(squares)])
+    theirs = np.array([mixed @ their_covered[rows], *np.sqrt(squares)])
     similarity = _similarity((mixed * products[:, rows]).sum(axis=1), ours, theirs)
     weights = np.zeros_like(single)
     weights[:, rows] = mixed
     alone = single.max(axis=1) > similarity
     weights[alone] = single[alone].argmax(axis=1)[:, None] == np.arange(single.shape[1])
     labels = np.array(pairing.catalogue.samples, object)
-    labels[rows] = _joint_names(labels[rows], gram, pairing.shares[rows])
+    if not pairing.is_genes:
+        labels[rows] = _joint_names(labels[rows], gram, pairing.shares[rows])
     return single, weights, np.maximum(similarity, single.max(axis=1)), ours[0], labels
 
 
+def _gene_weights(shares: np.ndarray) -> np.ndarray:
+    """One over the standard deviation of a Poisson count, up to a constant."""
+    return 1 / np.sqrt(shares + _RARE_GENE)
+
+
 def _extent(
-    common: np.ndarray | sparse.csr_array, rest: np.ndarray | sparse.csr_array
+    share: np.ndarray, common: np.ndarray | sparse.csr_array, rest: np.ndarray | sparse.csr_array
 ) -> np.ndarray:
-    """Each row's share on the common features, its length over those, and its whole length."""
+    """Each row's `share` on the common features, its length over those, and its whole length."""
     inside, outside = ((part * part).sum(axis=1) for part in (common, rest))
-    return np.array([common.sum(axis=1), np.sqrt(inside), np.sqrt(inside + outside)])
+    return np.array([share, np.sqrt(inside), np.sqrt(inside + outside)])
 
 
 def _similarity(products: np.ndarray, ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:

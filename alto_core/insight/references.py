@@ -31,9 +31,10 @@ class ReferenceMatches(Printable):
 
     `nearest` is the most similar single reference, at `similarity`. `mixture` is the best mixture
     in words, at `mixture_similarity`, and the topic is `novel` if that is under the threshold.
-    Otherwise `name` says what it mostly is, such as "SBS2 + SBS13", and `reference` repeats the
-    name if it is one reference. `covered` is the share of the topic on features that the references
-    have. `similarity` has every topic against every reference. `unmatched` has side ("topics" or
+    It is `loose` if it passes, but fits too poorly for its number of members. Otherwise `name` says
+    what it mostly is, such as "SBS2 + SBS13", and `reference` repeats the name if it is one
+    reference. `covered` is the share of the topic on features that the references have.
+    `similarity` has every topic against every reference. `unmatched` has side ("topics" or
     "references"), feature, and share (of that side's average), for features with no partner.
     `joint` lists names such as "I-A / III-A", for references that the taxa cannot tell apart.
     """
@@ -147,15 +148,23 @@ def joint_weights(fits: Fits, model: str | None = None) -> pd.DataFrame:
     return pd.DataFrame(summed(weights.to_numpy(), codes, len(labels)), weights.index, labels)
 
 
+def verdict(topic: Any) -> str:
+    """What to say before the mixture of a row of `ReferenceMatches.topics`, if anything."""
+    return "Novel" if topic.novel else "Loose fit" if topic.loose else ""
+
+
 def judge(fits: Fits, threshold: float, model: str | None = None) -> pd.DataFrame:
     """`ReferenceMatches.topics`, for one model or for all."""
     weights, best = joint_weights(fits), fits.single.max(axis=1)
     labels, novel = weights.columns.to_numpy(), fits.similarity < threshold - 1e-9
+    # Every further member helps a mixture to imitate something that the catalogue lacks.
+    members = np.count_nonzero(weights, axis=1)
+    loose = ~novel & (best < threshold - 1e-9) & ((1 - fits.similarity) * members > 1 - threshold)
     rows = []
-    for row, is_novel in zip(weights.to_numpy(), novel, strict=True):
+    for row, is_unknown in zip(weights.to_numpy(), novel | loose, strict=True):
         order = np.argsort(-row, kind="stable")[: np.count_nonzero(row)]
         main = np.sort(order[: np.searchsorted(row[order].cumsum(), MOSTLY - 1e-9) + 1])
-        name = None if is_novel or len(main) > _MOST_NAMED else " + ".join(labels[main])
+        name = None if is_unknown or len(main) > _MOST_NAMED else " + ".join(labels[main])
         mixture = " + ".join(f"{row[i]:.0%} {labels[i]}" for i in order)
         rows.append((name if len(main) == 1 else None, name, mixture))
     words = pd.DataFrame(rows, weights.index, ["reference", "name", "mixture"])
@@ -168,6 +177,7 @@ def judge(fits: Fits, threshold: float, model: str | None = None) -> pd.DataFram
         "mixture": words["mixture"],
         "mixture_similarity": fits.similarity,
         "novel": novel,
+        "loose": loose,
     }
     topics = pd.DataFrame(columns).reset_index()
     return topics if model is None else topics[topics["m"] == model].reset_index(drop=True)

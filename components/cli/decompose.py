@@ -39,6 +39,7 @@ def decompose(
     from alto_core.analysis import naming, references
     from alto_core.analysis.archive import open_analysis
     from alto_core.analysis.export import reference_tables
+    from alto_core.insight.references import verdict
 
     is_file = out is not None and out.suffix.lower() == ".alto"
     if adopt_names and not is_file:
@@ -61,7 +62,8 @@ def decompose(
     topics = matches.topics[matches.topics["m"].isin(names)]
     click.echo(f"Read {len(table.samples):,} references. {matches.coverage}")
     for row in topics.itertuples():
-        words = f"novel; at best {row.mixture or 'nothing'}" if row.novel else row.mixture
+        doubt = verdict(row).lower()
+        words = f"{doubt}; at best {row.mixture or 'nothing'}" if doubt else row.mixture
         click.echo(f"{row.m} topic {row.k}: {words} (cosine {row.mixture_similarity:.3f})")
     if out is None:
         return

@@ -16,7 +16,7 @@ from alto_core.analysis.references import ROLE
 from alto_core.errors import InputError
 from alto_core.figures.key import captions
 from alto_core.insight.mixtures import pair_features
-from alto_core.insight.references import ReferenceMatches, topics_as_references
+from alto_core.insight.references import ReferenceMatches, topics_as_references, verdict
 from alto_core.insight.samples import sample_order
 from alto_core.storage.record import Record
 from alto_core.storage.store import Store
@@ -97,9 +97,11 @@ def _draw(scene: Scene) -> Drawing:
 
 def _finding(scene: Scene) -> str:
     matches = _matches(scene)
-    novel = matches.topics["novel"][matches.topics["m"] == scene.model.name]
-    finding = f"The references explain {(~novel).sum()} of {scene.model.name}'s "
-    finding += f"{counted(len(novel), 'topic')}."
+    here = matches.topics[matches.topics["m"] == scene.model.name]
+    finding = f"The references explain {(~here['novel'] & ~here['loose']).sum()} of "
+    finding += f"{scene.model.name}'s {counted(len(here), 'topic')}."
+    if loose := here["loose"].sum():
+        finding += f" They fit {loose} more only loosely, as they might fit something new."
     if matches.topics["name"].isin(matches.joint).any():
         finding += " Names joined by / differ only in taxa that this table does not tell apart."
     return finding
@@ -132,10 +134,12 @@ def _activities(scene: Scene) -> Drawing:
     found = references.decomposed(analysis, model)
     order = analysis.cached(sample_order, scene.alignment)
     figure = figures.reference_activities(found, order=order, width=scene.pixels(1))
-    hint = (
-        "Each bar is a sample, or several similar ones. Its topics are divided among the "
-        "references in their mixtures, in the same proportions for every sample. So this cannot "
-        "tell which of one topic's references a sample has."
+    hint = "Each bar is a sample, or several similar ones. " + (
+        "Its own mutations are fitted to the signatures that the topics use."
+        if found.refitted
+        else "Its topics are divided among the references in their mixtures, in the same "
+        "proportions for every sample. So this cannot tell which of one topic's references a "
+        "sample has."
     )
     return Drawing(hint, figure, lambda: references.activities_table(analysis, model))
 
@@ -147,9 +151,10 @@ def _listing(scene: Scene, matches: ReferenceMatches) -> ui.Node:
         captions(scene.topics), scene.topics["color"], here.itertuples(), strict=True
     ):
         words = str(row.mixture).removeprefix("100% ")
-        novel = html.Small(f"Novel (at best {words})" if words else "Novel")
+        doubt = verdict(row)
+        said = html.Small(f"{doubt} (at best {words})" if words else doubt) if doubt else words
         similarity = f"{row.mixture_similarity:.2f}"
-        rows.append([ui.swatched(caption, color), novel if row.novel else words, similarity])
+        rows.append([ui.swatched(caption, color), said, similarity])
     return ui.table([f"Topic of {scene.model.name}", "Mixture", "Similarity"], rows, numeric=[2])
 
 

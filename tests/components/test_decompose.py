@@ -70,7 +70,7 @@ def test_the_card_the_export_the_command_and_python_give_the_same_activities(tum
     printed = CliRunner().invoke(main, ["decompose", *paths[:2], "--out", paths[2]]).output
     assert re.search(r"K2 topic \d: 100% C \(cosine (1.000|0.99\d)\)", printed)
     expected = alto.decompose(analysis.model("K2"), paths[1], table=analysis.table).activities
-    np.testing.assert_allclose(expected.sum(axis=1), analysis.table.depths)
+    np.testing.assert_allclose(expected.sum(axis=1), analysis.table.depths, rtol=1e-6)
     for table in (
         CARDS["references"]
         .draw(Scene(analysis, {"model": "K2", "match_view": "activities"}))

@@ -68,6 +68,26 @@ def test_a_topic_is_named_for_what_it_mostly_is_and_novel_only_if_no_mixture_fit
     assert adopt_names(Plan(), found).topic_names == {"K/1": "SBS2 + SBS13", "K/2": "SBS5"}
 
 
+def test_several_references_that_only_roughly_fit_give_no_name():
+    known = pd.DataFrame(np.eye(96)[:3], list("ABC"), KNOWN.columns)
+    beta = np.pad([[1, 1, 1, 0.8], [1, 1, 1, 0.3], [1, 0, 0, 0.46]], [(0, 0), (0, 92)])
+    model = topics(beta / beta.sum(axis=1, keepdims=True), known.columns)
+    found = alto.match_references(model, known).topics
+    assert found["mixture_similarity"].round(2).tolist() == [0.91, 0.99, 0.91]
+    assert found["name"].fillna("").tolist() == ["", "A + B + C", "A"]
+    assert found["loose"].tolist() == [True, False, False] and not found["novel"].any()
+
+
+def test_housekeeping_genes_do_not_name_a_missing_cell_type_after_another():
+    genes = pd.Index([f"ENSG{v:011}" for v in range(310)])
+    types = np.hstack([np.full((3, 10), 0.06), np.kron(np.eye(3), np.full(100, 0.004))])
+    assert 1 - cosine(types[0], types[2]) > 0.95
+    known = pd.DataFrame(types[:2], ["T", "NK"], genes)
+    found = alto.match_references(topics([[0.3, 0.7, 0] @ types, types[2]], genes), known).topics
+    assert found["mixture"][0] == "70% NK + 30% T"
+    assert found["novel"].tolist() == [False, True]
+
+
 def test_a_peaked_minority_does_not_name_a_mostly_flat_topic():
     known = pd.DataFrame([np.eye(96)[0], np.full(96, 1 / 96)], ["peaked", "flat"], KNOWN.columns)
     row = alto.match_references(topics([[0.2, 0.8] @ known], known.columns), known).topics.iloc[0]
@@ -78,12 +98,17 @@ def test_a_peaked_minority_does_not_name_a_mostly_flat_topic():
 def test_activities_divide_every_mutation_and_keep_novel_topics_apart():
     beta = np.array([blend(SBS2=0.25, SBS13=0.75), np.eye(96)[KNOWN.sum().argmin()]])
     gamma = np.array([[1, 0], [0.4, 0.6]])
-    counts = pd.DataFrame(np.eye(96, dtype=int)[:2] * [[1000], [50]], ["a", "b"], KNOWN.columns)
+    # The two samples hold SBS2 and SBS13 in other ratios than their topic does.
+    truth = np.array([[90_000, 10_000, 0], [0, 20_000, 30_000]])
+    profiles = np.vstack([KNOWN.loc[["SBS2", "SBS13"]], beta[1]])
+    counts = pd.DataFrame(np.rint(truth @ profiles).astype(int), ["a", "b"], KNOWN.columns)
     model = alto.TopicModel("K2", gamma, beta, samples=counts.index, features=KNOWN.columns)
-    found = alto.decompose(model, KNOWN, table=counts[::-1]).activities
+    found = alto.decompose(model, KNOWN, table=counts.iloc[::-1, ::-1]).activities
     assert found.columns.tolist() == ["SBS2", "SBS13", "Novel topic 2"]
-    np.testing.assert_allclose(found, [[250, 750, 0], [5, 15, 30]], atol=1e-3)
-    np.testing.assert_allclose(alto.decompose(model, KNOWN).activities.sum(axis=1), 1)
+    np.testing.assert_allclose(found, truth, atol=100)
+    np.testing.assert_allclose(found.sum(axis=1), counts.sum(axis=1), rtol=1e-6)
+    by_topic = [[0.25, 0.75, 0], [0.1, 0.3, 0.6]]
+    np.testing.assert_allclose(alto.decompose(model, KNOWN).activities, by_topic, atol=1e-6)
     with pytest.raises(alto.InputError, match="other samples"):
         alto.decompose(model, KNOWN, table=counts[:1])
 
