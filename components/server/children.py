@@ -6,6 +6,7 @@ import signal
 import socket
 import sys
 import tempfile
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
@@ -24,16 +25,22 @@ from alto_core.tables.wording import listed
 # Pages are then answered promptly, however many fits are running.
 READER_NICENESS, WORKER_NICENESS = 5, 15
 _READ_SECONDS = 30 * 60
+# Set while `warm_maps` waits for the fork server, which may have to compile the kernels.
+_LOADING = threading.Event()
 
 
-def start(target: Callable[..., object], *args: Any, niceness: int = WORKER_NICENESS) -> Any:
+def start(
+    target: Callable[..., object], *args: Any, niceness: int = WORKER_NICENESS, fresh: bool = False
+) -> Any:
     """Start a process that runs `target(*args)` and ends when the server does.
 
     The server itself is never forked, because a fork of a process with threads can hang. On Linux
     the child comes from a fork server, which has the compiled kernels loaded already. Elsewhere it
-    is not safe to fork after BLAS has loaded, so the child is a new interpreter.
+    is not safe to fork after BLAS has loaded, so the child is a new interpreter. So is a
+    `fresh` one.
     """
-    context = multiprocess.get_context("forkserver" if sys.platform == "linux" else "spawn")
+    is_forked = sys.platform == "linux" and not fresh
+    context = multiprocess.get_context("forkserver" if is_forked else "spawn")
     context.set_forkserver_preload([f"{__name__.partition('.')[0]}.preload"])
     process = context.Process(target=_run, args=(niceness, target, *args), daemon=True)
     with _ctrl_c_held_back():
@@ -47,7 +54,8 @@ def read_apart(read: Callable[..., Any], paths: list[Path], *args: Any) -> Any:
     ours.settimeout(_READ_SECONDS)
     # The parent makes and removes the scratch folder, because a killed child could not clean up.
     with ours, theirs, tempfile.TemporaryDirectory(prefix="alto-") as scratch:
-        process = start(_answer, read, theirs, scratch, niceness=READER_NICENESS)
+        fresh = _LOADING.is_set()  # A reader needs no kernel, so it does not wait for them.
+        process = start(_answer, read, theirs, scratch, niceness=READER_NICENESS, fresh=fresh)
         theirs.close()
         try:
             _send(ours, (paths, *args))
@@ -126,4 +134,8 @@ def _receive(peer: socket.socket) -> Any:
 
 def warm_maps() -> Any:
     """Start compiling UMAP's kernels, behind all other work."""
-    return start(lambda: import_module("alto_core.maps.warm").warm(), niceness=19)
+    _LOADING.set()
+    try:
+        return start(lambda: import_module("alto_core.maps.warm").warm(), niceness=19)
+    finally:
+        _LOADING.clear()

@@ -115,3 +115,22 @@ def test_a_reader_that_dies_once_costs_no_file(store):
         drafts.read_draft(store, id)
     table = store.table(drafts.read_draft(store, id))
     assert (list(table.metadata), list(table.labels)) == (["site"], ["A", "B", "C"])
+
+
+def test_an_upload_is_read_while_the_fork_server_is_still_loading(monkeypatch):
+    real, ways = children.start, []
+
+    def start(target, *args, **options):
+        if args:
+            return real(target, *args, **options)
+        # This is the start of the map's warm-up, which waits for the fork server.
+        return children.read_apart(len, PATHS)
+
+    get_context = children.multiprocess.get_context
+    monkeypatch.setattr(children, "start", start)
+    monkeypatch.setattr(
+        children.multiprocess, "get_context", lambda way: ways.append(way) or get_context(way)
+    )
+    assert children.warm_maps() == len(PATHS)
+    assert ways == ["spawn"]
+    assert not children._LOADING.is_set()
