@@ -1,6 +1,6 @@
 """An analysis of models that a Python user holds in memory."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +13,7 @@ from ..models.model import TopicModel
 from ..models.settings import MAX_K
 from ..models.version import SOLVER_VERSION
 from ..tables.preparation import unfiltered
+from ..tables.prepare import as_fitted
 from ..tables.table import CountTable
 from .analysis import Analysis
 from .imports import imported_analysis
@@ -25,6 +26,8 @@ def analysis_from_models(table: CountTable, models: Iterable[TopicModel], name: 
     Where one call of `fit_models` could have made them all, the plan records that call, so the
     range can be widened and the fit replayed. Any other models are recorded as imported.
     """
+    models = match_models(models)
+    table = as_fitted(table, models[0].recipe)
     ordered = sorted(_in_table_order(table, models), key=lambda m: (m.n_fitted, m.name))
     _check_fitted_to(table, ordered)
     ks, settings = tuple(model.n_fitted for model in ordered), ordered[0].settings
@@ -52,16 +55,15 @@ def analysis_from_models(table: CountTable, models: Iterable[TopicModel], name: 
     return analysis
 
 
-def _in_table_order(table: CountTable, models: Iterable[TopicModel]) -> list[TopicModel]:
+def _in_table_order(table: CountTable, models: Sequence[TopicModel]) -> list[TopicModel]:
     """The models, with the table's sample and feature IDs in the table's order."""
     n, v = table.counts.shape
-    matching = match_models(models)
-    if (len(matching[0].gamma), matching[0].beta.shape[1]) != (n, v):
-        raise wrong_table(matching[0], (n, v))
+    if (len(models[0].gamma), models[0].beta.shape[1]) != (n, v):
+        raise wrong_table(models[0], (n, v))
     axes = TopicModel(
         "table", np.ones((n, 1)), np.full((1, v), 1 / v), table.samples, table.features
     )
-    _, *matched = match_models([axes, *matching])
+    _, *matched = match_models([axes, *models])
     return [replace(model, samples=table.samples, features=table.features) for model in matched]
 
 

@@ -100,9 +100,7 @@ def prepare(
     }
     steps = {name: value for name, value in given.items() if value != getattr(Preparation(), name)}
     chosen = replace(preparation or Preparation(), **steps)
-    prepared = _prepare.prepare(as_table(table), chosen)
-    recipe = replace(prepared.recipe, in_python=(*prepared.recipe.in_python, chosen))
-    return replace(prepared, recipe=recipe)
+    return _prepare.prepare_in_python(as_table(table), chosen)
 
 
 @public

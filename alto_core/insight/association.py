@@ -12,6 +12,7 @@ from ..errors import InputError
 from ..models.model import TopicModel
 from ..readers.objects import TableLike, as_table
 from ..tables.column_types import is_quantity
+from ..tables.prepare import as_fitted
 from ..tables.retype import check_column
 from .metadata import grouping_columns
 from .related_columns import distinct_columns, vanishing
@@ -100,7 +101,7 @@ def associations(
     >>> alto.associations(drawn.table, drawn.truth, subject="")["column"][0]
     'Main community'
     """
-    table = as_table(table)
+    table = as_fitted(as_table(table), model.recipe)
     design = study_design(table, subject, adjust, where, model.set_aside)
     for name in () if columns is None else columns:
         check_column(table, name)
@@ -151,7 +152,7 @@ def composition_test(
     >>> alto.composition_test(drawn.table, drawn.truth, "Main community", subject="").p < 0.001
     True
     """
-    table = as_table(table)
+    table = as_fitted(as_table(table), model.recipe)
     design = study_design(table, subject, adjust, where, model.set_aside)
     check_column(table, column)
     return whole_test(design, model, column)

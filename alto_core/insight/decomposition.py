@@ -20,6 +20,7 @@ from ..readers.read import Source
 from ..tables.channels import scheme_of
 from ..tables.labels import informative
 from ..tables.lineage import clean_rank
+from ..tables.prepare import as_fitted
 from ..tables.table import CountTable
 from ..tables.wording import counted
 from .mixtures import Fits, fit_references
@@ -99,7 +100,8 @@ def decompose(
     """
     check_threshold(threshold)
     fits = fit_references([model], reference_table(references, model))
-    return decomposition(fits, model, None if table is None else as_table(table), threshold)
+    fitted = None if table is None else as_fitted(as_table(table), model.recipe)
+    return decomposition(fits, model, fitted, threshold)
 
 
 def decomposition(

@@ -20,7 +20,7 @@ from ..models.held import fitted_part
 from ..models.model import TopicModel
 from ..readers.objects import TableLike, as_table
 from ..tables.labels import feature_labels, feature_noun, taxon_names
-from ..tables.prepare import group_by_rank
+from ..tables.prepare import as_fitted, group_by_rank
 from ..tables.table import CountTable
 
 Topic = tuple[TopicModel, int]
@@ -199,7 +199,7 @@ def _compositions(
     for model, k in topics:
         if not 1 <= k <= model.n_topics:
             raise InputError(f"{model.name} has topics 1 to {model.n_topics}, not {k}.")
-    table = None if table is None else as_table(table)
+    table = None if table is None else as_fitted(as_table(table), first.recipe)
     if table is None:
         if rank:
             raise InputError(f"To group by {rank}, pass the table that holds the taxonomy.")

@@ -15,6 +15,7 @@ from ..errors import InputError
 from ..models.subjects import subject_codes
 from ..readers.objects import TableLike, as_table
 from ..tables.column_types import labels, variable
+from ..tables.prepare import as_fitted
 from ..tables.table import CountTable
 from .effects import column_effects, explained
 from .features import topic_differences
@@ -148,7 +149,7 @@ def explain_fork(
     >>> alto.explain_fork(table, alto.align_topics(models), "K1", 1).children
     (1, 2)
     """
-    table, forks = as_table(table), find_forks(alignment)
+    table, forks = as_fitted(as_table(table), alignment.models[0].recipe), find_forks(alignment)
     if (m, k) not in forks:
         known = ", ".join(f"{name} topic {number}" for name, number in forks) or "none"
         raise InputError(f"Topic {k} of {m} does not split in the next model. Forks: {known}.")

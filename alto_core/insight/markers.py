@@ -15,6 +15,7 @@ from ..models.model import TopicModel
 from ..models.parallel import Checkpoint, carry_on
 from ..models.subjects import subject_codes
 from ..readers.objects import TableLike, as_table
+from ..tables.prepare import as_fitted
 from ..tables.table import CountTable
 from .association import FALSE_DISCOVERY_RATE, q_values
 from .features import overall_shares
@@ -63,7 +64,7 @@ def markers(table: TableLike, model: TopicModel, *, subject: str | None = None) 
     >>> found.groupby("k").head(1)["log2_fold_change"].gt(1).tolist()
     [True, True, True]
     """
-    table = as_table(table)
+    table = as_fitted(as_table(table), model.recipe)
     subject = subject_or_likely(table.metadata, subject)
     return marker_table(marker_statistics(table, model, subject), table)
 

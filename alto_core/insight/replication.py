@@ -19,6 +19,7 @@ from ..models.heldout import HeldOut, score_table
 from ..models.model import TopicModel
 from ..models.settings import LOSSES, MODELS, FitSettings, as_hold
 from ..readers.objects import Names, TableLike, as_table
+from ..tables.prepare import as_fitted
 from ..tables.wording import counted, joined
 from .cohorts import (
     Cohort,
@@ -196,7 +197,7 @@ def replicate(
     """
     if other is not None and by is not None:
         raise InputError("Give either a second table or a metadata column (by=...), not both.")
-    table = as_table(table)
+    table = as_fitted(as_table(table))
     fit = FitSettings(
         model=model,
         gamma_prior=gamma_prior,

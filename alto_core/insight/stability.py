@@ -21,6 +21,7 @@ from ..models.settings import LOSSES, MODELS
 from ..models.solver import normalised
 from ..readers.objects import TableLike, as_table
 from ..tables.holding import remainder
+from ..tables.prepare import as_fitted
 from .subject import subject_or_likely
 from .suggestion import overridden
 
@@ -117,7 +118,8 @@ def stability(
     >>> alto.stability(table, models, refits=2).topics.columns.tolist()
     ['m', 'n_topics', 'k', 'stability']
     """
-    table, models = as_table(table), match_models(models)
+    models = match_models(models)
+    table = as_fitted(as_table(table), models[0].recipe)
     refits = number(refits, "refits", int, 1)
     for one in models:
         if one.beta.shape[1] != len(table.features) or not (

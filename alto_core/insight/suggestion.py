@@ -14,6 +14,7 @@ from ..models.heldout import score_table
 from ..models.model import TopicModel
 from ..models.settings import LOSSES, MODELS, FitSettings
 from ..readers.objects import TableLike, as_table
+from ..tables.prepare import as_fitted
 from ..tables.table import CountTable
 from .subject import subject_or_likely
 
@@ -79,8 +80,8 @@ def suggest_k(
     >>> alto.suggest_k(table, models).k
     3
     """
-    table = as_table(table)
     ordered = sorted(match_models(models), key=lambda model: model.n_fitted)
+    table = as_fitted(as_table(table), ordered[0].recipe)
     _check_source(table, ordered[0])
     subject = subject_or_likely(table.metadata, subject)
     settings = overridden(

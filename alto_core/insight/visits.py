@@ -13,6 +13,7 @@ from ..readers.objects import TableLike, as_table
 from ..tables.column_names import TECHNICAL, TIME, says
 from ..tables.column_types import is_quantity, labels, type_of
 from ..tables.levels import visit_order
+from ..tables.prepare import as_fitted
 from ..tables.retype import check_column
 from ..tables.table import CountTable
 from ..tables.wording import listed, quoted
@@ -96,7 +97,7 @@ def transitions(
     >>> int(alto.transitions(table, drawn.truth, time="Week")["count"].sum())
     30
     """
-    table = as_table(table)
+    table = as_fitted(as_table(table), model.recipe)
     check_samples(model, table.samples)
     if (metadata := table.metadata) is None:
         raise InputError(

@@ -15,6 +15,7 @@ from ..errors import InputError, number
 from ..readers.objects import TableLike, as_table
 from ..tables.holding import emptied, held_groups, remainder
 from ..tables.logarithms import LOGARITHMS
+from ..tables.prepare import as_fitted
 from ..tables.table import CountTable
 from .batch_cautions import confounded_columns, one_batch_topics
 from .batches import Batches, check_batches
@@ -52,7 +53,8 @@ def fit_models(
 
     A model depends only on the table, the settings and its own K, so the same seed gives the same
     model whichever other Ks are fitted. Empty samples and features take no part in the fit, and
-    keep their places in `gamma` and `beta`.
+    keep their places in `gamma` and `beta`. Documents that have not been through `prepare` get its
+    default filters, which remove stop words and rare words.
 
     Parameters
     ----------
@@ -107,7 +109,7 @@ def fit_models(
         hold=as_hold(hold),
         batch=batch,
     )
-    fitter = Fitter(as_table(table), settings)
+    fitter = Fitter(as_fitted(as_table(table)), settings)
     sizes = check_ks(fitter.remainder, ks)
     models = map_on_cores(
         lambda draw, checkpoint: fitter.fit(*draw, checkpoint),

@@ -80,7 +80,7 @@ def read_counts(
     text : str, optional
         The column of documents whose words to count; "files" if each text file is a document; or
         "" if there are none. By default documents are recognised, or you are asked. Every word is
-        counted: `prepare` removes stop words and rare ones.
+        counted: `prepare`, or else `fit_models`, removes stop words and rare ones.
 
     Returns
     -------

@@ -14,7 +14,7 @@ from .labels import taxon_names
 from .logarithms import LOGARITHMS
 from .preparation import Preparation
 from .retype import written
-from .table import CountTable
+from .table import CountTable, Recipe
 from .wording import counted, listed
 from .words import word_filters
 
@@ -57,12 +57,27 @@ def prepare(table: CountTable, preparation: Preparation | None = None, **steps: 
     return table
 
 
+def prepare_in_python(table: CountTable, plan: Preparation) -> CountTable:
+    """`prepare`, outside any plan, so that the table itself must tell the methods text."""
+    return _with_recipe(prepare(table, plan), in_python=(*table.recipe.in_python, plan))
+
+
+def as_fitted(table: CountTable, fitted: Recipe | None = None) -> CountTable:
+    """The table that `fit_models` fits: documents that were never prepared get the default filters.
+
+    `fitted` is the recipe of a model of the table. One from elsewhere may have kept every word.
+    """
+    if table.is_text and not table.recipe.words_filtered and (not fitted or fitted.words_filtered):
+        return prepare_in_python(table, Preparation())
+    return table
+
+
 def _filter_words(table: CountTable, plan: Preparation) -> CountTable:
     table = keep_features(table, table.totals > 0, "with no counts")
     words = table.features
     for stays, why in word_filters(table.counts, words, plan):
         table = keep_features(table, stays[words.get_indexer(table.features)], why)
-    return table
+    return _with_recipe(table, words_filtered=True)
 
 
 def _with_recipe(table: CountTable, **steps: Any) -> CountTable:

@@ -64,7 +64,8 @@ class Recipe:
 
     `width` is the number of features before it. `left_out` holds feature IDs and taxa. `taxa` gives
     the taxon at `rank` that each feature was collapsed into. `in_python` lists the calls of
-    `alto.prepare`, which are in no plan, for the methods text.
+    `alto.prepare`, which are in no plan, for the methods text. `words_filtered` says that the
+    filters of words have been chosen, even if they removed none.
     """
 
     width: int | None = None
@@ -73,6 +74,7 @@ class Recipe:
     taxa: dict[str, str] = field(default_factory=dict, repr=False)
     depth: int | None = None
     in_python: tuple[Preparation, ...] = ()
+    words_filtered: bool = False
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -148,8 +148,21 @@ def test_new_documents_are_read_as_the_fitted_ones_were(analysis, write):
     assert alto.project(model, new).argmax(axis=1).tolist() == [cats, 1 - cats]
 
 
+def test_python_fits_the_dashboards_topics_to_documents_as_they_were_read(write, tmp_path):
+    texts = ["the cat and the dog", "tax on the law", "and so on"] * 8 + ["an aardvark"]
+    posts = pd.DataFrame({"text": texts, "side": list("ab") * 12 + ["a"]})
+    table = alto.read_counts(write(posts.to_csv(index=False)), text="text")
+    models, theirs = alto.fit_models(table, [1, 2]), Analysis.create(table, Plan(ks=(2,)))
+    assert models[1].features.tolist() == ["cat", "dog", "law", "tax"]
+    np.testing.assert_allclose(models[1].beta, theirs.model("K2").beta, atol=1e-6)
+    assert len(alto.markers(table, models[1])) == 8
+    assert len(alto.associations(table, models[1], subject="")) == 2
+    alto.save_analysis(models, tmp_path / "posts.alto", table=table)
+    assert methods_paragraph(alto.open_analysis(tmp_path / "posts.alto")).count("stop words") == 1
+
+
 def test_models_from_python_keep_the_words_that_they_were_fitted_to(analysis, tmp_path):
-    table = analysis.source
+    table = alto.prepare(analysis.source, stop_words="none", min_documents=1)
     alto.save_analysis(alto.fit_models(table, [2]), tmp_path / "all.alto", table=table)
     saved = alto.open_analysis(tmp_path / "all.alto")
     assert "the" in saved.table.features
