@@ -26,7 +26,8 @@ def reference_grid(
 ) -> go.Figure:
     """Draw each topic as a dot in its model's column and its reference's row.
 
-    Where there are many references, those that are found least often share a row.
+    A topic that is named after several references has a dot in each of their rows. Where there
+    are many references, those that are found least often share a row.
 
     Parameters
     ----------
@@ -54,10 +55,13 @@ def reference_grid(
     >>> matches = alto.match_references(drawn.truth, drawn.truth)
     >>> figure = alto.figures.reference_grid(matches, key)
     """
-    judged = matches.topics.rename(columns={"name": "match"})
+    single = matches.topics["reference"].notna()
+    parts = matches.topics["name"].astype("string").str.split(" + ", regex=False)
+    judged = matches.topics.drop(columns="name")
+    judged = judged.assign(match=parts.mask(single, judged["reference"])).explode("match")
     topics = key.merge(judged, on=["m", "k"]).sort_values("position", kind="stable")
     models = pd.Index(key["m"].unique())
-    found = matches.topics["name"].dropna()
+    found = judged["match"].dropna()
     common = found.value_counts(sort=False).nlargest(MOST_ROWS).index
     shown = pd.Index(found[found.isin(common)].unique())
     letters = int(np.clip(width / 4 / CHARACTER, 15, 32))

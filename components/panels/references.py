@@ -113,8 +113,8 @@ def _grid(scene: Scene) -> Drawing:
         matches, scene.key, model=scene.model.name, topic=scene.topic, width=scene.pixels(0.6)
     )
     hint = (
-        "Each dot is a topic, in the row of what it mostly is. Read along a row to see at which K "
-        "that appears, splits or is lost. A topic is novel if no mixture fits it. Click a dot."
+        "Each dot is a topic, in the rows of what it mostly is. Read along a row to see at which "
+        "K that appears, splits or is lost. A topic is novel if no mixture fits it. Click a dot."
     )
     parts = [_listing(scene, matches), _naming_buttons(scene, matches), _unmatched(matches)]
     content = html.Div([*parts, _TABLE.notes(scene)], className="matches")

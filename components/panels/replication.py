@@ -25,7 +25,7 @@ from .attach import Attachment
 
 SECOND = Attachment(
     cohort_task.ROLE,
-    "Drop or choose a second study's counts, with its taxonomy",
+    "Drop or choose a second study's counts, and any taxonomy",
     check=lambda table, analysis: cohort_task.with_second(analysis, table),
 )
 _HALVES = "halves"

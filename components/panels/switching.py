@@ -4,6 +4,7 @@ from dash import html
 
 from alto_core.errors import InputError
 from alto_core.figures.key import captions
+from alto_core.insight.signatures import has_signatures
 from alto_core.insight.variants import MIN_ALIKE, likeness
 
 from .. import ui
@@ -13,7 +14,14 @@ from ..screen.scene import Scene
 _SHOWN = 6
 
 
+def _suits(scene: Scene) -> bool:
+    """Signatures of unrelated processes are alike wherever both are flat."""
+    return not has_signatures(scene.analysis.table)
+
+
 def _draw(scene: Scene) -> Drawing:
+    if not _suits(scene):
+        raise InputError("Pairs are not listed for mutational signatures.")
     model = scene.model
     scores = scene.alignment.switching_scores(model.name)
     if scores.empty:
@@ -53,4 +61,6 @@ def _draw(scene: Scene) -> Drawing:
     return Drawing(hint, table=lambda: scores, content=html.Div(pairs, className="topic-pairs"))
 
 
-SWITCHING = Card("switching", "Switching pairs", (*SELECTION, "versus"), _draw, span=2)
+SWITCHING = Card(
+    "switching", "Switching pairs", (*SELECTION, "versus"), _draw, span=2, suits=_suits
+)

@@ -58,14 +58,15 @@ def test_each_dot_is_in_its_models_column_and_its_references_row(analysis):
     rows = axis.ticktext
     table = drawing.table().set_index(["m", "k"])
     table = table["name"].fillna(table["novel"].map({True: "<i>Novel</i>", False: "<i>Others</i>"}))
+    table, drawn = table.str.split(" + ", regex=False).explode(), set()
     assert len(dots.x) == len(table)
     for x, y, target in zip(dots.x, dots.y, dots.customdata, strict=True):
         asked = parse_qs(target[1:])
         assert asked["model"] == [f"K{round(x) + 1}"]
-        expected = table[asked["model"][0], int(asked["topic"][0])]
-        assert rows[np.abs(np.array(axis.tickvals) - y).argmin()].strip() == expected.replace(
-            "<b>x</b>", "&lt;b&gt;x&lt;/b&gt;"
-        )
+        row = rows[np.abs(np.array(axis.tickvals) - y).argmin()].strip()
+        drawn.add(((asked["model"][0], int(asked["topic"][0])), row))
+    assert drawn == set(table.replace("<b>x</b>", "&lt;b&gt;x&lt;/b&gt;").items())
+    assert table.index.has_duplicates
 
 
 @pytest.mark.parametrize("width", [320, 800])

@@ -91,6 +91,7 @@ def test_totals_are_mutation_burdens_and_never_depths(tumours):
     fork = alto.explain_fork(analysis.table, analysis.alignment(), "K1", 1)
     assert fork.sentence.startswith("This split goes with mutation burden")
     assert fork.technical is None
+    assert not CARDS["switching"].suits(Scene(analysis, {}))
     notes = alto.prepare(analysis.table, min_depth=1200, depth=500).notes
     shown = [methods_paragraph(analysis, "K2"), *notes]
     for card in CARDS.values():

@@ -15,6 +15,7 @@ from alto_core.analysis.export import result_tables
 from alto_core.analysis.methods_markers import markers_paragraph
 from alto_core.analysis.plan import Plan
 from alto_core.analysis.tasks.markers import enrichment_task, marker_task
+from alto_core.models.settings import FitSettings
 from alto_core.readers.gene_sets import set_table
 from components.cli.main import main
 from components.panels.gene_sets import GENE_SETS
@@ -25,7 +26,7 @@ from tests.genes import SETS, cells, write_gmt
 
 @pytest.fixture(scope="module")
 def analysis():
-    plan = Plan(ks=(1, 2, 3), subject="Donor", attached={"sets": "Mine"})
+    plan = Plan(ks=(1, 2, 3), fit=FitSettings(starts=1), subject="Donor", attached={"sets": "Mine"})
     made = Analysis.create(cells(donors=12)[0], plan)
     return replace(made, attached={"sets": set_table(SETS)})
 
