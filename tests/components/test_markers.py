@@ -17,6 +17,7 @@ from alto_core.analysis.plan import Plan
 from alto_core.analysis.tasks.markers import enrichment_task, marker_task
 from alto_core.models.settings import FitSettings
 from alto_core.readers.gene_sets import set_table
+from components import report
 from components.cli.main import main
 from components.panels.gene_sets import GENE_SETS
 from components.panels.markers import MARKERS
@@ -69,10 +70,12 @@ def test_gene_sets_go_from_the_command_line_to_the_file_the_tables_and_the_repor
     analysis, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
+    # The report's other cards have their own tests.
+    monkeypatch.setattr(report, "REPORT", [c for c in report.REPORT if c in (MARKERS, GENE_SETS)])
     alto.save_analysis(analysis.models, "plain.alto", table=analysis.table)
     write_gmt(tmp_path / "pathways.gmt")
     for command in (
-        "fit plain.alto --gene-sets pathways.gmt --subject Donor --out cells.alto",
+        "fit plain.alto --k 1-3 --gene-sets pathways.gmt --subject Donor --out cells.alto",
         "export cells.alto --out tables",
         "report cells.alto",
     ):
