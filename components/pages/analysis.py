@@ -26,8 +26,10 @@ def layout(store: Store, handle: str, query: Query) -> ui.Node:
     if table.metadata is not None:
         owner_tools.insert(0, column_editor.button())
     visitor_tools = [html.Span("Read-only", className="tag"), *share.copy_button()]
+    batch = scene.analysis.plan.fit.batch
+    size = f"{table.size}, fitted around {batch}" if batch else table.size
     bar = [
-        html.Div([html.H1(name), html.Span(table.size)], className="study"),
+        html.Div([html.H1(name), html.Span(size)], className="study"),
         _METHOD.layout(store, scene),
         *(owner_tools if scene.editable else visitor_tools),
         exports.menu(scene.editable),

@@ -116,6 +116,7 @@ def register(app: Dash, store: Store) -> None:
         cautions = confounded_columns(prepared, fit.batch) if fit.batch else []
         return [
             *summary.totals(table, prepared, fit.hold),
+            html.P(f"Topics will be fitted around {fit.batch}.") if fit.batch else None,
             *(ui.notice(c, "warning") for c in cautions),
         ]
 

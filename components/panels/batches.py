@@ -16,11 +16,13 @@ ACTION_STORE = "fit-around"
 
 
 def offer(scene: Scene, column: str) -> ui.Node:
-    """A button that opens Set-up with `column` chosen as the batch."""
-    plan = scene.analysis.plan
+    """A button that opens Set-up with `column` chosen as the batch, and what that could cost."""
+    analysis, plan = scene.analysis, scene.analysis.plan
     if not scene.editable or plan.fit.batch or not plan.fit.model_type.takes_batches:
         return None
-    return html.Div(ui.action(f"Fit around {column}…", ACTION_STORE, column), className="buttons")
+    cautions = analysis.cached(confounded_columns, analysis.table, column)
+    button = ui.action(f"Fit around {column}…", ACTION_STORE, column)
+    return html.Div([button, *map(html.Small, cautions)], className="buttons")
 
 
 def register(app: Dash, store: Store) -> None:

@@ -43,6 +43,8 @@ def _controls(scene: Scene) -> list[ui.Node]:
 def _hint(scene: Scene, arrows: bool, about_color: list[ui.Node]) -> ui.Node:
     table, model = scene.analysis.table, map_options.model_name(scene)
     words = f"Close dots are samples with similar {'topics' if model else 'compositions'}"
+    if not model and scene.analysis.plan.fit.batch:
+        words += ", batch effects included"
     if map_options.given(scene):
         words = "These coordinates came with your data, and do not depend on the topics"
     if arrows:
