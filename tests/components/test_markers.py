@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -14,6 +15,8 @@ from alto_core.analysis.analysis import Analysis
 from alto_core.analysis.export import result_tables
 from alto_core.analysis.methods_markers import markers_paragraph
 from alto_core.analysis.plan import Plan
+from alto_core.analysis.task import Pending, kind_named
+from alto_core.analysis.tasks import crossvalidation
 from alto_core.analysis.tasks.markers import enrichment_task, marker_task
 from alto_core.models.settings import FitSettings
 from alto_core.readers.gene_sets import set_table
@@ -58,6 +61,11 @@ def test_other_tables_have_no_markers(study):
     assert markers_paragraph(taxa, "K2") == ""
 
 
+def test_markers_do_not_queue_behind_the_held_out_scores(analysis):
+    for task in (marker_task(analysis, "K3"), enrichment_task(analysis, "K3")):
+        assert kind_named(task.kind).queue != crossvalidation.KIND.queue
+
+
 def test_other_subjects_or_sets_give_other_tasks(analysis):
     independent = replace(analysis, plan=replace(analysis.plan, subject=""))
     assert marker_task(independent, "K3") != marker_task(analysis, "K3")
@@ -70,14 +78,15 @@ def test_gene_sets_go_from_the_command_line_to_the_file_the_tables_and_the_repor
     analysis, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
-    # The report's other cards have their own tests.
+    # The held-out scores and the report's other cards have their own tests.
+    monkeypatch.setattr(crossvalidation, "held_out", Mock(side_effect=Pending([])))
     monkeypatch.setattr(report, "REPORT", [c for c in report.REPORT if c in (MARKERS, GENE_SETS)])
     alto.save_analysis(analysis.models, "plain.alto", table=analysis.table)
     write_gmt(tmp_path / "pathways.gmt")
     for command in (
-        "fit plain.alto --k 1-3 --gene-sets pathways.gmt --subject Donor --out cells.alto",
-        "export cells.alto --out tables",
-        "report cells.alto",
+        "fit plain.alto --k 1-3 --starts 1 --gene-sets pathways.gmt --subject Donor --out c.alto",
+        "export c.alto --out tables",
+        "report c.alto",
     ):
         result = CliRunner().invoke(main, command.split(), catch_exceptions=False)
         assert result.exit_code == 0, result.output
@@ -86,9 +95,9 @@ def test_gene_sets_go_from_the_command_line_to_the_file_the_tables_and_the_repor
     assert exported["q"].tolist() == pytest.approx(found["q"][found["q"] <= 0.05].tolist())
     expected = alto.enrich(found, SETS).query("q <= 0.05").reset_index(drop=True)
     assert len(expected) == 3
-    saved = dict(result_tables(alto.open_analysis("cells.alto")))["enrichment_K3.csv"]
+    saved = dict(result_tables(alto.open_analysis("c.alto")))["enrichment_K3.csv"]
     pd.testing.assert_frame_equal(saved, expected)
     assert "'=First" in (tmp_path / "tables/enrichment_K3.csv").read_text()
-    page = (tmp_path / "cells.html").read_text(encoding="utf-8")
+    page = (tmp_path / "c.html").read_text(encoding="utf-8")
     for words in ("<h2>Markers", "<h2>Gene sets", "4 sets of \\u201cpathways\\u201d"):
         assert words in page

@@ -101,9 +101,22 @@ def _compute_enrichment(analysis: Analysis, params: dict[str, Any], _: Checkpoin
 
 
 # Both are quick to compute again, and would make a .alto file several times larger.
+# In the queue of fits, they would wait for the held-out scores, which take minutes on many cells.
 MARKERS = register(
-    TaskKind("markers", _compute_markers, open_to_visitors=lambda _params: True, is_saved=False)
+    TaskKind(
+        "markers",
+        _compute_markers,
+        queue="map",
+        open_to_visitors=lambda _params: True,
+        is_saved=False,
+    )
 )
 ENRICHMENT = register(
-    TaskKind("enriched", _compute_enrichment, open_to_visitors=lambda _params: True, is_saved=False)
+    TaskKind(
+        "enriched",
+        _compute_enrichment,
+        queue="map",
+        open_to_visitors=lambda _params: True,
+        is_saved=False,
+    )
 )
