@@ -33,6 +33,7 @@ from .attach import Attachment
 _ACTION_STORE = "reference-adopt"
 _LEVELS = (0.6, 0.7, 0.8, THRESHOLD, 0.9, 0.95)
 _VIEWS = {"grid": "Across K", "mixtures": "Mixtures", "activities": "Samples"}
+_UNITS = {"counts": "Mutations", "shares": "Shares"}
 _UNMATCHED_SHOWN = 6
 
 
@@ -42,6 +43,7 @@ class Options:
 
     match_from: Annotated[float, Meta(ge=0, le=1)] = 0
     match_view: Literal["grid", "mixtures", "activities"] = "grid"
+    match_unit: Literal["counts", "shares"] = "counts"
 
 
 def _suggested_topics(store: Store, other: Record) -> CountTable:
@@ -78,6 +80,9 @@ def _controls(scene: Scene) -> list[ui.Node]:
             ui.segmented("Show", "match_view", _VIEWS, scene.options(Options).match_view),
             ui.select("Least similarity", "match_from", levels, level),
         ]
+        chosen = scene.options(Options)
+        if chosen.match_view == "activities" and references.has_mutation_counts(scene.analysis):
+            controls.insert(-1, ui.segmented("Unit", "match_unit", _UNITS, chosen.match_unit))
     return controls
 
 
@@ -101,7 +106,7 @@ def _finding(scene: Scene) -> str:
     finding = f"The references explain {(~here['novel'] & ~here['loose']).sum()} of "
     finding += f"{scene.model.name}'s {counted(len(here), 'topic')}."
     if loose := here["loose"].sum():
-        finding += f" They fit {loose} more only loosely, as they might fit something new."
+        finding += f" They fit {loose} more only loosely: too poorly to give a name."
     if matches.topics["name"].isin(matches.joint).any():
         finding += " Names joined by / differ only in taxa that this table does not tell apart."
     return finding
@@ -132,6 +137,9 @@ def _mixtures(scene: Scene) -> Drawing:
 def _activities(scene: Scene) -> Drawing:
     analysis, model = as_viewed(scene), scene.model.name
     found = references.decomposed(analysis, model)
+    if found.in_counts and scene.options(Options).match_unit == "shares":
+        shares = found.activities.div(found.activities.sum(axis=1), axis=0)
+        found = replace(found, activities=shares, in_counts=False)
     order = analysis.cached(sample_order, scene.alignment)
     figure = figures.reference_activities(found, order=order, width=scene.pixels(1))
     hint = "Each bar is a sample, or several similar ones. " + (
@@ -141,7 +149,7 @@ def _activities(scene: Scene) -> Drawing:
         "proportions for every sample. So this cannot tell which of one topic's references a "
         "sample has."
     )
-    return Drawing(hint, figure, lambda: references.activities_table(analysis, model))
+    return Drawing(hint, figure, lambda: found.activities.reset_index(allow_duplicates=True))
 
 
 def _listing(scene: Scene, matches: ReferenceMatches) -> ui.Node:

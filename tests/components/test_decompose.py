@@ -79,6 +79,9 @@ def test_the_card_the_export_the_command_and_python_give_the_same_activities(tum
         pd.read_csv(folder / "out/activities_K2.csv"),
     ):
         np.testing.assert_allclose(table.set_index("sample"), expected, rtol=1e-4)
+    view = {"model": "K2", "match_view": "activities", "match_unit": "shares"}
+    shares = CARDS["references"].draw(Scene(analysis, view)).table().set_index("sample")
+    np.testing.assert_allclose(shares, expected / analysis.table.depths[:, None], rtol=1e-4)
     arguments = ["decompose", *paths[:2], "--model", "2", "--adopt-names", "--out", paths[3]]
     assert CliRunner().invoke(main, arguments).exit_code == 0
     named = alto.open_analysis(paths[3])
