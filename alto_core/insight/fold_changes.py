@@ -34,6 +34,13 @@ class FoldChanges:
         low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
         return FoldChanges(self.estimate, low, high, p)
 
+    def agreeing_with(self, fitted: np.ndarray) -> "FoldChanges":
+        """These results, with the `fitted` change and p = 1 where it is twofold the other way."""
+        agrees = np.sign(self.estimate) * fitted > -1
+        estimate = np.where(agrees, self.estimate, fitted)
+        low, high = np.minimum(self.low, estimate), np.maximum(self.high, estimate)
+        return FoldChanges(estimate, low, high, np.where(agrees, self.p, 1))
+
 
 class _Regression:
     """`contrasts` turns a feature's K shares into its share of each topic, then of each one's rest.
@@ -90,6 +97,13 @@ def fold_changes(
     if subjects.max() + 1 == len(subjects):
         return found
     return found.checked_by(result(*_across_subjects(fit, subjects)))
+
+
+def fitted_changes(beta: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The log2 fold changes (features × topics) of topics that hold `sizes` counts each."""
+    others = (1 - np.eye(len(sizes))) * (sizes + _RIDGE)
+    rest, pseudocount = others @ beta / others.sum(axis=1)[:, None], len(sizes) / sizes.sum()
+    return np.log2((beta + pseudocount) / (rest + pseudocount)).T
 
 
 def _products(pairs: np.ndarray) -> np.ndarray:

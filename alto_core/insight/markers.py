@@ -19,7 +19,7 @@ from ..tables.prepare import as_fitted
 from ..tables.table import CountTable
 from .association import FALSE_DISCOVERY_RATE, q_values
 from .features import overall_shares
-from .fold_changes import fold_changes
+from .fold_changes import fitted_changes, fold_changes
 from .subject import subject_or_likely
 
 # A marker is significant, and at least twice as abundant in its topic as in the others.
@@ -116,6 +116,9 @@ def marker_statistics(
     depths = counts.sum(axis=1) / unit
     shape = len(table.features), model.n_topics
     found = {name: np.empty(shape) for name in _COLUMNS}
+    # If a topic holds two cell types, the regression may part them by giving one type's genes to an
+    # unrelated topic, and a negative share to a third. The model's own topics cannot do that.
+    in_model = fitted_changes(model.beta, depths @ model.gamma[kept])
     # Memberships follow the noise of the features that they were fitted to, and most of all where
     # K is too large. So each half of the features is also tested on memberships from the other.
     halves = [(columns, counts[:, columns]) for columns in _halves(model)]
@@ -125,7 +128,7 @@ def marker_statistics(
             fold_changes(tested if unit == 1 else tested / unit, depths, gamma, subjects)
             for gamma in (model.gamma[kept], refitted)
         )
-        both = own.checked_by(held_out)
+        both = own.checked_by(held_out).agreeing_with(in_model[columns])
         found["log2_fold_change"][columns], found["p"][columns] = both.estimate, both.p
         found["low"][columns], found["high"][columns] = both.low, both.high
     found["q"] = np.column_stack([q_values(column) for column in found["p"].T])

@@ -98,6 +98,21 @@ def test_a_fit_around_batches_has_no_markers_of_the_batches():
     assert is_marker(around).sum() >= 0.9 * 3 * EACH
 
 
+def test_a_topic_does_not_get_the_genes_of_a_cell_type_that_another_topic_holds():
+    # Topic 1 is in both T and B cells, topic 2 in T cells, and topic 3 in B cells and monocytes.
+    rng, kinds = np.random.default_rng(0), np.arange(300) % 3
+    gamma = rng.dirichlet([1] * 3, 300) * 0.05
+    gamma += 0.95 * np.array([[0.5, 0.5, 0], [0.7, 0, 0.3], [0, 0, 1]])[kinds]
+    beta = np.kron(np.eye(3), np.ones(20) / 20)
+    monocyte = rng.poisson(40 * (kinds == 2))
+    table = alto.as_table(np.column_stack([rng.poisson(2000 * gamma @ beta), monocyte]))
+    beta = np.column_stack([beta, [0, 0, 0.015]])
+    model = alto.TopicModel("K3", gamma, beta / beta.sum(axis=1, keepdims=True))
+    found = alto.markers(table, model).query("feature == 'Feature 61'")
+    assert (found["log2_fold_change"] > 0).tolist() == [False, False, True]
+    assert is_marker(found).tolist() == [False, False, True]
+
+
 def test_empty_samples_and_the_unit_of_the_values_change_nothing(found):
     table, model = cells()
     counts = sparse.vstack([table.counts, sparse.csr_array((1, len(table.features)))], "csr")
