@@ -21,7 +21,7 @@ from tests.accounts import OWN_PASSWORD
 from tests.browser.test_main_job import BLOCKS, as_csv, drop
 from tests.mirror import mirror
 from tests.resources import missing
-from tests.servers import ALTO, ROOT, Server, from_the_hosting_page, wait_until
+from tests.servers import ROOT, Server, from_the_hosting_page, wait_until
 
 PASSWORD = "choose a long phrase"
 PLAIN, SIGN_ON = re.findall(r"```nginx\n(.*?)```", (ROOT / "docs/hosting.md").read_text(), re.S)
@@ -263,16 +263,26 @@ def test_a_sign_on_proxy_names_users_and_lets_share_links_through(
         sign_on.shutdown()
 
 
+# Each example's stability check takes a while, so this gallery has only one simulation.
+ONE_SIMULATION = [
+    sys.executable,
+    "-c",
+    "from alto_core.storage.gallery.catalogue import EXAMPLES\n"
+    "from components.cli.main import main\n"
+    "del EXAMPLES['background'], EXAMPLES['strain-switching']\n"
+    "main(['serve', '--demo'])",
+]
+
+
 def test_the_gallery_shows_the_examples_that_it_could_get_and_takes_no_upload(page, tmp_path):
-    command = [*ALTO, "serve", "--demo"]
-    simulations = sum(not example.sources for example in EXAMPLES.values())
-    with mirror({}) as (url, asked), Server(tmp_path, command, examples_url=url) as server:
+    real = sum(bool(example.sources) for example in EXAMPLES.values())
+    with mirror({}) as (url, asked), Server(tmp_path, ONE_SIMULATION, examples_url=url) as server:
         page.goto(server.url)
         expect(page.locator(".absent").first).to_be_visible()
         wait_until(lambda: asked, 600)
-        assert sum(bool(record.share) for record in Store(tmp_path).records()) == simulations
-        expect(page.locator("a.example")).to_have_count(simulations)
-        expect(page.locator(".absent")).to_have_count(len(EXAMPLES) - simulations)
+        assert sum(bool(record.share) for record in Store(tmp_path).records()) == 1
+        expect(page.locator("a.example")).to_have_count(1)
+        expect(page.locator(".absent")).to_have_count(real)
         expect(page.locator("#upload")).to_have_count(0)
         page.get_by_role("link", name="Five communities").click()
         expect(page.locator(BLOCKS)).to_have_count(55)
