@@ -154,9 +154,10 @@ def _part(table: CountTable, name: str, rows: np.ndarray) -> Cohort:
     return Cohort(name, part, np.arange(len(table.features)))
 
 
-def prepared_like(first: CountTable, second: CountTable) -> CountTable:
+def prepared_like(first: CountTable, second: CountTable, *, leave_out: bool = True) -> CountTable:
     """`second` without what was left out of `first`, at its rank and scaled to its total."""
-    second = keep_features(second, ~left_out_too(second, first), "by name")
+    if leave_out:
+        second = keep_features(second, ~left_out_too(second, first), "by name")
     rank = first.recipe.rank
     has_rank = rank and rank.casefold() in map(str.casefold, second.ranks)
     if not (has_rank or first.recipe.depth):

@@ -128,7 +128,8 @@ def test_a_map_or_misfit_of_an_old_model_is_not_shown_for_its_successor(tmp_path
 def test_an_old_replication_stands_until_it_needs_more_fits(lab, column, later):
     old = lab.open(lab.record(FULL["id"]))
     assert len(cohort_task.replication(old, column).paths)
-    assert cohort_task.solver_note(old, column, None) == "Alto 0.1.0 fitted both sides."
+    caveat = " It did not apply “Leave out” to the second study." if column is None else ""
+    assert cohort_task.solver_note(old, column, None) == f"Alto 0.1.0 fitted both sides.{caveat}"
     # Small sides are not fitted at large K, so a missing result stands for a wider range.
     del old.results[cohort_task.tasks(old, column, None)[1][-1].name]
     wanted = [u for one in cohort_task.tasks(old, column, None) for u in one if u.kind == "side"]

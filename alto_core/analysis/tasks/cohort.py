@@ -49,13 +49,15 @@ def check_refit(analysis: Analysis) -> None:
         )
 
 
-def with_second(analysis: Analysis, second: CountTable, title: str = "the second") -> CohortPair:
+def with_second(
+    analysis: Analysis, second: CountTable, title: str = "the second", *, leave_out: bool = True
+) -> CohortPair:
     """Return the analysis's table and `second` as two cohorts, prepared alike."""
     check_refit(analysis)
     plan = analysis.plan
     first, steps = analysis.table, (*analysis.table.recipe.in_python, plan.preparation)[0]
     words = {name: getattr(steps, name) for name in WORD_FILTERS}
-    return analysis.cached(_pair, first, second, (plan.name, title), plan.fit, words)
+    return analysis.cached(_pair, first, second, (plan.name, title), plan.fit, words, leave_out)
 
 
 def _pair(
@@ -64,8 +66,9 @@ def _pair(
     names: tuple[str, str],
     settings: FitSettings,
     words: dict[str, Any],
+    leave_out: bool,
 ) -> CohortPair:
-    table = prepare(prepared_like(first, second), **words)
+    table = prepare(prepared_like(first, second, leave_out=leave_out), **words)
     check_table(table, replace(settings, batch=""))
     return pair_tables(first, table, names)
 
@@ -88,7 +91,19 @@ def _whole_cohorts(analysis: Analysis, column: str | None, level: str | None) ->
         return analysis.cached(split_table, analysis.table, column, level)
     if (second := analysis.attached.get(ROLE)) is None:
         raise InputError("The second study has been removed. Add it again.")
-    return with_second(analysis, second, analysis.plan.attached[ROLE])
+    title = analysis.plan.attached[ROLE]
+    return _as_first_fitted(analysis, second, title) or with_second(analysis, second, title)
+
+
+def _as_first_fitted(analysis: Analysis, second: CountTable, title: str) -> CohortPair | None:
+    """The cohorts of a stored comparison in which Alto 0.1.0 left nothing out of `second`."""
+    if analysis.earlier_fits and analysis.plan.preparation.exclude:
+        with suppress(InputError):
+            both = with_second(analysis, second, title, leave_out=False)
+            _, fits = _tasks_of(analysis, both, None, None, FIRST_SOLVER)
+            if all(task.name in analysis.results for task in fits):
+                return both
+    return None
 
 
 def tasks(analysis: Analysis, column: str | None, level: str | None) -> list[list[Task]]:
@@ -103,9 +118,12 @@ def solver_note(analysis: Analysis, column: str | None, level: str | None) -> st
     """Say which solver fitted what, or return "" if the current solver fitted everything."""
     if (solver := _solver(analysis, column, level)) != SOLVER_VERSION:
         release = EARLIER_SOLVERS[solver]
+        words = f"{release} fitted the second study, but not every model of this one."
         if set(analysis.solvers.values()) == {solver} or column is not None:
-            return f"{release} fitted both sides."
-        return f"{release} fitted the second study, but not every model of this one."
+            words = f"{release} fitted both sides."
+        if column is None and analysis.plan.preparation.exclude:
+            words += " It did not apply “Leave out” to the second study."
+        return words
     if not (earlier := fitted_earlier(analysis)):
         return ""
     fitted = "the second study" if column is None else "both sides"
@@ -127,7 +145,13 @@ def _solver(analysis: Analysis, column: str | None, level: str | None) -> int:
 def _tasks(
     analysis: Analysis, column: str | None, level: str | None, solver: int
 ) -> list[list[Task]]:
-    both, found = cohorts(analysis, column, level), []
+    return _tasks_of(analysis, cohorts(analysis, column, level), column, level, solver)
+
+
+def _tasks_of(
+    analysis: Analysis, both: CohortPair, column: str | None, level: str | None, solver: int
+) -> list[list[Task]]:
+    found = []
     for i, cohort in enumerate(both):
         params = {"column": column, "level": level, "side": i, "table": _content(analysis, both)[i]}
         params |= solver_params(solver)
