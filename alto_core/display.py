@@ -1,5 +1,6 @@
 """How results print: one line in a terminal, and a small card in a notebook."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from html import escape
@@ -21,14 +22,14 @@ class Details:
     table: pd.DataFrame | None = None
 
 
-class Printable:
+class Printable(ABC):
     """A result that describes itself. A dataclass that inherits this needs `repr=False`."""
 
-    def _headline(self) -> str:
-        raise NotImplementedError
+    @abstractmethod
+    def _headline(self) -> str: ...
 
-    def _details(self) -> Details:
-        raise NotImplementedError
+    @abstractmethod
+    def _details(self) -> Details: ...
 
     def __repr__(self) -> str:
         # A name from a file could hold control characters, which a terminal would obey.
