@@ -195,20 +195,20 @@ class Store:
             self.release(_uses(gone))
 
     def release(self, keys: set[str]) -> None:
-        """Remove those of these tables, result caches and share tokens that nothing refers to."""
+        """Remove those of these tables, result caches and share tokens that nothing refers to.
+
+        A record that cannot be read may refer to any of them, so until it is restored or removed,
+        they are all left for `sweep`.
+        """
         if not keys:
             return
         with self.lock():
             records, unreadable = self.survey()
+            if unreadable:
+                return
             # A queued job opens the analysis as it was when queued, so its tables are still in use.
             queued = [job.record.tables for job in self.queue.jobs()]
-            unused = keys.difference(*map(_uses, records), *queued)
-            for id in unreadable:
-                for path in self.folder(id).glob("record*"):
-                    with suppress(OSError):  # Keep whatever the remains of a record mention.
-                        remains = path.read_bytes()
-                        unused = {key for key in unused if key.encode() not in remains}
-            for key in unused:
+            for key in keys.difference(*map(_uses, records), *queued):
                 for path in (self.table_path(key), self.root / "shares" / key):
                     for file in (path, *damage.set_aside_from(path)):
                         with suppress(PermissionError):  # `sweep` tries again.

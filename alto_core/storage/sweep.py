@@ -36,8 +36,7 @@ def sweep(store: Store) -> None:
         return found
 
     with store.lock():
-        records, unreadable = store.survey()
-        for record in records:
+        for record in store.records():
             if now > (expiry(record) or now):
                 store.delete(record.id)
                 continue
@@ -50,8 +49,7 @@ def sweep(store: Store) -> None:
         for folder in older("analyses/*", _HOUR):
             if folder.is_dir() and not any(folder.glob("record*")):
                 shutil.rmtree(folder, ignore_errors=True)
-        # What seems unused may belong to a record that cannot be read.
-        kinds = () if unreadable else ("tables/*.zip", "results/*")
+        kinds = ("tables/*.zip", "results/*", "shares/*")
         store.release({path.stem for kind in kinds for path in older(kind, _HOUR)})
     # A job that failed, or a full queue, can leave visitors on an earlier run.
     for record in store.records():

@@ -227,7 +227,7 @@ def test_a_record_without_a_spare_is_named_and_does_not_stop_delete(lab, caplog)
     assert "record of this analysis is damaged" in page(client, lab.app, f"a/{lab.uploaded.id}")
     assert client.get("/api/health").json["damaged"] == 1
     store.delete(other.id)
-    assert not store.table_path(other.table).exists()
+    assert not store.folder(other.id).exists()
     assert store.table_path(lab.uploaded.table).exists()
 
 

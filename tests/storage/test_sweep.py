@@ -1,9 +1,12 @@
 import io
+import shutil
 import time
 
 import pytest
 
 from alto_core.storage.drafts import read_draft, receive
+from alto_core.storage.runs import duplicate
+from alto_core.storage.sharing import share
 from alto_core.storage.sweep import sweep
 
 DAY = 24 * 3600
@@ -33,6 +36,27 @@ def test_nothing_that_an_analysis_uses_is_ever_swept(store, study, add_analysis,
     before = contents(store)
     sweep_in(3650)
     assert contents(store) == before
+
+
+def test_what_an_unreadable_record_may_need_is_kept_until_it_is_removed(
+    store, study, add_analysis, sweep_in
+):
+    original = share(store, add_analysis(store, study).id)
+    copy = duplicate(store, original)
+    path = store.folder(copy.id) / "record.json"
+    backup = path.read_bytes()
+    for file in (path, path.with_name("record.json.spare")):
+        file.write_bytes(b"")
+    store.delete(original.id)
+    sweep_in(3650)
+    path.write_bytes(backup)
+    restored = store.open(store.record(copy.id))
+    assert len(restored.models) == len(original.plan.ks)
+    assert store.table_path(copy.table).exists()
+
+    shutil.rmtree(store.folder(copy.id))
+    sweep_in(1)
+    assert not [p for kind in ("tables", "results", "shares") for p in store.root.glob(f"{kind}/*")]
 
 
 def test_what_was_abandoned_goes_but_not_at_once(store, study, add_analysis, sweep_in):
