@@ -37,12 +37,14 @@ def exposed(analysis: Analysis, roles: Collection[str], *, neutral_ids: bool) ->
 
 def as_file(analysis: Analysis) -> Analysis:
     """An `exposed` analysis as it is saved or copied, with its prepared table as the source."""
-    steps = analysis.plan.preparation
-    # Collapsing and scaling the table again changes nothing, so those steps stay in the plan. The
-    # filters would fail or remove more, so they are dropped.
-    again = replace(unfiltered(analysis.table.is_text), rank=steps.rank, depth=steps.depth)
-    plan = replace(analysis.plan, files=(), reading=ReadOptions(), preparation=again)
-    return replace(analysis, plan=plan)
+    table, steps = analysis.table, analysis.plan.preparation
+    nothing = unfiltered(table.is_text)
+    # Applied again, the filters would fail or remove more. The recipe keeps them for the methods.
+    if steps != nothing:
+        recipe = replace(table.recipe, in_python=(*table.recipe.in_python, steps))
+        table = replace(table, recipe=recipe)
+    plan = replace(analysis.plan, files=(), reading=ReadOptions(), preparation=nothing)
+    return replace(analysis, table=table, plan=plan)
 
 
 def _without_history(table: CountTable) -> CountTable:

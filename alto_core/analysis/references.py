@@ -26,7 +26,8 @@ def read_references(paths: list[Path], analysis: Analysis, **options: Any) -> Co
 def has_mutation_counts(analysis: Analysis) -> bool:
     """Proportions, and samples scaled to one total, no longer say how many mutations there were."""
     table = analysis.table
-    return has_signatures(table) and table.is_counts and not analysis.plan.preparation.depth
+    is_scaled = table.recipe.depth or analysis.plan.preparation.depth
+    return has_signatures(table) and table.is_counts and not is_scaled
 
 
 def _fits(analysis: Analysis) -> Fits:

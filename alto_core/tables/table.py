@@ -63,9 +63,10 @@ class Recipe:
     """What `prepare` did to a table that must be done to new samples too.
 
     `width` is the number of features before it. `left_out` holds feature IDs and taxa. `taxa` gives
-    the taxon at `rank` that each feature was collapsed into. `in_python` lists the calls of
-    `alto.prepare`, which are in no plan, for the methods text. `words_filtered` says that the
-    filters of words have been chosen, even if they removed none.
+    the taxon at `rank` that each feature was collapsed into. `in_python` lists, for the methods
+    text, the steps that are in no plan: calls of `alto.prepare`, and the filters of the analysis
+    that this one was shared from. `words_filtered` says that the filters of words have been chosen,
+    even if they removed none.
     """
 
     width: int | None = None

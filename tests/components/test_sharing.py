@@ -16,6 +16,7 @@ from alto_core.analysis.analysis import Analysis
 from alto_core.analysis.answers import topic_answers
 from alto_core.analysis.archive import open_analysis
 from alto_core.analysis.exposure import exposed
+from alto_core.analysis.methods_data import preparation_sentences
 from alto_core.analysis.neutral_ids import NeutralIds
 from alto_core.analysis.plan import Plan
 from alto_core.analysis.question import Question
@@ -246,6 +247,21 @@ def test_a_colleagues_damaged_table_does_not_break_the_home_page(app, store, stu
     sharing.use_neutral_ids(store, sharing.share_with_lab(store, record.id).id)
     (store.root / "tables" / f"{record.table}.zip").write_bytes(b"PK")
     assert "Real studies" in page(app, BOB, "")
+
+
+def test_a_copy_states_the_filters_of_its_original_and_does_not_apply_them_again(
+    store, study, add_analysis
+):
+    steps = Preparation(exclude=(study.features[0],), min_prevalence=0.2, top=20, depth=100)
+    original = add_analysis(store, study, [2], preparation=steps)
+    stated = preparation_sentences(store.open(original))
+    assert "kept the 20 most abundant" in stated[0]
+    copy = copy_shared(store, copy_shared(store, original, "bob"), "eve")
+    assert preparation_sentences(store.open(copy)) == stated
+    wider = runs.run(store, copy, copy.source, replace(copy.plan, ks=(2, 3)))
+    assert (wider.id, wider.shelf) == (copy.id, copy.shelf)
+    assert (store.open(wider).table.counts != store.open(original).table.counts).nnz == 0
+    assert preparation_sentences(store.open(wider)) == stated
 
 
 def test_a_copy_counts_towards_its_new_owners_quota(store, study, add_analysis):
