@@ -37,7 +37,7 @@ def choices(analysis: Analysis, on: Collection[str], target: str, payload: Paylo
 
 def of_link(analysis: Analysis, on: Collection[str]) -> ui.Node:
     table, plan = analysis.table, analysis.plan
-    taxonomy = "" if table.taxonomy is None else ", and what your files say of each feature"
+    taxonomy = "" if table.taxonomy is None else ", with their taxonomy or annotations"
     given = [
         f"The counts of {table.size}{taxonomy}.",
         "Every model, chart and test, your topic names, and the methods text with your filters.",
@@ -45,8 +45,7 @@ def of_link(analysis: Analysis, on: Collection[str]) -> ui.Node:
     ]
     if table.embeddings:
         given.append(f"The maps that came with your file: {joined(list(table.embeddings))}.")
-    if plan.files and NEUTRAL not in on:
-        given.append("The names of your files, and your corrections to how they were read.")
+    given += _of_files(analysis, on)
     for role in (role for role in analysis.attached if role in on):
         other, noun = analysis.attached[role], _ATTACHED[role][1]
         rows = f"its {counted(len(other.samples), noun)} in full, with their "
@@ -68,9 +67,8 @@ def of_report(analysis: Analysis, on: Collection[str]) -> ui.Node:
         "The charts and tests at every K, with each sample's topics and place on the map.",
         "Your topic names, and the methods text with your filters.",
         *_of_samples(analysis, on, "What the charts and tests show of these columns"),
+        *_of_files(analysis, on),
     ]
-    if analysis.plan.files and NEUTRAL not in on:
-        given.append("The names of your files, and your corrections to how they were read.")
     for role in (role for role in analysis.attached if role in on):
         what = "The IDs and topics of" if role == projection.ROLE else "The results for"
         given.append(f"{what} {_named(analysis, role)}.")
@@ -81,15 +79,23 @@ def _named(analysis: Analysis, role: str) -> str:
     return f"{_ATTACHED[role][0]} “{analysis.plan.attached[role]}”"
 
 
+def _of_files(analysis: Analysis, on: Collection[str]) -> list[str]:
+    if NEUTRAL in on or not (analysis.plan.files or analysis.plan.model_files):
+        return []
+    return ["The names of your files, and your corrections to how they were read."]
+
+
 def _of_samples(analysis: Analysis, on: Collection[str], metadata: str) -> list[str]:
     table = analysis.table
     columns = [] if table.metadata is None else list(table.metadata)
     if NEUTRAL not in on:
-        subjects = f", and every subject's ID in {analysis.subject}" if analysis.subject else ""
+        subject = analysis.subject
+        subjects = f", and the subjects' IDs in the column “{subject}”" if subject else ""
         ids = f"Every sample's ID, such as {table.samples[0]}{subjects}."
     else:
         neutral = neutral_ids(analysis)
-        replaced = f", and neutral values in {joined(neutral.columns)}" if neutral.columns else ""
+        names = joined([f"“{name}”" for name in neutral.columns])
+        replaced = f", and neutral values in {names}" if neutral.columns else ""
         ids = f"Neutral IDs, such as {neutral.table.samples[0]}{replaced}."
         if columns := [name for name in columns if name not in neutral.columns]:
             ids += " Other columns, such as dates, could still identify someone."

@@ -18,7 +18,7 @@ _ACTION_STORE, _FIELD = "report-control", "with"
 
 
 def opener(label: ui.Node, style: str) -> ui.Node:
-    return ui.action(label, _ACTION_STORE, [], style, data_dialog="report")
+    return ui.action(label, _ACTION_STORE, "open", style, data_dialog="report")
 
 
 def dialog() -> ui.Node:
@@ -42,11 +42,14 @@ def register(app: Dash, store: Store) -> None:
         prevent_initial_call=True,
     )
     def choose(action: dict[str, Any], handle: str) -> ui.Node:
-        analysis = store.open(access.record(store, handle, write=True))
+        record = access.record(store, handle, write=True)
+        analysis, chosen = store.open(record), action["payload"]
+        if chosen == "open":
+            chosen = [disclosure.NEUTRAL] if record.neutral_ids else []
         # A report has no card for a second study.
         attached = {role: one for role, one in analysis.attached.items() if role != cohort.ROLE}
         analysis = replace(analysis, attached=attached)
-        on = {key for key in (disclosure.NEUTRAL, *attached) if key in action["payload"]}
+        on = {key for key in (disclosure.NEUTRAL, *attached) if key in chosen}
         query = urlencode({_FIELD: ",".join(sorted(on))})
         download = html.Button(
             "Download the report",

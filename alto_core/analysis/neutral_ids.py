@@ -164,6 +164,7 @@ def with_neutral_ids(analysis: Analysis) -> Analysis:
         attached={role: ids.text(title) for role, title in plan.attached.items()},
         # Files, corrections to their rows and an example's guide can all be named after samples.
         files=(),
+        model_files=(),
         reading=ReadOptions(),
         example="",
         preparation=ids.preparation(plan.preparation),

@@ -36,7 +36,7 @@ def plan_command(plan: Plan) -> str:
         files = [f"{stem}.alto"]
         steps.remove(Step.READING)
     if plan.imported:
-        words = ["alto", "import", *files, "--models", *_paths(plan.model_files)]
+        words = ["alto", "import", *files, "--models", *_paths(plan.model_files or ("MODELS",))]
         steps.remove(Step.FIT)
     else:
         words = ["alto", "fit", *files, *([] if plan.files else ["--refit"])]

@@ -115,9 +115,9 @@ def _body(store: Store, record: Record, query: Query) -> list[ui.Node]:
     }
     jobs = queue_views(store, record, view) if record.is_shared else []
     in_lab = bool(record.lab_share)
-    lab = "Show it on the home page of everyone who signs in here"
+    lab = "Share with the lab, on the home page of everyone who signs in"
     link = [
-        html.Small("Anyone who has the link can open it, without signing in."),
+        html.Small("Anyone with the link can open it without signing in."),
         ui.action("Create a read-only link", _CONTROL, "create", "button primary"),
     ]
     if record.share:
@@ -125,9 +125,20 @@ def _body(store: Store, record: Record, query: Query) -> list[ui.Node]:
     return [
         html.P(_WHAT_IT_ALLOWS),
         disclosure.choices(analysis, on, _CONTROL, lambda *both: both),
-        disclosure.of_link(analysis, on),
+        *_what_others_get(store, record, on),
         ui.switch(lab, in_lab, _CONTROL, ["lab", not in_lab]),
         record.share and ui.copyable_link("Read-only link", f"a/{record.share}?{urlencode(view)}"),
         *(ui.waiting(job, "Computing what your visitors will see…", "hide") for job in jobs),
         html.Div(link, className="card-head"),
     ]
+
+
+def _what_others_get(store: Store, record: Record, on: list[str]) -> list[ui.Node]:
+    """The list for the current run, after that for an earlier one that visitors still get."""
+    current = disclosure.of_link(store.open(record), on)
+    if record.shown:
+        shown = replace(sharing.as_visited(store, record), for_visitors=False)
+        if repr(earlier := disclosure.of_link(store.open(shown), on)) != repr(current):
+            until = html.P("Until your latest change has finished:")
+            return [until, earlier, html.P("After that:"), current]
+    return [current]

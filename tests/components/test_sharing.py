@@ -168,7 +168,7 @@ def test_no_response_or_download_has_a_real_id_once_they_are_replaced(
         assert REAL in before[source], source
 
     shown = dialog(app, id, ["neutral-ids", True], sample=f"{REAL}s.1", tab="samples")
-    assert "neutral values in Subject, Folder and Tube" in shown
+    assert "neutral values in “Subject”, “Folder” and “Tube”" in shown
     assert re.search(r"a/shared-\w+\?tab=samples&model=K\d\"", shown)
     after = everything(app, NOBODY, record.share) | {"home": page(app, BOB, "")}
     assert [source for source, text in after.items() if REAL in text] == []
@@ -199,8 +199,44 @@ def test_a_report_has_real_ids_and_attached_tables_only_as_chosen(app, store, st
     assert "Later" not in plain
     assert f"{REAL}n.1" in with_new
     assert REAL not in neutral
-    listed = send(app, ANN, "report-control", id, {"payload": []}).text
-    assert f"ID, such as {REAL}s.0, and every subject's ID in Subject" in listed
+
+    def listed(payload):
+        reply = send(app, ANN, "report-control", id, {"payload": payload})
+        return json.dumps(reply.json, ensure_ascii=False)
+
+    assert f"such as {REAL}s.0, and the subjects' IDs in the column “Subject”" in listed("open")
+    sharing.use_neutral_ids(store, id)
+    assert "with=neutral-ids" in listed("open")
+    assert f"such as {REAL}s.0" in listed([])
+
+
+def test_the_names_of_imported_models_files_are_listed_and_left_out_with_the_ids(
+    app, store, study, add_analysis
+):
+    id = add_analysis(store, study, [2], owner="user:ann").id
+    store.change_plan(id, lambda plan: replace(plan, files=(), model_files=(f"{REAL}_K2.csv",)))
+    assert "The names of your files" in dialog(app, id, "create")
+    token = store.record(id).share
+    assert REAL in readable(download(app, NOBODY, token, "analysis.alto")[2])
+    assert "The names of your files" not in dialog(app, id, ["neutral-ids", True])
+    assert REAL not in readable(download(app, NOBODY, token, "analysis.alto")[2])
+
+
+def test_the_dialog_also_lists_the_earlier_state_while_visitors_get_that(
+    app, store, study, add_analysis
+):
+    metadata = study.metadata[["Week"]].assign(Ward=["Kim", "Lee", "Noor"] * 20)
+    table = replace(study, metadata=metadata)
+    id = add_analysis(store, table, [2], owner="user:ann", subject="", scored=True).id
+    sharing.use_neutral_ids(store, sharing.share(store, id).id)
+    store.change_plan(id, lambda plan: replace(plan, subject="Ward"))
+    sharing.catch_up(store, id)
+    assert "Kim" in set(visited(store, id).table.metadata["Ward"])
+    until, after = dialog(app, id, "show").split("After that")
+    assert "column: Week and Ward." in until
+    assert "neutral values in “Ward”" in after
+    finish(store)
+    assert "Week and Ward" not in dialog(app, id, "show")
 
 
 def test_an_attached_table_is_exposed_only_by_choice_and_not_its_successor(
