@@ -29,7 +29,7 @@ from tests.servers import ROOT
 
 PAGES = {path.name: path for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
 # Installing is tested with the wheel, and MALLET is not ours.
-NOT_RUN = ("python3 -m venv", "pip install", "mallet ")
+NOT_RUN = ("python3 -m venv", "pip install", ".venv/bin/pre-commit install", "mallet ")
 # Imports a benchmark as Python would, and stops it once it has parsed its arguments.
 PARSE_ONLY = """
 import argparse, pathlib, runpy, sys
