@@ -38,10 +38,16 @@ def main(study: str, column: str | None = None) -> None:
     timed("`suggest_k`", lambda: alto.suggest_k(table, models))
     timed("`stability`, ten refits", lambda: alto.stability(table, models))
     timed("`associations`", lambda: alto.associations(table, model))
+    timed("`markers`", lambda: alto.markers(table, model))
     timed("`explain_fork`", lambda: alto.explain_fork(table, alignment, models[0].name, 1))
     timed("`match_references`", lambda: alto.match_references(models, model))
     timed("`project`, every sample", lambda: alto.project(model, table))
     if column:
+        timed(
+            "`associations`, one column", lambda: alto.associations(table, model, columns=[column])
+        )
+        timed("`composition_test`", lambda: alto.composition_test(table, model, column))
+        timed("`transitions`", lambda: alto.transitions(table, model))
         level = value_texts(table.metadata[column]).iloc[0]
         ks = analysis.plan.ks
         timed("`replicate`", lambda: alto.replicate(table, by=column, level=level, ks=ks))

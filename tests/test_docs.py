@@ -192,7 +192,9 @@ def test_a_page_names_only_what_exists(name):
     ):
         assert (ROOT / path).exists(), path
     for command, rest in re.findall(r"(?:^|`)alto ([a-z]+)([^#`\n]*)", read(name), re.MULTILINE):
-        known = {flag for option in main.commands[command].params for flag in option.opts}
+        named = main.commands[command]
+        named = getattr(named, "commands", {}).get("".join(rest.split()[:1]), named)
+        known = {flag for option in named.params for flag in option.opts}
         assert set(re.findall(r" (--[\w-]+)", rest)) <= known
 
 
