@@ -50,10 +50,10 @@ def test_an_open_range_grows_only_once_its_new_models_exist(
 ):
     record, write, lacking = start(store, study, add_analysis, open_range=True), Store._write, []
 
-    def watched(self, new):
+    def watched(self, new, *rest):
         analysis = self.open(new)
         lacking.append([u.label for u in analysis.model_tasks if u.name not in analysis.results])
-        write(self, new)
+        write(self, new, *rest)
 
     monkeypatch.setattr(Store, "_write", watched)
     drain(store, "fit")

@@ -105,7 +105,7 @@ def test_cancel_keeps_models_to_resume_from_or_to_browse(store, queued, visit):
         kept = fits.finished(store, record)
         page.click("#cancel")
         for tab in (page, other_tab):
-            expect(tab.get_by_text("6 of 8 models are finished, and kept.")).to_be_visible()
+            expect(tab.get_by_text("6 of 8 models are finished and saved.")).to_be_visible()
         page.get_by_role("button", name="Resume").click()
         expect(other_tab.get_by_role("heading", name="Fitting topic models")).to_be_visible()
         other_tab.close()

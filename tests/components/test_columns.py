@@ -113,4 +113,5 @@ def test_every_card_that_uses_metadata_draws_each_type(analysis, column, topic):
     for id in ("flow", "sample-map", "structure", "effects", "group-shares", "time-courses"):
         drawing = CARDS[id].draw(scene)
         shown = drawing.figure.to_json() + csv_bytes(drawing.table()).decode()
-        assert column != "Taken" or "2021-" in shown, id
+        # An effect of a date is a slope, so it is given per so many days.
+        assert column != "Taken" or (" days" if id == "effects" else "2021-") in shown, id
