@@ -33,7 +33,8 @@ def test_code_that_reads_stored_names_knows_every_kind(module):
 def test_every_task_module_is_listed_and_registers_its_kind():
     for module in pkgutil.iter_modules(tasks.__path__):
         assert module.name in tasks.__all__
-        assert getattr(tasks, module.name).KIND in KINDS.values()
+        kinds = [v for v in vars(getattr(tasks, module.name)).values() if isinstance(v, TaskKind)]
+        assert kinds and all(KINDS[kind.name] is kind for kind in kinds)
 
 
 def test_every_kind_has_a_queue_and_a_name_that_the_alto_file_can_hold():

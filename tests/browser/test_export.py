@@ -54,7 +54,7 @@ def test_the_methods_paragraph_follows_the_view(page, analysis_url):
     ):
         expect(page.get_by_role("dialog")).to_contain_text(words)
     expect(page.locator("#methods .copy").first).not_to_contain_text("regressed")
-    expect(page.get_by_role("dialog")).to_contain_text("At K = 4, each topic's share")
+    expect(page.get_by_role("dialog")).to_contain_text("At K = 4, we asked whether")
 
 
 def test_the_report_works_offline_and_keeps_names_as_text(

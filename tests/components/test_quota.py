@@ -64,7 +64,7 @@ def test_a_full_member_browses_and_exports_without_the_disk_being_measured(
 def test_what_two_analyses_share_counts_once(store, study, add_analysis):
     record = add_analysis(store, study, ks=[2])
     one, copy = quota.disk_use(store, [record]), runs.duplicate(store, record)
-    own = (store.folder(copy.id) / "record.json").stat().st_size
+    own = sum(path.stat().st_size for path in store.folder(copy.id).glob("record*"))
     assert quota.disk_use(store, [record, copy]) == one + own
 
 
