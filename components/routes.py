@@ -51,10 +51,12 @@ def register(app: Dash, store: Store) -> None:
         jobs = store.queue.jobs(record.id)
         queue_names = store.queue.queues_to_wake() if jobs else []
         # A visitor's page is not allowed to trigger the background callback, so the server starts
-        # the workers itself. It also does when that callback has not brought one in time.
+        # the workers itself. It also does when that callback has not brought one in time. The
+        # owner's page still makes its call then: a second worker finds the lock taken and leaves.
         is_overdue = jobs and time.time() - jobs[0].created > _WAKE_SECONDS
-        while queue_names and (handle != record.id or is_overdue):
-            app.server.extensions["alto"]["manager"].wake(queue_names.pop())
+        is_owner = handle == record.id
+        for queue_name in queue_names if is_overdue or not is_owner else ():
+            app.server.extensions["alto"]["manager"].wake(queue_name)
         # Leave out the Ks that Alto added to the range by itself. They then do not change "run", so
         # the page redraws its cards instead of reloading.
         plan = record.plan
@@ -71,7 +73,7 @@ def register(app: Dash, store: Store) -> None:
             "run": digest(record.shelf, record.table, asked, shown),
             "note": extension_note(plan),
             "jobs": states,
-            "wake": queue_names,
+            "wake": queue_names if is_owner else [],
         }
 
     @api.get("/analyses/<handle>/features")
