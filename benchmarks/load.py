@@ -32,7 +32,7 @@ from tests.servers import GUNICORN, Server, wait_until
 
 PASSWORD = "load test"
 CLICK_SECONDS, IDLE_POLL_SECONDS, BUSY_POLL_SECONDS = 2, 3, 0.15
-TARGET_MS = 500
+TARGET_MS = 250
 
 
 class User:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 from unicodedata import normalize
 
@@ -53,7 +54,12 @@ def subsample(names: Sequence[str] | pd.Index | np.ndarray, most: int = 500) -> 
 
 def share(names: Sequence[str] | pd.Index | np.ndarray, *kinds: re.Pattern[str]) -> float:
     """The fraction of the names that match any of these patterns, estimated from a subsample."""
-    some = subsample(names)
+    return _share(tuple(subsample(names)), kinds)
+
+
+# Every model of an analysis asks the same questions about the same features.
+@lru_cache(64)
+def _share(some: tuple[str, ...], kinds: tuple[re.Pattern[str], ...]) -> float:
     return sum(any(kind.fullmatch(name) for kind in kinds) for name in some) / max(len(some), 1)
 
 

@@ -34,10 +34,9 @@ def layout(store: Store, handle: str, query: Query) -> ui.Node:
         *(owner_tools if scene.editable else visitor_tools),
         exports.menu(scene.editable),
     ]
-    body = [
-        part.layout(store, scene)
-        for part in (GUIDE, batches.BATCH_CAUTIONS, FLOW, _SELECTION, _TAB)
-    ]
+    # A region on the page costs a request at each change of model, even while it is empty.
+    cautions = [batches.BATCH_CAUTIONS] if scene.analysis.plan.fit.batch else []
+    body = [part.layout(store, scene) for part in (GUIDE, *cautions, FLOW, _SELECTION, _TAB)]
     return ui.screen(
         name,
         bar,
