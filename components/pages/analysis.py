@@ -36,7 +36,8 @@ def layout(store: Store, handle: str, query: Query) -> ui.Node:
     ]
     # A region on the page costs a request at each change of model, even while it is empty.
     cautions = [batches.BATCH_CAUTIONS] if scene.analysis.plan.fit.batch else []
-    body = [part.layout(store, scene) for part in (GUIDE, *cautions, FLOW, _SELECTION, _TAB)]
+    parts: list[Card | Region] = [GUIDE, *cautions, FLOW, _SELECTION, _TAB]
+    body = [part.layout(store, scene) for part in parts]
     return ui.screen(
         name,
         bar,
