@@ -4,7 +4,10 @@ from playwright.sync_api import expect, sync_playwright
 from alto_core.storage.store import Store
 from tests.servers import Server, launch_chromium
 
-expect.set_options(timeout=30_000)
+# Workers run at low priority, so a fit can take many times as long beside another test's process.
+# Speed is measured by the benchmarks.
+PATIENCE_MS = 120_000
+expect.set_options(timeout=PATIENCE_MS)
 
 
 def pytest_collection_modifyitems(items):
@@ -33,6 +36,7 @@ def new_page(browser):
     def open_page(width=1440, height=900):
         contexts.append(browser.new_context(viewport={"width": width, "height": height}))
         page = contexts[-1].new_page()
+        page.set_default_timeout(PATIENCE_MS)
         page.on("pageerror", lambda error: faults.append(error.stack or str(error)))
         local = ("http://127.0.0.1:", "data:", "blob:", "file:")
         page.on("request", lambda r: r.url.startswith(local) or faults.append(r.url))
