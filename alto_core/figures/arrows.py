@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .style import CHARACTER, INK, text
+from .style import CHARACTER, INK, texts
 
 _ARROWS, _CANDIDATES = 6, 30
 _LABEL_HEIGHT = 16
@@ -35,12 +35,12 @@ def loading_arrows(
     arrows: list[dict[str, Any]] = []
     angles: list[complex] = []
     boxes: list[tuple[float, float, float]] = []
-    for feature, tip in zip(strongest, tips, strict=True):
+    labels = texts([names[feature] for feature in strongest], 22)
+    for label, tip in zip(labels, tips, strict=True):
         x, y = tip * per_unit
         crowded = any(abs(np.angle(complex(x, y) / other)) < _LEAST_ANGLE for other in angles)
         if crowded or np.hypot(x, y) < _LEAST_PIXELS or len(arrows) == _ARROWS:
             continue
-        label = text(names[feature], 22)
         width, bottom = len(label) * CHARACTER * 0.9 + 4, y if y >= 0 else y - _LABEL_HEIGHT
         for anchor, share in _ANCHORS.items():
             start, end = x - share * width, x + (1 - share) * width

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from ..arguments import public
 from .key import captions
 from .palette import blend
-from .style import CHARACTER, HIDDEN, INK, MUTED, Trace, figure, link, percent, text
+from .style import CHARACTER, HIDDEN, INK, MUTED, Trace, figure, link, percent, text, texts
 
 _ROW_HEIGHT = 18
 PANEL_WIDTH = 205
@@ -51,8 +51,10 @@ def topic_bars(features: pd.DataFrame, key: pd.DataFrame, *, width: int = 680) -
     per_panel = len(features) // len(topics)
     panel = np.repeat(np.arange(len(topics)), per_panel)
     letters = int((pixels * span - 46) / CHARACTER / 0.9)
+    panels = features["feature"].to_numpy().reshape(len(topics), -1)
+    names = [name for own in panels for name in texts(own, letters)]
     titles = topic_titles(topics)
-    lines = [_two_lines(title, letters - 3, letters + 3) for title in titles]
+    lines = _title_lines(titles, letters - 3, letters + 3)
     # A panel's height covers its title, its bars and a small gap. The bars of the panels in one row
     # line up.
     band, x0 = np.divmod(np.arange(len(topics)), across)
@@ -89,9 +91,7 @@ def topic_bars(features: pd.DataFrame, key: pd.DataFrame, *, width: int = 680) -
             "marker": {"color": MUTED, "line": {"width": 0}},
             "hoverinfo": "skip",
         },
-        words_at(
-            x + 2 / pixels, y, [text(f, letters) for f in features["feature"]], "right", size=11
-        ),
+        words_at(x + 2 / pixels, y, names, "right", size=11),
         words_at(
             x + span, y, [percent(s) for s in features["share"]], "left", size=10.5, color=MUTED
         ),
@@ -116,8 +116,9 @@ def topic_bars(features: pd.DataFrame, key: pd.DataFrame, *, width: int = 680) -
             "marker": {"color": "rgba(0,0,0,0)", "line": {"width": 0}},
             "hoverinfo": "text",
             "hovertext": [
-                f"<b>{text(row.feature)}</b><br>{row.share:.2%} of topic {row.k}<br>"
-                f"{row.overall:.2%} of the whole table"
+                f"<b>{text(row.feature)}</b><br>"
+                f"{percent(row.share, precise=True)} of topic {row.k}<br>"
+                f"{percent(row.overall, precise=True)} of the whole table"
                 for row in features.itertuples()
             ]
             + [
@@ -164,13 +165,9 @@ def topic_pair(features: pd.DataFrame, key: pd.DataFrame, *, width: int = 680) -
     edge, gap = width / 2, min(0.21 * width, 120)
     unit = (edge - gap - 42) / (shares.max() or 1)
     letters = int((edge - 24) / CHARACTER)
-    lines = [_two_lines(title, letters, letters) for title in topic_titles(topics, with_model=True)]
+    lines = _title_lines(topic_titles(topics, with_model=True), letters, letters)
     y += _SECOND_LINE * any(second for _, second in lines)
-    traces = [
-        words_at(
-            0 * y, y, [text(n, int(2 * gap / CHARACTER / 0.9)) for n in names], "center", size=11
-        )
-    ]
+    traces = [words_at(0 * y, y, texts(names, int(2 * gap / CHARACTER / 0.9)), "center", size=11)]
     for i, topic in enumerate(topics.itertuples()):
         sign, outward, inward = ((-1, "left", "right"), (1, "right", "left"))[i]
         own, pale = shares[i], blend(topic.color, "#ffffff", 0.58)
@@ -187,7 +184,8 @@ def topic_pair(features: pd.DataFrame, key: pd.DataFrame, *, width: int = 680) -
                 "marker": {"color": np.where(own >= shares[1 - i], topic.color, pale).tolist()},
                 "hoverinfo": "text",
                 "hovertext": [
-                    f"<b>{text(name)}</b><br>{here:.2%} of this topic<br>{there:.2%} of the other"
+                    f"<b>{text(name)}</b><br>{percent(here, precise=True)} of this topic<br>"
+                    f"{percent(there, precise=True)} of the other"
                     for name, here, there in zip(names, own, shares[1 - i], strict=True)
                 ],
             },
@@ -219,8 +217,14 @@ def topic_titles(topics: pd.DataFrame, *, with_model: bool = False) -> list[str]
     return captions(topics)
 
 
-def _two_lines(title: str, first: int, second: int) -> tuple[str, str]:
-    """Wrap a title into lines of limited length. A title of two names breaks at their comma."""
+def _title_lines(titles: list[str], first: int, second: int) -> list[tuple[str, str]]:
+    """Each title on two lines. Second lines are cut so that they still differ."""
+    heads, rests = zip(*(_two_lines(title, first) for title in titles), strict=True)
+    return list(zip(heads, texts(rests, second), strict=True))
+
+
+def _two_lines(title: str, first: int) -> tuple[str, str]:
+    """A title's first line, escaped, and the rest. A title of two names breaks at their comma."""
     if not (whole := text(title, first)).endswith("…"):
         return whole, ""
     head, comma, rest = title.partition(", ")
@@ -229,7 +233,7 @@ def _two_lines(title: str, first: int, second: int) -> tuple[str, str]:
         length = len(textwrap.wrap(title.replace(" · ", "_·_"), max(first, 1))[0])
         head, comma = title[:length], ""
         rest = title[len(head) :].strip()
-    return text(head, first) + comma.strip(), text(rest, second)
+    return text(head, first) + comma.strip(), rest
 
 
 def _sheet(traces: list[Trace], x_range: list[float], last_row: float) -> go.Figure:

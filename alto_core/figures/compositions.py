@@ -20,6 +20,7 @@ from .style import (
     name_limit,
     percent,
     text,
+    texts,
 )
 
 MIN_SHARE = 0.001
@@ -101,7 +102,7 @@ def dot_plot(
         "mode": "text",
         "x": np.bincount(block, x) / np.bincount(block),
         "y": np.full(len(models), -1.2),
-        "text": [text(m, 12) for m in models],
+        "text": texts(models, 12),
         "textfont": {"size": 11.5, "weight": 600},
         "hoverinfo": "skip",
     }
@@ -121,7 +122,7 @@ def dot_plot(
             "showgrid": False,
             "fixedrange": True,
         },
-        yaxis=_rows([text(name, letters) for name in names], top=-3.6),
+        yaxis=_rows(texts(names, letters), top=-3.6),
         shapes=[{**band, "x0": at - 0.5, "x1": at + 0.5} for at in marked],
         showlegend=False,
         dragmode=False,
@@ -185,11 +186,12 @@ def composition_bars(features: pd.DataFrame, key: pd.DataFrame) -> go.Figure:
     if (rest := 1 - shares.sum(axis=1)).max() > 1e-9:
         parts.append(("All others", rest.clip(0), WASH))
     titles, links = _titles(topics), _links(topics)
+    entries = texts([name for name, _, _ in parts], name_limit(26))
     traces: list[Trace] = [
         {
             "type": "bar",
             "orientation": "h",
-            "name": text(name, name_limit(26)),
+            "name": label,
             "x": values,
             "y": np.arange(len(topics)),
             "width": 0.82,
@@ -201,9 +203,9 @@ def composition_bars(features: pd.DataFrame, key: pd.DataFrame) -> go.Figure:
             ],
             "customdata": links,
         }
-        for name, values, color in parts
+        for (name, values, color), label in zip(parts, entries, strict=True)
     ]
-    labels = [f"{text(t.m, 12)} topic {t.k}" for t in topics.itertuples()]
+    labels = [f"{m} topic {k}" for m, k in zip(texts(topics["m"], 12), topics["k"], strict=True)]
     legend = {"orientation": "h", "x": 0, "xref": "container", "y": 0, "yref": "container"}
     return figure(
         traces,
@@ -230,7 +232,7 @@ def _rows(labels: list[str], top: float = -0.6) -> Trace:
 
 def _titles(topics: pd.DataFrame) -> list[str]:
     pairs = zip(topics["m"], captions(topics), strict=True)
-    return [f"{text(m)} topic {text(caption, 50)}" for m, caption in pairs]
+    return [f"{text(m)} topic {text(caption)}" for m, caption in pairs]
 
 
 def _links(topics: pd.DataFrame) -> list[str]:

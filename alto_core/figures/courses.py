@@ -11,7 +11,7 @@ from ..tables.column_types import is_quantity, to_dates, to_days, value_text
 from ..tables.wording import counted
 from .key import captions
 from .palette import blend
-from .style import RULE, WASH, Trace, figure, legend_rows, link, name_limit, percent, text
+from .style import RULE, WASH, Trace, figure, legend_rows, link, name_limit, percent, text, texts
 
 # The bars take this share of a row's height. A group's heading takes `_HEADING` pixels.
 _BAR, _HEADING = 0.82, 28
@@ -83,6 +83,7 @@ def subject_courses(
     stack = topics.assign(caption=captions(topics))
     stack = stack.sort_values("position" if "position" in stack else "k")
     stack = stack.sort_values("k", key=lambda k: k != topic, kind="stable")
+    entries = texts(stack["caption"], name_limit(_LETTERS))
     shares = visits[stack["k"].tolist()].to_numpy()
     tops = foot[row, None] - _BAR * pitch * shares.cumsum(axis=1)
     hover = _hover(shares, stack, [names[r] for r in row], [when[c] for c in codes])
@@ -120,7 +121,7 @@ def subject_courses(
                     "x": _along(np.repeat(x[at], 3), are_dates),
                     "y": ends.ravel().astype(np.float32),
                     "line": {"color": color, "width": bar, "simplify": False},
-                    "name": text(t.caption, name_limit(_LETTERS)),
+                    "name": entries[j],
                     "legendgroup": str(t.k),
                     "legendrank": int(t.k),
                     "showlegend": t.k not in listed,
@@ -162,13 +163,12 @@ def subject_courses(
             "range": [height + 4, 0],
             "visible": gutter > 10,
             "tickvals": middles,
-            "ticktext": [text(names[r], 10) for r in shown],
+            "ticktext": texts([names[r] for r in shown], 10),
             "automargin": False,
             "showgrid": False,
             "fixedrange": True,
         }
     layout["annotations"] = _headings(rows, headings)
-    entries = [text(caption, name_limit(_LETTERS)) for caption in stack["caption"]]
     key = _LEGEND_LINE * legend_rows(entries, _LETTERS, width) + 8
     return figure(
         traces,
@@ -217,7 +217,7 @@ def _typical_gap(x: np.ndarray, row: np.ndarray) -> float:
 
 def _hover(shares: np.ndarray, stack: pd.DataFrame, who: list[str], when: list[str]) -> np.ndarray:
     """For each visit: the subject, the time and the largest topics."""
-    names = [text(caption, 30) for caption in stack["caption"]]
+    names = texts(stack["caption"], 30)
     subjects = {name: text(name) for name in set(who)}
     largest = np.argsort(-shares, axis=1)[:, :_HOVERED_TOPICS]
     parts = np.take_along_axis(shares, largest, axis=1).tolist()

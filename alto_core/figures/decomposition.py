@@ -13,7 +13,7 @@ from .bars import words_at
 from .key import captions
 from .mutations import signatures, stacked_activities
 from .palette import level_color, shade
-from .style import CHARACTER, HIDDEN, INK, MUTED, Trace, figure, link, percent, text
+from .style import CHARACTER, HIDDEN, INK, MUTED, Trace, figure, link, percent, text, texts
 
 _FEATURES, _ROW, _HEAD, _PANEL_WIDTH, _GUTTER = 6, 17, 42, 400, 28
 _NOVEL = "#98a2b3"
@@ -100,8 +100,8 @@ def _leading_features(rows: pd.DataFrame, topics: pd.DataFrame, n: int, width: i
             "x": x + bars["fitted"].to_numpy() * scale,
             "marker": {"color": "white", "size": 7, "line": {"color": INK, "width": 1.5}},
         },
-        words_at(x - 8, y, [text(f, int(names / CHARACTER)) for f in bars["feature"]], "left"),
-        words_at(left, top + 10, [text(c, letters) for c in captions(topics)], "right", weight=600),
+        words_at(x - 8, y, texts(bars["feature"], int(names / CHARACTER)), "left"),
+        words_at(left, top + 10, texts(captions(topics), letters), "right", weight=600),
         words_at(left, top + 27, [text(n, letters) for n in topics["note"]], "right", color=MUTED),
     ]
     bottom = float(top.max() + pitch)

@@ -4,7 +4,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from ..arguments import public
-from .style import ACCENT, figure, text
+from ..tables.wording import number_text
+from .style import ACCENT, figure, log_ticks, text
 
 
 @public
@@ -36,7 +37,7 @@ def depth_histogram(depths: np.ndarray, *, noun: str = "depth", row: str = "samp
     middle, half = (logs.max() + logs.min()) / 2, max(np.ptp(logs) / 2, 0.15)
     counts, edges = np.histogram(logs, 36, (middle - half * 1.01, middle + half * 1.01))
     lows, highs = (
-        np.array([f"{e:,.3g}" if e < 100 else f"{e:,.0f}" for e in 10**part])
+        np.array([number_text(e, grouped=True) for e in 10**part])
         for part in (edges[:-1], edges[1:])
     )
     bars = {
@@ -51,8 +52,7 @@ def depth_histogram(depths: np.ndarray, *, noun: str = "depth", row: str = "samp
         ],
     }
     # Plotly's logarithmic axis cannot size bars, so this one is linear in the logarithm.
-    steps = (1,) if half > 1.5 else (1, 2, 5) if half > 0.4 else (1, 1.5, 2, 3, 5, 7)
-    ticks = np.outer(10.0 ** np.arange(np.floor(edges[0]), edges[-1]), steps).ravel()
+    ticks, labels = log_ticks(10 ** edges[0], 10 ** edges[-1])
     return figure(
         [bars],
         height=150,
@@ -60,7 +60,7 @@ def depth_histogram(depths: np.ndarray, *, noun: str = "depth", row: str = "samp
         xaxis={
             "title": {"text": f"{one} {text(noun)}"},
             "tickvals": np.log10(ticks).tolist(),
-            "ticktext": [f"{tick:,.10g}" for tick in ticks],
+            "ticktext": labels,
             "fixedrange": True,
         },
         yaxis={"title": {"text": f"{one}s"}, "nticks": 4, "tickformat": ",", "fixedrange": True},

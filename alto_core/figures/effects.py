@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from .key import captions
 from .palette import MISSING
-from .style import CHARACTER, INK, MUTED, Trace, figure, link, name_limit, text
+from .style import CHARACTER, INK, MUTED, Trace, figure, link, name_limit, text, texts
 
 # In pixels: the smallest height of a chart in a card, of a topic's row, and of the axis.
 _HEIGHT, _ROW, _AXIS = 300, 19, 50
@@ -80,12 +80,12 @@ def topic_effects(
     has_levels = tests["contrast"].nunique() > 1
     contrast = "Level against the rest" if has_levels else text(rows[0].contrast, 50)
     if width < _NARROW:
-        numbers = [text(_level(row), 10) if has_levels else "" for row in rows]
+        numbers = texts(map(_level, rows), 10) if has_levels else [""] * len(rows)
     else:
+        levels = texts(map(_level, rows), name_limit(14))
         numbers = [
-            f"{text(_level(row), name_limit(14)) + ' ' if has_levels else ''}"
-            f"{effect_text(row)}, {text(verdict)}"
-            for row, verdict in zip(rows, verdicts, strict=True)
+            f"{level + ' ' if has_levels else ''}{effect_text(row)}, {text(verdict)}"
+            for row, level, verdict in zip(rows, levels, verdicts, strict=True)
         ]
     numbers = [
         f"<span style='color:{INK}'><b>{words}</b></span>" if is_found else words
@@ -104,7 +104,7 @@ def topic_effects(
             "autorangeoptions": {"include": 0},
             "fixedrange": True,
         },
-        yaxis=side | {"ticktext": [text(it, letters) for it in names], "tickfont": {"color": INK}},
+        yaxis=side | {"ticktext": texts(names, letters), "tickfont": {"color": INK}},
         yaxis2=side | {"ticktext": numbers, "overlaying": "y", "side": "right"},
         shapes=[{**shade, "y0": topic - 1.5, "y1": topic - 0.5}] if topic else [],
         height=needed if needed > _HEIGHT else None,

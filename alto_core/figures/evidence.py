@@ -12,6 +12,7 @@ import plotly.graph_objects as go
 
 from ..arguments import OneOf, public
 from ..models.gains import BAR, LOW_BAR
+from ..tables.wording import number_text
 from .palette import HUES, SUPPORTED, translucent
 from .style import ACCENT, INK, MUTED, Trace, figure, link, text
 
@@ -254,7 +255,7 @@ def perplexity(
         "width": 6,
     }
     notes = {
-        k: f"Perplexity {value:,.4g}"
+        k: f"Perplexity {number_text(value, 4, grouped=True)}"
         + ("" if np.isnan(gain) else f"<br>{np.expm1(-gain):+.1%} ± {error:.1%} on the K before")
         for k, value, gain, error in zip(
             scores["n_topics"], values, scores["gain"], margin, strict=True

@@ -11,7 +11,7 @@ from ..insight.forks import DEPTH, Fork
 from ..tables.column_types import is_quantity
 from .palette import translucent
 from .scatter import thinned
-from .style import RULE, Trace, figure, text
+from .style import RULE, Trace, figure, log_ticks, text, texts
 
 MAX_DOTS = 1000
 _MAX_LEVELS = 12
@@ -87,13 +87,15 @@ def _heights(held: pd.Series, against: pd.Series | None) -> tuple[np.ndarray, di
         return held.to_numpy(), {"title": {"text": "Both topics' share"}, "tickformat": ".0%"}
     axis: dict[str, Any] = {"title": {"text": text(against.name, 36)}}
     if is_quantity(against):
-        scale = {"type": "log", "dtick": "D2"} if against.name == DEPTH else {}
-        return against.to_numpy(), axis | scale
+        if against.name == DEPTH and len(depths := against[against > 0]):
+            ticks, words = log_ticks(depths.min(), depths.max())
+            axis |= {"type": "log", "tickvals": ticks.tolist(), "ticktext": words}
+        return against.to_numpy(), axis
     levels = against.astype("category").cat.remove_unused_categories()
     sizes = levels.value_counts(sort=False)
     common = sizes.index[sizes.rank(method="first", ascending=False) <= _MAX_LEVELS].tolist()
     places = pd.Index(common).get_indexer(levels)
-    labels = [text(level, 18) for level in common] + (["Other or none"] if places.min() < 0 else [])
+    labels = texts(common, 18) + (["Other or none"] if places.min() < 0 else [])
     jitter = np.random.default_rng(0).uniform(-0.28, 0.28, len(places))
     return places % len(labels) + jitter, axis | {
         "tickvals": list(range(len(labels))),

@@ -7,8 +7,9 @@ import plotly.graph_objects as go
 from ..arguments import public
 from ..insight.association import FALSE_DISCOVERY_RATE
 from ..insight.markers import MIN_LOG2_FOLD_CHANGE, is_marker
+from ..tables.wording import number_text
 from .palette import translucent
-from .style import ACCENT, CHARACTER, INK, MUTED, Trace, figure, link, name_limit, text
+from .style import ACCENT, CHARACTER, INK, MUTED, Trace, figure, link, name_limit, text, texts
 
 _HEIGHT, _ROW_HEIGHT, _LABELS = 420, 22, 6
 _GREY = "#c3cad6"
@@ -98,8 +99,8 @@ def _significance(q: pd.Series) -> np.ndarray:
 
 def q_text(q: float) -> str:
     if q < _SMALLEST_Q:
-        return f"<{_SMALLEST_Q:g}"
-    return f"{q:.2g}" if q >= 0.001 else f"{q:.0e}"
+        return f"<{number_text(_SMALLEST_Q)}"
+    return number_text(q, 2 if q >= 0.001 else 1)
 
 
 def _dots(rows: pd.DataFrame, marker: dict[str, object]) -> Trace:
@@ -179,7 +180,7 @@ def set_grid(
         yaxis={
             "range": [len(sets) - 0.5, -0.5],
             "tickvals": list(range(len(sets))),
-            "ticktext": [text(name, letters) + " " for name in sets],
+            "ticktext": [name + " " for name in texts(sets, letters)],
             "tickfont": {"size": 11, "color": INK},
             "fixedrange": True,
         },

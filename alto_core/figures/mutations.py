@@ -27,6 +27,7 @@ from .style import (
     name_limit,
     percent,
     text,
+    texts,
 )
 
 # COSMIC's standard colours, which readers of signature plots expect.
@@ -95,10 +96,10 @@ def signatures(profiles: pd.DataFrame, key: pd.DataFrame, *, width: int = 680) -
     scale = tall / np.maximum(shares, fitted).max(axis=1, keepdims=True)
     links = [link(model=t.m, topic=t.k, versus="") for t in topics.itertuples()]
     peaks = x[np.arange(n), shares.argmax(axis=1)].clip(x0 + 12, x0 + span - 12)
-    titles = [text(title, int((span - 60) / CHARACTER)) for title in topic_titles(topics)]
+    titles = texts(topic_titles(topics), int((span - 60) / CHARACTER))
     tips = [
-        f"<b>{text(channel)}</b><br>{share:.2%} of topic {k}"
-        + (f"<br>{fit:.2%} of its mixture" if "fitted" in profiles else "")
+        f"<b>{text(channel)}</b><br>{percent(share, precise=True)} of topic {k}"
+        + (f"<br>{percent(fit, precise=True)} of its mixture" if "fitted" in profiles else "")
         for (channel, share, k), fit in zip(
             profiles[["channel", "share", "k"]].to_numpy(), fitted.ravel(), strict=True
         )
@@ -249,7 +250,7 @@ def stacked_activities(
     chosen = np.ones(len(counts)) if selected is None else np.isin(np.arange(len(counts)), selected)
     opacity = np.where(bars.means(chosen * 1.0) > 0, 1, 0.28)
     pixels = width / len(x)
-    names = [text(name, name_limit(_LEGEND_LETTERS)) for name in topics["caption"]]
+    names = texts(topics["caption"], name_limit(_LEGEND_LETTERS))
     traces: list[Trace] = [
         {
             "type": "bar",
@@ -286,7 +287,7 @@ def stacked_activities(
     )
     axis = group_axis(bars, groups, width)
     if groups is None and pixels >= 14:
-        labels = {"tickvals": x, "ticktext": [text(sample, 14) for sample in samples]}
+        labels = {"tickvals": x, "ticktext": texts(samples, 14)}
         axis |= {**labels, "visible": True, "showgrid": False}
     legend = LEGEND_ROW * legend_rows(topics["caption"].tolist(), _LEGEND_LETTERS, width)
     return figure(

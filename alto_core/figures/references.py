@@ -8,7 +8,7 @@ from ..arguments import public
 from ..insight.references import ReferenceMatches, verdict
 from .key import captions
 from .palette import translucent
-from .style import ACCENT, CHARACTER, INK, RULE, Trace, figure, link, text
+from .style import ACCENT, CHARACTER, INK, RULE, Trace, figure, link, text, texts
 
 MOST_ROWS = 30
 # In pixels: the smallest and largest space for a dot, and the gap between rows.
@@ -65,7 +65,7 @@ def reference_grid(
     common = found.value_counts(sort=False).nlargest(MOST_ROWS).index
     shown = pd.Index(found[found.isin(common)].unique())
     letters = int(np.clip(width / 4 / CHARACTER, 15, 32))
-    labels = [text(name, letters) for name in shown]
+    labels = texts(shown, letters)
     novel = topics["novel"].to_numpy()
     row = shown.get_indexer(pd.Index(topics["match"]))
     if ((row < 0) & ~novel).any():
@@ -118,7 +118,7 @@ def reference_grid(
             "side": "top",
             "range": [-0.5, len(models) - 0.5],
             "tickvals": list(range(0, len(models), every)),
-            "ticktext": [text(name, 8) for name in models[::every]],
+            "ticktext": texts(models[::every], 8),
             "tickangle": 0,
         },
         yaxis={
@@ -163,7 +163,7 @@ def _rule(y: float) -> dict[str, object]:
 
 def _tooltips(topics: pd.DataFrame) -> list[str]:
     return [
-        f"<b>{text(row.m, 12)} topic {text(caption, 50)}</b><br>"
+        f"<b>{text(row.m, 12)} topic {text(caption)}</b><br>"
         + (f"{verdict(row)}. At best:<br>" if verdict(row) else "")
         + f"{text(row.mixture or 'nothing', 80)}<br>Similarity {row.mixture_similarity:.2f}"
         for caption, row in zip(captions(topics), topics.itertuples(), strict=True)

@@ -14,7 +14,7 @@ from .flow_geometry import NODE_WIDTH, place_ribbons, place_topics, spread
 from .flow_marks import blocks, headers, ribbon_shapes
 from .palette import hue
 from .sankey import MIN_WEIGHT
-from .style import CHARACTER, HIDDEN, INK, MUTED, WASH, Trace, figure, percent, text
+from .style import CHARACTER, HIDDEN, INK, MUTED, WASH, Trace, figure, percent, text, texts
 
 _ROW_HEIGHT, _FRAME = 24, 70
 # Below this width in pixels, the rows between the flows have letters and no names.
@@ -221,7 +221,7 @@ def _rows(result: Replication, heights: np.ndarray, reach: float, letters: int) 
         own[own["n_topics"] == k] for own, k in zip(result.topics, result.ks, strict=True)
     )
     names = judged.groupby("number")["name"].first()
-    names = [f"{mark}  {text(name, letters)}" for mark, name in zip(marks, names, strict=True)]
+    names = [f"{mark}  {name}" for mark, name in zip(marks, texts(names, letters), strict=True)]
     verdicts = [text(result.verdict(row), _VERDICT_LETTERS) for row in rows]
     return [
         strips,

@@ -8,9 +8,10 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from ..arguments import public
+from ..tables.wording import number_text
 from .key import captions
 from .palette import blend
-from .style import ACCENT, CHARACTER, INK, MUTED, Trace, figure, link, text
+from .style import ACCENT, CHARACTER, INK, MUTED, Trace, figure, link, percent, text, texts
 
 _BAR = blend(ACCENT, "#ffffff", 0.5)
 # Leave room for at least this many rows, so that a short list does not get thicker bars.
@@ -57,14 +58,14 @@ def top_sample_bars(
     topics = topics.sort_values("k", key=lambda numbers: numbers != k, kind="stable")
     shares = memberships[topics["k"]].to_numpy()
     rows, columns = np.nonzero(shares > 0)
-    names = [text(name, 40) for name in captions(topics)]
+    names = texts(captions(topics), 40)
     bars = _bars(
         shares[rows, columns],
         rows,
         base=(shares.cumsum(axis=1) - shares)[rows, columns],
         marker={"color": topics["color"].to_numpy()[columns].tolist(), "line": {"width": 0}},
         hovertext=[
-            f"<b>{text(memberships.index[i])}</b><br>{shares[i, j]:.1%}  {names[j]}"
+            f"<b>{text(memberships.index[i])}</b><br>{percent(shares[i, j])}  {names[j]}"
             for i, j in zip(rows, columns, strict=True)
         ],
         customdata=[link(sample=name) for name in memberships.index[rows]],
@@ -103,8 +104,9 @@ def misfit_bars(worst: pd.DataFrame, *, sample: str | None = None, width: int = 
         np.arange(len(worst)),
         marker={"color": [ACCENT if name == sample else _BAR for name in worst["sample"]]},
         hovertext=[
-            f"<b>{text(row.sample)}</b><br>{max(row.misfit, 0):.1%} misplaced<br>"
-            f"{max(row.typical, 0):.1%} is usual at its diversity<br>Total {row.depth:,.10g}"
+            f"<b>{text(row.sample)}</b><br>{percent(max(row.misfit, 0))} misplaced<br>"
+            f"{percent(max(row.typical, 0))} is usual at its diversity<br>"
+            f"Total {number_text(row.depth, grouped=True)}"
             for row in worst.itertuples()
         ],
         customdata=[link(sample=name) for name in worst["sample"]],
@@ -138,7 +140,8 @@ def fit_bars(composition: pd.DataFrame, *, width: int = 680) -> go.Figure:
     """
     rows = np.arange(len(composition))
     tips = [
-        f"<b>{text(row.feature)}</b><br>{row.observed:.2%} observed<br>{row.fitted:.2%} fitted"
+        f"<b>{text(row.feature)}</b><br>{percent(row.observed, precise=True)} observed<br>"
+        f"{percent(row.fitted, precise=True)} fitted"
         for row in composition.itertuples()
     ]
     observed = composition["observed"].to_numpy()
@@ -167,8 +170,9 @@ def _bars(x: np.ndarray, y: np.ndarray, **more: Any) -> Trace:
 def _rows(
     traces: list[Trace], names: Iterable[str], bold: str | None, width: int, title: str
 ) -> go.Figure:
-    letters = int(0.42 * width / CHARACTER)
-    labels = [f"<b>{text(n, letters)}</b>" if n == bold else text(n, letters) for n in names]
+    names = list(names)
+    cut = zip(names, texts(names, int(0.42 * width / CHARACTER)), strict=True)
+    labels = [f"<b>{label}</b>" if name == bold else label for name, label in cut]
     return figure(
         traces,
         xaxis={

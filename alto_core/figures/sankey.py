@@ -13,7 +13,7 @@ import plotly.graph_objects as go
 
 from ..alignment.align import Alignment
 from ..arguments import OneOf, public
-from ..tables.column_types import to_days
+from ..tables.column_types import short_text, to_days
 from .bars import words_at
 from .flow_emphasis import DIMMED, DIMMED_LABEL, emphasis
 from .flow_geometry import place_ribbons, place_topics, spread, widths
@@ -32,6 +32,7 @@ from .style import (
     name_limit,
     percent,
     text,
+    texts,
 )
 
 COLORINGS = ("path", "coherence", "refinement")
@@ -99,7 +100,7 @@ def flow(
     last = nodes[nodes["x"] == n - 1]
     height = max(330, _LABEL_HEIGHT * len(last) + 50)
     letters = name_limit(_LABEL_LENGTH)
-    labels = [text(caption, letters) for caption in captions(last)]
+    labels = texts(captions(last), letters)
     room = CHARACTER * np.clip(max(map(len, captions(last))), 15, letters) + 8
     spacing = _LABEL_HEIGHT / (height - 40)
     links = [link(model=m.name, topic="", versus="") for m in alignment.models]
@@ -230,12 +231,7 @@ def _topics(
                 f"Refinement {topic.refinement:.2f}: how cleanly later topics descend from it"
             )
         if not isinstance(color_by, str):
-            is_date = isinstance(topic.value, pd.Timestamp)
-            value = (
-                "none"
-                if pd.isna(topic.value)
-                else format(topic.value, "%Y-%m-%d" if is_date else ".3g")
-            )
+            value = "none" if pd.isna(topic.value) else short_text(topic.value, 3)
             lines.append(f"{text(color_by.name)}: {text(topic.note) or value}")
         return "<br>".join(lines)
 

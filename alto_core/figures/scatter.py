@@ -10,9 +10,22 @@ from ..arguments import public
 from ..errors import InputError
 from ..maps.layout import Layout
 from ..tables.column_types import to_days, value_text
+from ..tables.wording import number_text
 from .arrows import loading_arrows
 from .palette import HUES, MISSING, color_scale, level_color, on_ramp
-from .style import INK, LEGEND_ROW, Trace, color_bar, date_ticks, figure, link, name_limit, text
+from .style import (
+    INK,
+    LEGEND_ROW,
+    Trace,
+    color_bar,
+    date_ticks,
+    figure,
+    link,
+    name_limit,
+    percent,
+    text,
+    texts,
+)
 
 MAX_POINTS = 20_000
 # Above this many points, SVG is so slow that WebGL is faster despite its start-up time.
@@ -36,6 +49,7 @@ def sample_map(
     color: pd.Series,
     *,
     colors: Sequence[str] | None = None,
+    shares: bool = False,
     axes: tuple[int, int] = (0, 1),
     features: Sequence[str] | None = None,
     selected: np.ndarray | None = None,
@@ -54,6 +68,8 @@ def sample_map(
         A number or a category for each sample, indexed by sample.
     colors : list of str, optional
         The categories' colours, in order.
+    shares : bool, default False
+        Write the numbers in `color` as percentages.
     axes : tuple of int, default (0, 1)
         The two axes to draw, counting from 0.
     features : list of str, optional
@@ -112,15 +128,20 @@ def sample_map(
     missing = shown.isna().to_numpy()
     traces = [dots(missing, "No value", "No value", color=MISSING)] if missing.any() else []
     if numeric := color.dtype.kind in "iufM":
-        scale = {"colorscale": color_scale(), "colorbar": color_bar(title, **date_ticks(shown))}
+        ticks = {"tickformat": "~%"} if shares else date_ticks(shown)
+        scale = {"colorscale": color_scale(), "colorbar": color_bar(title, **ticks)}
         values = to_days(shown[~missing]).to_numpy(np.float32)
-        traces.append(dots(~missing, title, title + ": %{marker.color:.3g}", color=values, **scale))
-        if color.dtype.kind == "M":
-            traces[-1]["hovertext"] = list(map(value_text, shown[~missing]))
-            traces[-1]["hovertemplate"] = _from_hovertext(traces[-1])
+        traces.append(dots(~missing, title, title + ": %{hovertext}", color=values, **scale))
+        traces[-1]["hovertext"] = _hovers(shown[~missing], shares)
     else:
-        for which, name, fill in _categories(shown.astype("category"), colors):
-            traces.append(dots(which, text(name, letters), text(name), color=fill))
+        groups = _categories(shown.astype("category"), colors)
+        entries = texts([name for _, name, _ in groups], letters)
+        for (which, _, fill), entry in zip(groups, entries, strict=True):
+            if shown[which].nunique() > 1:
+                traces.append(dots(which, entry, "%{hovertext}", color=fill))
+                traces[-1]["hovertext"] = _hovers(shown[which].astype(str), False)
+            else:
+                traces.append(dots(which, entry, text(shown[which].iloc[0]), color=fill))
     if painted and len(rows) > _MAX_PLAIN_POINTS:
         traces = [part for trace in traces for part in _painted(trace)]
     if sample in color.index:
@@ -153,16 +174,15 @@ def _painted(trace: Trace) -> list[Trace]:
     """Split a marker trace into an invisible trace per style, and an empty one for the legend."""
     marker, n = dict(trace["marker"]), len(trace["x"])
     faded = np.broadcast_to(np.equal(marker["opacity"], _FADED), n)
-    steps, fills, hovers = np.zeros(n, int), [marker["color"]], {}
+    steps, fills = np.zeros(n, int), [marker["color"]]
     if "colorscale" in marker:
         values = marker["color"]
         low, high = float(values.min()), float(values.max())
         steps = np.rint((values - low) / (high - low or 1) * _SHADES).astype(int)
         fills = [on_ramp(step / _SHADES) for step in range(_SHADES + 1)]
         marker |= {"color": [low], "cmin": low, "cmax": high}
-        words = trace.get("hovertext") or [f"{value:.3g}" for value in values.tolist()]
-        hovers = {"hovertext": np.array(words, object)}
-    columns = {name: np.asarray(trace[name], object) for name in ("text", "customdata")} | hovers
+    per_dot = [name for name in ("text", "customdata", "hovertext") if name in trace]
+    columns = {name: np.asarray(trace[name], object) for name in per_dot}
     common = {"type": "scatter", "name": trace["name"], "legendgroup": trace["name"]}
     parts = [
         {
@@ -190,15 +210,25 @@ def _painted(trace: Trace) -> list[Trace]:
                 "y": trace["y"][which],
                 "mode": "none",
                 "showlegend": False,
-                "hovertemplate": _from_hovertext(trace),
+                "hovertemplate": trace["hovertemplate"],
                 "meta": {"dots": look},
             }
         )
     return parts
 
 
-def _from_hovertext(trace: Trace) -> str:
-    return trace["hovertemplate"].replace("marker.color:.3g", "hovertext")
+def _hovers(values: pd.Series, are_shares: bool) -> list[str]:
+    """Each sample's value in words. Each distinct value is written once."""
+    if are_shares:
+        values = values.where(values == 0, values.round(4).clip(1e-4))
+    codes, distinct = pd.factorize(values)
+    if are_shares:
+        words = [percent(share) for share in distinct]
+    elif values.dtype.kind in "iuf":
+        words = [number_text(value, 4) for value in distinct]
+    else:
+        words = [text(value_text(value)) for value in distinct]
+    return np.array(words, object)[codes].tolist()
 
 
 def _ring(place: np.ndarray, kind: str, size: float) -> Trace:

@@ -11,7 +11,19 @@ from ..tables.column_types import is_quantity
 from .key import captions
 from .palette import translucent
 from .scatter import thinned
-from .style import CHARACTER, INK, LEGEND_ROW, MUTED, Trace, figure, link, name_limit, percent, text
+from .style import (
+    CHARACTER,
+    INK,
+    LEGEND_ROW,
+    MUTED,
+    Trace,
+    figure,
+    link,
+    name_limit,
+    percent,
+    text,
+    texts,
+)
 
 MAX_DOTS = 1000
 _FIXED = {"fixedrange": True}
@@ -53,7 +65,8 @@ def group_composition(
     """
     numeric, narrow = is_quantity(means["group"]), width < 480
     traces: list[Trace] = []
-    for topic, caption in zip(topics.itertuples(), captions(topics), strict=True):
+    entries = texts(captions(topics), name_limit(28))
+    for topic, caption, entry in zip(topics.itertuples(), captions(topics), entries, strict=True):
         rows = means[means["k"] == topic.k]
         mean = rows["mean"].to_numpy()
         line = {
@@ -77,7 +90,7 @@ def group_composition(
         traces.append(
             {
                 **(line if numeric else bar),
-                "name": text(caption, name_limit(28)),
+                "name": entry,
                 "marker": {"color": topic.color, "line": {"color": "white", "width": 0.5}},
                 "customdata": [link(model=topic.m, topic=topic.k)] * len(rows),
                 "hovertext": [f"<b>{text(caption)}</b><br>{percent(share)}" for share in mean],
@@ -195,8 +208,8 @@ def _layout(means: pd.DataFrame, column: str, title: str, width: int) -> dict[st
     rows = {
         "tickvals": list(range(len(groups))),
         "ticktext": [
-            f"{text(group, letters)} <span style='color:{MUTED}'>({n:,})</span> "
-            for group, n in zip(groups["group"], groups["n"], strict=True)
+            f"{group} <span style='color:{MUTED}'>({n:,})</span> "
+            for group, n in zip(texts(groups["group"], letters), groups["n"], strict=True)
         ],
         "tickfont": {"color": INK},
         "range": [len(groups) - 0.5, -0.5],

@@ -24,6 +24,7 @@ from .style import (
     name_limit,
     percent,
     text,
+    texts,
 )
 
 _BAR_PIXELS, _DISTINCT_PIXELS = 2, 8
@@ -209,12 +210,10 @@ def _band(
     """Stack topics from the top down, as in the flow. Each covers the lower part of the last."""
     topics = topics.sort_values("position")
     tops = means[:, topics["k"].to_numpy()[::-1] - 1].cumsum(axis=1).T[::-1]
-    letters = name_limit(_LEGEND_LETTERS)
+    names = texts(captions(topics), name_limit(_LEGEND_LETTERS))
     return [
-        bars.area(top, color, axis, name=text(name, letters), showlegend=named, legendrank=k)
-        for top, color, name, k in zip(
-            tops, topics["color"], captions(topics), topics["k"], strict=True
-        )
+        bars.area(top, color, axis, name=name, showlegend=named, legendrank=k)
+        for top, color, name, k in zip(tops, topics["color"], names, topics["k"], strict=True)
     ]
 
 
@@ -227,8 +226,8 @@ def _tooltips(
     axis: str,
     linked: int | None,
 ) -> Trace:
-    names = [text(name, 40) for name in captions(topics.sort_values("k"))]
-    places = [""] if groups is None else [f"<br>{text(g, 40)}" for g in groups.cat.categories]
+    names = texts(captions(topics.sort_values("k")), 40)
+    places = [""] if groups is None else [f"<br>{g}" for g in texts(groups.cat.categories, 40)]
     middles = samples[bars.middles].tolist()
     leading = np.argsort(-means, axis=1)[:, :3].tolist()
     tips = [
@@ -271,6 +270,9 @@ def group_axis(bars: Bars, groups: pd.Series | None, width: int) -> dict[str, An
         letters = int((end - start) / right[-1] * (width - 30) / CHARACTER / 0.9)
         name = str(groups.cat.categories[code])
         if letters >= min(len(name), 6):
-            ticks[float(start + end) / 2] = text(name, letters)
-    labels = {"tickvals": list(ticks), "ticktext": list(ticks.values()), "tickangle": 0}
+            ticks[float(start + end) / 2] = name, letters
+    names = [name for name, _ in ticks.values()]
+    cut = {letters: texts(names, letters) for letters in {letters for _, letters in ticks.values()}}
+    words = [cut[letters][i] for i, (_, letters) in enumerate(ticks.values())]
+    labels = {"tickvals": list(ticks), "ticktext": words, "tickangle": 0}
     return {**axis, **labels, "visible": True, "showgrid": False}

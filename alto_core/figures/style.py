@@ -1,18 +1,20 @@
 """One look for every figure, and the way that users' text gets into one."""
 
 import html
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
 from typing import Any
 from urllib.parse import quote_plus
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from ..tables.column_types import short_text, to_days
+from ..tables.wording import number_text, share_text
+from .shortening import shorten, shorten_apart
 
 INK, MUTED, RULE, WASH, ACCENT = "#1b2330", "#5b6678", "#e3e7ee", "#f1f4f9", "#2b5fad"
 FONT = "Inter, Helvetica, Arial, sans-serif"
@@ -25,14 +27,13 @@ LEGEND_ROW = 19
 _MOST_LETTERS = 120
 _IN_FULL = ContextVar("names in full", default=False)
 
-# A genus before its species, which can be cut to its initial.
-_GENUS = re.compile(r"\b([A-Z])[a-z]{4,}(?:us|um|a|es|is|er|as|x|o)(?= [a-z]{4,})")
-
 _AXIS = {
     "gridcolor": WASH,
     "linecolor": RULE,
     "zeroline": False,
     "automargin": True,
+    # Plotly would write 10,000 as 10k, and 0.00001 as 10μ.
+    "exponentformat": "none",
     "tickfont": {"size": 11, "color": MUTED},
     "title": {"font": {"size": 12, "color": MUTED}, "standoff": 6},
 }
@@ -71,13 +72,15 @@ def text(value: object, limit: int = _MOST_LETTERS) -> str:
 
     Plotly would otherwise interpret HTML tags and `%{}` templates in it.
     """
-    plain = str(value)
-    if len(plain) > limit:
-        plain = _GENUS.sub(r"\1.", plain)
-    if len(plain) > limit and 0.45 * limit < plain.rfind(", ", 0, limit - 1):
-        plain = plain[: plain.rfind(", ", 0, limit - 1)] + ", …"
-    if len(plain) > limit:
-        plain = plain[: max(limit - 1, 1)].rstrip(" ,") + "…"
+    return _escaped(shorten(str(value), limit))
+
+
+def texts(values: Iterable[object], limit: int = _MOST_LETTERS) -> list[str]:
+    """`text` for the labels of one legend or axis. No two are cut to the same words."""
+    return list(map(_escaped, shorten_apart(map(str, values), limit)))
+
+
+def _escaped(plain: str) -> str:
     return html.escape(plain, quote=False).replace("%{", "%&#123;")
 
 
@@ -105,10 +108,17 @@ def legend_rows(names: list[str], limit: int, width: int) -> int:
     return -(-len(names) // max(int(width // (0.9 * CHARACTER * letters + 45)), 1))
 
 
-def percent(share: float) -> str:
-    if 0 < share < 0.001:
-        return "&lt;0.1%"
-    return f"{share:.0%}" if share >= 0.0995 or share == 0 else f"{share:.1%}"
+def percent(share: float, *, precise: bool = False) -> str:
+    """`share_text` for a figure."""
+    return share_text(share, precise=precise).replace("<", "&lt;")
+
+
+def log_ticks(low: float, high: float) -> tuple[np.ndarray, list[str]]:
+    """Round values for a logarithmic axis between these two, and their labels."""
+    decades = np.log10(high / low)
+    steps = (1,) if decades > 3 else (1, 2, 5) if decades > 0.8 else (1, 1.5, 2, 3, 5, 7)
+    ticks = np.outer(10.0 ** np.arange(np.floor(np.log10(low)), np.log10(high) + 1), steps).ravel()
+    return ticks, [number_text(tick, grouped=True) for tick in ticks]
 
 
 def link(**selection: object) -> str:
@@ -131,6 +141,7 @@ def color_bar(title: str, **more: Any) -> dict[str, Any]:
         "len": 0.8,
         "outlinewidth": 0,
         "xpad": 4,
+        "exponentformat": "none",
         "tickfont": {"size": 10, "color": MUTED},
         **more,
     }

@@ -11,7 +11,19 @@ from ..insight.samples import LEFT_OUT
 from ..tables.wording import counted
 from .key import captions
 from .palette import MISSING, blend
-from .style import ACCENT, CHARACTER, INK, MUTED, WASH, Trace, figure, name_limit, percent, text
+from .style import (
+    ACCENT,
+    CHARACTER,
+    INK,
+    MUTED,
+    WASH,
+    Trace,
+    figure,
+    name_limit,
+    percent,
+    text,
+    texts,
+)
 
 # Pixels above and below each grid, and between grids.
 _ABOVE, _BELOW, _BETWEEN = 28, 50, 36
@@ -58,8 +70,8 @@ def transition_grid(
     left = int(CHARACTER * letters) + 24
     dots = [f'<span style="color:{color}">●</span>' for color in topics["color"]]
     rows = [
-        f"<b>{text(name, letters)}</b> {dot}" if k == topic else f"{text(name, letters)} {dot}"
-        for k, name, dot in zip(ks, names, dots, strict=True)
+        f"<b>{name}</b> {dot}" if k == topic else f"{name} {dot}"
+        for k, name, dot in zip(ks, texts(names, letters), dots, strict=True)
     ]
     groups = list(transitions.groupby("group", observed=True))
     room = width - left - 8
@@ -78,7 +90,7 @@ def transition_grid(
         shares[cells], counts[cells] = found["share"], found["count"].astype(str)
         hover[:] = "No transitions"
         hover[cells] = [
-            f"From {text(names[i], 40)}<br>to {text(names[j], 40)}<br>"
+            f"From {text(names[i])}<br>to {text(names[j])}<br>"
             f"{counted(count, 'transition')} in {counted(subjects, 'subject')}: "
             f"{percent(share)} of the row"
             for i, j, count, subjects, share in zip(

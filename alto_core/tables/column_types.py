@@ -13,6 +13,7 @@ import pandas as pd
 
 from .column_names import is_id
 from .levels import natural_order
+from .wording import number_text
 
 TYPES = ("number", "date", "category", "ordered", "identifier")
 # Numbers that repeat, with no more distinct values than this, are labels: batch 1, 2, 3.
@@ -127,9 +128,9 @@ def summary(column: pd.Series) -> str:
     return f"{words}; {missing:,} missing" if missing else words
 
 
-def short_text(value: Any) -> str:
-    """A number to six digits, or a date without its time."""
-    return f"{value:%Y-%m-%d}" if isinstance(value, pd.Timestamp) else f"{value:g}"
+def short_text(value: Any, digits: int = 6) -> str:
+    """A number to this many digits, or a date without its time."""
+    return f"{value:%Y-%m-%d}" if isinstance(value, pd.Timestamp) else number_text(value, digits)
 
 
 def value_texts(column: pd.Series) -> pd.Series:

@@ -11,7 +11,7 @@ from alto_core.storage.record import Draft
 from alto_core.tables.metadata.parsing import about
 from alto_core.tables.retype import undecided_dates
 from alto_core.tables.table import CountTable, Match, Reading
-from alto_core.tables.wording import counted, listed
+from alto_core.tables.wording import counted, listed, number_text
 
 from .. import ui
 from ..reading_questions import question
@@ -31,7 +31,7 @@ def layout(
     statistics = {
         table.worded("Samples"): f"{len(table.samples):,}",
         table.feature_noun[0].upper() + table.feature_noun[1:]: f"{len(table.features):,}",
-        f"Median {table.total_noun}": f"{depth:,.0f}" if depth >= 1000 else f"{depth:.4g}",
+        f"Median {table.total_noun}": number_text(depth, 4, grouped=True),
         "Non-zero cells": f"{table.counts.nnz / np.prod(table.counts.shape, dtype=float):.1%}",
     }
     # Several files of one role each have their own result, in the list of files.

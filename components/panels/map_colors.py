@@ -34,6 +34,7 @@ class Coloring:
     values: pd.Series
     colors: list[str] | None = None
     hint: list[ui.Node] = field(default_factory=list)
+    are_shares: bool = False
 
 
 def controls(scene: Scene) -> list[ui.Node]:
@@ -53,7 +54,8 @@ def coloring(scene: Scene) -> Coloring:
     if choice.startswith(COLUMN):
         return Coloring(scene.variable(choices[choice]))
     if scene.topic and not choice:
-        return Coloring(pd.Series(gamma[:, scene.topic - 1], samples, name=choices[choice]))
+        shares = pd.Series(gamma[:, scene.topic - 1], samples, name=choices[choice])
+        return Coloring(shares, are_shares=True)
     return _by_dominant_topic(scene)
 
 

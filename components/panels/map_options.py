@@ -10,6 +10,7 @@ from alto_core.errors import InputError
 from alto_core.maps.given import COLUMNS, given_maps
 from alto_core.maps.layout import Layout
 from alto_core.maps.settings import METHODS, METRICS, TRANSFORMS, MapSettings
+from alto_core.tables.wording import number_text
 
 from .. import ui
 from ..screen.scene import Scene
@@ -24,7 +25,7 @@ _YES_NO = {True: "Yes", False: "No"}
 
 
 def _numbers(*values: float) -> dict[Any, str]:
-    return {value: f"{value:g}" for value in values}
+    return {value: number_text(value) for value in values}
 
 
 _MENUS: dict[str, tuple[str, Mapping[Any, str]]] = {

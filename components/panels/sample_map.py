@@ -72,6 +72,7 @@ def _draw(scene: Scene) -> Drawing:
         layout,
         color,
         colors=coloring.colors,
+        shares=coloring.are_shares,
         axes=axes,
         features=features if scene.options(map_options.Options).arrows else None,
         selected=scene.samples,

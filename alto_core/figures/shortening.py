@@ -1,0 +1,81 @@
+"""How names are shortened to fit a label, without making two of them read alike."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+# A genus before its species, which can be cut to its initial.
+_GENUS = re.compile(r"\b([A-Z])[a-z]{4,}(?:us|um|a|es|is|er|as|x|o)(?= [a-z]{4,})(?! group| soil)")
+# What comes before the name in a topic's caption, such as "3 · " or "K7 topic 3 · ".
+_NUMBER = re.compile(r"(?:.{1,40}? topic )?\d+ · ")
+_HELD = " (held)"
+_LEAST_LETTERS = 4
+
+
+def shorten(name: str, limit: int) -> str:
+    """One name in at most `limit` letters. What says least goes first."""
+    if len(name) > limit:
+        name = _GENUS.sub(r"\1.", name)
+    if len(name) > limit:
+        name = name.removesuffix(_HELD)
+    if len(name) > limit and 0.45 * limit < name.rfind(", ", 0, limit - 1):
+        name = name[: name.rfind(", ", 0, limit - 1)] + ", …"
+    if len(name) > limit:
+        name = name[: max(limit - 1, 1)].rstrip(" ,") + "…"
+    return name
+
+
+def shorten_apart(names: Iterable[str], limit: int) -> list[str]:
+    """Shorten names that are shown together, so that those that differ still do.
+
+    Names that would read alike lose their middle instead of their end. Topics' numbers are kept,
+    and do not count as a difference. Under a limit of about ten letters, a label may exceed it.
+    """
+    parts = [(found[0] if (found := _NUMBER.match(name)) else "", name) for name in names]
+    parts = [(number, name[len(number) :]) for number, name in parts]
+    room: dict[str, int] = {}
+    for number, name in parts:
+        room[name] = min(room.get(name, limit), max(limit - len(number), _LEAST_LETTERS))
+    short = {name: shorten(name, letters) for name, letters in room.items()}
+    for alike in _alike(short):
+        for name in alike:
+            if len(name) > room[name]:
+                shared = max(_shared(name, other) for other in alike if other != name)
+                short[name] = _without_middle(name, shared, room[name])
+    taken = Counter(short.values())
+    for name in [name for name in short if short[name] != name]:
+        tries = 1
+        while taken[short[name]] > 1:
+            taken[short[name]] -= 1
+            tries += 1
+            short[name] = f"{shorten(name, room[name] - len(str(tries)) - 1)}#{tries}"
+            taken[short[name]] += 1
+    return [number + short[name] for number, name in parts]
+
+
+def _alike(short: dict[str, str]) -> list[list[str]]:
+    """Groups of names whose short forms differ at most in where they were cut."""
+    stems = {name: text.removesuffix("…").rstrip(" ,") for name, text in short.items()}
+    groups, last = defaultdict(list), None
+    for name in sorted(stems, key=lambda name: stems[name]):
+        if last is None or not (stems[name].startswith(last) and len(stems[name]) <= len(last) + 1):
+            last = stems[name]
+        groups[last].append(name)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def _shared(name: str, other: str) -> int:
+    """The place of the first letter in which a name differs from another, or else of its last."""
+    pairs = enumerate(zip(name, other, strict=False))
+    return next((i for i, (a, b) in pairs if a != b), min(len(name) - 1, len(other)))
+
+
+def _without_middle(name: str, shared: int, limit: int) -> str:
+    """A name's start, and the word in which it parts from another after `shared` letters."""
+    start = max(name.rfind(mark, 0, shared) for mark in " _") + 1
+    room = limit - 1 - max(min(len(name) if start == 0 else start, limit // 3), 1)
+    if shared - start >= room - 1:
+        start = min(shared, len(name) - room)
+    tail = shorten(name[start:], max(room, 2))
+    head = name[: min(max(limit - 1 - len(tail), 1), start)]
+    return f"{head.rstrip(' ,')}…{tail}" if head else tail

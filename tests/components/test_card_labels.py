@@ -1,0 +1,77 @@
+"""What every card's figure says, on a table of long names, years and very small shares."""
+
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from plotly.io.json import to_json_plotly
+
+import alto_core as alto
+from alto_core.analysis.analysis import Analysis
+from alto_core.analysis.plan import Plan
+from components.factory import create_app
+from components.screen.scene import Scene
+from components.server.settings import Settings
+from components.tabs import CARDS
+
+SHOWN = {"text", "hovertext", "hovertemplate", "texttemplate", "ticktext", "name"}
+# Exponents, and the formats of d3 that give exponents or prefixes such as "k".
+MACHINE_NUMBER = re.compile(r"\de[-+]\d|%\{[^}]*:[^}]*[egs]\}|\b(nan|inf|NaT)\b|00:00:00")
+VIEWS = [
+    {"model": "K3", "map_color": "column:Year", "flow_color": "column:Year", "width": "380"},
+    {"model": "K3", "topic": "2", "flow_color": "column:Dose"},
+    {"model": "K3", "topic": "2", "versus": "K2/1", "map_color": "column:Dose"},
+]
+
+
+@pytest.fixture(scope="module")
+def analysis(study, tmp_path_factory):
+    create_app(Settings(data_dir=str(tmp_path_factory.mktemp("data"))))
+    features = pd.Index([f"Family with a very long name, strain {v}" for v in range(40)])
+    samples = pd.Index([f"Specimen_of_the_cohort_{i}" for i in range(60)])
+    metadata = study.metadata.set_axis(samples).assign(
+        Year=2000.0 + np.arange(60) // 2,
+        Dose=1e-7 * np.arange(1, 61),
+        Site=np.repeat([f"Hospital of the northern district {i}" for i in range(3)], 20),
+    )
+    table = alto.CountTable(study.counts * 100, samples, features, metadata)
+    return Analysis.create(table, Plan(ks=(1, 2, 3)))
+
+
+def figures_of(card, analysis):
+    for view in VIEWS:
+        try:
+            figure = card.draw(Scene(analysis, view)).figure
+        except alto.InputError:
+            continue
+        if figure is not None:
+            yield json.loads(to_json_plotly(figure))
+
+
+def words_in(part, is_shown=False):
+    if isinstance(part, dict):
+        return [it for name, value in part.items() for it in words_in(value, name in SHOWN)]
+    if isinstance(part, list):
+        return [it for value in part for it in words_in(value, is_shown)]
+    return [part] if is_shown and isinstance(part, str) else []
+
+
+@pytest.mark.parametrize("card", CARDS.values(), ids=CARDS)
+def test_numbers_are_written_for_people_and_labels_are_cut_apart(analysis, card):
+    for figure in figures_of(card, analysis):
+        assert [it for it in words_in(figure) if MACHINE_NUMBER.search(it)] == []
+        layout = figure["layout"]
+        axes = [axis for name, axis in layout.items() if re.fullmatch(r"[xy]axis\d*", name)]
+        for axis in axes:
+            assert {**layout["template"]["layout"]["xaxis"], **axis}["exponentformat"] == "none"
+            assert axis.get("type") != "log" or "ticktext" in axis
+        legend = {
+            (trace.get("legendgroup"), trace["name"])
+            for trace in figure["data"]
+            if "name" in trace and trace.get("showlegend", True)
+        }
+        for labels in ([name for _, name in legend], *(axis.get("ticktext", []) for axis in axes)):
+            cut = [re.sub(r"\d+ · ", "", label) for label in labels if "…" in label]
+            assert len(set(cut)) == len(cut)
