@@ -83,9 +83,12 @@ class Analysis(Printable):
 
     @property
     def models(self) -> tuple[TopicModel, ...]:
-        tasks = self.model_tasks
-        names = [task.label for task in tasks]
-        return self.from_results(_models, tasks, names, self.table, self.plan.fit)
+        # One card asks for these dozens of times, and their key in the memo is long.
+        if "_models" not in (own := vars(self)):
+            tasks = self.model_tasks
+            names = [task.label for task in tasks]
+            own["_models"] = self.from_results(_models, tasks, names, self.table, self.plan.fit)
+        return own["_models"]
 
     @property
     def earlier_fits(self) -> dict[str, tuple[int, int]]:

@@ -13,6 +13,7 @@ import plotly.graph_objects as go
 from ..arguments import OneOf, public
 from ..models.gains import BAR, LOW_BAR
 from ..tables.wording import number_text
+from .deferred import set_layout
 from .palette import HUES, SUPPORTED, translucent
 from .style import ACCENT, INK, MUTED, Trace, figure, link, text
 
@@ -209,7 +210,8 @@ def topic_gains(
         shapes.append(
             {"type": "rect", "yref": "paper", "name": "Supported", "showlegend": True} | band | look
         )
-    return drawn.update_layout(shapes=shapes, showlegend=True)
+    set_layout(drawn, {"shapes": shapes, "showlegend": True})
+    return drawn
 
 
 @public
@@ -263,7 +265,7 @@ def perplexity(
     }
     axis = {"title": {"text": "Perplexity"}}
     drawn = _against_k([line], models, notes, model, suggested, axis)
-    drawn.layout.showlegend = False
+    set_layout(drawn, {"showlegend": False})
     return drawn
 
 

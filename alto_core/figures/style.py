@@ -14,6 +14,7 @@ import plotly.graph_objects as go
 
 from ..tables.column_types import short_text, to_days
 from ..tables.wording import number_text, share_text
+from .deferred import from_parts
 from .shortening import shorten, shorten_apart
 
 INK, MUTED, RULE, WASH, ACCENT = "#1b2330", "#5b6678", "#e3e7ee", "#f1f4f9", "#2b5fad"
@@ -63,8 +64,7 @@ Trace = dict[str, Any]
 
 
 def figure(traces: list[Trace], **layout: Any) -> go.Figure:
-    # Skip Plotly's validation, which is too slow for a click. The tests validate every figure.
-    return go.Figure({"data": traces, "layout": {"template": _TEMPLATE, **layout}}, _validate=False)
+    return from_parts(traces, {"template": _TEMPLATE, **layout})
 
 
 def text(value: object, limit: int = _MOST_LETTERS) -> str:

@@ -120,11 +120,13 @@ def remove_both(path: Path) -> None:
         remove(file)
 
 
-def read_or_restore(path: Path, parse: Parser[Value], lock: BaseFileLock) -> Value | None:
-    """Read a file from `write_twice`. `lock` is the one that its writers hold."""
+def read_or_restore(
+    path: Path, parse: Parser[Value], lock: Callable[[], BaseFileLock]
+) -> Value | None:
+    """Read a file from `write_twice`. `lock` gives the lock that its writers hold."""
     if (value := read(path, parse)) is not None or not spare(path).exists():
         return value
-    with lock:
+    with lock():
         if (value := read(path, parse)) is None and (value := read(spare(path), parse)) is not None:
             with suppress(OSError), atomic(path) as file:  # The spare serves even on a full disk.
                 file.write(spare(path).read_bytes())

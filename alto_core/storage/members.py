@@ -160,7 +160,7 @@ def _write(store: Store, member: Member) -> None:
 
 def _read(store: Store, path: Path) -> Member | None:
     with suppress(OSError):
-        member = damage.read_or_restore(path, damage.json_parser(Member), store.lock())
+        member = damage.read_or_restore(path, damage.json_parser(Member), store.lock)
         if member or not damage.set_aside_from(path):
             return member
     damage.log_once(path, "Cannot read the account. `alto users` can hand over its analyses.")

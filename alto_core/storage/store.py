@@ -113,7 +113,7 @@ class Store:
 
     def record(self, id: str) -> Record:
         path = self._record_path(id)
-        if record := damage.read_or_restore(path, self._parse_record, self.lock()):
+        if record := damage.read_or_restore(path, self._parse_record, self.lock):
             return record
         if damage.set_aside_from(path):
             raise damage.Lost("The record of this analysis", f"analyses/{id}/record.json")

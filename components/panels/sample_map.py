@@ -12,6 +12,7 @@ from alto_core.analysis.files import digest
 from alto_core.analysis.selections import keep_samples
 from alto_core.analysis.task import Pending
 from alto_core.errors import InputError
+from alto_core.figures.deferred import layout_of, set_layout
 from alto_core.figures.key import captions
 from alto_core.figures.scatter import MAX_POINTS
 from alto_core.maps.given import COLUMNS, is_spatial
@@ -83,17 +84,20 @@ def _draw(scene: Scene) -> Drawing:
     # Plotly keeps the user's zoom until `place` changes, which is when the dots move. It keeps the
     # chosen tool until the figure is replaced by a progress bar.
     place = digest(map_options.settings(scene).relevant(), given, model, axes)
-    # Set one by one: `update_layout` would validate, and take longer than all the rest.
-    look = figure.layout
-    look.uirevision, look.xaxis.uirevision, look.yaxis.uirevision = "map", place, place
-    look.legend.uirevision = digest(color.name, scene.model.name)
-    # On a phone, a drag scrolls the page until a tool is chosen.
-    look.dragmode = "lasso" if scene.view.width >= 900 else False
-    look.margin.t = 24
+    look = {
+        "uirevision": "map",
+        "xaxis.uirevision": place,
+        "yaxis.uirevision": place,
+        "legend.uirevision": digest(color.name, scene.model.name),
+        # On a phone, a drag scrolls the page until a tool is chosen.
+        "dragmode": "lasso" if scene.view.width >= 900 else False,
+        "margin.t": 24,
+    }
     if given == COLUMNS:
-        look.xaxis.showticklabels = look.yaxis.showticklabels = True
+        look["xaxis.showticklabels"] = look["yaxis.showticklabels"] = True
     elif given and is_spatial(given):
-        look.yaxis.scaleanchor = "x"
+        look["yaxis.scaleanchor"] = "x"
+    set_layout(figure, look)
 
     def table() -> pd.DataFrame:
         samples = scene.analysis.table.samples
@@ -103,7 +107,7 @@ def _draw(scene: Scene) -> Drawing:
     notes = list(layout.notes)
     if unplaced := int((~np.isfinite(layout.coordinates[:, list(axes)])).any(axis=1).sum()):
         notes.append(f"Not drawn, for lack of coordinates: {unplaced:,} of {len(color):,}.")
-    hint = _hint(scene, bool(figure.layout.annotations), coloring.hint)
+    hint = _hint(scene, bool(layout_of(figure, "annotations")), coloring.hint)
     return Drawing(hint, figure, table, html.Ul(list(map(html.Li, notes)), className="notes"))
 
 

@@ -16,6 +16,7 @@ from dash import Dash, Input, Output, State, dcc, html, no_update
 
 from alto_core.analysis.task import Pending
 from alto_core.errors import InputError
+from alto_core.figures.deferred import deferring, from_parts, layout_of
 from alto_core.storage.sharing import visitors_may_start
 from alto_core.storage.store import Store
 from alto_core.storage.worker import explain
@@ -37,6 +38,8 @@ _NOT_IN_GALLERY = (
     "The gallery does not compute this view. Export the analysis file and open it in your own Alto."
 )
 _FAILED = "This could not be computed."
+with deferring():
+    _NO_FIGURE = from_parts([], {"template": {}})
 
 
 @dataclass(frozen=True)
@@ -141,7 +144,8 @@ class Card:
 
     def _parts(self, store: Store, scene: Scene, shown: Shown) -> tuple[Any, ...]:
         try:
-            drawing = self.draw(scene)
+            with deferring():
+                drawing = self.draw(scene)
         except Pending as pending:
             drawing = Drawing(content=wait_for(store, scene, pending))
         except InputError as error:
@@ -150,9 +154,9 @@ class Card:
         if drawing.pending:
             hint = html.Span(wait_for(store, scene, drawing.pending, hint), className="hint-wait")
         if figure is None:
-            style, figure = {"display": "none"}, go.Figure(layout={"template": {}})
+            style, figure = {"display": "none"}, _NO_FIGURE
         else:
-            style = {"height": figure.layout.height or "var(--chart-height)"}
+            style = {"height": layout_of(figure, "height") or "var(--chart-height)"}
         parts = self.controls(scene), hint, style, drawing.content
         changed, sums = patches.unless_shown(parts, shown.get("parts"))
         patch, figure_sums = patches.update(figure, shown.get("figure"))
@@ -234,4 +238,5 @@ def _on_ask(
         prevent_initial_call=True,
     )
     def redraw(query: Query, handle: str, *more: Any) -> Any:
-        return [json.dumps(query), *draw(store, open_scene(store, handle, query), *more)]
+        values = draw(store, open_scene(store, handle, query), *more)
+        return [json.dumps(query), *map(patches.encoded, values)]

@@ -12,12 +12,13 @@ from typing import Any
 import orjson
 import plotly.graph_objects as go
 from dash import Patch, no_update
-from dash.development.base_component import Component
+from plotly.utils import PlotlyJSONEncoder
 
 # A checksum for each property: first of the layout, and then of each trace.
 Checksums = list[dict[str, int]]
 # The key of a `ui.action_store`, which is new each time.
 _ACTION_STORE_KEY = re.compile(rb'"key":"action_store-\d+"')
+_plain = PlotlyJSONEncoder().default
 
 
 def unless_shown(nodes: Sequence[Any], shown: list[int] | None) -> tuple[list[Any], list[int]]:
@@ -49,11 +50,13 @@ def update(figure: go.Figure, shown: Checksums | None = None) -> tuple[Any, Any]
     return patch, sums
 
 
-def _json(value: Any) -> bytes:
-    def plain(other: Any) -> Any:
-        return other.to_plotly_json() if isinstance(other, Component) else other.tolist()
+def encoded(output: Any) -> Any:
+    """A callback's output as finished JSON, which spares Dash a slow walk through every value."""
+    return output if output is no_update else orjson.Fragment(_json(output))
 
-    return orjson.dumps(value, plain, orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS)
+
+def _json(value: Any) -> bytes:
+    return orjson.dumps(value, _plain, orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS)
 
 
 def _checksum(text: bytes) -> int:

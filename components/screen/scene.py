@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
+
+# Python 3.11's own cached_property has one lock for all instances, so users would wait in line.
+from werkzeug.utils import cached_property
 
 from alto_core.alignment.align import Alignment
 from alto_core.alignment.choice import Choice, commonest_path_count

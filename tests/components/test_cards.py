@@ -15,10 +15,12 @@ from alto_core.analysis.analysis import Analysis
 from alto_core.analysis.export import csv_bytes
 from alto_core.analysis.plan import Plan
 from alto_core.analysis.selections import keep_samples
+from alto_core.figures.deferred import deferring
 from alto_core.models.settings import FitSettings
 from alto_core.readers.objects import as_table
 from alto_core.tables.preparation import Preparation
 from components.factory import create_app
+from components.screen.patches import encoded
 from components.screen.scene import Scene
 from components.screen.view import View, names, parse
 from components.server.settings import Settings
@@ -126,3 +128,17 @@ def test_fields_are_recorded_however_they_are_read(analysis, monkeypatch):
         return scene.on_phone, scene.query.get("absent"), scene.options(View).tab
 
     assert fields_read(monkeypatch, draw, Scene(analysis, {})) == {"width", "absent", "tab"}
+
+
+@pytest.mark.parametrize("analysis", ["study"], indirect=True)
+@pytest.mark.parametrize("card", CARDS.values(), ids=CARDS)
+def test_the_browser_gets_the_figure_that_plotly_would_have_sent(analysis, card):
+    for query in (VIEWS["default"], VIEWS["pair"]):
+        with may_refuse():
+            built = card.draw(Scene(analysis, query, handle="live")).figure
+            with deferring():
+                deferred = card.draw(Scene(analysis, query, handle="live")).figure
+            if built is not None:
+                assert "parts" in vars(deferred), "Use set_layout and layout_of: they are quicker."
+                sent = to_json_plotly([encoded(deferred)])
+                assert json.loads(sent) == [json.loads(to_json_plotly(built))]
