@@ -25,11 +25,11 @@ window.alto = {
     throw Object.assign(error, { status: response.status });
   },
 
-  // Show a message. An error stays until it is closed, and a "note" disappears after ten seconds.
+  // Show a message. A "note" disappears after ten seconds, and any other stays until it is closed.
   toast(message, kind = "") {
     alto.send("message", { text: message, kind, at: Date.now() });
     clearTimeout(alto.toastTimer);
-    if (kind) alto.toastTimer = setTimeout(() => document.querySelector("#toast.note") && alto.toast(""), 10_000);
+    if (kind === "note") alto.toastTimer = setTimeout(() => document.querySelector("#toast.note") && alto.toast(""), 10_000);
   },
 
   // Handle an event on every element that matches the selector, including those added later.

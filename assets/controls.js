@@ -5,7 +5,12 @@ alto.on("click", "a[data-path]", (link, event) => {
   alto.open(link.dataset.path);
 });
 
-alto.on("click", "[data-view]", (button) => alto.changeView(button.dataset.view));
+alto.on("click", "[data-view]", (button) => {
+  const changes = new URLSearchParams(button.dataset.view);
+  const isChosen = button.getAttribute("aria-pressed") === "true";
+  // Pressing a button that is on by default changes the URL, but not the view.
+  alto.changeView(changes, !(isChosen && [...changes.keys()].every((field) => !(field in alto.query()))));
+});
 
 alto.on("change", "[data-field]", (label, event) => {
   const also = new URLSearchParams(label.dataset.also);

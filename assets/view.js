@@ -44,11 +44,12 @@
     if (order?.refresh) alto.refresh();
     else if (typeof order?.path === "string") alto.open(order.path);
     else alto.reload();
-    if (order?.note) alto.toast(order.note, "note");
+    if (order?.note) alto.toast(order.note, order.hasOffers ? "note offers" : "note");
   };
 
-  // `changes` is anything that URLSearchParams takes. An empty value restores the default.
-  alto.changeView = (changes) => {
+  // `changes` is anything that URLSearchParams takes. An empty value restores the default. Each
+  // change is one step of the browser's Back, unless it only spells out what is on screen already.
+  alto.changeView = (changes, isStep = true) => {
     const url = new URL(location);
     const patch = new URLSearchParams(changes);
     for (const [field, value] of patch) {
@@ -56,7 +57,6 @@
       else url.searchParams.set(field, value);
     }
     if (url.href === location.href) return;
-    const isStep = ["tab", "model", "topic", "samples"].some((field) => patch.has(field));
     history[isStep ? "pushState" : "replaceState"](null, "", url);
     askForStaleParts();
   };

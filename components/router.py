@@ -12,7 +12,7 @@ from alto_core.storage.damage import Lost
 from alto_core.storage.record import Record
 from alto_core.storage.store import Store
 
-from . import column_editor, ui
+from . import column_editor, naming_undo, ui
 from .pages import analysis, demo, home, losses, progress, setup
 from .server import access, background
 
@@ -21,14 +21,15 @@ _SIGN_IN = ui.attributes(data_sign_in="")
 
 
 def layout() -> html.Div:
-    stores = [dcc.Store(id=name) for name in ("route", "go", "message")]
+    stores = [dcc.Store(id=name) for name in ("route", "go", "message", naming_undo.STORE)]
     close = html.Button("×", type="button", **ui.attributes(aria_label="Close", data_dismiss=""))
+    toast = [html.Span(id="toast-text"), html.Span(id="toast-offers"), close]
     sign_in = html.A("Sign in again", href=get_relative_path("/"), className="button", **_SIGN_IN)
     ended = [html.Span("You are signed out, so that was not done. Saved work is safe."), sign_in]
     return html.Div(
         [
             html.Div(id="page"),
-            html.Div(ui.notice([html.Span(id="toast-text"), close]), id="toast", hidden=True),
+            html.Div(ui.notice(toast), id="toast", hidden=True),
             html.Div("Cannot reach the server. Trying again…", id="offline", role="status"),
             html.Div(ended, id="signed-out", className="notice warning", role="alert"),
             *stores,
@@ -51,6 +52,7 @@ def register(app: Dash, store: Store) -> None:
     )
 
     column_editor.register(app, store)
+    naming_undo.register(app, store)
     access.public_callback(app, "route")
 
     @app.callback(Output("page", "children"), Input("route", "data"), prevent_initial_call=True)

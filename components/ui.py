@@ -63,13 +63,17 @@ def action_store(id: str) -> Node:
     return html.Div(dcc.Store(id), key=f"action_store-{time.time_ns()}", hidden=True)
 
 
-def go(path: str | None = None, *, refresh: bool = False, note: str = "") -> None:
+def go(
+    path: str | None = None, *, refresh: bool = False, note: str = "", has_offers: bool = False
+) -> None:
     """Navigate from a callback.
 
     With `path`, open that screen. Without it, draw the current screen again, or only its cards if
-    `refresh` is true. A `note` is shown as a message.
+    `refresh` is true. A `note` is shown as a message. If it `has_offers`, it shows the buttons in
+    #toast-offers, and stays until it is closed.
     """
-    set_props("go", {"data": {"path": path, "refresh": refresh, "note": note, "at": time.time()}})
+    order = {"path": path, "refresh": refresh, "note": note, "hasOffers": has_offers}
+    set_props("go", {"data": {**order, "at": time.time()}})
 
 
 def view_button(

@@ -13,8 +13,8 @@ import pyarrow as pa
 from pyarrow import csv
 
 from ..errors import InputError
-from ..insight.features import held_names
 from ..insight.markers import has_markers
+from ..insight.names import held_names
 from ..maps.settings import MapSettings
 from ..models.model import TopicModel
 from ..tables.column_types import value_text

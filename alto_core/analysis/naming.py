@@ -1,6 +1,6 @@
 """Users' own names and colours for topics, as changes to a plan."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -12,6 +12,35 @@ from .plan import Plan
 MAX_NAME = 80
 
 
+@dataclass(frozen=True)
+class Change:
+    """Names and colours before and after, as in {"K7/3": ("", "Gut")}, where "" is automatic."""
+
+    names: dict[str, tuple[str, str]]
+    colors: dict[str, tuple[str, str]]
+
+    @classmethod
+    def between(cls, old: Plan, new: Plan) -> "Change":
+        def differences(a: dict[str, str], b: dict[str, str]) -> dict[str, tuple[str, str]]:
+            return {id: (a.get(id, ""), b.get(id, "")) for id in a | b if a.get(id) != b.get(id)}
+
+        names = differences(old.topic_names, new.topic_names)
+        return cls(names, differences(old.topic_colors, new.topic_colors))
+
+    @property
+    def size(self) -> int:
+        """The number of topics that change."""
+        return len(self.names | self.colors)
+
+    def apply(self, plan: Plan) -> Plan:
+        """Make the change, except to what has been changed again since, as in another tab."""
+        names, colors = (
+            given | {id: new for id, (old, new) in own.items() if given.get(id, "") == old}
+            for given, own in ((plan.topic_names, self.names), (plan.topic_colors, self.colors))
+        )
+        return replace(plan, topic_names=_given(names), topic_colors=_given(colors))
+
+
 def chosen_topics(key: pd.DataFrame, m: str, k: int, *, path: bool = False) -> pd.DataFrame:
     """A topic's row of `key`, then with `path` the others on its path, the heaviest first."""
     own = (key["m"] == m) & (key["k"] == k)
@@ -19,6 +48,18 @@ def chosen_topics(key: pd.DataFrame, m: str, k: int, *, path: bool = False) -> p
         raise InputError(f"{m} has no topic {k}. Choose a topic in the flow.")
     others = key[~own & (key["path"] == key["path"][own].iloc[0]) & path]
     return pd.concat([key[own], others.sort_values("prop", ascending=False, kind="stable")])
+
+
+def sparing(topics: pd.DataFrame, given: dict[str, str], *, shaded: bool = False) -> pd.DataFrame:
+    """`topics` without those that were `given` another name or colour than the first of them.
+
+    With `shaded`, the shades that `recolor` makes of a colour count as that colour.
+    """
+    values = [given.get(f"{m}/{k}", "") for m, k in zip(topics["m"], topics["k"], strict=True)]
+    same = {"", values[0]}
+    if shaded and values[0]:
+        same |= {shade(values[0], step) for step in range(topics["m"].value_counts().max())}
+    return topics[[value in same for value in values]]
 
 
 def rename(plan: Plan, topics: pd.DataFrame, name: str) -> Plan:
@@ -78,4 +119,8 @@ def with_topics(plan: Plan, ids: set[str]) -> Plan:
 
 def _with(given: dict[str, str], topics: pd.DataFrame, values: list[str]) -> dict[str, str]:
     new = {f"{m}/{k}": v for m, k, v in zip(topics["m"], topics["k"], values, strict=True)}
-    return {id: value for id, value in (given | new).items() if value}
+    return _given(given | new)
+
+
+def _given(values: dict[str, str]) -> dict[str, str]:
+    return {id: value for id, value in values.items() if value}

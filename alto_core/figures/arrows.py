@@ -8,11 +8,19 @@ import numpy as np
 from .style import CHARACTER, INK, texts
 
 _ARROWS, _CANDIDATES = 6, 30
+# The share of the squared loadings that the strongest few must hold to be worth drawing.
+_LEAST_SHARE = 0.25
 _LABEL_HEIGHT = 16
 _LEAST_ANGLE, _LEAST_PIXELS = np.radians(12), 14
 # The share of a label that lies left of its arrow's tip.
 _ANCHORS = {"center": 0.5, "left": 0.0, "right": 1.0}
 _HALO = ", ".join(f"{x}px {y}px 1px white" for x in (-1, 0, 1) for y in (-1, 0, 1))
+
+
+def are_telling(loadings: np.ndarray) -> bool:
+    """Whether a few arrows can stand for these loadings (features × 2), as a few taxa often can."""
+    squares = np.sort((loadings**2).sum(axis=1))
+    return bool(squares[-_ARROWS:].sum() >= _LEAST_SHARE * squares.sum())
 
 
 def loading_arrows(

@@ -6,7 +6,7 @@ import pandas as pd
 
 from ..alignment.align import Alignment
 from ..arguments import public
-from ..insight.features import automatic_names
+from ..insight.names import automatic_names
 from ..insight.samples import LEFT_OUT
 from .palette import hue, shade
 

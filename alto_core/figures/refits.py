@@ -8,7 +8,11 @@ from ..arguments import public
 from ..insight.stability import Stability
 from .key import captions
 from .palette import color_scale
-from .style import ACCENT, INK, MUTED, Trace, color_bar, figure, link, text
+from .style import ACCENT, INK, MUTED, Trace, color_bar, figure, link, text, texts
+
+# A tile's least height, and the width of one of its letters, in pixels.
+_TILE, _LETTER = 17, 5.3
+_MOST_NAMED_ROWS = 30
 
 
 @public
@@ -45,6 +49,9 @@ def stability_grid(
     models = topics.drop_duplicates("m")
     names, n = models["m"].tolist(), len(stability.choices)
     places = {name: x for x, name in enumerate(names)}
+    rows = int(topics["m"].value_counts().max())
+    tall = int(np.clip(_TILE * rows, 210, _TILE * _MOST_NAMED_ROWS))
+    letters = int(0.86 * (width - 110) / (len(names) + 1.2) / _LETTER)
     tiles: Trace = {
         "type": "bar",
         "x": topics["m"].map(places).to_numpy(),
@@ -52,6 +59,12 @@ def stability_grid(
         "base": topics.groupby("m")["stability"].rank(method="first", ascending=False).to_numpy()
         - 0.5,
         "width": 0.86,
+        "text": _tile_words(topics, letters if rows <= _MOST_NAMED_ROWS else 0),
+        "textposition": "inside",
+        "insidetextanchor": "middle",
+        "constraintext": "none",
+        "textangle": 0,
+        "textfont": {"size": 10},
         "marker": {
             "color": 100 * topics["stability"].to_numpy(),
             "cmin": 0,
@@ -63,7 +76,7 @@ def stability_grid(
         "customdata": [link(model=t.m, topic=t.k, versus="") for t in topics.itertuples()],
         "hoverinfo": "text",
         "hovertext": [
-            f"<b>{text(m)} topic {text(caption, 60)}</b><br>Recurs in {share * n:.0f} of {n} refits"
+            f"<b>{text(m)} topic {text(caption)}</b><br>Recurs in {share * n:.0f} of {n} refits"
             for m, caption, share in zip(
                 topics["m"], captions(topics), topics["stability"], strict=True
             )
@@ -96,7 +109,7 @@ def stability_grid(
     still = {"fixedrange": True, "showgrid": False, "showticklabels": False}
     return figure(
         [tiles, bars],
-        height=340,
+        height=tall + 130,
         xaxis={
             "anchor": "y2",
             "range": [-0.6, len(names) + 0.6],
@@ -106,13 +119,21 @@ def stability_grid(
             "showline": True,
             "fixedrange": True,
         },
-        yaxis={**still, "domain": [0.3, 1], "title": {"text": "Topics"}},
+        yaxis={**still, "domain": [90 / (tall + 90), 1], "title": {"text": "Topics"}},
         yaxis2={
             **still,
-            "domain": [0, 0.24],
+            "domain": [0, 72 / (tall + 90)],
             "range": [0, 1.3 * max(counts)],
             "title": {"text": "Suggested"},
         },
         barmode="overlay",
         showlegend=False,
     )
+
+
+def _tile_words(topics: DataFrame, letters: int) -> list[str]:
+    """Each tile's name, or its number where a name has no room."""
+    if letters < 8:
+        return [str(k) if letters >= 2 else "" for k in topics["k"]]
+    by_model = topics.groupby("m")["name"]
+    return by_model.transform(lambda names: texts(names, letters)).tolist()

@@ -12,21 +12,17 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.special import rel_entr
 
 from ..arguments import public
 from ..errors import InputError, number
-from ..models.held import fitted_part
 from ..models.model import TopicModel
 from ..readers.objects import TableLike, as_table
-from ..tables.labels import feature_labels, feature_noun, taxon_names
+from ..tables.labels import feature_labels, taxon_names
 from ..tables.prepare import as_fitted, group_by_rank
 from ..tables.table import CountTable
 
 Topic = tuple[TopicModel, int]
 
-# One feature names a topic alone when the next sets it apart less than this much as well.
-_SECOND_NAME = 0.3
 # Low enough to lift marker genes above ribosomal ones.
 MARKER_RELEVANCE = 0.2
 # Added to both shares of a fold change, so that a marker needs about 2 in 10,000 counts to lead.
@@ -48,8 +44,9 @@ def marker_scores(model: TopicModel) -> np.ndarray:
 
     It needs no counts and no tests, and so ranks markers where `markers` would be too slow.
     """
-    others = (1 - np.eye(model.n_topics)) * (model.gamma.mean(axis=0) + 1e-12)
-    rest = others @ model.beta / np.maximum(others.sum(axis=1, keepdims=True), 1e-12)
+    sizes = model.gamma.mean(axis=0)[:, None] + 1e-12
+    parts = sizes * model.beta
+    rest = (parts.sum(axis=0) - parts) / np.maximum(sizes.sum() - sizes, 1e-12)
     return np.log2((model.beta + _MARKER_SHRINKAGE) / (rest + _MARKER_SHRINKAGE))
 
 
@@ -258,51 +255,6 @@ def _rows(
             "overall": overall[columns.ravel()],
         }
     )
-
-
-def automatic_names(model: TopicModel) -> list[str]:
-    """A name for each topic: the one or two features that most set it apart from the table.
-
-    Where topics would share a name, the second feature is what tells them from each other.
-    Topics of genes are named after markers, since the same few genes are abundant in all.
-    Held topics are named for their taxon.
-    """
-    if model.held:
-        return automatic_names(fitted_part(model)) + held_names(model)
-    scores = model.beta
-    if model.n_topics > 1:
-        genes = (
-            model.features is not None and feature_noun(model.features, model.taxonomy) == "genes"
-        )
-        scores = marker_scores(model) if genes else rel_entr(scores, overall_shares(model))
-    names = [
-        [v for v in best if v == best[0] or row[v] > _SECOND_NAME * row[best[0]]]
-        for row, best in zip(scores, leading(scores, 2), strict=True)
-    ]
-    kinds = [set(name) for name in names]
-    for k, (first, *_) in enumerate(names):
-        if namesakes := [j for j, kind in enumerate(kinds) if kind == kinds[k] and j != k]:
-            lead = model.beta[k] - model.beta[namesakes].max(axis=0)
-            lead[first] = 0
-            if lead.max() > 0:
-                names[k] = [first, lead.argmax()]
-    return [", ".join(str(model.feature_names[v]) for v in name) for name in names]
-
-
-def held_names(model: TopicModel) -> list[str]:
-    """The held topics' names. One that has lost features to a more specific name says "Other"."""
-    if not model.held or model.features is None:
-        return [f"{name} (held)" for name in model.held]
-    features = pd.Index(model.features)
-    taxa = taxon_names(features, model.taxonomy)
-    topics = model.beta[model.n_fitted :] > 0
-    names = []
-    for name, own in zip(model.held, topics, strict=True):
-        elsewhere = topics.any(axis=0) & ~own
-        is_split = any((column[elsewhere] == name).any() for column in taxa)
-        shown = model.feature_names[features.get_loc(name)] if name in features else name
-        names.append(f"{'Other ' if is_split else ''}{shown} (held)")
-    return names
 
 
 def leading(scores: np.ndarray, n: int) -> np.ndarray:

@@ -31,14 +31,14 @@ from .cohorts import (
     split_table,
     without_held,
 )
-from .features import automatic_names
+from .names import automatic_names
 from .recurrence import Finding, distances, findings
 from .subject import subject_or_likely
 
 VERDICTS = ("recurs", "partly", "one side", "not comparable")
 SUFFIXES = ("_a", "_b")
 # Bits. Further apart than this, two topics have under about half their counts in common.
-_SAME_TOPIC = 0.5
+SAME_TOPIC = 0.5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -99,6 +99,13 @@ class Replication(Printable):
         """
         from scipy.optimize import linear_sum_assignment
 
+        apart = pd.DataFrame(self.divergences(whole))
+        cost = apart.groupby(whole.topics["path"].to_numpy()).min().clip(upper=SAME_TOPIC)
+        pairs = zip(*linear_sum_assignment(cost), strict=True)
+        return {int(j) + 1: cost.index[i] for i, j in pairs if cost.iloc[i, j] < SAME_TOPIC}
+
+    def divergences(self, whole: Alignment) -> np.ndarray:
+        """The bits between each topic of `whole` (rows) and each row of `paths` (columns)."""
         own = []
         for row in self.paths.to_dict("records"):
             i = int(pd.isna(row["k_a"]))
@@ -106,10 +113,7 @@ class Replication(Printable):
             beta = next(one.beta for one in self.alignments[i].models if one.name == m)
             own.append(self.cohorts[i].common(beta[k - 1 : k]))
         theirs = [self.cohorts[0].common(model.beta) for model in whole.models]
-        apart = pd.DataFrame(jensen_shannon([*own, *theirs])[len(own) :, : len(own)])
-        cost = apart.groupby(whole.topics["path"].to_numpy()).min().clip(upper=_SAME_TOPIC)
-        pairs = zip(*linear_sum_assignment(cost), strict=True)
-        return {int(j) + 1: cost.index[i] for i, j in pairs if cost.iloc[i, j] < _SAME_TOPIC}
+        return jensen_shannon([*own, *theirs])[len(own) :, : len(own)]
 
     def _headline(self) -> str:
         return self.summary

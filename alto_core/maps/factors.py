@@ -4,7 +4,7 @@ An iteration costs a few passes over the stored cells, and no covariance of feat
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,8 @@ MAX_ITERATIONS = 500
 TOLERANCE = 1e-7
 # The least share of a feature's variance that factor analysis calls noise, as in R's factanal.
 MIN_UNIQUENESS = 0.005
+# Factor analysis of counts leaves out features in fewer samples than this, if enough others remain.
+MIN_PREVALENCE, _LEAST_COMMON = 0.1, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,26 +74,44 @@ def factor_map(values: Values, settings: MapSettings, progress: Progress) -> Lay
 
     The layout's loadings are W in the same rotation.
     """
+    shared_noise, notes = settings.method == "ppca", []
+    kept, unexplained = np.ones(values.shape[1], bool), 0.0
+    if not shared_noise and settings.transform is not None and not (kept := _common(values)).all():
+        unexplained = values.variances[~kept].sum()
+        values = replace(values, stored=values.stored[:, kept], weights=values.weights[kept])
+        notes.append(
+            f"The factors were fitted to the {kept.sum():,} features that are in at least "
+            f"{MIN_PREVALENCE:.0%} of the samples."
+        )
     n, v = values.shape
     training = values.rows(subset(n, MAX_FITTED, seed=0))
     if not training.variances.any():
-        return Layout(np.zeros((n, 0)), np.zeros(0), np.zeros((v, 0)))
-    shared_noise = settings.method == "ppca"
+        return Layout(np.zeros((n, 0)), np.zeros(0), np.zeros((len(kept), 0)))
     # With more factors than this, the data cannot tell them from the noise.
     identified = v - 1 if shared_noise else int(v + (1 - np.sqrt(8 * v + 1)) / 2)
     q = min(settings.components, max(identified, min(2, v - 1), 1))
     model, converged = fit_factors(training, q, shared_noise, progress)
     scores, _, _ = _posterior(Deviations(values, training.means), model)
     _, lengths, rotation = np.linalg.svd(model.loadings, full_matrices=False)
-    total = lengths @ lengths + model.noise @ (training.variances > 0)
-    notes = []
+    total = lengths @ lengths + model.noise @ (training.variances > 0) + unexplained
     if n > MAX_FITTED:
         notes.append(f"The model was fitted to {MAX_FITTED:,} random samples and applied to all.")
     if not converged:
         notes.append(f"The fit was still improving slowly after {MAX_ITERATIONS} iterations.")
-    return Layout(
-        scores @ rotation.T, lengths**2 / total, model.loadings @ rotation.T, notes=tuple(notes)
-    )
+    loadings = np.zeros((len(kept), len(lengths)))
+    loadings[kept] = model.loadings @ rotation.T
+    return Layout(scores @ rotation.T, lengths**2 / total, loadings, notes=tuple(notes))
+
+
+def _common(values: Values) -> np.ndarray:
+    """A mask of the features of a count table that factor analysis should use.
+
+    It weighs each feature by its own noise. Rare features that share a few samples seem to have
+    almost none, so each such set would take a factor, on which all other samples are zero.
+    """
+    n, v = values.shape
+    common = np.bincount(values.stored.indices, minlength=v) >= MIN_PREVALENCE * n
+    return common if common.sum() >= _LEAST_COMMON else np.ones(v, bool)
 
 
 def fit_factors(

@@ -30,7 +30,7 @@ def feature_labels(
 ) -> pd.Index:
     """A unique name for each feature. Features that share one are numbered, largest first."""
     order = np.argsort(-totals, kind="stable").tolist()
-    names = [_OWN_NUMBER.sub("_", name) for name in _given_names(features, taxonomy)]
+    names = [_OWN_NUMBER.sub("_", name) for name in given_names(features, taxonomy)]
     own = features.tolist()
     for place, i in enumerate(order, 1):
         if not names[i]:
@@ -73,9 +73,9 @@ def names_by_rank(features: pd.Index, taxonomy: pd.DataFrame | None) -> dict[str
         return {}
     ranks, blank = list(rank_columns(taxonomy.columns)), pd.Index([""] * len(features))
     if not ranks:
-        return {"Symbol": _given_names(blank, taxonomy)}
+        return {"Symbol": given_names(blank, taxonomy)}
     return {
-        rank.capitalize(): _given_names(blank, taxonomy[ranks[: i + 1]])
+        rank.capitalize(): given_names(blank, taxonomy[ranks[: i + 1]])
         for i, rank in reversed(list(enumerate(ranks)))
     }
 
@@ -96,12 +96,12 @@ def taxon_names(features: pd.Index, taxonomy: pd.DataFrame | None) -> list[pd.In
     for rank in reversed(ranks):
         columns.append(pd.Index(taxonomy[rank]))
         if rank.capitalize() == "Species":
-            names = pd.Index(_given_names(pd.Index([""] * len(features)), taxonomy[list(ranks)]))
+            names = pd.Index(given_names(pd.Index([""] * len(features)), taxonomy[list(ranks)]))
             columns.append(names.where(taxonomy[rank].notna().to_numpy()))
     return columns
 
 
-def _given_names(features: pd.Index, taxonomy: pd.DataFrame | None) -> list[str]:
+def given_names(features: pd.Index, taxonomy: pd.DataFrame | None) -> list[str]:
     """Each feature's name by its annotation, or "" where that adds nothing to the ID."""
     if taxonomy is None:
         taxonomy = with_ranks(None, features)

@@ -20,7 +20,7 @@ from .wording import listed
 _TOTALS = {"mutation channels": "mutation burden", "words": "length"}
 _TEXT_TERMS = {"sample": "document", "feature": "word"}
 _TEXT_TERMS |= {old.capitalize(): new.capitalize() for old, new in _TEXT_TERMS.items()}
-_TERMS = re.compile("|".join(_TEXT_TERMS))
+_TERMS = re.compile(rf"\b({'|'.join(_TEXT_TERMS)})(?=s?\b)")
 
 
 @dataclass(frozen=True)

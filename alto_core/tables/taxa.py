@@ -16,6 +16,7 @@ _DIVIDED = re.compile(
     r"(?!(?:family|group|subgroup|clade|cluster|lineage|type) )([a-z]{5,})"
     r"(?: sensu stricto)?(?: \d{1,2}| [a-z]{1,2})?"
 )
+_LATIN_END = re.compile(r"(a|ae|us|um|es|is|as|er|io|ix|on)$")
 _JOINED = re.compile(r"([A-Z][a-z]{4,})(?:[-/._ ][A-Z][a-z]{4,})+")
 _BINOMIAL = re.compile(
     r"(?:Candidatus )?(\[?[A-Z][a-z]+\]?(?: [A-Z]{1,2}| \d{1,2})?) (?!sensu )([a-z].*)"
@@ -50,6 +51,13 @@ def taxon(rank: str, name: str) -> Taxon:
     found = _JOINED.fullmatch(name) if not name.startswith("Candidatus") else None
     found = found or _DIVIDED.fullmatch(plain)
     return Taxon(rank, plain, found[1].casefold() if found else plain)
+
+
+def undivided(name: str) -> str:
+    """A taxon as people write it, without SILVA's or GTDB's suffix: Prevotella for Prevotella_9."""
+    name = re.sub(r"^[a-z]__", "", name).replace("_", " ")
+    found = _DIVIDED.fullmatch(name.lower())
+    return name[: found.end(1)] if found and _LATIN_END.search(found[1]) else name
 
 
 def lineages(features: pd.Index, taxonomy: pd.DataFrame | None) -> list[Lineage] | None:

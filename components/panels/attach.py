@@ -57,7 +57,7 @@ class Attachment:
         if not scene.editable:
             return html.Small("The owner of this analysis has not added a table here.")
         parts = [
-            ui.drop_zone(scene.analysis.table.worded(self.drop_words), to=self.role),
+            ui.drop_zone(self.drop_words, to=self.role),
             ui.action("Use another analysis", f"{self.role}-change", {"list": True}),
             html.Div(id=f"{self.role}-reply", className="attach-reply"),
         ]

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from alto_core.analysis.tasks import map as map_task
 from alto_core.errors import InputError
+from alto_core.figures.arrows import are_telling
 from alto_core.maps.given import COLUMNS, given_maps
 from alto_core.maps.layout import Layout
 from alto_core.maps.settings import METHODS, METRICS, TRANSFORMS, MapSettings
@@ -48,7 +49,7 @@ class Options:
     map_of: Literal["counts", "memberships"] = "counts"
     map_x: int = 1
     map_y: int = 2
-    arrows: bool = True
+    arrows: bool | None = None
 
 
 FIELDS = (*_FIELDS, *names(Options))
@@ -113,6 +114,19 @@ def axes(scene: Scene, found: Layout) -> tuple[int, int]:
     return (x, y) if min(x, y) >= 0 and max(x, y) < len(found.axes) else (0, 1)
 
 
+def has_arrows(scene: Scene, found: Layout) -> bool:
+    """The user's choice, or else whether a few loadings explain the map.
+
+    Among genes and words the strongest loadings are just the commonest, so they get none.
+    """
+    if (chosen := scene.options(Options).arrows) is not None or found.loadings is None:
+        return bool(chosen)
+    if model_name(scene):
+        return True
+    is_diffuse = scene.analysis.table.feature_noun in ("genes", "words")
+    return not is_diffuse and are_telling(found.loadings[:, list(axes(scene, found))])
+
+
 def menu(scene: Scene, found: Layout | None) -> ui.Node:
     """The Options menu for the chosen method. `found` is the map, or None until it is computed."""
     chosen, options = settings(scene), scene.options(Options)
@@ -134,5 +148,5 @@ def menu(scene: Scene, found: Layout | None) -> ui.Node:
             ui.select("Up", "map_y", numbered, y + 1, map_x=x + 1),
         ]
         if found.loadings is not None:
-            items.append(ui.select("Loading arrows", "arrows", _YES_NO, options.arrows))
+            items.append(ui.select("Loading arrows", "arrows", _YES_NO, has_arrows(scene, found)))
     return ui.options(items)

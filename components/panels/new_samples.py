@@ -29,7 +29,7 @@ def _draw(scene: Scene) -> Drawing:
     analysis, model = scene.analysis, scene.model
     if ROLE not in analysis.attached:
         hint = "Add new samples to see how much of each topic they contain. Nothing is refitted."
-        return Drawing(analysis.table.worded(hint), content=_TABLE.invitation(scene))
+        return Drawing(hint, content=_TABLE.invitation(scene))
     found = projection(analysis, model.name)
     order = new_order(found, scene.topics)
     alone = with_new_samples(model, found, fitted=False)
@@ -43,7 +43,7 @@ def _draw(scene: Scene) -> Drawing:
     content = [_least_used(scene, found), _TABLE.notes(scene)]
     finding = html.Strong(found.summary, className="finding")
     return Drawing(
-        [finding, analysis.table.worded(hint)],
+        [finding, hint],
         figure,
         lambda: new_samples_table(analysis, model.name),
         content,

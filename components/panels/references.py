@@ -23,7 +23,7 @@ from alto_core.storage.store import Store
 from alto_core.tables.table import CountTable
 from alto_core.tables.wording import counted
 
-from .. import ui
+from .. import naming_undo, ui
 from ..screen.cards import SELECTION, Card, Drawing, open_scene
 from ..screen.scene import Scene
 from ..screen.view import names
@@ -191,7 +191,7 @@ def _naming_buttons(scene: Scene, matches: ReferenceMatches) -> ui.Node:
         parts.append(ui.action("Restore automatic names", _ACTION_STORE, "drop"))
     if taken:
         mine = f"{counted(taken, 'name')} that you gave"
-        ask = f"Replace {mine}? This cannot be undone."
+        ask = f"Replace {mine}?"
         parts.append(
             ui.action(f"Replace {mine}…", _ACTION_STORE, "replace", "quiet", data_confirm=ask)
         )
@@ -213,8 +213,7 @@ def _register(app: Dash, store: Store) -> None:
             return
         change = partial(adopt_names, overwrite=action["payload"] == "replace")
         rename = drop_names if action["payload"] == "drop" else change
-        store.change_plan(id, lambda plan: rename(plan, topics))
-        ui.go(refresh=True)
+        naming_undo.save(store, id, lambda plan: rename(plan, topics))
 
 
 REFERENCES = Card(

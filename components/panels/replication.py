@@ -16,6 +16,7 @@ from alto_core.insight.cohorts import SAMPLES_PER_TOPIC, first_half, overlap, sp
 from alto_core.insight.metadata import is_cohort
 from alto_core.insight.recurrence import RECURS
 from alto_core.insight.replication import Replication
+from alto_core.insight.replication_names import with_own_names
 
 from .. import ui
 from ..screen.cards import Card, Drawing
@@ -172,6 +173,7 @@ def _draw(scene: Scene) -> Drawing:
     k = options.replicate_k if options.replicate_k > 1 else None
     result = cohort_task.replication(analysis, column, level, k)
     like = analysis.cached(result.counterparts, scene.alignment)
+    result = analysis.cached(with_own_names, result, scene.alignment, analysis.plan.topic_names)
     colors = row_colors(result, scene.key, like)
     figure = figures.facing_flows(result, colors=colors, width=scene.pixels(1))
     content = [_list(result, colors), html.Small(_notes(scene, result))]

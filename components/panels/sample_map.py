@@ -59,7 +59,7 @@ def _hint(scene: Scene, arrows: bool, about_color: list[ui.Node]) -> ui.Node:
     # The buttons replace the hint, because a second line of text would shift the map while the user
     # draws a lasso.
     return [
-        *(clear_selection(scene) + opener or about_color or [table.worded(f"{words}. ")]),
+        *(clear_selection(scene) + opener or about_color or [f"{words}. "]),
         thinned,
     ]
 
@@ -75,7 +75,7 @@ def _draw(scene: Scene) -> Drawing:
         colors=coloring.colors,
         shares=coloring.are_shares,
         axes=axes,
-        features=features if scene.options(map_options.Options).arrows else None,
+        features=features if map_options.has_arrows(scene, layout) else None,
         selected=scene.samples,
         sample=scene.options(Chosen).sample,
         painted=scene.is_live,

@@ -50,7 +50,7 @@ def _draw_top(scene: Scene) -> Drawing:
     def table() -> pd.DataFrame:
         return with_names(top_samples(model, k, len(model.gamma)).reset_index(), scene.topics)
 
-    return Drawing(scene.analysis.table.worded(hint), figure, table)
+    return Drawing(hint, figure, table)
 
 
 def _top_controls(scene: Scene) -> list[ui.Node]:
@@ -70,7 +70,7 @@ def _draw_worst(scene: Scene) -> Drawing:
         "more of each is put on the wrong features than is usual at its total and "
         "diversity."
     )
-    return Drawing(scene.analysis.table.worded(hint), figure, lambda: worst)
+    return Drawing(hint, figure, lambda: worst)
 
 
 def _draw_fit(scene: Scene) -> Drawing:
@@ -79,7 +79,7 @@ def _draw_fit(scene: Scene) -> Drawing:
     composition = sample_composition(table, scene.model, sample)
     hint = (
         f"{sample if chosen else f'{sample}, the worst fitted'}: its leading "
-        f"{table.worded('features')}, out of a "
+        f"features, out of a "
         f"total of {np.round(table.depths[table.samples.get_loc(sample)], 2):,.10g}, "
         f"and what {scene.model.name} expects."
     )
@@ -91,7 +91,7 @@ def _fit_controls(scene: Scene) -> list[ui.Node]:
     sample = scene.options(Chosen).sample
     return [
         ui.entry(
-            scene.analysis.table.worded("Sample"),
+            "Sample",
             "sample",
             sample,
             "search",

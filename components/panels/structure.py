@@ -84,7 +84,6 @@ def _draw(scene: Scene) -> Drawing:
     )
     each = len(order) / most_bars(width)
     bar = f"the average of about {max(each, 2):,.0f} similar samples" if each > 1 else "a sample"
-    bar = scene.analysis.table.worded(bar)
     hint = f"Each bar is {bar}, divided among the topics; the order is the same at every K. "
 
     if model.coverage is not None:

@@ -1,6 +1,7 @@
 """The form that renames and recolours the chosen topic."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import msgspec
@@ -8,12 +9,12 @@ import pandas as pd
 from dash import Dash, Input, State, dcc, html
 
 from alto_core.analysis.files import digest
-from alto_core.analysis.naming import MAX_NAME, chosen_topics, recolor, rename
+from alto_core.analysis.naming import MAX_NAME, chosen_topics, recolor, rename, sparing
 from alto_core.analysis.plan import Plan
 from alto_core.errors import InputError
 from alto_core.storage.store import Store
 
-from .. import ui
+from .. import naming_undo, ui
 from ..screen.cards import open_scene
 from ..screen.scene import Scene
 from ..server import access
@@ -34,18 +35,20 @@ class Edit:
     name_path: str = ""
     color_path: str = ""
 
-    def apply(self, plan: Plan, key: pd.DataFrame) -> Plan:
-        if self.button != "save":
-            topics = chosen_topics(key, self.m, self.k, path=self.button == "reset-path")
-            return recolor(rename(plan, topics, ""), topics, "")
-        now = chosen_topics(key, self.m, self.k).iloc[0]
-        # What the user left alone stays automatic, and so keeps following the path.
-        for change, column, value, path in (
-            (rename, "name", self.name, self.name_path),
-            (recolor, "color", self.color, self.color_path),
+    def apply(self, plan: Plan, key: pd.DataFrame, *, spare: bool = True) -> Plan:
+        """With `spare`, topics on the path keep any other name or colour that they were given."""
+        now, is_reset = chosen_topics(key, self.m, self.k).iloc[0], self.button != "save"
+        for change, column, given, value, path in (
+            (rename, "name", plan.topic_names, self.name, bool(self.name_path)),
+            (recolor, "color", plan.topic_colors, self.color, bool(self.color_path)),
         ):
+            if is_reset:
+                value, path = "", self.button == "reset-path"
+            # What the user left alone stays automatic, and so keeps following the path.
             if path or value != now[column]:
-                plan = change(plan, chosen_topics(key, self.m, self.k, path=bool(path)), value)
+                topics = chosen_topics(key, self.m, self.k, path=path)
+                topics = sparing(topics, given, shaded=change is recolor) if spare else topics
+                plan = change(plan, topics, value)
         return plan
 
 
@@ -104,8 +107,7 @@ def register(app: Dash, store: Store) -> None:
         try:
             edit = msgspec.convert(action["payload"], Edit)
             key = open_scene(store, handle, {"method": edit.method}).key
-            store.change_plan(id, lambda plan: edit.apply(plan, key))
+            apply = partial(edit.apply, key=key)
+            naming_undo.save(store, id, apply, partial(apply, spare=False))
         except (InputError, msgspec.ValidationError) as error:
             ui.toast(str(error))
-        else:
-            ui.go(refresh=True)

@@ -7,7 +7,8 @@ of those changes, or when a job that it waited for ends.
 import json
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -78,6 +79,10 @@ class Card:
     config: dict[str, Any] = field(default_factory=dict)
     callbacks: Callable[[Dash, Store], None] = lambda *_: None
     suits: Callable[[Scene], bool] = lambda _: True
+
+    def __post_init__(self) -> None:
+        for name in ("draw", "controls"):
+            object.__setattr__(self, name, partial(_worded, getattr(self, name)))
 
     def layout(self, store: Store, scene: Scene) -> ui.Node:
         controls, hint, style, content, figure, checksums = self._parts(store, scene, {})
@@ -171,6 +176,9 @@ class Region:
     needs: tuple[str, ...]
     draw: Callable[[Store, Scene], ui.Node]
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "draw", partial(_worded, self.draw))
+
     def layout(self, store: Store, scene: Scene) -> ui.Node:
         body = html.Div(self.draw(store, scene), id=self.id)
         parts = [body, ui.action_store(f"{self.id}-ask")]
@@ -185,6 +193,22 @@ class Region:
     def register(self, app: Dash, store: Store) -> None:
         outputs = [Output(self.id, "children")]
         _on_ask(app, store, self.id, outputs, lambda *both: [self.draw(*both)])
+
+
+def _worded(draw: Callable[..., Any], *arguments: Any) -> Any:
+    """`draw(*arguments)`, in the words for the table of the scene, which is the last argument."""
+    if not (wording := arguments[-1].wording):
+        return draw(*arguments)
+    try:
+        drawn = draw(*arguments)
+    except InputError as error:
+        error.args = (wording.sentence(str(error)),)
+        raise
+    if not isinstance(drawn, Drawing):
+        return wording.node(drawn)
+    figure = None if drawn.figure is None else wording.figure(drawn.figure)
+    hint, content = wording.node([drawn.hint, drawn.content])
+    return replace(drawn, hint=hint, figure=figure, content=content)
 
 
 def open_scene(store: Store, handle: str, query: Query) -> Scene:

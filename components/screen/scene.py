@@ -20,6 +20,7 @@ from alto_core.models.model import TopicModel
 from alto_core.tables.column_types import variable
 
 from .view import Options, View, parse
+from .wording import Wording
 
 # Marks a metadata column among a menu's other choices.
 COLUMN = "column:"
@@ -121,6 +122,13 @@ class Scene:
 
     def column_choices(self) -> dict[str, str]:
         return {COLUMN + name: name for name in self.columns}
+
+    @property
+    def wording(self) -> Wording | None:
+        """What rewords a card about a table of text. Other tables need none."""
+        table, plan = self.analysis.table, self.analysis.plan
+        names = plan.name, *plan.topic_names.values(), *plan.attached.values()
+        return self.analysis.cached(Wording, table, names) if table.is_text else None
 
     def pixels(self, share: float) -> int:
         """The inner width of a card that takes this share of a wide window, as in style.css."""

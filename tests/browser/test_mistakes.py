@@ -33,6 +33,12 @@ def test_back_undoes_one_choice_at_a_time(page, analysis_url):
     page.select_option(MODEL, "K3")
     click_topic(page, "K4", 2)
     expect(page.locator("#sample-map")).to_contain_text("Share of topic 2")
+    color = page.locator("[data-field=map_color] select")
+    color.select_option("dominant")
+    expect(page.locator("#sample-map")).to_contain_text("Dominant topic")
+    page.go_back()
+    expect(color).to_have_value("")
+    expect(page.locator("#sample-map")).to_contain_text("Share of topic 2")
     for model in ("K3", "K2"):
         page.go_back()
         expect(page.locator(MODEL)).to_have_value(model)

@@ -24,6 +24,8 @@ def test_a_topic_is_renamed_by_keyboard_and_keeps_its_name(page, analysis_url):
     expect(page.locator("[name=color]")).to_have_value("#aa3366")
     page.get_by_role("button", name="Reset topic").press("Enter")
     expect(page.locator("#topic-bars")).not_to_contain_text("Mine")
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator("#topic-bars")).to_contain_text("<i>Mine</i>")
 
 
 def test_the_slider_the_pairs_and_the_search_change_the_view(page, analysis_url):

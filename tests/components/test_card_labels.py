@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from components.screen.scene import Scene
 from components.server.settings import Settings
 from components.tabs import CARDS
 
-SHOWN = {"text", "hovertext", "hovertemplate", "texttemplate", "ticktext", "name"}
+SHOWN = {"text", "hovertext", "hovertemplate", "texttemplate", "ticktext", "name", "children"}
 # Exponents, and the formats of d3 that give exponents or prefixes such as "k".
 MACHINE_NUMBER = re.compile(r"\de[-+]\d|%\{[^}]*:[^}]*[egs]\}|\b(nan|inf|NaT)\b|00:00:00")
 VIEWS = [
@@ -75,3 +76,24 @@ def test_numbers_are_written_for_people_and_labels_are_cut_apart(analysis, card)
         for labels in ([name for _, name in legend], *(axis.get("ticktext", []) for axis in axes)):
             cut = [re.sub(r"\d+ · ", "", label) for label in labels if "…" in label]
             assert len(set(cut)) == len(cut)
+
+
+def test_cards_about_text_say_documents_and_spare_the_users_words(analysis, tmp_path):
+    rng = np.random.default_rng(0)
+    themes = [["sample"] * 3 + ["dog", "paw", "fur"], ["tax", "law", "vote", "court"]]
+    texts = [" ".join(rng.choice(themes[i % 2], 12)) for i in range(24)]
+    posts = pd.DataFrame({"answer": texts, "Sample type": ["first sample", "later"] * 12})
+    posts.to_csv(tmp_path / "posts.csv", index=False)
+    table = alto.read_counts(tmp_path / "posts.csv", text="answer")
+    words = Analysis.create(table, Plan(ks=(1, 2)))
+    scene, said = Scene(words, {"model": "K2", "map_color": "column:Sample type"}), {}
+    for card in CARDS.values():
+        with suppress(alto.InputError):
+            drawing = card.draw(scene)
+            parts = [drawing.hint, drawing.figure, card.controls(scene)]
+            said[card.id] = " ".join(words_in(json.loads(to_json_plotly(parts))))
+    assert "first sample" in said["sample-map"]
+    assert "Sample type" in said["sample-map"]
+    assert "<b>sample</b>" in said["topic-bars"]
+    assert "of the average document" in said["flow"]
+    assert not re.search(r"(?i)\bsamples\b|average sample|\bfeatures\b", " ".join(said.values()))

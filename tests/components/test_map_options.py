@@ -47,3 +47,14 @@ def test_a_maps_notes_are_shown_and_axes_that_it_lacks_are_ignored(analysis):
     drawing = SAMPLE_MAP.draw(scene)
     assert "share one point" in to_json_plotly(drawing.content)
     assert drawing.figure.layout.xaxis.title.text.startswith("PC1")
+
+
+def test_genes_get_loading_arrows_only_when_asked(analysis, study):
+    genes = study.features.str.replace(r"\D+", "ENSG000000", regex=True)
+    cells = Analysis.create(alto.CountTable(study.counts, study.samples, genes), Plan(ks=(1, 3)))
+
+    def has_arrows(analysis, **query):
+        return bool(SAMPLE_MAP.draw(Scene(analysis, query)).figure.layout.annotations)
+
+    assert (has_arrows(analysis), has_arrows(analysis, arrows="False")) == (True, False)
+    assert (has_arrows(cells), has_arrows(cells, arrows="True")) == (False, True)

@@ -8,6 +8,7 @@ import pytest
 
 import alto_core as alto
 from alto_core.analysis.analysis import Analysis
+from alto_core.analysis.naming import Change
 from alto_core.analysis.plan import Plan
 from alto_core.analysis.selections import keep_samples
 from alto_core.insight.topic_values import match_features
@@ -95,6 +96,28 @@ def test_a_name_and_colour_spread_along_the_path_and_can_be_reset(analysis):
     assert set(key[on_path].groupby("m")["color"].agg(lambda c: (c == "#aa3366").sum())) == {1}
     assert len(edited(named, button="reset").plan.topic_names) == on_path.sum() - 1
     assert edited(named, button="reset-path").plan == analysis.plan
+
+
+@pytest.mark.parametrize("fields", [{"name": "Mine", "name_path": "on"}, {"button": "reset-path"}])
+def test_a_path_keeps_the_users_other_names_unless_they_insist(analysis, fields):
+    key = analysis.key()
+    path = key[key["path"] == key.query("m == 'K3' and k == 1")["path"].item()]
+    other = f"K4/{path['k'].iloc[-1]}"
+    before = replace(analysis.plan, topic_names={"K3/1": "Old", other: "Precious"})
+    edit = Edit("product", "K3", 1, color=path.query("m == 'K3'")["color"].iloc[0], **fields)
+    names = edit.apply(before, key).topic_names
+    assert (names.get("K3/1"), names[other]) == (fields.get("name"), "Precious")
+    assert edit.apply(before, key, spare=False).topic_names.get(other) == fields.get("name")
+
+
+def test_undoing_restores_all_but_what_has_been_changed_since(analysis):
+    before = edited(analysis, name="Old").plan
+    after = replace(before, topic_names={"K3/1": "New", "K2/1": "New"})
+    after = replace(after, topic_colors={"K3/1": "#aa3366"})
+    undo = Change.between(after, before)
+    assert undo.apply(after) == before
+    later = replace(after, topic_names=after.topic_names | {"K2/1": "Later"})
+    assert undo.apply(later).topic_names == {"K3/1": "Old", "K2/1": "Later"}
 
 
 @pytest.mark.parametrize("fields", [{"color": "red", "color_path": "on"}, {"name": "x" * 81}])

@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 import alto_core as alto
 from alto_core.insight import topic_values
 from alto_core.insight.features import (
-    automatic_names,
     feature_grid,
     find_names,
     top_features,
     topic_differences,
     topics_of,
 )
+from alto_core.insight.names import automatic_names
 from alto_core.readers.objects import as_table
 
 IDS = pd.Index(["a", "b", "c", "d"])

@@ -7,9 +7,10 @@ from scipy import sparse, stats
 
 import alto_core as alto
 from alto_core.insight.enrichment import match_sets
-from alto_core.insight.features import automatic_names, feature_grid, topics_of
+from alto_core.insight.features import feature_grid, topics_of
 from alto_core.insight.fold_changes import fold_changes
 from alto_core.insight.markers import is_marker
+from alto_core.insight.names import automatic_names
 from alto_core.insight.variants import MIN_ALIKE, likeness
 from alto_core.readers.gene_sets import set_table
 from tests.genes import EACH, SETS, cells, write_gmt

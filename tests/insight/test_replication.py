@@ -16,6 +16,7 @@ from alto_core.insight.cohorts import (
     split_table,
 )
 from alto_core.insight.replication import Comparison
+from alto_core.insight.replication_names import with_own_names
 from alto_core.models.settings import FitSettings
 from alto_core.readers.objects import as_table
 from tests.insight.two_studies import recurring, two_studies
@@ -229,3 +230,14 @@ def test_the_community_types_recur_in_both_vaginal_cohorts_unless_one_is_removed
     found = verdicts(replace(table, metadata=without))
     assert [found[name] for name in types[:3]] == ["recurs", "recurs", "one side"]
     assert found[types[3]] != "one side"
+
+
+def test_a_name_goes_to_the_topic_of_each_side_that_is_the_named_one():
+    drawn = alto.simulate(n_samples=80, n_features=30, k=3, seed=1)
+    result = alto.replicate(drawn.table, ks=range(1, 4))
+    named = with_own_names(result, alto.align_topics([drawn.truth]), {"Truth/2": "Mine"})
+    for flow, topics in zip(named.flows, named.topics, strict=True):
+        nearest = np.argmin([jensenshannon(it, drawn.truth.beta[1]) for it in flow.models[-1].beta])
+        assert topics.query("name == 'Mine'")[["m", "k"]].values.tolist() == [["K3", nearest + 1]]
+    assert (named.paths[["name_a", "name_b"]] == "Mine").sum().tolist() == [1, 1]
+    assert "Mine" not in result.paths["name_a"].tolist()

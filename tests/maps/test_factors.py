@@ -98,3 +98,16 @@ def test_a_model_fitted_to_a_subset_places_every_sample(monkeypatch, share):
     part = embed(data, "ppca", transform=None, components=3)
     assert abs(np.corrcoef(whole.coordinates[:, 0], part.coordinates[:, 0])[0, 1]) > 0.98
     assert "200 random samples" in part.notes[0]
+
+
+@pytest.mark.parametrize("transform", ["hellinger", "clr"])
+def test_rare_features_that_share_a_sample_take_no_factor(transform):
+    rng = np.random.default_rng(0)
+    rates = np.exp(3 + 0.5 * rng.normal(size=(200, 3)) @ rng.normal(size=(3, 30)))
+    rare = np.zeros((200, 120), int)
+    rare[np.repeat([0, 1, 2], 40), np.arange(120)] = 5
+    layout = embed(np.hstack([rng.poisson(rates), rare]), "fa", transform=transform, components=3)
+    squares = layout.coordinates**2
+    assert (squares.max(axis=0) / squares.sum(axis=0)).max() < 0.15
+    assert not layout.loadings[30:].any()
+    assert "30 features" in layout.notes[0]

@@ -21,8 +21,9 @@ from alto_core.analysis.plan import Plan
 from alto_core.analysis.reuse import fit_key, keeps_models
 from alto_core.analysis.tasks import cohort, crossvalidation
 from alto_core.figures.flow_geometry import place_ribbons, place_topics
-from alto_core.insight.features import automatic_names, find_names
+from alto_core.insight.features import find_names
 from alto_core.insight.misfit import misfit, sample_composition
+from alto_core.insight.names import automatic_names
 from alto_core.models.settings import FitSettings
 from alto_core.readers.objects import as_table
 from alto_core.tables.holding import held_groups

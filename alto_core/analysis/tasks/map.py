@@ -3,6 +3,7 @@
 from typing import Any
 
 from ...maps.embedding import Layout, embed
+from ...maps.factors import MIN_PREVALENCE
 from ...maps.settings import MapSettings
 from ...models.model import TopicModel
 from ...models.parallel import Checkpoint, carry_on
@@ -20,7 +21,10 @@ def layout(analysis: Analysis, settings: MapSettings, model: str | None = None) 
     cells = data.gamma.size if isinstance(data, TopicModel) else data.counts.nnz
     if settings.method == "pca" and cells <= _INSTANT_CELLS:
         return Layout.from_arrays(analysis.cached(_embed, data, settings.relevant()))
-    task = KIND.task(analysis.model_params(model) | {"settings": settings.relevant()}, "Map")
+    params = analysis.model_params(model) | {"settings": settings.relevant()}
+    if settings.method == "fa":
+        params["prevalence"] = MIN_PREVALENCE
+    task = KIND.task(params, "Map")
     return analysis.from_results(_stored_layout, [task])
 
 

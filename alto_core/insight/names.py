@@ -1,0 +1,177 @@
+"""Automatic names for topics, in the words of their field."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from threading import Lock
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+from cachetools import LRUCache, cached
+
+from ..models.held import fitted_part
+from ..models.model import TopicModel
+from ..tables import ids
+from ..tables.channels import scheme_of
+from ..tables.labels import feature_noun, given_names, taxon_names
+from ..tables.taxa import undivided
+from .features import leading, marker_scores, overall_shares
+from .signature_names import signature_names
+
+# A second taxon joins a name if it sets the topic apart at least this much as well as the first.
+_SECOND_NAME = 0.3
+# A taxon tells a topic from its namesakes if it is this much more of it than of any of them.
+_LEAST_LEAD = 0.01
+# Loci without a symbol name a topic only as a last resort.
+_UNNAMED_GENE = ids.pattern(
+    r"(RP\d+|CT[A-D])-\w+\.\d+|A[CLP]\d{6}\.\d+"
+    r"|Gm\d{3,}|\w+Rik|LOC\d+|ENS[A-Z]*G\d+.*"
+)
+_UNNAMED_WEIGHT = 0.3
+# What a taxon's unusual ASVs count for, beside an unusual amount of the taxon as a whole.
+_VARIANT_WEIGHT = 0.25
+_WORD = re.compile(r"[^\W\dA-Z_]{2,}")
+_NAMES: WeakKeyDictionary[TopicModel, list[str]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class _Vocabulary:
+    """What the features are called in a topic's name.
+
+    `codes` gives each feature's place in `terms`. The ASVs of one taxon share a term, and differ in
+    their `labels`. `source` keeps alive the objects whose identities this is cached by.
+    """
+
+    noun: str
+    terms: list[str]
+    codes: np.ndarray
+    labels: list[str]
+    weights: np.ndarray
+    source: object
+
+
+def automatic_names(model: TopicModel) -> list[str]:
+    """A different name for each of a model's topics. They are worked out once for each model.
+
+    A topic is named after the one or two taxa that most set it apart from the table, two marker
+    genes, three words, or its substitutions and their context. Held topics have their taxon's name.
+    """
+    if (names := _NAMES.get(model)) is None:
+        names = ids.distinct(_fitted_names(fitted_part(model)) + held_names(model)).tolist()
+        _NAMES[model] = names
+    return list(names)
+
+
+def held_names(model: TopicModel) -> list[str]:
+    """The held topics' names. One that has lost features to a more specific name says "Other"."""
+    if not model.held or model.features is None:
+        return [f"{name} (held)" for name in model.held]
+    features = pd.Index(model.features)
+    taxa = _taxon_names(model)[0]
+    topics = model.beta[model.n_fitted :] > 0
+    names = []
+    for name, own in zip(model.held, topics, strict=True):
+        elsewhere = topics.any(axis=0) & ~own
+        is_split = any((column[elsewhere] == name).any() for column in taxa)
+        shown = model.feature_names[features.get_loc(name)] if name in features else name
+        names.append(f"{'Other ' if is_split else ''}{shown} (held)")
+    return names
+
+
+def _same_features(model: TopicModel) -> tuple[int, ...]:
+    """The models of an analysis share these objects, and so what is worked out from them."""
+    parts = model.features, model.labels, model.taxonomy
+    return *map(id, parts), model.beta.shape[1], model.recipe.words_filtered
+
+
+@cached(LRUCache(4), key=_same_features, lock=Lock())
+def _taxon_names(model: TopicModel) -> tuple[list[pd.Index], object]:
+    source = model.features, model.labels, model.taxonomy
+    return taxon_names(pd.Index(model.features), model.taxonomy), source
+
+
+@cached(LRUCache(8), key=_same_features, lock=Lock())
+def _vocabulary(model: TopicModel) -> _Vocabulary:
+    labels = model.feature_names.astype(str)
+    features = labels if model.features is None else pd.Index(model.features).astype(str)
+    noun, terms = feature_noun(features, model.taxonomy), labels.tolist()
+    weights = np.ones(len(labels))
+    if model.recipe.words_filtered or (len(labels) > 100 and ids.share(labels, _WORD) > 0.9):
+        noun = "words"
+    elif noun == "genes":
+        weights[[bool(_UNNAMED_GENE.fullmatch(label)) for label in terms]] = _UNNAMED_WEIGHT
+    else:
+        given = given_names(features, model.taxonomy)
+        terms = [
+            undivided(name or label) if name or noun == "taxa" else label
+            for name, label in zip(given, terms, strict=True)
+        ]
+    codes, distinct = pd.factorize(np.array(terms, object))
+    source = model.features, model.labels, model.taxonomy
+    return _Vocabulary(noun, distinct.tolist(), codes, labels.tolist(), weights, source)
+
+
+def _fitted_names(model: TopicModel) -> list[str]:
+    if model.features is not None and (scheme := scheme_of(model.features)):
+        return signature_names(scheme, pd.Index(model.features), model.beta)
+    words = _vocabulary(model)
+    scores, chosen, leaders = _scores(model, words), [], []
+    overall = np.bincount(words.codes, overall_shares(model))
+    for row, beta in zip(scores, model.beta, strict=True):
+        totals = np.bincount(words.codes, row)
+        if len(totals) < len(row) and words.noun != "genes":
+            totals = _VARIANT_WEIGHT * totals + _excess(np.bincount(words.codes, beta), overall)
+        chosen.append(best := _best_terms(totals, words))
+        leaders.append(int(np.where(words.codes == best[0], row, -1).argmax()))
+    names = [[words.terms[term] for term in own] for own in chosen]
+    namesakes = defaultdict(list)
+    for k, own in enumerate(chosen):
+        namesakes[frozenset(own)].append(k)
+    for group in (group for group in namesakes.values() if len(group) > 1):
+        shares = np.array([np.bincount(words.codes, model.beta[k]) for k in group])
+        for i, k in enumerate(group):
+            first, leader = chosen[k][0], leaders[k]
+            if len({leaders[j] for j in group if chosen[j][0] == first}) > 1:
+                names[k][0] = words.labels[leader]
+            if all(leaders[j] != leader for j in group if j != k):
+                continue
+            lead = shares[i] - np.delete(shares, i, axis=0).max(axis=0)
+            lead[chosen[k]] = 0
+            is_purest = len(chosen[k]) == 1 and shares[:, first].argmax() == i
+            if lead.max() > (_LEAST_LEAD * 4 if is_purest else 0):
+                names[k] = [*names[k][: max(len(names[k]) - 1, 1)], words.terms[lead.argmax()]]
+    return list(map(_written, names))
+
+
+def _scores(model: TopicModel, words: _Vocabulary) -> np.ndarray:
+    """How much each feature sets each topic apart, from 0 up."""
+    if model.n_topics == 1:
+        return model.beta * words.weights
+    if words.noun == "genes":
+        return marker_scores(model).clip(0) * words.weights + 1e-9 * model.beta
+    return _excess(model.beta, overall_shares(model)) + 1e-9 * model.beta
+
+
+def _excess(shares: np.ndarray, overall: np.ndarray) -> np.ndarray:
+    """The terms of the divergence from `overall` that are above 0, which are few."""
+    ratios = shares / np.maximum(overall, 1e-300)
+    return shares * np.log(ratios, out=np.zeros_like(ratios), where=ratios > 1)
+
+
+def _best_terms(totals: np.ndarray, words: _Vocabulary) -> list[int]:
+    first, *others = leading(totals[None], 3)[0].tolist()
+    if words.noun in ("genes", "words"):
+        return [first, *(t for t in others[: 1 if words.noun == "genes" else 2] if totals[t] > 0)]
+    name = words.terms[first]
+    # "Prevotella bivia, Prevotella" would say no more than its first half.
+    others = [t for t in others if not name.startswith(words.terms[t] + " ")]
+    return [first, *(t for t in others[:1] if totals[t] > _SECOND_NAME * totals[first])]
+
+
+def _written(terms: list[str]) -> str:
+    """Join terms. A second species of one genus is written "L. jensenii"."""
+    genus = terms[0].partition(" ")[0]
+    same = re.compile(rf"^{re.escape(genus)}(?= [a-z]{{4}})") if genus.istitle() else None
+    rest = [same.sub(f"{genus[0]}.", term) if same else term for term in terms[1:]]
+    return ", ".join([terms[0], *rest])
