@@ -1,39 +1,83 @@
 // Runs inside an exported report (components/report.py), and not in the dashboard.
 (async () => {
-  const { views, pool: packed, config, model } = JSON.parse(document.getElementById("data").textContent);
-  const bytes = new Blob([Uint8Array.from(atob(packed), (letter) => letter.charCodeAt(0))]);
-  const pool = await new Response(bytes.stream().pipeThrough(new DecompressionStream("gzip"))).json();
-  const chooser = document.getElementById("model");
+  const element = (id) => document.getElementById(id);
+
+  function unzip(id) {
+    const letters = atob(element(id).textContent);
+    const bytes = new Uint8Array(letters.length);
+    for (let i = 0; i < bytes.length; i++) bytes[i] = letters.charCodeAt(i);
+    return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")));
+  }
+
+  const unpacked = Promise.all([unzip("data").json(), unzip("plotly").text()]);
+  element("unpacking").textContent = "Unpacking the charts…";
+  const [{ slots, methods, values, config, model, fitted }, plotly] = await unpacked;
+  document.head.append(Object.assign(document.createElement("script"), { textContent: plotly }));
+  element("unpacking").remove();
+
+  const chooser = element("model");
+  const cards = [...document.querySelectorAll("[data-slot]")];
   const phone = matchMedia("(width < 600px)");
   const unpack = (parts) =>
-    Object.fromEntries(Object.entries(parts).map(([name, at]) => [name, structuredClone(pool[at])]));
+    Object.fromEntries(Object.entries(parts).map(([name, at]) => [name, structuredClone(values[at])]));
+  // A chart is slow to draw, so each waits here until its card comes near the window.
+  const undrawn = new Map();
+  const watcher = new IntersectionObserver(
+    (entries) => entries.filter((entry) => entry.isIntersecting).forEach((entry) => drawChart(entry.target)),
+    { rootMargin: "400px" },
+  );
 
-  function follow(link) {
-    const name = typeof link === "string" && new URLSearchParams(link).get("model");
-    if (Object.hasOwn(views, name)) show(name);
+  function drawChart(card) {
+    const drawing = undrawn.get(card);
+    watcher.unobserve(card);
+    if (!undrawn.delete(card)) return;
+    const frame = card.querySelector(".frame");
+    const isNew = !frame.data;
+    const traces = drawing.data.map((at) => unpack(values[at]));
+    Plotly.react(frame, traces, unpack(drawing.layout), { ...config, displayModeBar: false });
+    if (isNew) frame.on("plotly_click", (click) => follow(click.points[0].customdata));
+  }
+
+  function fill(card, drawing) {
+    // The server escaped users' text when it wrote this markup.
+    const { hint, body } = unpack(drawing.text);
+    card.querySelector(".hint").innerHTML = hint;
+    card.querySelector(".content").innerHTML = body;
+    const frame = card.querySelector(".frame");
+    frame.hidden = !drawing.data;
+    if (!drawing.data) return;
+    const height = values[drawing.layout.height];
+    frame.style.height = height ? `${height}px` : "var(--chart-height)";
+    undrawn.set(card, drawing);
+    watcher.observe(card);
   }
 
   function show(name) {
     chooser.value = name;
-    document.getElementById("methods").textContent = views[name].methods;
-    for (const card of document.querySelectorAll("[data-part]")) {
-      const drawn = (phone.matches && views[name].phone[card.dataset.part]) || views[name].cards[card.dataset.part];
-      // The server escaped users' text when it wrote this markup.
-      card.querySelector(".hint").innerHTML = drawn.hint;
-      card.querySelector(".content").innerHTML = drawn.content;
-      const frame = document.getElementById(`${card.dataset.part}-frame`);
-      frame.hidden = !drawn.data;
-      if (!drawn.data) continue;
-      const layout = unpack(drawn.layout);
-      frame.style.height = layout.height ? `${layout.height}px` : "var(--chart-height)";
-      const isNew = !frame.data;
-      Plotly.react(frame, drawn.data.map(unpack), layout, { ...config, displayModeBar: false });
-      if (isNew) frame.on("plotly_click", (click) => follow(click.points[0].customdata));
+    element("aside").hidden = true;
+    element("methods").textContent = methods[name];
+    undrawn.clear();
+    watcher.disconnect();
+    for (const card of cards) {
+      const places = slots[card.dataset.slot][name];
+      card.hidden = !places;
+      if (places) fill(card, values[places[Number(phone.matches)]]);
     }
+  }
+
+  function follow(link) {
+    const name = typeof link === "string" && new URLSearchParams(link).get("model");
+    if (!fitted.includes(name)) return;
+    const distance = (other) => Math.abs(fitted.indexOf(other) - fitted.indexOf(name));
+    const [nearest] = Object.keys(methods).sort((a, b) => distance(a) - distance(b));
+    show(nearest);
+    element("aside").textContent = `${name} cannot be chosen in this report. This is ${nearest}, the nearest that can.`;
+    element("aside").hidden = nearest === name;
   }
 
   chooser.addEventListener("change", () => show(chooser.value));
   phone.addEventListener("change", () => show(chooser.value));
   addEventListener("click", (event) => follow(event.target.closest("[data-view]")?.dataset.view));
+  addEventListener("beforeprint", () => cards.forEach(drawChart));
   show(model);
 })();

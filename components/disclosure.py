@@ -63,8 +63,13 @@ def of_link(analysis: Analysis, on: Collection[str]) -> ui.Node:
 
 
 def of_report(analysis: Analysis, on: Collection[str]) -> ui.Node:
+    return _lists(*report_lines(analysis, on))
+
+
+def report_lines(analysis: Analysis, on: Collection[str]) -> tuple[list[str], list[str]]:
+    """What the readers of a report get, and what they do not."""
     given = [
-        "The charts and tests at every K, with each sample's topics and place on the map.",
+        "The charts and tests, with each sample's topics, fit and place on the map.",
         "Your topic names, and the methods text with your filters.",
         *_of_samples(analysis, on, "What the charts and tests show of these columns"),
         *_of_files(analysis, on),
@@ -72,7 +77,7 @@ def of_report(analysis: Analysis, on: Collection[str]) -> ui.Node:
     for role in (role for role in analysis.attached if role in on):
         what = "The IDs and topics of" if role == projection.ROLE else "The results for"
         given.append(f"{what} {_named(analysis, role)}.")
-    return _lists(given, _withheld(analysis, on, "The table of counts."))
+    return given, _withheld(analysis, on, "The table of counts.")
 
 
 def _named(analysis: Analysis, role: str) -> str:

@@ -2,30 +2,27 @@
 
 import tempfile
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import IO
 
 from dash import Dash, Input, Output, State, html
 from flask import Blueprint, Response, abort, request, send_file
 from plotly.io.json import to_json_plotly
 
-from alto_core.analysis import methods
 from alto_core.analysis.annotated import write_h5ad
 from alto_core.analysis.archive import write_analysis
-from alto_core.analysis.export import csv_bytes, file_stem, write_tables
+from alto_core.analysis.export import csv_bytes, file_stem
 from alto_core.analysis.exposure import as_file
-from alto_core.analysis.methods_markers import markers_paragraph
-from alto_core.analysis.methods_statistics import associations_paragraph, question_paragraph
-from alto_core.analysis.over_time import transitions_paragraph
+from alto_core.analysis.findings import paragraphs, write_tables
 from alto_core.analysis.replay import replay_caveat, replay_command
-from alto_core.analysis.task import Pending
 from alto_core.errors import InputError
 from alto_core.figures.style import full_names
 from alto_core.storage.store import Store
 
 from . import report_dialog, ui
-from .panels import map_options, question, references, time_courses
+from .on_screen import on_screen
+from .panels import question, references, time_courses
 from .report import report
 from .screen.cards import Query, open_scene
 from .screen.scene import Scene
@@ -105,20 +102,10 @@ def register(app: Dash, store: Store, api: Blueprint) -> None:
     def write_methods(action: dict[str, Query], handle: str) -> ui.Node:
         scene = scene_for(handle, action["query"])
         analysis, model = scene.analysis, scene.model
-        more = {
-            "sample map": _map_paragraph(scene),
-            "question under Groups": question_paragraph(analysis, model.name),
-            "scan of all columns": associations_paragraph(analysis, model.name),
-            "transitions": transitions_paragraph(analysis, model.name),
-            "markers": markers_paragraph(analysis, model.name),
-            "topics' stability": methods.stability_paragraph(analysis),
-        }
+        (_, main), *more = paragraphs(analysis, model.name, on_screen(scene))
         return [
-            ui.copyable(
-                f"For K = {model.n_fitted}, the model on screen",
-                methods.methods_paragraph(analysis, model.name),
-            ),
-            *(ui.copyable(f"If you report the {it}", more[it]) for it in more if more[it]),
+            ui.copyable(f"For K = {model.n_fitted}, the model on screen", main),
+            *(ui.copyable(f"If you report the {name}", text) for name, text in more),
             ui.copyable("Command that replays it", replay_command(analysis), "code"),
             ui.notice(caveat, "warning") if (caveat := replay_caveat(analysis)) else None,
         ]
@@ -136,10 +123,9 @@ def register(app: Dash, store: Store, api: Blueprint) -> None:
     @api.get("/analyses/<handle>/tables.zip")
     @access.public
     def tables(handle: str) -> Response:
-        analysis = scene_for(handle, request.args).analysis
-        return _download(
-            analysis.plan.name, "-tables.zip", lambda file: write_tables(analysis, file)
-        )
+        scene = scene_for(handle, request.args)
+        write = partial(write_tables, scene.analysis, shown=on_screen(scene))
+        return _download(scene.analysis.plan.name, "-tables.zip", write)
 
     @api.get("/analyses/<handle>/topics.h5ad")
     @access.public
@@ -181,18 +167,6 @@ def register(app: Dash, store: Store, api: Blueprint) -> None:
         if figure is None:
             raise InputError("This card has no chart yet.")
         return Response(to_json_plotly(figure), mimetype="application/json")
-
-
-def _map_paragraph(scene: Scene) -> str:
-    """The methods text for the map on screen, or "" if that map is not computed yet."""
-    with suppress(Pending, InputError):
-        if map_options.given(scene):
-            layout = map_options.layout(scene)
-            across, up = map_options.axes(scene, layout)
-            return methods.given_map_paragraph(layout.axes[across], layout.axes[up])
-        model = scene.model if map_options.model_name(scene) else None
-        return methods.map_paragraph(map_options.settings(scene), map_options.layout(scene), model)
-    return ""
 
 
 def _download(name: str, ending: str, write: Callable[[IO[bytes]], object]) -> Response:

@@ -2,38 +2,32 @@
 
 import base64
 import gzip
-import json
-import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from html import escape
-from typing import Any
-from urllib.parse import parse_qsl
+from itertools import count
 
-from dash import html
-from dash.development.base_component import Component
-from plotly.io.json import to_json_plotly
+import orjson
 from plotly.offline import get_plotlyjs
 
-from alto_core.analysis.methods import ASK_WHY, methods_paragraph
-from alto_core.analysis.methods_markers import markers_paragraph
-from alto_core.analysis.methods_statistics import statistics_text
-from alto_core.analysis.over_time import transitions_paragraph
+from alto_core.analysis.findings import methods_text
+from alto_core.analysis.methods import ASK_WHY
 from alto_core.analysis.replay import replay_caveat, replay_command
 from alto_core.analysis.task import Pending
 from alto_core.analysis.tasks import crossvalidation
-from alto_core.errors import InputError
 from alto_core.figures.style import CONFIG
+from alto_core.models.model import TopicModel
 
-from .panels import map_options
-from .screen.cards import Card, Drawing
+from .on_screen import on_screen
+from .panels.choose_k import model_choices
+from .report_contents import TEST_EVERY_COLUMN, Reach, Section, Slot, reach, sections
+from .report_drawings import Drawings
 from .screen.scene import Scene
 from .server.settings import ASSETS
-from .tabs import REPORT
 
-_SLOW_OPTIONS = (*map_options.FIELDS, "flow_color")
-# Matches a hint's closing "Click …" sentence, which is true only in the dashboard.
-_CLICK_SENTENCE = re.compile(r"(?<=\.) Click [a-z ]+\.$")
+_NOTHING_SELECTED = dict.fromkeys(("topic", "versus", "samples", "sample"), "")
 # The Content-Security-Policy forbids every network request, so the report is sure to work offline.
 _PAGE = """<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8">
@@ -43,142 +37,126 @@ _PAGE = """<!DOCTYPE html>
 <title>{title} · Alto</title><style>{style}</style></head>
 <body class="report"><header class="bar"><span class="brand">{icon}Alto</span>
 <div class="study"><h1>{title}</h1><span>{size} · {method} weights</span></div>
+<nav aria-label="Sections">{links}<a href="#section-methods">Methods</a></nav>
 <label class="control"><span>Model</span><select id="model">{models}</select></label></header>
-<main><div id="tab">{cards}<section class="card span-6 stack"><h2>Methods</h2>
-<p class="copy" id="methods"></p><p class="copy code">{command}</p>
-<small>{caveat}</small></section></div></main>
-<script type="application/json" id="data">{data}</script>
-<script>{plotly}</script><script>{script}</script></body></html>"""
-_CARD = """<section class="card span-{span}" data-part="{id}">
-<div class="card-head"><h2>{title}</h2></div>
-<p class="hint"></p><div class="card-body" tabindex="0"><div id="{id}-frame"></div>
+<main><div id="tab"><p id="unpacking" class="notice span-6" role="status">The charts need
+JavaScript, in a browser from 2023 or later.</p>{note}{cards}
+<h2 class="section-title span-6" id="section-methods">Methods</h2>
+<section class="card span-6 stack"><p id="methods">{methods}</p>
+<h3>Command that replays it</h3><p class="copy code">{command}</p>
+<small>{caveat}</small></section></div></main><p id="aside" role="status" hidden></p>
+<script type="application/gzip" id="data">{data}</script>
+<script type="application/gzip" id="plotly">{plotly}</script>
+<script>{script}</script></body></html>"""
+_HEADING = '<h2 class="section-title span-6" id="section-{number}">{title}</h2>'
+_CARD = """<section class="card span-{span}" data-part="{id}" data-slot="{slot}">
+<div class="card-head"><h2>{title}</h2></div>{caption}
+<p class="hint"></p><div class="card-body" tabindex="0"><div class="frame"></div>
 <div class="content"></div></div></section>"""
 
 
-def report(scene: Scene) -> str:
-    """The report's HTML. It has each card at every K, and opens at the model of `scene`."""
-    analysis, pool = scene.analysis, _Pool()
+def report(scene: Scene, first: Sequence[Section] = ()) -> str:
+    """The report's HTML, which opens at the model of `scene`. It starts with the sections `first`.
+
+    To include a card for a given query, pass `[Section(title, [Slot(card, query)])]`.
+    """
+    analysis = scene.analysis
     # The flow, the methods text and the opening model use the scores only if they exist.
     with suppress(Pending):
         crossvalidation.held_out(analysis)
-    views: dict[str, dict[str, Any]] = {}
-    for model in analysis.models:
-        chosen = {"model": model.name, "width": "1440"}
-        chosen |= dict.fromkeys(("topic", "versus", "samples", "sample"), "")
-        at_model = replace(scene, query={**scene.query, **chosen}, handle="", editable=False)
-        cards = {card.id: _draw(card, at_model, pool) for card in REPORT}
-        methods = methods_paragraph(analysis, model.name).replace(ASK_WHY, "")
-        tests = statistics_text(analysis, model.name)
-        changes = transitions_paragraph(analysis, model.name)
-        markers = markers_paragraph(analysis, model.name)
-        on_phone = replace(at_model, query={**at_model.query, "width": "390"})
-        views[model.name] = {
-            "cards": cards,
-            "phone": {c.id: _draw(c, on_phone, pool) for c in REPORT if "width" in c.needs},
-            "methods": "\n\n".join(filter(None, [methods, tests, changes, markers])),
-        }
-    data = {"views": views, "pool": pool.packed(), "config": CONFIG, "model": scene.model.name}
+    scene = replace(scene, query={**scene.query, **_NOTHING_SELECTED}, handle="", editable=False)
+    drawings = Drawings(scene)
+    parts = [*first, *sections(scene)]
+    scope = reach(scene, [slot.query.get("model", "") for part in first for slot in part.slots])
+    slots = [slot for part in parts for slot in part.slots]
+    drawn: list[dict[str, list[int]]] = [{} for _ in slots]
+    methods = {}
+    # One model at a time, so that its cards and its methods share results while they are in memory.
+    for model in scope.models:
+        for slot, places in zip(slots, drawn, strict=True):
+            if found := _draw(slot, model, scope, drawings):
+                places[model.name] = found
+        methods[model.name] = _methods(drawings.scene({"model": model.name}), scope)
     # A card that applies at no K, such as Groups without metadata, is left out.
-    shown = [c for c in REPORT if any("empty" not in v["cards"][c.id] for v in views.values())]
-    table = analysis.table
+    is_shown = [any(not drawings.is_empty(wide) for wide, _ in one.values()) for one in drawn]
+    links, cards = _sections(parts, is_shown, scene)
+    data = {
+        "slots": drawn,
+        "methods": methods,
+        "values": drawings.values,
+        "config": CONFIG,
+        "model": scene.model.name,
+        "fitted": [model.name for model in analysis.models],
+    }
     font = base64.b64encode((ASSETS / "inter.woff2").read_bytes()).decode()
+    style = "".join(map(_asset, ("style.css", "tabs.css", "report.css")))
+    menu = model_choices(scene)
     return _PAGE.format(
         title=escape(analysis.plan.name),
-        size=escape(table.size),
+        size=escape(analysis.table.size),
         method=scene.method,
         icon=_asset("icon.svg"),
-        style=(_asset("style.css") + _asset("tabs.css")).replace(
-            "inter.woff2", f"data:font/woff2;base64,{font}"
-        ),
-        models="".join(f'<option value="{escape(m)}">{escape(m)}</option>' for m in views),
-        cards="".join(
-            _CARD.format(span=c.span, id=c.id, title=table.worded(c.title)) for c in shown
-        ),
+        style=style.replace("inter.woff2", f"data:font/woff2;base64,{font}"),
+        links=links,
+        models="".join(f'<option value="{escape(m)}">{escape(menu[m])}</option>' for m in methods),
+        note=scope.note and f'<p class="notice span-6">{escape(scope.note)}</p>',
+        cards=cards,
+        methods=escape(methods[scene.model.name], quote=False),
         command=escape(replay_command(analysis)),
         caveat=escape(replay_caveat(analysis)),
-        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
-        plotly=get_plotlyjs(),
+        data=_packed(orjson.dumps(data)),
+        plotly=_packed_plotly(),
         script=_asset("report.js"),
     )
 
 
-class _Pool:
-    """Stores each distinct value once: most of a figure is the same at every K."""
-
-    def __init__(self) -> None:
-        self._places: dict[str, int] = {}
-
-    def add(self, parts: dict[str, Any]) -> dict[str, int]:
-        return {name: self._place(value) for name, value in parts.items()}
-
-    def _place(self, value: Any) -> int:
-        return self._places.setdefault(json.dumps(value, separators=(",", ":")), len(self._places))
-
-    def packed(self) -> str:
-        """The values as a JSON list, gzipped and in base 64."""
-        values = f"[{','.join(self._places)}]".encode()
-        return base64.b64encode(gzip.compress(values, 5, mtime=0)).decode()
+def _draw(slot: Slot, model: TopicModel, scope: Reach, drawings: Drawings) -> list[int]:
+    """The places of a slot's drawings while this model is chosen, or [] if it is then hidden."""
+    if slot.query.get("model"):
+        return drawings.add(slot.card, slot.query)
+    query = {**slot.query, "model": model.name}
+    if (more := slot.at(drawings.scene(query))) is None:
+        return []
+    if reason := scope.leaves_out(slot.card, model):
+        return [drawings.message(reason)] * 2
+    return drawings.add(slot.card, {**query, **more})
 
 
-def _drawing(card: Card, scene: Scene) -> Drawing:
-    """Draw the card with the scene's options.
-
-    If that needs a result that is not computed yet, use the default options. If those need one too,
-    return a message that says so.
-    """
-    with suppress(Pending):
-        if not (drawing := card.draw(scene)).pending:
-            return drawing
-    quick = {field: value for field, value in scene.query.items() if field not in _SLOW_OPTIONS}
-    with suppress(Pending):
-        drawing = card.draw(replace(scene, query=quick))
-        return replace(
-            drawing,
-            hint=["The chosen view was not computed yet, so this is the default. ", drawing.hint],
-        )
-    words = "This was not computed yet when the report was made. Export it again to include it."
-    return Drawing(content=html.P(words, className="empty"))
+def _sections(parts: list[Section], is_shown: list[bool], scene: Scene) -> tuple[str, str]:
+    """The markup of the links to the sections, and of the sections. Slots are numbered in order."""
+    links, markup, numbers = [], [], count()
+    for section, part in enumerate(parts, 1):
+        numbered = [(slot, next(numbers)) for slot in part.slots]
+        if cards := [_card(slot, number, scene) for slot, number in numbered if is_shown[number]]:
+            markup += [_HEADING.format(number=section, title=escape(part.title)), *cards]
+            links.append(f'<a href="#section-{section}">{escape(part.title)}</a>')
+    return "".join(links), "".join(markup)
 
 
-def _draw(card: Card, scene: Scene, pool: _Pool) -> dict[str, Any]:
-    try:
-        drawing = _drawing(card, scene)
-    except InputError as error:
-        return {"hint": "", "content": _html(html.P(str(error), className="empty")), "empty": True}
-    hint = _CLICK_SENTENCE.sub("", _html(drawing.hint))
-    drawn: dict[str, Any] = {"hint": hint, "content": _html(drawing.content)}
-    if drawing.figure is not None:
-        figure = json.loads(to_json_plotly(drawing.figure))
-        drawn |= {"data": list(map(pool.add, figure["data"])), "layout": pool.add(figure["layout"])}
-    return drawn
+def _card(slot: Slot, number: int, scene: Scene) -> str:
+    return _CARD.format(
+        span=slot.card.span,
+        id=slot.card.id,
+        slot=number,
+        title=escape(slot.title or scene.analysis.table.worded(slot.card.title), quote=False),
+        caption=slot.caption and f'<p class="caption">{escape(slot.caption)}</p>',
+    )
 
 
-def _html(node: Any) -> str:
-    """Dash's plain HTML components as markup, without the controls that need a server."""
-    if isinstance(node, list | tuple):
-        return "".join(map(_html, node))
-    if not isinstance(node, Component):
-        return "" if node is None or isinstance(node, bool) else escape(str(node))
-    described = node.to_plotly_json()
-    props, tag = described["props"], described["type"].lower()
-    if described["namespace"] != "dash_html_components" or {"data-action", "data-field"} & set(
-        props
-    ):
-        return ""
-    link = props.get("data-view")
-    view = dict(parse_qsl(link[1:])) if link else {}
-    if link and "model" not in view:
-        return ""
-    kept = {
-        "class": props.get("className"),
-        "title": props.get("title"),
-        "aria-pressed": props.get("aria-pressed"),
-        "style": (color := props.get("style", {}).get("borderColor")) and f"border-color:{color}",
-        # A topic cannot be selected in a report, so a button that selects one loses its action.
-        "data-view": None if "topic" in view else link,
-    }
-    attributes = "".join(f' {name}="{escape(value)}"' for name, value in kept.items() if value)
-    return f"<{tag}{attributes}>{_html(props.get('children'))}</{tag}>"
+def _methods(scene: Scene, scope: Reach) -> str:
+    """The methods text of the results that the report shows for the scene's model."""
+    without = () if scene.model in scope.tested else TEST_EVERY_COLUMN
+    text = methods_text(scene.analysis, scene.model.name, on_screen(scene), without)
+    return text.replace(ASK_WHY, "")
+
+
+def _packed(data: bytes) -> str:
+    return base64.b64encode(gzip.compress(data, 5, mtime=0)).decode()
+
+
+@cache
+def _packed_plotly() -> str:
+    return _packed(get_plotlyjs().encode())
 
 
 def _asset(name: str) -> str:

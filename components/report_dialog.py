@@ -7,7 +7,6 @@ from urllib.parse import urlencode
 from dash import Dash, Input, Output, State, html
 
 from alto_core.analysis.exposure import exposed
-from alto_core.analysis.tasks import cohort
 from alto_core.storage.store import Store
 
 from . import disclosure, ui
@@ -46,10 +45,7 @@ def register(app: Dash, store: Store) -> None:
         analysis, chosen = store.open(record), action["payload"]
         if chosen == "open":
             chosen = [disclosure.NEUTRAL] if record.neutral_ids else []
-        # A report has no card for a second study.
-        attached = {role: one for role, one in analysis.attached.items() if role != cohort.ROLE}
-        analysis = replace(analysis, attached=attached)
-        on = {key for key in (disclosure.NEUTRAL, *attached) if key in chosen}
+        on = {key for key in (disclosure.NEUTRAL, *analysis.attached) if key in chosen}
         query = urlencode({_FIELD: ",".join(sorted(on))})
         download = html.Button(
             "Download the report",

@@ -58,25 +58,3 @@ def tabs_of(scene: Scene) -> dict[str, Tab]:
         if any(card.suits(scene) for card in (*tab.first, *tab.rest))
         and (scene.editable or name != "groups" or question_columns(scene.analysis))
     }
-
-
-# The exported report draws each of these at every K.
-REPORT = (
-    FLOW,
-    TOPIC_BARS,
-    SAMPLE_MAP,
-    STRUCTURE,
-    MARKERS,
-    GENE_SETS,
-    DOT_PLOT,
-    SWITCHING,
-    QUESTION,
-    EFFECTS,
-    GROUP_SHARES,
-    ASSOCIATIONS,
-    *OVER_TIME,
-    *choose_k.HELD_OUT,
-    STABILITY,
-    *choose_k.DIAGNOSTICS,
-    REFERENCES,
-)

@@ -1,20 +1,14 @@
 """The methods text: an analysis in words for a paper.
 
 This file has the main paragraph and the sentences about the models. `methods_data` has those about
-the table, and `methods_statistics` the paragraph about statistical tests.
+the table, and `findings` lists the paragraphs about further results.
 """
 
-from contextlib import suppress
 from importlib.metadata import version
 
-from ..errors import InputError
-from ..maps.layout import Layout
-from ..maps.settings import METHODS, TRANSFORMS, MapSettings
 from ..models.batch_cautions import confounded_columns
 from ..models.batches import Batches
 from ..models.gains import BAR, LOW_BAR
-from ..models.model import TopicModel
-from ..models.refits import REFITS
 from ..models.settings import FitSettings
 from ..models.version import EARLIER_SOLVERS, FIRST_SOLVER, SOLVER_VERSION
 from ..tables.wording import joined
@@ -27,9 +21,8 @@ from .methods_data import (
     share_sentences,
 )
 from .plan import Plan, k_range
-from .references import methods_sentences
 from .solvers import fitted_earlier, ks_by_solver
-from .tasks import crossvalidation, stability
+from .tasks import crossvalidation
 
 # A prompt for the paper's author, added when the reported K is not the suggested one.
 ASK_WHY = " [say why you chose it]"
@@ -47,10 +40,6 @@ _WEIGHTS = {
     "Jensen–Shannon divergence, regularisation {regularization:.10g}; Flamary et al., 2021)",
     "exact": "exact optimal transport between topics (cost: Jensen–Shannon divergence; "
     "Flamary et al., 2021)",
-}
-_ATTACHED = {
-    "second": "Topics were compared with those of a second study, “{}”.",
-    "new": "The samples of “{}” were placed in the models without refitting.",
 }
 
 
@@ -71,51 +60,19 @@ def methods_paragraph(analysis: Analysis, model: str | None = None) -> str:
         *share_sentences(analysis),
         *_open_range(plan),
     ]
-    references = [] if plan.imported else [plan.fit.model_type.reference]
     if len(plan.ks) > 1:
         weights = _WEIGHTS[plan.method].format(regularization=plan.regularization)
         sentences.append(f"Topics were aligned across models (Fukuyama et al., 2023) by {weights}.")
-        references += [_ALIGNMENT, *([] if plan.method == "product" else [_POT])]
-    sentences += [*_choice(analysis, model), *_topic_names(analysis, model), *_attached(plan)]
-    sentences += methods_sentences(analysis)
-    return "\n\n".join([" ".join(sentences), *sorted(references)])
+    sentences += [*_choice(analysis, model), *_topic_names(analysis, model)]
+    return "\n\n".join([" ".join(sentences), *citations(plan)])
 
 
-def map_paragraph(settings: MapSettings, layout: Layout, model: TopicModel | None) -> str:
-    """How the samples were mapped: by their counts, or their memberships in `model`."""
-    fields = settings.relevant()
-    if "components" in fields:
-        fields["components"] = len(layout.axes)
-    what = f"topic memberships at K = {model.n_fitted}" if model else "counts"
-    words = f"Samples were mapped by {METHODS[fields.pop('method')]} of their {what}"
-    if transform := fields.pop("transform", None):
-        words += f", after the {TRANSFORMS[transform]} transform"
-    if fields.pop("scale", False):
-        words += ", with features scaled to unit variance"
-    rest = ", ".join(f"{name} = {value}" for name, value in fields.items() if value is not None)
-    # The notes name any setting that was lowered because the table is small.
-    return " ".join([f"{words} ({rest}).", *layout.notes])
-
-
-def given_map_paragraph(across: str, up: str) -> str:
-    """How the samples were drawn on a map that came with the table."""
-    return (
-        f"Samples were drawn at the coordinates “{across}” and “{up}”, which came with the data "
-        "[state how they were obtained]."
-    )
-
-
-def stability_paragraph(analysis: Analysis) -> str:
-    """How stability was measured, or "" if it was not."""
-    with suppress(InputError):
-        if stability.is_ready(analysis):
-            halved = f"subjects ({analysis.subject})" if analysis.subject else "samples"
-            return (
-                f"Every model was refitted to {REFITS} random halves of the {halved}. A topic's "
-                "stability is the share of refits in which its one-to-one match was less than half "
-                "as far from it, in Hellinger distance, as the nearest larger topic of its model."
-            )
-    return ""
+def citations(plan: Plan) -> list[str]:
+    """The references of the main paragraph."""
+    cited = [] if plan.imported else [plan.fit.model_type.reference]
+    if len(plan.ks) > 1:
+        cited += [_ALIGNMENT, *([] if plan.method == "product" else [_POT])]
+    return sorted(cited)
 
 
 def _open_range(plan: Plan) -> list[str]:
@@ -133,10 +90,6 @@ def _topic_names(analysis: Analysis, model: str | None) -> list[str]:
     ids = {k: f"{model}/{k}" for k in range(1, n_topics + 1)}
     named = [f"topic {k} “{names[id]}”" for k, id in ids.items() if id in names]
     return [f"We named {joined(named)}."] if named else []
-
-
-def _attached(plan: Plan) -> list[str]:
-    return [words.format(plan.attached[r]) for r, words in _ATTACHED.items() if r in plan.attached]
 
 
 def _choice(analysis: Analysis, model: str | None) -> list[str]:

@@ -120,10 +120,3 @@ def _column_sentences(analysis: Analysis, names: list[str]) -> list[str]:
             cells = counted(len(lost), "unreadable value")
             sentences.append(f"Analyses of {name} left out {cells}, such as “{lost[0]}”.")
     return sentences
-
-
-def statistics_text(analysis: Analysis, model: str) -> str:
-    """The paragraphs on the question and on the scan, with their shared reference once."""
-    both = question_paragraph(analysis, model), associations_paragraph(analysis, model)
-    texts = [text.removesuffix(FDR_REFERENCE) for text in both if text]
-    return "".join([*texts, FDR_REFERENCE]) if texts else ""

@@ -26,9 +26,9 @@ from .subject import subject_or_likely
 DEPTH = "sequencing depth"
 _TOTALS = {"depth": DEPTH, "length": "document length"}
 # A sample takes a side if the two children make up this share of it, or more than on average.
-_PRESENT = 0.1
+PRESENT = 0.1
 # A column explains a split if it passes both: with many samples, trifles are significant too.
-_LEVEL, _MIN_EXPLAINED = 0.01, 0.1
+LEVEL, MIN_EXPLAINED = 0.01, 0.1
 # A technical column that explains this share of what the best one does may be the real cause.
 _RIVAL = 0.5
 # A column that explains this much is named even if it cannot be tested.
@@ -160,7 +160,7 @@ def explain_fork(
     model = next(after for before, after in pairwise(alignment.models) if before.name == m)
     check_samples(model, table.samples)
     held = (model.shares[:, one - 1] + model.shares[:, other - 1]) * (table.depths > 0)
-    rows = np.flatnonzero((held >= min(_PRESENT, held.mean())) & (held > 0))
+    rows = np.flatnonzero((held >= min(PRESENT, held.mean())) & (held > 0))
     lean = model.shares[rows, other - 1] / held[rows]
     samples = pd.DataFrame(
         {
@@ -221,7 +221,7 @@ def _rank_columns(
             tested.append((name, kind, part, p))
     columns = pd.DataFrame(tested, columns=["column", "kind", "explained", "p"])
     columns["p"] = np.minimum(columns["p"].astype(float) * columns["p"].count(), 1)
-    columns["found"] = (columns["p"] <= _LEVEL) & (columns["explained"] >= _MIN_EXPLAINED)
+    columns["found"] = (columns["p"] <= LEVEL) & (columns["explained"] >= MIN_EXPLAINED)
     return columns.sort_values(["found", "explained"], ascending=False, ignore_index=True)
 
 
@@ -237,7 +237,7 @@ def _subject_row(
     left = max(((lean - means) ** 2).sum() / within, np.finfo(float).eps)
     p = special.fdtrc(between, within, ((means - lean.mean()) ** 2).sum() / between / left)
     part = 1 - left / lean.var(ddof=1)
-    if p > _LEVEL or part < _STRIKING:
+    if p > LEVEL or part < _STRIKING:
         return None
     return {"column": subject, "kind": "subject", "explained": part, "p": p, "found": True}
 

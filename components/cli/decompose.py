@@ -38,7 +38,7 @@ def decompose(
 
     from alto_core.analysis import naming, references
     from alto_core.analysis.archive import open_analysis
-    from alto_core.analysis.export import reference_tables
+    from alto_core.analysis.result_frames import reference_tables
     from alto_core.insight.references import verdict
 
     is_file = out is not None and out.suffix.lower() == ".alto"

@@ -17,6 +17,7 @@ from .importing import import_
 from .options import FILE, gene_sets, input_files, plan_options
 from .output import check_file, out_option, write_file
 from .project import project
+from .reporting import methods, report
 from .saved import models_named, open_corrected, write_tables
 from .simulate import simulate
 from .tables import describe, read
@@ -58,7 +59,9 @@ def main() -> None:
 main.add_command(decompose)
 main.add_command(fit)
 main.add_command(import_)
+main.add_command(methods)
 main.add_command(project)
+main.add_command(report)
 main.add_command(simulate)
 main.add_command(users)
 
@@ -135,7 +138,7 @@ def export(file: Path, out: Path, model: str | None, **options: Any) -> None:
     FILE supplies every option that you leave out, and is not changed.
     """
     from alto_core.analysis.annotated import write_h5ad
-    from alto_core.analysis.export import result_tables
+    from alto_core.analysis.findings import result_tables
 
     analysis = open_corrected(file, options)
     if out.suffix.lower() == ".h5ad":
@@ -148,25 +151,6 @@ def export(file: Path, out: Path, model: str | None, **options: Any) -> None:
         raise InputError("--model is for an .h5ad file. A folder gets every model.")
     write_tables(out, analysis, result_tables(analysis), is_complete=True)
     click.echo(f"Wrote the tables of {len(analysis.models)} models to {out}.")
-
-
-@main.command()
-@click.argument("file", type=FILE)
-@out_option("[default: FILE, as .html]", required=False, dir_okay=False)
-@plan_options(Step.COLUMNS, Step.RESULTS, show_defaults=False)
-@gene_sets
-def report(file: Path, out: Path | None, **options: Any) -> None:
-    """Write a .alto FILE as one interactive HTML page that works offline.
-
-    FILE supplies every option that you leave out, and is not changed.
-    """
-    from .. import report as page
-    from ..screen.scene import Scene
-
-    check_file(out := out or file.with_suffix(".html"), ".html")
-    text = page.report(Scene(open_corrected(file, options), {}))
-    write_file(out, lambda written: written.write(text.encode()))
-    click.echo(f"Saved {out}.")
 
 
 def _first_few(names: Any) -> str:

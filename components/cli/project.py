@@ -31,7 +31,8 @@ def project(
     from dataclasses import asdict, replace
 
     from alto_core.analysis.archive import open_analysis
-    from alto_core.analysis.export import file_stem, new_samples_table
+    from alto_core.analysis.export import file_stem
+    from alto_core.analysis.result_frames import new_samples_table
     from alto_core.analysis.tasks.projection import ROLE, projection, read_new
 
     if (ending := out.suffix.lower()) in (".alto", ".csv"):

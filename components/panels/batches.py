@@ -4,11 +4,12 @@ from dataclasses import replace
 
 from dash import Dash, Input, State, html
 
+from alto_core.errors import InputError
 from alto_core.models.batch_cautions import confounded_columns, one_batch_topics
 from alto_core.storage.store import Store
 
 from .. import ui
-from ..screen.cards import Region
+from ..screen.cards import Card, Drawing, Region
 from ..screen.scene import Scene
 from ..server import access
 
@@ -34,6 +35,10 @@ def register(app: Dash, store: Store) -> None:
 
 
 def _draw(_store: Store, scene: Scene) -> ui.Node:
+    return _cautions(scene)
+
+
+def _cautions(scene: Scene) -> ui.Node:
     analysis = scene.analysis
     if not (column := analysis.plan.fit.batch) or scene.model.batches is None:
         return None
@@ -44,4 +49,16 @@ def _draw(_store: Store, scene: Scene) -> ui.Node:
     return ui.notice(" ".join(words), "warning") if words else None
 
 
+def _summary(scene: Scene) -> Drawing:
+    if (batches := scene.model.batches) is None:
+        raise InputError("These models were not fitted around a batch.")
+    hint = (
+        f"The models were fitted around the {len(batches.names)} batches in "
+        f"{scene.analysis.plan.fit.batch}, so topics and shares are those of the average batch."
+    )
+    return Drawing(hint, content=_cautions(scene))
+
+
+# The report has no regions, so there the cautions are a card.
+BATCHES = Card("batches", "Batches", ("model",), _summary, span=6)
 BATCH_CAUTIONS = Region("batch-cautions", ("model",), _draw)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from dash import html
 
 from alto_core import figures
+from alto_core.analysis.splits import explained_fork, forks_into
 from alto_core.errors import InputError
 from alto_core.figures.forks import MAX_DOTS
 from alto_core.figures.key import captions
-from alto_core.insight.forks import Fork, column_values, explain_fork, find_forks
+from alto_core.insight.forks import Fork, column_values, find_forks
 
 from .. import ui
 from ..screen.cards import SELECTION, Card, Drawing
@@ -46,10 +47,7 @@ def _chosen(scene: Scene) -> tuple[str, int, int | None] | None:
 def _fork(scene: Scene) -> Fork:
     if not (chosen := _chosen(scene)):
         raise InputError("Choose a topic that splits.")
-    analysis, (m, k, child) = scene.analysis, chosen
-    return analysis.cached(
-        explain_fork, analysis.table, scene.alignment, m, k, child=child, subject=analysis.subject
-    )
+    return explained_fork(scene.analysis, scene.alignment, *chosen)
 
 
 def shortcut(scene: Scene) -> ui.Node:
@@ -76,9 +74,23 @@ def _list(scene: Scene) -> ui.Node:
     return html.Div([html.Span(words), *buttons], className="fork-list")
 
 
+def _all_verdicts(scene: Scene) -> Drawing:
+    """No fork can be chosen in a report, so it gives the verdict on each that leads here."""
+    if not (parents := forks_into(scene.analysis, scene.alignment, scene.model.name)):
+        raise InputError(f"No topic of an earlier model splits at {scene.model.name}.")
+    rows = []
+    for m, k in parents:
+        fork = explained_fork(scene.analysis, scene.alignment, m, k)
+        children = [_caption(scene, fork.m_next, child) for child in fork.children]
+        style = "fork-verdict technical" if fork.technical else "fork-verdict"
+        what = f"{_caption(scene, m, k)} becomes {' and '.join(children)}."
+        rows.append(html.Div([html.P(fork.sentence, className=style), html.Small(what)]))
+    return Drawing(content=html.Div(rows, className="stack"))
+
+
 def _draw_verdict(scene: Scene) -> Drawing:
     if not _chosen(scene):
-        return Drawing(content=_list(scene))
+        return Drawing(content=_list(scene)) if scene.handle else _all_verdicts(scene)
     fork = _fork(scene)
     one, other = fork.children
     what = f"{_caption(scene, fork.m, fork.k)} becomes topics {one} and {other} of {fork.m_next}."

@@ -4,7 +4,7 @@ import numpy as np
 from dash import html
 
 from alto_core import figures
-from alto_core.analysis.export import new_samples_table
+from alto_core.analysis.result_frames import new_samples_table
 from alto_core.analysis.tasks.projection import ROLE, check_new, projection, read_new
 from alto_core.figures.key import captions
 from alto_core.insight.new_samples import new_order, with_new_samples

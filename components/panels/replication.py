@@ -9,6 +9,7 @@ from dash import html
 from msgspec import Meta
 
 from alto_core import figures
+from alto_core.analysis.methods_results import sides_text
 from alto_core.analysis.tasks import cohort as cohort_task
 from alto_core.errors import InputError
 from alto_core.figures.replication_flow import row_colors, row_letter
@@ -89,6 +90,17 @@ def _choice_of(column: str | None) -> str:
 
 def _fitted(scene: Scene) -> list[tuple[str | None, str | None]]:
     return cohort_task.fitted_comparisons(scene.analysis)
+
+
+def fitted_views(scene: Scene) -> dict[str, dict[str, str]]:
+    """The query that shows each fitted comparison, by what its sides are."""
+    return {
+        sides_text(column, level): {
+            "replicate_by": _choice_of(column),
+            "replicate_level": level or "",
+        }
+        for column, level in _fitted(scene)
+    }
 
 
 def _offered_levels(scene: Scene, column: str) -> list[str]:

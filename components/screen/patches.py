@@ -23,7 +23,7 @@ _plain = PlotlyJSONEncoder().default
 
 def unless_shown(nodes: Sequence[Any], shown: list[int] | None) -> tuple[list[Any], list[int]]:
     """`nodes` with `no_update` for each that is `shown` already, and their checksums."""
-    sums = [_checksum(_ACTION_STORE_KEY.sub(b"", _json(node))) for node in nodes]
+    sums = [_checksum(_ACTION_STORE_KEY.sub(b"", to_json(node))) for node in nodes]
     kept = [new == old for new, old in zip(sums, shown or [-1] * len(sums), strict=True)]
     return [no_update if same else node for node, same in zip(nodes, kept, strict=True)], sums
 
@@ -32,7 +32,7 @@ def update(figure: go.Figure, shown: Checksums | None = None) -> tuple[Any, Any]
     """Return the update that turns the `shown` figure into `figure`, and the new checksums."""
     whole = figure.to_dict()
     parts = [whole["layout"], *whole["data"]]
-    sums = [{name: _checksum(_json(value)) for name, value in part.items()} for part in parts]
+    sums = [{name: _checksum(to_json(value)) for name, value in part.items()} for part in parts]
     if shown is None or len(shown) != len(sums):
         return whole, sums
     if shown == sums:
@@ -52,10 +52,10 @@ def update(figure: go.Figure, shown: Checksums | None = None) -> tuple[Any, Any]
 
 def encoded(output: Any) -> Any:
     """A callback's output as finished JSON, which spares Dash a slow walk through every value."""
-    return output if output is no_update else orjson.Fragment(_json(output))
+    return output if output is no_update else orjson.Fragment(to_json(output))
 
 
-def _json(value: Any) -> bytes:
+def to_json(value: Any) -> bytes:
     return orjson.dumps(value, _plain, orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS)
 
 

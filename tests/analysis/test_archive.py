@@ -10,7 +10,8 @@ import pytest
 import alto_core as alto
 from alto_core.analysis.analysis import Analysis
 from alto_core.analysis.archive import open_analysis, save_analysis
-from alto_core.analysis.export import csv_bytes, file_stem, result_tables
+from alto_core.analysis.export import csv_bytes, file_stem
+from alto_core.analysis.findings import result_tables
 from alto_core.analysis.plan import Plan
 from alto_core.analysis.tasks.map import layout
 from alto_core.maps.settings import MapSettings

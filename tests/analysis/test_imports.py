@@ -11,7 +11,7 @@ from click.testing import CliRunner
 import alto_core as alto
 from alto_core.analysis.analysis import Analysis
 from alto_core.analysis.archive import open_analysis
-from alto_core.analysis.export import write_tables
+from alto_core.analysis.findings import write_tables
 from alto_core.analysis.imports import import_models
 from alto_core.analysis.methods import methods_paragraph
 from alto_core.analysis.plan import Plan
@@ -26,6 +26,7 @@ from components.report import report
 from components.screen.scene import Scene
 from components.server.settings import Settings
 from components.tabs import CARDS
+from tests.reports import report_text
 
 
 @pytest.fixture(scope="module")
@@ -94,7 +95,7 @@ def test_every_card_and_the_report_draw_without_replacing_the_models(table, expo
         with suppress(alto.InputError):
             drawing = card.draw(Scene(analysis, {"model": "K3", "topic": "1"}))
             assert drawing.figure is not None or drawing.content is not None
-    assert "Alto scored its own LDA fits" in report(Scene(analysis, {}))
+    assert "Alto scored its own LDA fits" in report_text(report(Scene(analysis, {})))
     assert crossvalidation.choice(analysis).held_out is not None
     assert not [name for name in analysis.results if name.startswith(("model-", "refit-"))]
 

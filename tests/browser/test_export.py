@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from alto_core.storage.store import Store
 from tests.browser.test_main_job import BLOCKS, click_topic
 
+FLOW = "[data-part=flow] .frame"
 NAMES = {"K3/1": "<b>x</b></script><img src=x onerror=alert(1)>", "K3/2": "=1+1"}
 
 
@@ -68,12 +69,12 @@ def test_the_report_works_offline_and_keeps_names_as_text(
     page.goto("about:blank")
     page.context.set_offline(True)
     page.goto(report.as_uri())
-    expect(page.locator(BLOCKS.replace("#flow", "#flow-frame"))).to_have_count(15)
+    expect(page.locator(BLOCKS.replace("#flow", FLOW))).to_have_count(15)
     expect(page.locator("h1")).to_have_text("</title><b>x</b>")
-    click_topic(page, "K3", 1, "#flow-frame")
+    click_topic(page, "K3", 1, FLOW)
     expect(page.locator("#model")).to_have_value("K3")
-    expect(page.locator("#topic-bars-frame")).to_contain_text("1 · <b>x</b>")
+    expect(page.locator("[data-part=topic-bars]")).to_contain_text("1 · <b>x</b>")
     # The title's second line, which was empty at K2.
-    expect(page.locator("#topic-bars-frame")).to_contain_text("onerror=")
+    expect(page.locator("[data-part=topic-bars]")).to_contain_text("onerror=")
     expect(page.locator("#methods")).to_contain_text("reported for K = 3")
     expect(page.locator("b, img")).to_have_count(0)

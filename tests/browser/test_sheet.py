@@ -19,6 +19,7 @@ from alto_core.storage.store import Store
 from components.cli.main import main
 from tests.browser.test_accessibility import serious
 from tests.browser.test_main_job import BLOCKS, drop
+from tests.reports import report_text
 
 MARKUP = "<img src=x onerror=alert(1)>"
 SAMPLES = [f"M{i:02}" for i in range(1, 9)]
@@ -68,7 +69,7 @@ def test_clicks_reach_the_plan_the_file_and_the_replay(page, server, tmp_path, m
         url = f"{server.url}api/analyses/{handle}/"
         report = page.request.get(url + "report.html")
         assert report.ok
-        assert "7777123" not in report.text()
+        assert "7777123" not in report_text(report.text())
         for name in ("analysis.alto", "tables.zip"):
             with zipfile.ZipFile(io.BytesIO(page.request.get(url + name).body())) as archive:
                 assert not any(b"7777123" in archive.read(one) for one in archive.namelist())

@@ -16,9 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import alto_core as alto
-from alto_core.analysis.methods import methods_paragraph
-from alto_core.analysis.methods_statistics import statistics_text
-from alto_core.analysis.over_time import transitions_paragraph
+from alto_core.analysis.findings import methods_text
 from alto_core.analysis.plan import Plan
 from alto_core.analysis.replay import pinned_plan, replay_command
 from alto_core.options import options_of
@@ -98,12 +96,7 @@ def run(command, code=0):
 
 
 def methods(analysis):
-    analysis = replace(analysis, attached={"reference": analysis.table})
-    return (
-        methods_paragraph(analysis, "K2")
-        + transitions_paragraph(analysis, "K2")
-        + statistics_text(analysis, "K2")
-    )
+    return methods_text(replace(analysis, attached={"reference": analysis.table}), "K2")
 
 
 @pytest.fixture(scope="module")

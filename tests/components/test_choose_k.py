@@ -16,6 +16,7 @@ from components.screen.scene import Scene
 from components.server.settings import Settings
 from components.tabs import CARDS
 from tests.components.test_cli import alto_says
+from tests.reports import cards_of
 
 
 @pytest.fixture(autouse=True)
@@ -54,7 +55,8 @@ def test_the_report_scores_k_before_it_writes_anything(study, tmp_path):
     save_analysis(Analysis.create(study, Plan(ks=(2, 3))), tmp_path / "a.alto")
     alto_says("report", str(tmp_path / "a.alto"))
     page = (tmp_path / "a.html").read_text(encoding="utf-8")
-    assert page.count("This gave K = 3") == page.count("is the suggested K") // 2 == 2
+    assert "This gave K = 3" in page
+    assert all("is the suggested K" in cards_of(page, m)["flow"][0]["hint"] for m in ("K2", "K3"))
     assert page.index("<h2>What each topic adds") < page.index("<h2>Held-out perplexity")
 
 

@@ -15,7 +15,7 @@ from scipy.spatial.distance import pdist
 import alto_core as alto
 from alto_core.analysis.analysis import Analysis
 from alto_core.analysis.archive import open_analysis, save_analysis
-from alto_core.analysis.export import result_tables, write_tables
+from alto_core.analysis.findings import result_tables, write_tables
 from alto_core.analysis.naming import adopt_names, drop_names
 from alto_core.analysis.plan import Plan
 from alto_core.analysis.task import Pending

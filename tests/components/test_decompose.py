@@ -14,8 +14,7 @@ from plotly.io.json import to_json_plotly
 import alto_core as alto
 from alto_core.analysis.analysis import Analysis
 from alto_core.analysis.archive import save_analysis
-from alto_core.analysis.export import result_tables
-from alto_core.analysis.methods import methods_paragraph
+from alto_core.analysis.findings import methods_text, result_tables
 from alto_core.analysis.plan import Plan
 from alto_core.models.settings import FitSettings
 from alto_core.tables.channels import DBS78, ID83, SCHEMES
@@ -86,7 +85,7 @@ def test_the_card_the_export_the_command_and_python_give_the_same_activities(tum
     assert CliRunner().invoke(main, arguments).exit_code == 0
     named = alto.open_analysis(paths[3])
     assert sorted(named.plan.topic_names.values()) == ["<b>Z + B", "C"]
-    assert "mixture of the 4 reference profiles in “catalogue”" in methods_paragraph(named, "K2")
+    assert "mixture of the 4 reference profiles in “catalogue”" in methods_text(named, "K2")
 
 
 def test_totals_are_mutation_burdens_and_never_depths(tumours):
@@ -96,7 +95,7 @@ def test_totals_are_mutation_burdens_and_never_depths(tumours):
     assert fork.technical is None
     assert not CARDS["switching"].suits(Scene(analysis, {}))
     notes = alto.prepare(analysis.table, min_depth=1200, depth=500).notes
-    shown = [methods_paragraph(analysis, "K2"), *notes]
+    shown = [methods_text(analysis, "K2"), *notes]
     for card in CARDS.values():
         for view in ({"model": "K2"}, {"model": "K1", "topic": "1"}):
             try:

@@ -1,7 +1,6 @@
 """What leaves the dashboard: tables, the report, the methods paragraph and saved charts."""
 
 import io
-import json
 import re
 import zipfile
 from dataclasses import replace
@@ -14,12 +13,9 @@ import pytest
 import alto_core as alto
 from alto_core.analysis.analysis import Analysis
 from alto_core.analysis.archive import open_analysis
-from alto_core.analysis.export import result_tables
-from alto_core.analysis.methods import (
-    map_paragraph,
-    methods_paragraph,
-    stability_paragraph,
-)
+from alto_core.analysis.findings import result_tables
+from alto_core.analysis.methods import methods_paragraph
+from alto_core.analysis.methods_results import map_paragraph, stability_paragraph
 from alto_core.analysis.methods_statistics import associations_paragraph
 from alto_core.analysis.plan import Plan
 from alto_core.analysis.tasks import crossvalidation, stability
@@ -32,6 +28,7 @@ from components.report import report
 from components.screen.scene import Scene
 from components.server.settings import Settings
 from components.tabs import CARDS
+from tests.reports import cards_of, report_text
 
 LONG = "Megasphaera 1, Lachnospiraceae BVAB1 and other anaerobes"
 
@@ -51,10 +48,6 @@ def waiting(analysis):
 @pytest.fixture
 def client(store):
     return create_app(Settings(data_dir=str(store.root))).server.test_client()
-
-
-def cards_of(page, model):
-    return json.loads(re.search('id="data">(.*?)</script>', page)[1])["views"][model]["cards"]
 
 
 def test_all_tables_hold_the_findings_and_start_no_refits(analysis):
@@ -109,10 +102,10 @@ def test_exports_follow_the_grouping_of_visits_on_screen(client, store, study, a
 
 def test_the_report_says_what_was_not_ready_and_falls_back_to_pca(waiting, client):
     page = report(Scene(waiting, {"map": "umap", "sample": waiting.table.samples[0]}))
-    cards = cards_of(page, "K3")
-    assert "data" in cards["sample-map"]
+    cards = {id: drawn[0] for id, drawn in cards_of(page, "K3").items()}
+    assert cards["sample-map"]["traces"]
     assert cards["sample-map"]["hint"].startswith("The chosen view was not computed yet")
-    assert "not computed yet" in cards["k-perplexity"]["content"]
+    assert "not computed yet" in cards["k-perplexity"]["body"]
     for card in (
         "k-gains",
         "k-perplexity",
@@ -123,9 +116,9 @@ def test_the_report_says_what_was_not_ready_and_falls_back_to_pca(waiting, clien
         "dot-plot",
         "switching",
     ):
-        assert f'data-part="{card}"><' in page.replace("\n", "")
+        assert card in cards
     assert not [card for card in cards.values() if re.search("<button|Click", card["hint"])]
-    assert "Choose a larger K" in cards_of(page, "K1")["switching"]["content"]
+    assert "Choose a larger K" in cards_of(page, "K1")["switching"][0]["body"]
 
 
 def test_a_report_without_metadata_has_no_groups(study, client):
@@ -187,7 +180,7 @@ def test_a_k_that_was_not_suggested_is_not_passed_off_as_chosen(study):
     words = methods_paragraph(scene.analysis, scene.model.name)
     assert "This gave K = 3." in words
     assert "reported for K = 2 [say why you chose it]" in words
-    assert "say why" not in report(scene)
+    assert "say why" not in report_text(report(scene))
 
 
 @pytest.mark.parametrize("card", ["structure", "sample-map", "group-shares", "time-courses"])

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 import alto_core as alto
 from alto_core.analysis.analysis import Analysis
-from alto_core.analysis.export import result_tables
+from alto_core.analysis.findings import result_tables
 from alto_core.analysis.methods_statistics import question_paragraph
 from alto_core.analysis.plan import Plan
 from alto_core.analysis.question import Question

@@ -12,7 +12,7 @@ from plotly.io.json import to_json_plotly
 
 import alto_core as alto
 from alto_core.analysis.analysis import Analysis
-from alto_core.analysis.export import result_tables
+from alto_core.analysis.findings import FINDINGS, result_tables
 from alto_core.analysis.methods_markers import markers_paragraph
 from alto_core.analysis.plan import Plan
 from alto_core.analysis.task import Pending, kind_named
@@ -20,7 +20,7 @@ from alto_core.analysis.tasks import crossvalidation
 from alto_core.analysis.tasks.markers import enrichment_task, marker_task
 from alto_core.models.settings import FitSettings
 from alto_core.readers.gene_sets import set_table
-from components import report
+from components import report_contents
 from components.cli.main import main
 from components.panels.gene_sets import GENE_SETS
 from components.panels.markers import MARKERS
@@ -80,13 +80,14 @@ def test_gene_sets_go_from_the_command_line_to_the_file_the_tables_and_the_repor
     monkeypatch.chdir(tmp_path)
     # The held-out scores and the report's other cards have their own tests.
     monkeypatch.setattr(crossvalidation, "held_out", Mock(side_effect=Pending([])))
-    monkeypatch.setattr(report, "REPORT", [c for c in report.REPORT if c in (MARKERS, GENE_SETS)])
+    only = [finding for finding in FINDINGS if MARKERS.id in finding.cards]
+    monkeypatch.setattr(report_contents, "FINDINGS", only)
     alto.save_analysis(analysis.models, "plain.alto", table=analysis.table)
     write_gmt(tmp_path / "pathways.gmt")
     for command in (
         "fit plain.alto --k 1-3 --starts 1 --gene-sets pathways.gmt --subject Donor --out c.alto",
         "export c.alto --out tables",
-        "report c.alto",
+        "report c.alto --include gene-sets --model 3",
     ):
         result = CliRunner().invoke(main, command.split(), catch_exceptions=False)
         assert result.exit_code == 0, result.output
@@ -99,5 +100,5 @@ def test_gene_sets_go_from_the_command_line_to_the_file_the_tables_and_the_repor
     pd.testing.assert_frame_equal(saved, expected)
     assert "'=First" in (tmp_path / "tables/enrichment_K3.csv").read_text()
     page = (tmp_path / "c.html").read_text(encoding="utf-8")
-    for words in ("<h2>Markers", "<h2>Gene sets", "4 sets of \\u201cpathways\\u201d"):
+    for words in ("<h2>Markers", "<h2>Gene sets", "4 sets of “pathways”"):
         assert words in page

@@ -1,7 +1,5 @@
 """What colleagues and holders of a link get, and that they get nothing else."""
 
-import base64
-import gzip
 import io
 import json
 import re
@@ -36,6 +34,7 @@ from components.factory import create_app
 from components.server.settings import Settings
 from components.tabs import CARDS, TABS
 from tests.components.test_access import call
+from tests.reports import report_text
 
 ANN, BOB, NOBODY = {"X-User": "ann"}, {"X-User": "bob"}, {}
 # Every real ID in these tests has this in it.
@@ -93,11 +92,7 @@ def readable(data):
         frame = pd.read_parquet(io.BytesIO(data))
         return frame.to_csv() + str([getattr(t, "categories", "") for t in frame.dtypes])
     text = data.replace(b"\0", b"").decode(errors="ignore")
-    if pool := re.search(r'"pool":"([^"]+)"', text):
-        text = text.partition("</style>")[0][:500] + text.partition("</style>")[2]
-        text = text.partition("<script>")[0].replace(pool[1], "")
-        text += gzip.decompress(base64.b64decode(pool[1])).decode()
-    return text
+    return report_text(text) if text.startswith("<!DOCTYPE") and 'id="data"' in text else text
 
 
 def everything(app, who, handle):

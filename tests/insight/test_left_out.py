@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 import alto_core as alto
 from alto_core.alignment.settings import METHODS
 from alto_core.analysis.analysis import Analysis
-from alto_core.analysis.export import result_tables, write_tables
+from alto_core.analysis.findings import result_tables, write_tables
 from alto_core.analysis.plan import Plan
 from alto_core.figures.flow_geometry import place_ribbons, place_topics
 from alto_core.insight.association import effects_across_k

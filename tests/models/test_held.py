@@ -13,8 +13,8 @@ from scipy import sparse
 import alto_core as alto
 from alto_core.alignment.settings import METHODS
 from alto_core.analysis.analysis import Analysis
-from alto_core.analysis.export import result_tables
 from alto_core.analysis.files import digest
+from alto_core.analysis.findings import result_tables
 from alto_core.analysis.methods import methods_paragraph
 from alto_core.analysis.naming import topic_ids
 from alto_core.analysis.plan import Plan
