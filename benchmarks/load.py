@@ -78,8 +78,11 @@ class User:
         if message := answer.get("sideUpdate", {}).get("message"):
             self.errors.append(f"{trigger}: {message['data']['text']}")
         for id, props in answer.get("response", {}).items():
-            if id.endswith(("-shown", "-part")):
-                self.held[id] = next(iter(props.values()))
+            if id.endswith("-shown"):
+                self.held[id] = props["data"]
+            elif id.endswith("-part"):
+                self.held[id] = props["data-drawn"]
+                props["data-part"] = id.removesuffix("-part")
         return dict(parts_in(answer))
 
     def state(self, wanted):
@@ -126,7 +129,7 @@ class User:
 def parts_in(node):
     """Each part of the screen in a layout, with the fields of the view that it needs."""
     if isinstance(node, dict):
-        if "data-part" in node:
+        if "data-needs" in node:
             yield node["data-part"], set(node["data-needs"].split())
         node = [value for name, value in node.items() if name != "figure"]
     if isinstance(node, list):

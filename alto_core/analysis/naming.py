@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from ..errors import InputError
@@ -43,11 +44,13 @@ class Change:
 
 def chosen_topics(key: pd.DataFrame, m: str, k: int, *, path: bool = False) -> pd.DataFrame:
     """A topic's row of `key`, then with `path` the others on its path, the heaviest first."""
-    own = (key["m"] == m) & (key["k"] == k)
+    own = np.asarray(key["m"].array == m) & (key["k"].to_numpy() == k)
     if not own.any():
         raise InputError(f"{m} has no topic {k}. Choose a topic in the flow.")
-    others = key[~own & (key["path"] == key["path"][own].iloc[0]) & path]
-    return pd.concat([key[own], others.sort_values("prop", ascending=False, kind="stable")])
+    paths = key["path"].to_numpy()
+    others = np.flatnonzero(~own & (paths == paths[own][0]) & path)
+    heaviest_first = others[np.argsort(-key["prop"].to_numpy()[others], kind="stable")]
+    return key.take([*np.flatnonzero(own), *heaviest_first])
 
 
 def sparing(topics: pd.DataFrame, given: dict[str, str], *, shaded: bool = False) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Topics' features as bars: small charts on one pair of axes, or two topics back to back."""
 
 import textwrap
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import plotly.graph_objects as go
 from ..arguments import public
 from .key import captions
 from .palette import blend
-from .style import CHARACTER, HIDDEN, INK, MUTED, Trace, figure, link, percent, text, texts
+from .style import CHARACTER, HIDDEN, INK, MUTED, Trace, figure, link, percent, rows_of, text, texts
 
 _ROW_HEIGHT = 18
 PANEL_WIDTH = 205
@@ -65,7 +66,7 @@ def topic_bars(features: pd.DataFrame, key: pd.DataFrame, *, width: int = 680) -
     largest = features[["share", "overall"]].to_numpy().reshape(len(topics), -1).max(axis=1)
     unit = (span - 40 / pixels) / largest[panel]
     colors = topics["color"].to_numpy()
-    links = np.array([link(model=t.m, topic=t.k, versus="") for t in topics.itertuples()], object)
+    links = np.array(topic_links(topics), object)
     traces: list[Trace] = [
         {
             "type": "bar",
@@ -119,7 +120,7 @@ def topic_bars(features: pd.DataFrame, key: pd.DataFrame, *, width: int = 680) -
                 f"<b>{text(row.feature)}</b><br>"
                 f"{percent(row.share, precise=True)} of topic {row.k}<br>"
                 f"{percent(row.overall, precise=True)} of the whole table"
-                for row in features.itertuples()
+                for row in rows_of(features)
             ]
             + [
                 f"<b>{text(title)}</b><br>{percent(prop)} of the average sample"
@@ -168,7 +169,7 @@ def topic_pair(features: pd.DataFrame, key: pd.DataFrame, *, width: int = 680) -
     lines = _title_lines(topic_titles(topics, with_model=True), letters, letters)
     y += _SECOND_LINE * any(second for _, second in lines)
     traces = [words_at(0 * y, y, texts(names, int(2 * gap / CHARACTER / 0.9)), "center", size=11)]
-    for i, topic in enumerate(topics.itertuples()):
+    for i, topic in enumerate(rows_of(topics)):
         sign, outward, inward = ((-1, "left", "right"), (1, "right", "left"))[i]
         own, pale = shares[i], blend(topic.color, "#ffffff", 0.58)
         tips = sign * (gap + own * unit + 3)
@@ -207,7 +208,17 @@ def topic_pair(features: pd.DataFrame, key: pd.DataFrame, *, width: int = 680) -
 
 def keyed(features: pd.DataFrame, key: pd.DataFrame) -> pd.DataFrame:
     """The rows of `key` for the topics in `features`, in their order there."""
-    return features[["m", "k"]].drop_duplicates().merge(key)
+    rows = {topic: row for row, topic in enumerate(_topic_ids(key))}
+    wanted = [rows[topic] for topic in dict.fromkeys(_topic_ids(features)) if topic in rows]
+    return key.take(wanted).reset_index(drop=True)
+
+
+def topic_links(topics: pd.DataFrame) -> list[str]:
+    return [link(model=m, topic=k, versus="") for m, k in _topic_ids(topics)]
+
+
+def _topic_ids(frame: pd.DataFrame) -> Iterator[tuple[str, int]]:
+    return zip(frame["m"].tolist(), frame["k"].tolist(), strict=True)
 
 
 def topic_titles(topics: pd.DataFrame, *, with_model: bool = False) -> list[str]:

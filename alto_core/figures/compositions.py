@@ -5,7 +5,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from ..arguments import public
-from .bars import keyed
+from .bars import keyed, topic_links
 from .key import captions
 from .palette import feature_color, translucent
 from .style import (
@@ -16,7 +16,6 @@ from .style import (
     WASH,
     Trace,
     figure,
-    link,
     name_limit,
     percent,
     text,
@@ -76,7 +75,7 @@ def dot_plot(
     letters = int(min(name_limit(34), 0.36 * width / CHARACTER))
     step = (width - CHARACTER * min(letters, max(map(len, names)))) / (x[-1] + 2)
     column, row = np.nonzero(shares >= np.minimum(MIN_SHARE, shares.max(axis=0) / 5 + 1e-12))
-    titles, links = _titles(topics), _links(topics)
+    titles, links = _titles(topics), topic_links(topics)
     unit = np.clip(1.3 * step, 10, 22) / np.sqrt(shares.max())
     dots = {
         "type": "scatter",
@@ -185,7 +184,7 @@ def composition_bars(features: pd.DataFrame, key: pd.DataFrame) -> go.Figure:
     end = 1 if most > 0.5 else 1.05 * most
     if (rest := 1 - shares.sum(axis=1)).max() > 1e-9:
         parts.append(("All others", rest.clip(0), WASH))
-    titles, links = _titles(topics), _links(topics)
+    titles, links = _titles(topics), topic_links(topics)
     entries = texts([name for name, _, _ in parts], name_limit(26))
     traces: list[Trace] = [
         {
@@ -233,7 +232,3 @@ def _rows(labels: list[str], top: float = -0.6) -> Trace:
 def _titles(topics: pd.DataFrame) -> list[str]:
     pairs = zip(topics["m"], captions(topics), strict=True)
     return [f"{text(m)} topic {text(caption)}" for m, caption in pairs]
-
-
-def _links(topics: pd.DataFrame) -> list[str]:
-    return [link(model=t.m, topic=t.k, versus="") for t in topics.itertuples()]

@@ -11,7 +11,19 @@ from ..tables.column_types import is_quantity, to_dates, to_days, value_text
 from ..tables.wording import counted
 from .key import captions
 from .palette import blend
-from .style import RULE, WASH, Trace, figure, legend_rows, link, name_limit, percent, text, texts
+from .style import (
+    RULE,
+    WASH,
+    Trace,
+    figure,
+    legend_rows,
+    link,
+    name_limit,
+    percent,
+    rows_of,
+    text,
+    texts,
+)
 
 # The bars take this share of a row's height. A group's heading takes `_HEADING` pixels.
 _BAR, _HEADING = 0.82, 28
@@ -87,7 +99,7 @@ def subject_courses(
     shares = visits[stack["k"].tolist()].to_numpy()
     tops = foot[row, None] - _BAR * pitch * shares.cumsum(axis=1)
     hover = _hover(shares, stack, [names[r] for r in row], [when[c] for c in codes])
-    links = {t.k: link(model=t.m, topic=t.k) for t in topics.itertuples()}
+    links = {t.k: link(model=t.m, topic=t.k) for t in rows_of(topics)}
 
     traces: list[Trace] = []
     layout: dict[str, Any] = {}
@@ -108,7 +120,7 @@ def subject_courses(
                 "showlegend": False,
             }
         )
-        for j, t in enumerate(stack.itertuples()):
+        for j, t in enumerate(rows_of(stack)):
             # Bars are segments of one line, because a single path draws far faster than many bars.
             if not len(at := np.flatnonzero(inside & (shares[:, j] * pitch > 0.1))):
                 continue

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from .key import captions
 from .palette import MISSING
-from .style import CHARACTER, INK, MUTED, Trace, figure, link, name_limit, text, texts
+from .style import CHARACTER, INK, MUTED, Trace, figure, link, name_limit, rows_of, text, texts
 
 # In pixels: the smallest height of a chart in a card, of a topic's row, and of the axis.
 _HEIGHT, _ROW, _AXIS = 300, 19, 50
@@ -44,7 +44,7 @@ def topic_effects(
 
     A topic with q at most `level` has a filled mark. The row of `topic` is shaded.
     """
-    rows, names = list(tests.itertuples()), captions(topics)
+    rows, names = rows_of(tests), captions(topics)
     places, found = list(range(len(rows))), (tests["q"] <= level).to_numpy()
     effect, low, high = (tests[part].to_numpy() for part in ("effect", "low", "high"))
     verdicts = [p_text("q", row.q) if pd.notna(row.low) else "too few to test" for row in rows]

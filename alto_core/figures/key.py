@@ -60,7 +60,8 @@ def topic_key(
 
 def captions(key: pd.DataFrame) -> list[str]:
     """How topics are written everywhere: "3 · Gardnerella"."""
-    return [f"{k} · {name}" for k, name in zip(key["k"], key["name"], strict=True)]
+    pairs = zip(key["k"].tolist(), key["name"].tolist(), strict=True)
+    return [f"{k} · {name}" for k, name in pairs]
 
 
 def with_names(frame: pd.DataFrame, topics: pd.DataFrame) -> pd.DataFrame:

@@ -1,5 +1,7 @@
 """Colours for paths, categories and quantities."""
 
+from functools import lru_cache
+
 import numpy as np
 from plotly.colors import hex_to_rgb
 
@@ -54,6 +56,7 @@ def shade(color: str, step: int) -> str:
     return blend(color, "#000000", 0.6 * (1 - 0.5 ** (step // 2)))
 
 
+@lru_cache(4096)
 def blend(color: str, other: str, amount: float) -> str:
     pairs = zip(hex_to_rgb(color), hex_to_rgb(other), strict=True)
     return "#" + "".join(f"{round(a + (b - a) * amount):02x}" for a, b in pairs)

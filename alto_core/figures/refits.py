@@ -6,6 +6,7 @@ from pandas import DataFrame
 
 from ..arguments import public
 from ..insight.stability import Stability
+from .bars import topic_links
 from .key import captions
 from .palette import color_scale
 from .style import ACCENT, INK, MUTED, Trace, color_bar, figure, link, text, texts
@@ -73,7 +74,7 @@ def stability_grid(
             "colorbar": color_bar("Stability (%)", y=1, yanchor="top", len=0.7),
             "line": {"color": "white", "width": 1.5},
         },
-        "customdata": [link(model=t.m, topic=t.k, versus="") for t in topics.itertuples()],
+        "customdata": topic_links(topics),
         "hoverinfo": "text",
         "hovertext": [
             f"<b>{text(m)} topic {text(caption)}</b><br>Recurs in {share * n:.0f} of {n} refits"

@@ -11,7 +11,7 @@ from ..arguments import public
 from ..tables.wording import number_text
 from .key import captions
 from .palette import blend
-from .style import ACCENT, CHARACTER, INK, MUTED, Trace, figure, link, percent, text, texts
+from .style import ACCENT, CHARACTER, INK, MUTED, Trace, figure, link, percent, rows_of, text, texts
 
 _BAR = blend(ACCENT, "#ffffff", 0.5)
 # Leave room for at least this many rows, so that a short list does not get thicker bars.
@@ -107,7 +107,7 @@ def misfit_bars(worst: pd.DataFrame, *, sample: str | None = None, width: int = 
             f"<b>{text(row.sample)}</b><br>{percent(max(row.misfit, 0))} misplaced<br>"
             f"{percent(max(row.typical, 0))} is usual at its diversity<br>"
             f"Total {number_text(row.depth, grouped=True)}"
-            for row in worst.itertuples()
+            for row in rows_of(worst)
         ],
         customdata=[link(sample=name) for name in worst["sample"]],
     )
@@ -142,7 +142,7 @@ def fit_bars(composition: pd.DataFrame, *, width: int = 680) -> go.Figure:
     tips = [
         f"<b>{text(row.feature)}</b><br>{percent(row.observed, precise=True)} observed<br>"
         f"{percent(row.fitted, precise=True)} fitted"
-        for row in composition.itertuples()
+        for row in rows_of(composition)
     ]
     observed = composition["observed"].to_numpy()
     traces = [

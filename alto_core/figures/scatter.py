@@ -20,9 +20,9 @@ from .style import (
     color_bar,
     date_ticks,
     figure,
-    link,
     name_limit,
     percent,
+    sample_marks,
     text,
     texts,
 )
@@ -101,9 +101,8 @@ def sample_map(
     if not len(placed):
         raise InputError("No sample has a value on both axes. Choose other axes.")
     rows = placed[thinned(len(placed), MAX_POINTS)]
-    points, ids = places[rows].astype(np.float32), color.index[rows].tolist()
-    names = np.array([text(name) for name in ids], object)
-    links = np.array([link(sample=name) for name in ids], object)
+    points = places[rows].astype(np.float32)
+    names, links = sample_marks(color.index[rows])
     size = float(np.clip(22 / len(rows) ** 0.19, 3, 11))
     kind = "scatter" if vector or painted or len(rows) <= _MAX_SVG_POINTS else "scattergl"
     opacity = None if selected is None else np.where(np.isin(rows, selected), _OPACITY, _FADED)
@@ -134,14 +133,14 @@ def sample_map(
         traces.append(dots(~missing, title, title + ": %{hovertext}", color=values, **scale))
         traces[-1]["hovertext"] = _hovers(shown[~missing], shares)
     else:
-        groups = _categories(shown.astype("category"), colors)
+        groups, codes = _categories(shown.astype("category"), colors), pd.factorize(shown)[0]
         entries = texts([name for _, name, _ in groups], letters)
         for (which, _, fill), entry in zip(groups, entries, strict=True):
-            if shown[which].nunique() > 1:
+            if np.ptp(codes[which]):
                 traces.append(dots(which, entry, "%{hovertext}", color=fill))
                 traces[-1]["hovertext"] = _hovers(shown[which].astype(str), False)
             else:
-                traces.append(dots(which, entry, text(shown[which].iloc[0]), color=fill))
+                traces.append(dots(which, entry, text(shown.iloc[which.argmax()]), color=fill))
     if painted and len(rows) > _MAX_PLAIN_POINTS:
         traces = [part for trace in traces for part in _painted(trace)]
     if sample in color.index:

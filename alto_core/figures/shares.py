@@ -21,6 +21,7 @@ from .style import (
     link,
     name_limit,
     percent,
+    rows_of,
     text,
     texts,
 )
@@ -66,7 +67,7 @@ def group_composition(
     numeric, narrow = is_quantity(means["group"]), width < 480
     traces: list[Trace] = []
     entries = texts(captions(topics), name_limit(28))
-    for topic, caption, entry in zip(topics.itertuples(), captions(topics), entries, strict=True):
+    for topic, caption, entry in zip(rows_of(topics), captions(topics), entries, strict=True):
         rows = means[means["k"] == topic.k]
         mean = rows["mean"].to_numpy()
         line = {

@@ -1,10 +1,11 @@
 """One look for every figure, and the way that users' text gets into one."""
 
 import html
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import lru_cache
+from types import SimpleNamespace
 from typing import Any
 from urllib.parse import quote_plus
 
@@ -58,7 +59,8 @@ _TEMPLATE = {
     }
 }
 
-_quoted = lru_cache(1024)(quote_plus)
+# Most IDs need neither escaping nor quoting, and a map has thousands of them.
+_is_plain = re.compile(r"[A-Za-z0-9_.-]*").fullmatch
 
 Trace = dict[str, Any]
 
@@ -124,6 +126,26 @@ def log_ticks(low: float, high: float) -> tuple[np.ndarray, list[str]]:
 def link(**selection: object) -> str:
     """The `customdata` of a mark: what a click on it selects, as a query string."""
     return "?" + "&".join([f"{name}={_quoted(str(value))}" for name, value in selection.items()])
+
+
+def sample_marks(ids: pd.Index) -> tuple[np.ndarray, np.ndarray]:
+    """The `text` and the `link` of each of many samples."""
+    names = list(map(str, ids.tolist()))
+    if _is_plain("".join(names)) and max(map(len, names), default=0) <= _MOST_LETTERS:
+        labels = np.array(names, object)
+        return labels, link(sample="") + labels
+    links = [link(sample=name) for name in names]
+    return np.array(list(map(text, names)), object), np.array(links, object)
+
+
+def rows_of(frame: pd.DataFrame) -> list[Any]:
+    """Rows with their cells as attributes. `itertuples` takes a millisecond to make its class."""
+    names, rows = frame.columns.tolist(), frame.to_numpy(object).tolist()
+    return [SimpleNamespace(**dict(zip(names, row, strict=True))) for row in rows]
+
+
+def _quoted(value: str) -> str:
+    return value if _is_plain(value) else quote_plus(value)
 
 
 def date_ticks(dates: pd.Series) -> dict[str, Any]:

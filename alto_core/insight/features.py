@@ -206,7 +206,7 @@ def _compositions(
     shares = np.array([_in_order(model, k, ids, len(names)) for model, k in topics])
     if not rank:
         return shares, overall, names
-    members, names = _taxa(table, rank)
+    members, names = taxa_at(table, rank)
     return shares @ members, overall @ members, names
 
 
@@ -230,7 +230,8 @@ def _in_order(model: TopicModel, k: int, ids: pd.Index | None, size: int) -> np.
     )
 
 
-def _taxa(table: CountTable, rank: str) -> tuple[sparse.csr_array, pd.Index]:
+def taxa_at(table: CountTable, rank: str) -> tuple[sparse.csr_array, pd.Index]:
+    """A features × taxa matrix of ones, and the taxa's labels."""
     known = _TAXA.setdefault(table, {})
     if rank not in known:
         members, lineages = group_by_rank(table, rank)

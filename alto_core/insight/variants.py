@@ -5,8 +5,8 @@ from itertools import combinations
 import numpy as np
 
 from ..models.model import TopicModel
-from ..tables.prepare import group_by_rank
 from ..tables.table import CountTable
+from .features import taxa_at
 
 MIN_ALIKE = 0.5
 _FOLD = 2
@@ -21,7 +21,7 @@ def likeness(model: TopicModel, table: CountTable) -> np.ndarray:
     """
     beta, k = model.beta, model.n_topics
     if species := next((rank for rank in table.ranks if rank.capitalize() == "Species"), None):
-        beta = beta @ group_by_rank(table, species)[0]
+        beta = beta @ taxa_at(table, species)[0]
     alike = np.eye(k)
     # Sorted once, so that each pair's median needs only two rows.
     order = np.argsort(beta, axis=0)

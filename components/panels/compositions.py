@@ -31,9 +31,10 @@ def _comparison_menu(scene: Scene) -> tuple[dict[str, str], str]:
 
 
 def _grid(scene: Scene, topics: pd.DataFrame, n: int) -> pd.DataFrame:
-    pairs = zip(topics["m"], topics["k"], strict=True)
+    pairs = zip(topics["m"].tolist(), topics["k"].tolist(), strict=True)
+    models = {model.name: model for model in scene.analysis.models}
     markers = has_markers(scene.analysis.table)
-    chosen = [(scene.analysis.model(m), k) for m, k in pairs]
+    chosen = [(models[m], k) for m, k in pairs]
     return feature_grid(
         chosen, n, table=scene.analysis.table, rank=chosen_rank(scene), markers=markers
     )

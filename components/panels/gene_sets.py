@@ -53,8 +53,7 @@ def _listing(rows: pd.DataFrame, topics: list[str] | None) -> ui.Node:
 
 
 def _draw(scene: Scene) -> Drawing:
-    k, analysis, model = shown_topic(scene), scene.analysis, scene.model.name
-    if ROLE not in analysis.attached:
+    if ROLE not in scene.analysis.attached:
         if not scene.handle:
             raise InputError("No gene sets were added.")
         words = (
@@ -64,6 +63,7 @@ def _draw(scene: Scene) -> Drawing:
         return Drawing(words, content=_SETS.invitation(scene))
     if pending := other_models(scene, enrichment_task):
         raise pending
+    k, analysis, model = shown_topic(scene), scene.analysis, scene.model.name
     here, topics = enriched(analysis, model), captions(scene.topics)
     own = here[here["k"] == k]
     path = scene.key[scene.key["path"] == scene.topics["path"].iloc[k - 1]]

@@ -26,10 +26,10 @@ _TABLE = Attachment(
 
 
 def _draw(scene: Scene) -> Drawing:
-    analysis, model = scene.analysis, scene.model
-    if ROLE not in analysis.attached:
+    if ROLE not in scene.analysis.attached:
         hint = "Add new samples to see how much of each topic they contain. Nothing is refitted."
         return Drawing(hint, content=_TABLE.invitation(scene))
+    analysis, model = scene.analysis, scene.model
     found = projection(analysis, model.name)
     order = new_order(found, scene.topics)
     alone = with_new_samples(model, found, fitted=False)

@@ -6,7 +6,7 @@ of those changes, or when a job that it waited for ends.
 
 import json
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -64,7 +64,10 @@ class Card:
     """A titled chart. `span` is its share of a wide window, in sixths.
 
     `needs` lists every field of the URL that `draw` or `controls` reads, and a test checks that
-    none is missing. A change to one of the `steady` fields among them redraws only the controls.
+    none is missing. A card that did not look at the selection, such as one that only asks for a
+    file, is not drawn again when that changes.
+
+    A change to one of the `steady` fields among them redraws only the controls.
     `config` is added to Plotly's config. `callbacks` registers the card's own callbacks, for
     actions. A card is left off its tab if it never `suits` the table.
     """
@@ -85,7 +88,7 @@ class Card:
             object.__setattr__(self, name, partial(_worded, getattr(self, name)))
 
     def layout(self, store: Store, scene: Scene) -> ui.Node:
-        controls, hint, style, content, figure, checksums = self._parts(store, scene, {})
+        controls, hint, style, content, figure, checksums, needs = self._parts(store, scene, {})
         title = scene.analysis.table.worded(self.title)
         head = [
             html.H2(title),
@@ -109,7 +112,7 @@ class Card:
             ],
             className=f"card span-{self.span}",
             key=self.id,
-            **_watching(self.id, (*self.needs, "revision"), scene.query),
+            **_watching(self.id, needs.split(), scene.query),
         )
 
     def register(self, app: Dash, store: Store) -> None:
@@ -120,6 +123,7 @@ class Card:
             Output(f"{self.id}-content", "children"),
             Output(self.id, "figure"),
             Output(f"{self.id}-shown", "data"),
+            Output(f"{self.id}-part", "data-needs"),
         ]
         _on_ask(
             app,
@@ -144,10 +148,12 @@ class Card:
         before, shown = json.loads(drawn or "null"), shown or {}
         moving = {*self.needs, "revision"} - set(self.steady)
         if before and all(before.get(name) == scene.query.get(name) for name in moving):
-            return self.controls(scene), *[no_update] * 4, {"figure": shown.get("figure")}
+            sums = {"figure": shown.get("figure")}
+            return self.controls(scene), *[no_update] * 4, sums, no_update
         return self._parts(store, scene, shown)
 
     def _parts(self, store: Store, scene: Scene, shown: Shown) -> tuple[Any, ...]:
+        scene = replace(scene, read=set())
         try:
             with deferring():
                 drawing = self.draw(scene)
@@ -165,7 +171,9 @@ class Card:
         parts = self.controls(scene), hint, style, drawing.content
         changed, sums = patches.unless_shown(parts, shown.get("parts"))
         patch, figure_sums = patches.update(figure, shown.get("figure"))
-        return *changed, patch, {"parts": sums, "figure": figure_sums}
+        unread = () if self.steady else {*SELECTION, "versus"} - scene.read
+        needs = " ".join(name for name in (*self.needs, "revision") if name not in unread)
+        return *changed, patch, {"parts": sums, "figure": figure_sums}, needs
 
 
 @dataclass(frozen=True)
@@ -238,7 +246,7 @@ def wait_for(store: Store, scene: Scene, pending: Pending, words: str = "Computi
         return ui.notice([html.Span(explain(error)), retry])
 
 
-def _watching(id: str, needs: tuple[str, ...], query: Query) -> dict[str, Any]:
+def _watching(id: str, needs: Sequence[str], query: Query) -> dict[str, Any]:
     data = ui.attributes(data_part=id, data_needs=" ".join(needs), data_drawn=json.dumps(query))
     return {"id": f"{id}-part", **data}
 

@@ -1,7 +1,8 @@
 """An analysis as one view sees it: what every card draws from."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ from alto_core.insight.metadata import usable_columns
 from alto_core.models.model import TopicModel
 from alto_core.tables.column_types import variable
 
-from .view import Options, View, parse
+from .view import Options, View, Watched, parse
 from .wording import Wording
 
 # Marks a metadata column among a menu's other choices.
@@ -34,10 +35,12 @@ class Scene:
     editable: bool = True
     # The width of a saved chart, which does not depend on the window.
     chart_width: int | None = None
+    # The fields of `view` that have been read so far.
+    read: set[str] = field(default_factory=set)
 
     @cached_property
     def view(self) -> View:
-        return self.options(View)
+        return cast(View, Watched(self.options(View), self.read))
 
     def options(self, options: type[Options]) -> Options:
         return parse(options, self.query)
@@ -86,7 +89,8 @@ class Scene:
     @cached_property
     def topics(self) -> pd.DataFrame:
         """The chosen model's rows of `key`, in order of k."""
-        return self.key[self.key["m"] == self.model.name]
+        rows = np.flatnonzero(self.key["m"].array == self.model.name)
+        return self.key.iloc[rows[0] : rows[-1] + 1]
 
     @property
     def topic(self) -> int | None:

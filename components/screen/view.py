@@ -28,6 +28,17 @@ class View:
     width: Annotated[int, Meta(ge=200, le=10_000)] = 1440
 
 
+class Watched:
+    """A view that adds the name of each field that is read to `read`."""
+
+    def __init__(self, view: View, read: set[str]) -> None:
+        self._view, self._read = view, read
+
+    def __getattr__(self, name: str) -> Any:
+        self._read.add(name)
+        return getattr(self._view, name)
+
+
 def parse(options: type[Options], query: Mapping[str, Any]) -> Options:
     """Read a dataclass of options from a query. An invalid or outdated value gets its default."""
     values = {}

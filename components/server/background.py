@@ -1,5 +1,6 @@
 """The background callbacks that carry jobs. The store, not Dash, knows how a job stands."""
 
+import gc
 import logging
 import threading
 import time
@@ -74,6 +75,8 @@ def register(app: Dash, store: Store, manager: Any, prepare_demo: Callable[..., 
 
     def start_caretaker() -> None:
         if not app.server.testing and started.acquire(blocking=False):
+            # Otherwise the garbage collector stops a click now and then to walk every library.
+            gc.freeze()
             arguments = (app, store, manager, prepare_demo)
             threading.Thread(target=_take_care, args=arguments, daemon=True).start()
 

@@ -20,6 +20,7 @@ from alto_core.models.settings import FitSettings
 from alto_core.readers.objects import as_table
 from alto_core.tables.preparation import Preparation
 from components.factory import create_app
+from components.screen.cards import SELECTION
 from components.screen.patches import encoded
 from components.screen.scene import Scene
 from components.screen.view import View, names, parse
@@ -120,6 +121,28 @@ def test_a_card_needs_every_field_of_the_url_that_it_reads(analysis, card, monke
         assert fields_read(monkeypatch, card.controls, scene) - needs == set()
         redrawn_for = needs - set(card.steady)
         assert fields_read(monkeypatch, card.draw, scene) - redrawn_for == set()
+
+
+@pytest.mark.parametrize("analysis", ["study"], indirect=True)
+@pytest.mark.parametrize("card", CARDS.values(), ids=CARDS)
+def test_a_card_on_screen_follows_all_of_the_selection_that_it_read(analysis, card, monkeypatch):
+    for query in (VIEWS["default"], VIEWS["pair"]):
+        scene = Scene(analysis, query, handle="live")
+        # As in a tab of cards, where another has already read these.
+        assert scene.topics is not None
+        read = fields_read(monkeypatch, card.controls, scene)
+        read |= fields_read(monkeypatch, card.draw, scene)
+        followed = set(getattr(card.layout(None, scene), "data-needs").split())
+        assert read & {*SELECTION, "versus"} <= followed
+
+
+@pytest.mark.parametrize("analysis", ["study"], indirect=True)
+def test_a_card_that_only_asks_for_a_file_does_not_follow_the_model(analysis):
+    card = CARDS["new-samples"]
+    followed = getattr(card.layout(None, Scene(analysis, {}, "live")), "data-needs").split()
+    assert "model" in card.needs
+    assert "model" not in followed
+    assert "revision" in followed
 
 
 @pytest.mark.parametrize("analysis", ["study"], indirect=True)
