@@ -26,6 +26,7 @@ allow_temporary_cache()
 intrinsic: Any = extending.intrinsic
 _FAST = ("fast",)
 _INDEX = ir.IntType(32)
+_CACHE_LINE = 64
 
 
 def _vector(width: int) -> ir.VectorType:
@@ -82,6 +83,23 @@ def store(_typing: Any, matrix: Any, row: Any, lanes: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(matrix, row, lanes), emit
+
+
+@intrinsic
+def prefetch(_typing: Any, matrix: Any, row: Any, width: Any) -> Any:
+    """Start to bring a row into the cache, without waiting for it."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = _row_address(context, builder, signature, args, len(width))
+        start = builder.bitcast(address, cgutils.voidptr_t)
+        shape = ir.FunctionType(ir.VoidType(), [start.type, _INDEX, _INDEX, _INDEX])
+        fetch = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        for offset in range(0, 4 * len(width), _CACHE_LINE):
+            # The flags say: to read, to keep in every level of the cache, and data, not code.
+            builder.call(fetch, [builder.gep(start, [_INDEX(offset)]), *map(_INDEX, (0, 3, 1))])
+        return context.get_dummy_value()
+
+    return types.void(matrix, row, width), emit
 
 
 @intrinsic

@@ -13,6 +13,9 @@ _SMALL_CELLS, _WORTHWHILE = 20_000, 0.6
 _SKETCH_SAMPLES_PER_TOPIC = 50
 # The share of all counts that lies in the cells which a sketch thins.
 _THINNED_SHARE = 0.06
+# A sketch keeps one feature for this many of its cells, or else the least number. Rarer features
+# tie each sample to the topic that it started in, which slows a search and tells it little.
+_CELLS_PER_FEATURE, _LEAST_FEATURES = 200, 4000
 
 
 class Sketch(NamedTuple):
@@ -27,8 +30,21 @@ def sketch(counts: sparse.csr_array, k: int, rng: np.random.Generator) -> Sketch
     """A random table with far fewer cells, or else `counts` itself.
 
     A large table loses samples. Then a cell below a threshold is raised to it or dropped, so that
-    its expected value stays: most cells of a deep table hold almost none of its counts.
+    its expected value stays: most cells of a deep table hold almost none of its counts. Last, a
+    wide table loses its rarest features.
     """
+    thinned = _thinned(counts, k, rng)
+    small = thinned.counts
+    room = max(_LEAST_FEATURES, small.nnz // _CELLS_PER_FEATURE)
+    if small.nnz < _SMALL_CELLS or room > _WORTHWHILE * small.shape[1]:
+        return thinned
+    common = np.sort(np.argsort(-small.sum(axis=0), kind="stable")[:room])
+    part = small[:, common]
+    filled = np.diff(part.indptr) > 0
+    return Sketch(part[filled], thinned.rows[filled], thinned.columns[common])
+
+
+def _thinned(counts: sparse.csr_array, k: int, rng: np.random.Generator) -> Sketch:
     probe = np.sort(counts.data[:: max(1, counts.nnz // 5000)]).astype(np.float64)
     threshold = np.float32(probe[np.searchsorted(probe.cumsum(), _THINNED_SHARE * probe.sum())])
     kept_share = np.minimum(probe / threshold, 1).mean()

@@ -70,6 +70,28 @@ def test_a_sketch_has_fewer_cells_and_the_same_expected_values():
     assert small[:, :10].sum() == pytest.approx(x[:, :10].sum(), rel=0.2)
 
 
+def test_a_wide_table_is_searched_on_its_common_features_and_fitted_on_all():
+    """Three groups differ in 30 common features, and each sample has 100 features of its own."""
+    groups = np.arange(90) % 3
+    common = np.random.default_rng(0).poisson(
+        np.where(np.arange(300) // 10 == groups[:, None], 60, 3)
+    )
+    x = sparse.hstack([common, sparse.kron(sparse.eye(90), np.ones((1, 100)))])
+    x = sparse.csr_array(x, dtype=np.float32)
+    x = sparse.csr_array(sparse.vstack([x, x]))
+    small, rows, columns = sketch(x, 3, np.random.default_rng(0))
+    assert len(columns) == small.shape[1] <= 4000
+    assert len(rows) == 180
+    assert set(range(30)) <= set(columns)
+    (model,) = alto.fit_models(x, 3, starts=2)
+    assert len({*zip(np.tile(groups, 2), model.gamma.argmax(axis=1), strict=True)}) == 3
+    assert np.allclose(
+        model.gamma.mean(axis=0) @ model.beta[:, 300:].sum(axis=1),
+        x[:, 300:].sum() / x.sum(),
+        rtol=0.1,
+    )
+
+
 def test_more_starts_find_better_optima():
     table = alto.simulate(n_samples=60, n_features=80, k=10, depth=2000).table
     fits = [
