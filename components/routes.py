@@ -15,6 +15,7 @@ from alto_core.errors import InputError
 from alto_core.insight.abundance import search_features
 from alto_core.storage.drafts import receive
 from alto_core.storage.health import count_damaged, problems
+from alto_core.storage.queue import Job
 from alto_core.storage.store import NotFound, Store
 from alto_core.storage.worker import explain
 
@@ -24,11 +25,23 @@ from .server import access
 _MAX_REQUEST_BYTES = 16 * 2**20
 _SUGGESTIONS = 20
 _WAKE_SECONDS = 5
+_RECHECK_SECONDS = 0.5
 
 
 def register(app: Dash, store: Store) -> None:
     app.server.config["MAX_CONTENT_LENGTH"] = _MAX_REQUEST_BYTES
     api = Blueprint("api", __name__, url_prefix=app.config.routes_pathname_prefix + "api")
+    checked = 0.0
+
+    def queues_to_wake(jobs: list[Job]) -> list[str]:
+        # Looking through the whole queue is slow, and waiting pages poll often. So they share one
+        # look, unless a page has queued a job since.
+        nonlocal checked
+        now = time.time()
+        if not jobs or max(jobs[-1].created, now - _RECHECK_SECONDS) < checked <= now:
+            return []
+        checked = now
+        return store.queue.queues_to_wake()
 
     @api.post("/analyses")
     def create() -> dict[str, str]:
@@ -49,7 +62,7 @@ def register(app: Dash, store: Store) -> None:
     def status(handle: str) -> dict[str, Any]:
         record = access.record(store, handle)
         jobs = store.queue.jobs(record.id)
-        queue_names = store.queue.queues_to_wake() if jobs else []
+        queue_names = queues_to_wake(jobs)
         # A visitor's page is not allowed to trigger the background callback, so the server starts
         # the workers itself. It also does when that callback has not brought one in time. The
         # owner's page still makes its call then: a second worker finds the lock taken and leaves.
@@ -72,7 +85,7 @@ def register(app: Dash, store: Store) -> None:
             "updated": record.updated,
             "run": digest(record.shelf, record.table, asked, shown),
             "note": extension_note(plan),
-            "jobs": states,
+            "jobs": {id: vars(state) for id, state in states.items()},
             "wake": queue_names if is_owner else [],
         }
 

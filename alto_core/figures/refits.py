@@ -79,7 +79,7 @@ def stability_grid(
         "hovertext": [
             f"<b>{text(m)} topic {text(caption)}</b><br>Recurs in {share * n:.0f} of {n} refits"
             for m, caption, share in zip(
-                topics["m"], captions(topics), topics["stability"], strict=True
+                topics["m"].tolist(), captions(topics), topics["stability"], strict=True
             )
         ],
     }
@@ -136,5 +136,7 @@ def _tile_words(topics: DataFrame, letters: int) -> list[str]:
     """Each tile's name, or its number where a name has no room."""
     if letters < 8:
         return [str(k) if letters >= 2 else "" for k in topics["k"]]
-    by_model = topics.groupby("m")["name"]
-    return by_model.transform(lambda names: texts(names, letters)).tolist()
+    models, words = topics["m"].factorize()[0], topics["name"].to_numpy(object, copy=True)
+    for model in np.unique(models):
+        words[models == model] = texts(words[models == model], letters)
+    return words.tolist()

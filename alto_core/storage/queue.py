@@ -13,6 +13,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import msgspec
@@ -102,7 +103,7 @@ class Queue:
         """The queued jobs whose ids start with `prefix`, oldest first."""
         found = []
         for path in self._jobs.glob(f"{prefix}*.json"):
-            if job := damage.read_json(path, Job):
+            if job := damage.read(path, lambda file: _parsed(file.read())):
                 found.append(job)
         return sorted(found, key=lambda job: job.created)
 
@@ -218,6 +219,12 @@ class Queue:
 
     def _task_file(self, job: Job, task: Task, suffix: str) -> Path:
         return self._run / f"{job.record.shelf}-{task.name}.{suffix}"
+
+
+# Each waiting page reads the whole queue several times a second, and names every task.
+@lru_cache(_MAX_JOBS)
+def _parsed(content: bytes) -> Job:
+    return msgspec.json.decode(content, type=Job)
 
 
 def _is_held(lock: Path) -> bool:

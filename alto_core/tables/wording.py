@@ -56,9 +56,8 @@ def number_text(value: float, digits: int = 3, *, grouped: bool = False) -> str:
 
 def share_text(share: float, *, precise: bool = False) -> str:
     """A share as a percentage: 37% or 5.4% for a label, and 0.0372% if `precise`."""
-    least = 1e-5 if precise else 1e-3
-    if 0 < share < least:
-        return f"<{number_text(100 * least)}%"
+    if 0 < share < (1e-5 if precise else 1e-3):
+        return "<0.001%" if precise else "<0.1%"
     if precise:
         return f"{number_text(100 * share)}%"
     return f"{share:.0%}" if share >= 0.0995 or share == 0 else f"{share:.1%}"
