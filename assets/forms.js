@@ -3,7 +3,7 @@ alto.on("submit", "form[data-submit]", (form, event) => {
   event.preventDefault();
   const fields = Object.fromEntries(new FormData(form, event.submitter));
   const payload = { ...fields, ...JSON.parse(form.dataset.payload) };
-  alto.send(form.dataset.submit, { payload, at: Date.now() });
+  alto.send(form.dataset.submit, { payload, query: alto.query(), at: Date.now() });
   const menu = form.closest(".menu");
   if (!menu) return;
   menu.open = false;

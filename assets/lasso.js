@@ -12,3 +12,24 @@ alto.lassoed = (drawn) => {
   Plotly.update(chart, { selectedpoints: null }, { selections: [], selectionrevision: Date.now() });
   return { outline: corners.x.map((x, i) => [x, corners.y[i]]), query: alto.query(), at: Date.now() };
 };
+
+alto.on("click", "[data-ids]", async (button) => {
+  const { ids } = button.dataset;
+  const count = ids.split("\n").length;
+  // Over plain HTTP a browser has no `navigator.clipboard`, but still lets a click copy.
+  const copyByEvent = () => {
+    const fill = (event) => {
+      event.clipboardData.setData("text/plain", ids);
+      event.preventDefault();
+    };
+    getSelection().selectAllChildren(button);
+    addEventListener("copy", fill);
+    const isCopied = document.execCommand("copy");
+    removeEventListener("copy", fill);
+    getSelection().removeAllRanges();
+    return isCopied;
+  };
+  const isCopied = await (navigator.clipboard?.writeText(ids).then(() => true, copyByEvent) ?? copyByEvent());
+  if (isCopied) alto.toast(`Copied ${count.toLocaleString("en")} ID${count === 1 ? "" : "s"}, one on each line.`, "note");
+  else alto.toast("The browser did not allow copying. Use Download instead.");
+});

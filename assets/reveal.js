@@ -3,7 +3,7 @@
   const CARDS_PIXELS = 380;
   let shown;
 
-  alto.on("click", ".guide a", () => {
+  alto.on("click", ".guide a[href]", () => {
     scrollTo(0, 0);
     if (shown) shown.tab = undefined;
   });

@@ -41,8 +41,10 @@
 
   // Carry out an order from `ui.go`. Dash also calls this once at the start, without an order.
   alto.navigate = (order) => {
-    if (order?.refresh) alto.refresh();
-    else if (typeof order?.path === "string") alto.open(order.path);
+    const hasPath = typeof order?.path === "string";
+    if (hasPath && order.refresh) revision += 1;
+    if (hasPath) alto.open(order.path);
+    else if (order?.refresh) alto.refresh();
     else alto.reload();
     if (order?.note) alto.toast(order.note, order.hasOffers ? "note offers" : "note");
   };

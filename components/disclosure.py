@@ -6,6 +6,7 @@ from dash import html
 
 from alto_core.analysis import references
 from alto_core.analysis.analysis import Analysis
+from alto_core.analysis.exposure import exposed
 from alto_core.analysis.neutral_ids import neutral_ids
 from alto_core.analysis.tasks import cohort, markers, projection
 from alto_core.tables.wording import counted, joined
@@ -42,6 +43,7 @@ def of_link(analysis: Analysis, on: Collection[str]) -> ui.Node:
         f"The counts of {table.size}{taxonomy}.",
         "Every model, chart and test, your topic names, and the methods text with your filters.",
         *_of_samples(analysis, on, "Every metadata column"),
+        *_of_tour(analysis, on),
     ]
     if table.embeddings:
         given.append(f"The maps that came with your file: {joined(list(table.embeddings))}.")
@@ -72,6 +74,8 @@ def report_lines(analysis: Analysis, on: Collection[str]) -> tuple[list[str], li
         "The charts and tests, with each sample's topics, fit and place on the map.",
         "Your topic names, and the methods text with your filters.",
         *_of_samples(analysis, on, "What the charts and tests show of these columns"),
+        *_of_selections(analysis),
+        *_of_tour(analysis, on),
         *_of_files(analysis, on),
     ]
     for role in (role for role in analysis.attached if role in on):
@@ -82,6 +86,23 @@ def report_lines(analysis: Analysis, on: Collection[str]) -> tuple[list[str], li
 
 def _named(analysis: Analysis, role: str) -> str:
     return f"{_ATTACHED[role][0]} “{analysis.plan.attached[role]}”"
+
+
+def _of_selections(analysis: Analysis) -> list[str]:
+    return ["Which samples are in each kept selection."] if analysis.plan.selections else []
+
+
+def _tour_steps(analysis: Analysis, on: Collection[str]) -> int:
+    return len(exposed(analysis, on, neutral_ids=False).plan.tour)
+
+
+def _of_tour(analysis: Analysis, on: Collection[str]) -> list[str]:
+    if not (steps := _tour_steps(analysis, on)):
+        return []
+    words = f"{counted(steps, 'step')} of your tour, with each view and sentence."
+    if NEUTRAL in on:
+        words += " IDs in them are replaced, unless they are one letter or up to three digits."
+    return [words]
 
 
 def _of_files(analysis: Analysis, on: Collection[str]) -> list[str]:
@@ -102,7 +123,7 @@ def _of_samples(analysis: Analysis, on: Collection[str], metadata: str) -> list[
         names = joined([f"“{name}”" for name in neutral.columns])
         replaced = f", and neutral values in {names}" if neutral.columns else ""
         ids = f"Neutral IDs, such as {neutral.table.samples[0]}{replaced}."
-        if columns := [name for name in columns if name not in neutral.columns]:
+        if columns := [neutral.column(name) for name in columns if name not in neutral.columns]:
             ids += " Other columns, such as dates, could still identify someone."
             metadata = metadata.replace("Every ", "Every other ")
     return [ids, *([f"{metadata}: {joined(columns)}."] if columns else [])]
@@ -111,6 +132,8 @@ def _of_samples(analysis: Analysis, on: Collection[str], metadata: str) -> list[
 def _withheld(analysis: Analysis, on: Collection[str], first: str) -> list[str]:
     hidden = [_named(analysis, role) for role in analysis.plan.attached if role not in on]
     lines = [first, *([f"Anything of {joined(hidden)}."] if hidden else [])]
+    if steps := len(analysis.plan.tour) - _tour_steps(analysis, on):
+        lines.append(f"{counted(steps, 'step')} of your tour, whose view they could not have.")
     if any(table.is_text for table in (analysis.table, *analysis.attached.values())):
         lines.append("The text of any document. Counts do say which words each one uses.")
     return lines

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import IO
 
+import pandas as pd
 from dash import Dash, Input, Output, State, html
 from flask import Blueprint, Response, abort, request, send_file
 from plotly.io.json import to_json_plotly
@@ -22,7 +23,7 @@ from alto_core.storage.store import Store
 
 from . import report_dialog, ui
 from .on_screen import on_screen
-from .panels import question, references, time_courses
+from .panels import question, references, selection, time_courses
 from .report import report
 from .screen.cards import Query, open_scene
 from .screen.scene import Scene
@@ -134,6 +135,14 @@ def register(app: Dash, store: Store, api: Blueprint) -> None:
         analysis, model = scene.analysis, scene.model.name
         name = f"{analysis.plan.name}-{model}"
         return _download(name, ".h5ad", lambda file: write_h5ad(analysis, model, file))
+
+    @api.get("/analyses/<handle>/selection.csv")
+    @access.public
+    def selected_ids(handle: str) -> Response:
+        scene = open_scene(store, handle, request.args)
+        ids = pd.DataFrame({"sample": scene.analysis.table.samples[selection.rows(scene)]})
+        name = f"{scene.analysis.plan.name}-selection"
+        return _download(name, ".csv", lambda file: file.write(csv_bytes(ids)))
 
     @api.get("/analyses/<handle>/report.html")
     @access.public

@@ -68,9 +68,9 @@ def go(
 ) -> None:
     """Navigate from a callback.
 
-    With `path`, open that screen. Without it, draw the current screen again, or only its cards if
-    `refresh` is true. A `note` is shown as a message. If it `has_offers`, it shows the buttons in
-    #toast-offers, and stays until it is closed.
+    With `path`, open that screen. Without it, draw the current screen again. With `refresh`, the
+    screen stays and its cards are drawn again. A `note` is shown as a message. If it `has_offers`,
+    it shows the buttons in #toast-offers, and stays until it is closed.
     """
     order = {"path": path, "refresh": refresh, "note": note, "hasOffers": has_offers}
     set_props("go", {"data": {**order, "at": time.time()}})

@@ -25,6 +25,7 @@ from ..models.subjects import subject_codes
 from ..models.version import FIRST_SOLVER, SOLVER_VERSION, solver_params
 from ..tables.holding import held_groups, remainder
 from ..tables.prepare import prepare
+from ..tables.selections import check_names, with_selections, without_columns
 from ..tables.table import CountTable
 from .columns import fitting_choices, with_columns
 from .files import digest
@@ -67,7 +68,9 @@ class Analysis(Printable):
     def create(cls, source: CountTable, plan: Plan) -> "Analysis":
         """Prepare the table and check that the plan can be run on it. Nothing is fitted yet."""
         plan = fitting_choices(source, plan)
-        table = with_columns(prepare(source, plan.preparation), plan)
+        check_names(source, plan.selections)
+        prepared = prepare(with_selections(source, plan.selections), plan.preparation)
+        table = with_columns(prepared, plan)
         check_table(table, plan.fit)
         ks = tuple(sorted(check_ks(remainder(table, plan.fit.hold), plan.ks or None)))
         return cls(table, replace(plan, ks=ks, imported=(), model_files=()), source)
@@ -114,9 +117,16 @@ class Analysis(Printable):
         return {"model": name, **solver_params(self.solvers.get(name or "", FIRST_SOLVER))}
 
     @property
+    def own_metadata(self) -> pd.DataFrame | None:
+        """The metadata without the selections' columns, which must not sway any guess."""
+        if not self.plan.selections:
+            return self.table.metadata
+        return self.cached(without_columns, self.table, list(self.plan.selections)).metadata
+
+    @property
     def subject(self) -> str:
         """The column that the user named, or else the likely one. "" if samples are independent."""
-        said, frame = self.plan.subject, self.table.metadata
+        said, frame = self.plan.subject, self.own_metadata
         if said == "" or (frame is not None and said in frame):
             return said or ""
         return self.cached(likely_subject, frame) or ""
@@ -124,7 +134,7 @@ class Analysis(Printable):
     @property
     def time(self) -> str:
         """The column that the user named as the time, or else the likely one. "" if none."""
-        said, frame, subject = self.plan.time, self.table.metadata, self.subject
+        said, frame, subject = self.plan.time, self.own_metadata, self.subject
         if said == "" or (frame is not None and said in frame and said != subject):
             return said or ""
         return self.cached(likely_time, frame, subject)

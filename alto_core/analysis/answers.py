@@ -12,11 +12,17 @@ from ..insight.metadata import grouping_columns, is_named_as_question
 from ..insight.study_design import StudyDesign, meets, study_design
 from ..models.model import TopicModel
 from ..tables.retype import check_column
+from ..tables.selections import without_columns
 from ..tables.table import CountTable
 from .analysis import Analysis
 from .question import Question
 
 NO_GROUPS = "No metadata puts these samples in groups. Add a metadata file in Set-up."
+CIRCULAR = (
+    "A group that is drawn on a map of the same counts differs in its topics by construction. "
+    "Tests of topics that involve it are circular: they describe the group, and their p-values "
+    "are not evidence of a difference."
+)
 
 
 def question_columns(analysis: Analysis) -> list[str]:
@@ -42,6 +48,8 @@ def asked(analysis: Analysis, question: Question | None = None) -> Question:
     names = [name for name in question_columns(analysis) if name not in question.adjust]
     if question.column or not names or (frame := analysis.table.metadata) is None:
         return question
+    # The topics follow a selection by construction, so it is guessed only if nothing else can be.
+    names = [name for name in names if name not in analysis.plan.selections] or names
     # Choose by the largest model, so that the question stays the same from one K to the next.
     column = analysis.cached(_leading_column, analysis.models[-1], frame, names)
     return replace(question, column=column)
@@ -54,6 +62,12 @@ def is_chosen_by_result(analysis: Analysis, question: Question) -> bool:
         and len(question_columns(analysis)) > 1
         and not is_named_as_question(asked(analysis, question).column)
     )
+
+
+def selections_in(analysis: Analysis, question: Question) -> list[str]:
+    """The question's columns that were selected by hand, which can make its tests circular."""
+    names = dict.fromkeys([question.column, *question.adjust, *question.where])
+    return [name for name in names if name in analysis.plan.selections]
 
 
 def check_question(analysis: Analysis) -> None:
@@ -85,20 +99,36 @@ def topic_answers(analysis: Analysis, model: str, question: Question | None = No
     question = asked(analysis, question)
     design = design_of(analysis, question)
     tests = analysis.cached(topic_tests, design, analysis.model(model), [question.column])
-    return _with_conditions(tests.sort_values("k", ignore_index=True), question)
+    tests = _with_conditions(tests.sort_values("k", ignore_index=True), question)
+    return _with_caution(tests, analysis, question)
 
 
 def composition_table(analysis: Analysis, model: str) -> pd.DataFrame:
-    return _with_conditions(pd.DataFrame([asdict(whole_answer(analysis, model))]), asked(analysis))
+    question, test = asked(analysis), pd.DataFrame([asdict(whole_answer(analysis, model))])
+    return _with_caution(_with_conditions(test, question), analysis, question)
 
 
 def association_table(
     analysis: Analysis, model: str, question: Question | None = None
 ) -> pd.DataFrame:
-    """The scan of all columns, with the question's adjustments and samples."""
+    """The scan of all columns, with the question's adjustments and samples.
+
+    Selections are left out. Their circular tests would let weaker findings pass the
+    false-discovery rate, and real ones would seem to vanish when adjusted for them.
+    """
     question = asked(analysis, question)
+    used = (*question.adjust, *question.where)
+    if unused := [name for name in analysis.plan.selections if name not in used]:
+        analysis = replace(analysis, table=analysis.cached(without_columns, analysis.table, unused))
+        if not question_columns(analysis):
+            raise InputError("The scan leaves out selections, and there is no other column.")
     tests = analysis.cached(scan, design_of(analysis, question), analysis.model(model))
-    return _with_conditions(tests, question)
+    conditions = replace(question, column="")
+    return _with_caution(_with_conditions(tests, question), analysis, conditions)
+
+
+def _with_caution(tests: pd.DataFrame, analysis: Analysis, question: Question) -> pd.DataFrame:
+    return tests.assign(caution=CIRCULAR) if selections_in(analysis, question) else tests
 
 
 def _with_conditions(tests: pd.DataFrame, question: Question) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from ..errors import InputError
 from ..models.version import EARLIER_SOLVERS
 from ..tables.limits import MAX_UNPACKED_BYTES
 from ..tables.prepare import lacks_kept_shares, with_kept_shares
+from ..tables.selections import without_selections
 from ..tables.table import CountTable
 from .analysis import Analysis
 from .files import Members, atomic, pack_table, read_members, unpack_table, write_members
@@ -124,6 +125,7 @@ def _assemble(members: Members, plan: Plan) -> Analysis:
     source = _table(members, "source/") if "source/table.json" in members else table
     if source is not table and lacks_kept_shares(table, plan.preparation):
         table = with_kept_shares(table, source, plan.preparation)
+    source = without_selections(source, plan.selections)
     trial = Analysis(table, plan, source, results, deferred=True)
     try:
         shapes = {(len(model.gamma), model.beta.shape[1]) for model in trial.models}

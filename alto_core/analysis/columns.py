@@ -10,11 +10,13 @@ from ..options import Step, options_of
 from ..tables.column_types import type_of
 from ..tables.metadata.parsing import unparsed_cells
 from ..tables.retype import check_column, set_types, undecided_dates, written
+from ..tables.selections import check_names, with_selections, without_selections
 from ..tables.table import CountTable
 from ..tables.wording import quoted
 from .plan import Plan
 
-FIELDS = tuple(one.path[0] for one in options_of(Plan, Step.COLUMNS))
+# What the column editor and Set-up choose. Selections are made on the analysis screen.
+FIELDS = tuple(one.name for one in options_of(Plan, Step.COLUMNS) if one.name != "selections")
 
 
 def choices(plan: Plan) -> dict[str, Any]:
@@ -24,6 +26,7 @@ def choices(plan: Plan) -> dict[str, Any]:
 
 def check_columns(table: CountTable, plan: Plan) -> None:
     """Raise InputError for a choice that does not fit the table."""
+    check_names(table, plan.selections)
     for name in filter(None, (plan.subject, plan.time)):
         check_column(table, name)
     typed = set_types(table, plan.types, orders=plan.orders)
@@ -52,13 +55,19 @@ def fitting_choices(table: CountTable, plan: Plan) -> Plan:
             if name in plan.orders and column.dtype == "category":
                 orders[name] = tuple(v for v in plan.orders[name] if v in column.cat.categories)
     subject, time = (said if said in ("", *names) else None for said in (plan.subject, plan.time))
-    by = plan.visits_by if plan.visits_by in ("", *names) else None
-    return replace(plan, subject=subject, time=time, visits_by=by, types=types, orders=orders)
+    selections = {n: ids for n, ids in plan.selections.items() if table.samples.isin(ids).any()}
+    by = plan.visits_by if plan.visits_by in ("", *names, *selections) else None
+    plan = replace(plan, subject=subject, time=time, visits_by=by, selections=selections)
+    return replace(plan, types=types, orders=orders)
 
 
 def with_columns(table: CountTable, plan: Plan) -> CountTable:
-    """The table with the plan's column types and orders."""
-    plan = fitting_choices(table, plan)
+    """The table with the plan's column types and orders, and a column for each selection."""
+    own = without_selections(table, plan.selections)
+    return with_selections(_with_types(own, fitting_choices(own, plan)), plan.selections)
+
+
+def _with_types(table: CountTable, plan: Plan) -> CountTable:
     table = set_types(table, plan.types, orders=plan.orders)
     name, metadata = subject_or_likely(table.metadata, plan.subject), table.metadata
     # A subject column such as 101, 102, 103b would be read as numbers, and 103b would be lost.

@@ -9,16 +9,21 @@ from dataclasses import replace
 
 from ..tables.logarithms import LOGARITHMS
 from ..tables.preparation import unfiltered
+from ..tables.selections import selected_ids
 from ..tables.table import CountTable
 from .analysis import Analysis
 from .columns import fitting_choices
 from .neutral_ids import with_neutral_ids
 from .plan import Plan, ReadOptions
 from .tasks import cohort
+from .tour import current_steps
 
 
 def exposed(analysis: Analysis, roles: Collection[str], *, neutral_ids: bool) -> Analysis:
-    """The analysis with only the attached tables of these `roles`, and no filtered-out samples."""
+    """The analysis with only the attached tables of these `roles`, and no filtered-out samples.
+
+    Its tour has only the steps that are true of what is left.
+    """
     plan = analysis.plan
     needed = (analysis.subject, plan.fit.batch)
     attached = {
@@ -31,7 +36,9 @@ def exposed(analysis: Analysis, roles: Collection[str], *, neutral_ids: bool) ->
         orders = analysis.cached(fitting_choices, table, Plan(types=plan.types, orders=plan.orders))
         plan = replace(plan, orders=orders.orders)
     plan = replace(plan, attached={role: plan.attached[role] for role in attached})
+    plan = replace(plan, selections=analysis.cached(selected_ids, table, list(plan.selections)))
     shown = replace(analysis, table=table, plan=plan, attached=attached, source=None)
+    shown = replace(shown, plan=replace(plan, tour=current_steps(shown)))
     return with_neutral_ids(shown) if neutral_ids else shown
 
 

@@ -15,6 +15,7 @@ from ..models.model import TopicModel
 from ..models.settings import MAX_K, FitSettings
 from ..tables.preparation import Preparation, unfiltered
 from ..tables.prepare import keep_features, keep_samples, prepare
+from ..tables.selections import check_names, with_selections
 from ..tables.table import CountTable
 from .analysis import Analysis
 from .columns import fitting_choices, with_columns
@@ -32,7 +33,9 @@ def import_models(
     # Even the default preparation drops empty features, which the models may well list.
     nothing = unfiltered(source.is_text)
     plan = replace(plan, preparation=nothing) if plan.preparation == Preparation() else plan
-    table = source if plan.preparation == nothing else prepare(source, plan.preparation)
+    check_names(source, plan.selections)
+    table = with_selections(source, plan.selections)
+    table = table if plan.preparation == nothing else prepare(table, plan.preparation)
     found = read(recognize, files, table)
     models = match_models(one.model for one in found)
     if models[-1].n_topics > MAX_K:
@@ -57,6 +60,7 @@ def imported_analysis(
         imported=tuple(model.name for model in models),
         topic_colors={},
         example="",
+        tour=(),
         attached={},
     )
     analysis = Analysis(with_columns(table, plan), fitting_choices(source, plan), source)

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..readers.documents import FILES
 from ..tables.preparation import Preparation
+from ..tables.selections import SELECTED
 from ..tables.table import CountTable
 from ..tables.wording import counted, joined
 from .analysis import Analysis
@@ -128,6 +129,10 @@ def metadata_sentences(analysis: Analysis) -> list[str]:
         sentences.append("Samples were treated as independent.")
     if analysis.time:
         sentences.append(f"The time of each sample was given by {analysis.time}.")
+    for name in (name for name in plan.selections if name in metadata):
+        chosen = int((metadata[name] == SELECTED).sum())
+        words = analysis.table.worded(f"{chosen:,} of the {len(metadata):,} samples analysed")
+        sentences.append(f"{name} marked a selection that was made by hand ({words}).")
     if types := [f"{name} as {_TYPES[kind]}" for name, kind in plan.types.items()]:
         sentences.append(f"We treated {joined(types)}.")
     for name in plan.orders:

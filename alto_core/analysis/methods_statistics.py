@@ -1,5 +1,7 @@
 """The methods text about statistical tests of topics against metadata."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from ..errors import InputError
@@ -10,7 +12,14 @@ from ..tables.metadata.parsing import unparsed_cells
 from ..tables.retype import written
 from ..tables.wording import counted, joined
 from .analysis import Analysis
-from .answers import asked, association_table, is_chosen_by_result, topic_answers
+from .answers import (
+    CIRCULAR,
+    asked,
+    association_table,
+    is_chosen_by_result,
+    selections_in,
+    topic_answers,
+)
 from .question import Question
 
 FDR_REFERENCE = (
@@ -71,7 +80,7 @@ def associations_paragraph(analysis: Analysis, model: str) -> str:
         return ""
     if (found := described.dropna(subset="p")).empty:
         return ""
-    question = asked(analysis)
+    question = replace(asked(analysis), column="")
     sentences = [
         f"In an exploratory scan at K = {analysis.model(model).n_fitted}, each topic's share of a "
         "sample was regressed on each metadata variable in turn "
@@ -80,6 +89,8 @@ def associations_paragraph(analysis: Analysis, model: str) -> str:
     ]
     if copies := sorted(set(described["same_as"]) - {""}):
         sentences.append(f"Variables that repeated another were left out ({', '.join(copies)}).")
+    if drawn := list(analysis.plan.selections):
+        sentences.append(f"Selections that were made by hand were not tested ({', '.join(drawn)}).")
     if untested := sorted(set(described["column"]) - set(found["column"])):
         units = "subjects" if analysis.subject else "samples"
         sentences.append(f"Too few {units} differed in {joined(untested)} for a test.")
@@ -88,6 +99,8 @@ def associations_paragraph(analysis: Analysis, model: str) -> str:
 
 def _test_sentences(analysis: Analysis, question: Question, found: pd.DataFrame) -> list[str]:
     sentences = _column_sentences(analysis, sorted({*found["column"], *question.adjust}))
+    if drawn := selections_in(analysis, question):
+        sentences.append(f"The samples in {joined(drawn)} were selected by hand. {CIRCULAR}")
     if question.where:
         sentences.append("The topics were not refitted to the chosen samples.")
     if question.adjust:

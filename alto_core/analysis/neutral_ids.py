@@ -1,10 +1,11 @@
 """Replace an analysis's sample and subject IDs with neutral ones, such as "Sample 001"."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
+import msgspec
 import pandas as pd
 
 from ..errors import InputError
@@ -14,14 +15,21 @@ from ..tables.column_names import is_id
 from ..tables.column_types import FEW_NUMBERS, type_of, value_texts, with_type
 from ..tables.preparation import Preparation
 from ..tables.retype import written
+from ..tables.selections import selected_ids, without_columns
 from ..tables.table import CountTable
+from . import tour
 from .analysis import Analysis
-from .plan import ReadOptions
+from .plan import ReadOptions, TourStep
+from .question import Question
 from .tasks import cohort, projection
 
 # The attached tables whose rows are samples. The others' rows are references or gene sets.
 SAMPLE_ROLES = (cohort.ROLE, projection.ROLE)
 _WORD = re.compile(r"[^\W_]+")
+# What a sentence has in place of the ID of a sample or subject that visitors do not get.
+_WITHHELD = "[ID]"
+# The fields of a view that choose a model or topic. "K3" is no ID there, even if a subject has it.
+_MODEL_FIELDS = ("tab", "method", "model", "topic", "versus")
 
 
 class NeutralIds:
@@ -30,10 +38,16 @@ class NeutralIds:
     IDs are numbered in the order of the rows, and one that is in two tables gets the same number in
     both. `columns` are the metadata columns whose values are replaced. Each still groups the
     samples as it did, so every stored result holds for the new `table` and `attached`.
+    `selections` are the columns that the user named, so their names may hold IDs too.
     """
 
     def __init__(
-        self, table: CountTable, attached: Mapping[str, CountTable], subject: str, batch: str
+        self,
+        table: CountTable,
+        attached: Mapping[str, CountTable],
+        subject: str,
+        batch: str,
+        selections: Collection[str] = (),
     ) -> None:
         self._real = table
         tables = [table, *(attached[role] for role in SAMPLE_ROLES if role in attached)]
@@ -46,13 +60,29 @@ class NeutralIds:
             if len(id) > 3 or (len(id) > 1 and not id.isdecimal())
         }
         self._longest = max(map(len, self._in_text), default=0)
-        metadata = pd.DataFrame() if table.metadata is None else table.metadata
-        named = (subject, likely_subject(table.metadata))
+        own = without_columns(table, selections).metadata
+        metadata = pd.DataFrame() if own is None else own
+        named = (subject, likely_subject(own))
         self.columns = [n for n in metadata if n in named or self._identifies(metadata, n, subject)]
         self._values = {name: _numbered(name, _cells(tables, name)) for name in self.columns}
         self._values[subject] = subjects
         if batch in self.columns:  # The models' batches are in alphabetical order.
             self._values[batch] = _numbered(batch, sorted(_cells(tables, batch)))
+        # A sentence may also quote another column of IDs. Its plain words, such as "none", stay.
+        codes = {
+            cell.casefold(): new
+            for values in self._values.values()
+            for cell, new in values.items()
+            if len(cell) > 3 and any(map(str.isdigit, cell))
+        }
+        self._in_sentences = codes | self._in_text
+        self._longest_in_sentences = max(map(len, self._in_sentences), default=0)
+        self._names: dict[str, str] = {}
+        for name in selections:
+            new = self.sentence(name)
+            while new != name and new in (*metadata, *selections, *self._names.values()):
+                new += "′"
+            self._names[name] = new
         self.table = self._of_samples(table)
         self.attached = {
             role: self._of_samples(one) if role in SAMPLE_ROLES else self._of_references(one)
@@ -61,18 +91,47 @@ class NeutralIds:
 
     def text(self, text: str) -> str:
         """A text such as "P07_week2.fastq", with each ID that stands apart in it replaced."""
-        if whole := self._in_text.get(text.casefold()):
-            return whole
-        words, parts, done = list(_WORD.finditer(text)), [], 0
-        for i, word in enumerate(words):
-            start = word.start()
-            ends = (last.end() for last in reversed(words[i : i + self._longest]))
-            for end in ends if start >= done else ():
-                if new := self._in_text.get(text[start:end].casefold()):
-                    parts += [text[done:start], new]
-                    done = end
-                    break
-        return "".join([*parts, text[done:]])
+        return _replaced(text, self._in_text, self._longest)
+
+    def sentence(self, text: str, others: Collection[str] = ()) -> str:
+        """As `text`, also for the values of `columns`, and for `others`, which no table has."""
+        new = self._in_sentences
+        if unknown := [id for id in others if id not in new]:
+            new = new | dict.fromkeys(unknown, _WITHHELD)
+        return _replaced(text, new, max([self._longest_in_sentences, *map(len, others)]))
+
+    def found_in(self, text: str) -> list[str]:
+        """The IDs that `sentence` would replace, in lower case."""
+        spans = _spans(text, self._in_sentences, self._longest_in_sentences)
+        return [text[start:end].casefold() for start, end in spans]
+
+    def column(self, name: str) -> str:
+        return self._names.get(name, name)
+
+    def step(self, step: TourStep) -> TourStep:
+        """A step of a tour that shows the same samples under their neutral IDs."""
+        old = step.view
+        view: dict[str, str] = {}
+        # Each of these fields holds a level of the column that another field names.
+        columns = {"flow_level": old.get("flow_color"), "replicate_level": old.get("replicate_by")}
+        for field, value in old.items():
+            column = (columns.get(field) or "").removeprefix(tour.COLUMN)
+            if field == "sample":
+                value = self._samples.get(value, "")
+            elif field == "among":
+                value = msgspec.json.encode(self.filters(tour.among(old))).decode()
+            elif field == "adjust":
+                value = msgspec.json.encode([*map(self.column, tour.adjusted_for(old))]).decode()
+            elif field == "group_by":
+                value = self.column(value)
+            elif column in self.columns:
+                value = "".join(self.filters({column: (value,)})[column][:1])
+            elif value.startswith(tour.COLUMN):
+                value = tour.COLUMN + self.column(value.removeprefix(tour.COLUMN))
+            elif field not in _MODEL_FIELDS:
+                value = self.sentence(value, step.ids)
+            view |= {field: value} if value else {}
+        return TourStep(self.sentence(step.words, step.ids), view)
 
     def filters(self, filters: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
         """Values by column, as in `Preparation.keep`, naming the same samples by neutral values."""
@@ -86,7 +145,8 @@ class NeutralIds:
             return tuple(found)
 
         return {
-            n: neutral(n, given) if n in self.columns else given for n, given in filters.items()
+            self.column(name): neutral(name, given) if name in self.columns else given
+            for name, given in filters.items()
         }
 
     def preparation(self, steps: Preparation) -> Preparation:
@@ -127,7 +187,7 @@ class NeutralIds:
                 new[name] = with_type(cells.map(self._values[name]), kind)
             kept = [] if texts is None else [n for n in texts if n in new and n not in self.columns]
             texts = pd.DataFrame({name: written(table, name) for name in kept}) if kept else None
-            metadata = new
+            metadata = new.rename(columns=self._names)
 
         steps = tuple(map(self.preparation, table.recipe.in_python))
         return replace(
@@ -151,31 +211,69 @@ class NeutralIds:
 
 def neutral_ids(analysis: Analysis) -> NeutralIds:
     attached, batch = dict(analysis.attached), analysis.plan.fit.batch
-    return analysis.cached(NeutralIds, analysis.table, attached, analysis.subject, batch)
+    parts = analysis.table, attached, analysis.subject, batch, list(analysis.plan.selections)
+    return analysis.cached(NeutralIds, *parts)
 
 
 def with_neutral_ids(analysis: Analysis) -> Analysis:
     """The analysis under neutral IDs. Its tables must have no notes, which can name samples."""
     ids, plan = neutral_ids(analysis), analysis.plan
+    asked, selections = plan.question, [*map(ids.column, plan.selections)]
     plan = replace(
         plan,
         name=ids.text(plan.name),
         topic_names={topic: ids.text(name) for topic, name in plan.topic_names.items()},
         attached={role: ids.text(title) for role, title in plan.attached.items()},
-        # Files, corrections to their rows and an example's guide can all be named after samples.
+        # Files, corrections to their rows and an example's credit can all be named after samples.
         files=(),
         model_files=(),
         reading=ReadOptions(),
         example="",
         preparation=ids.preparation(plan.preparation),
-        question=replace(plan.question, where=ids.filters(plan.question.where)),
+        question=Question(
+            ids.column(asked.column), tuple(map(ids.column, asked.adjust)), ids.filters(asked.where)
+        ),
+        selections=analysis.cached(selected_ids, ids.table, selections),
+        fit=replace(plan.fit, batch=ids.column(plan.fit.batch)),
+        visits_by=plan.visits_by and ids.column(plan.visits_by),
         types={name: kind for name, kind in plan.types.items() if name not in ids.columns},
         orders={name: order for name, order in plan.orders.items() if name not in ids.columns},
         # A guess could come out differently from the new values.
         subject=analysis.subject,
         time=analysis.time,
     )
-    return replace(analysis, table=ids.table, attached=ids.attached, plan=plan, source=None)
+    shown = replace(analysis, table=ids.table, attached=ids.attached, plan=plan, source=None)
+    steps = tour.stamped(shown, map(ids.step, tour.current_steps(analysis)))
+    return replace(shown, plan=replace(plan, tour=steps))
+
+
+def ids_in(text: str, analysis: Analysis, source: CountTable) -> tuple[str, ...]:
+    """The IDs in a text, including those of samples that the filters left out of `source`."""
+    parts = source, dict(analysis.attached), analysis.subject, ""
+    return tuple(dict.fromkeys(analysis.cached(NeutralIds, *parts).found_in(text)))
+
+
+def _spans(text: str, ids: Collection[str], longest: int) -> Iterator[tuple[int, int]]:
+    """Where each of `ids`, which are in lower case, stands apart in a text."""
+    if text.casefold() in ids:
+        yield 0, len(text)
+        return
+    words, done = list(_WORD.finditer(text)), 0
+    for i, word in enumerate(words):
+        start = word.start()
+        ends = (last.end() for last in reversed(words[i : i + longest]))
+        for end in ends if start >= done else ():
+            if text[start:end].casefold() in ids:
+                yield start, (done := end)
+                break
+
+
+def _replaced(text: str, new: Mapping[str, str], longest: int) -> str:
+    parts, done = [], 0
+    for start, end in _spans(text, new, longest):
+        parts += [text[done:start], new[text[start:end].casefold()]]
+        done = end
+    return "".join([*parts, text[done:]])
 
 
 def _cells(tables: list[CountTable], name: str) -> list[str]:

@@ -17,6 +17,7 @@ from ..models.settings import DEFAULT_MAX_K, MAX_K, FitSettings
 from ..options import ListPairs, Pairs, Step, Syntax, option, section
 from ..tables.preparation import Preparation
 from .question import Question
+from .selection_option import SampleLists
 
 if TYPE_CHECKING:
     from ..tables.table import CountTable
@@ -113,6 +114,20 @@ class ReadOptions:
             return msgspec.convert(fields | change, ReadOptions)
         except msgspec.ValidationError as error:
             raise InputError(f"A correction has the wrong type: {error}") from None
+
+
+@dataclass(frozen=True)
+class TourStep:
+    """A sentence, and the fields of the URL that give the view which it describes.
+
+    `basis` is a hash of what the view showed: see `tour.py`. `ids` are the IDs in the sentence.
+    They are noted when it is written, because visitors' tables may lack those samples.
+    """
+
+    words: str
+    view: dict[str, str]
+    basis: str = ""
+    ids: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -258,6 +273,19 @@ class Plan:
     # If Alto has extended an open range, the largest K before it did.
     extended_from: int | None = None
     question: Question = field(default_factory=Question, metadata=section(Step.RESULTS))
+    selections: dict[str, tuple[str, ...]] = field(
+        default_factory=dict,
+        metadata=option(
+            'Add a metadata column that is "selected" for these samples, and "not selected" for '
+            "the rest. NAME=@FILE reads one ID from each line of a file, and NAME= removes it.",
+            flag="--selection",
+            metavar="NAME=ID,ID",
+            syntax=SampleLists(),
+            step=Step.COLUMNS,
+            merges=True,
+        ),
+    )
+    tour: tuple[TourStep, ...] = ()
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:

@@ -9,6 +9,7 @@ from .analysis import Analysis
 from .export import file_stem
 from .naming import topic_ids, with_topics
 from .plan import Plan
+from .selection_option import SampleLists, selection_files
 from .solvers import fitted_earlier
 
 
@@ -61,6 +62,14 @@ def replay_caveat(analysis: Analysis) -> str:
             f"The command does not attach {joined(titles)}, which the models do not depend on. "
             "The owner's .alto file holds every attached table."
         )
+    selections = analysis.plan.selections
+    listed = zip(selection_files(selections).values(), SampleLists().write(selections), strict=True)
+    if files := [file for file, written in listed if written.endswith(f"=@{file}")]:
+        sentences.append(f"The command reads {joined(files)}, from the exported tables.")
+    if empty := [f"“{name}”" for name, ids in selections.items() if not ids]:
+        sentences.append(f"Only the owner has the samples of {joined(empty)}, which were left out.")
+    if analysis.plan.tour:
+        sentences.append("The command does not make the tour, which is in the .alto file.")
     return " ".join(sentences)
 
 

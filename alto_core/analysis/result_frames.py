@@ -17,6 +17,7 @@ from . import over_time, references
 from .analysis import Analysis
 from .export import file_stem
 from .methods_results import sides_text
+from .selection_option import selection_files
 from .shown import Shown, maps_made, replications
 from .task import Pending
 from .tasks import cohort, crossvalidation, markers, misfit, projection, stability
@@ -55,6 +56,10 @@ def model_tables(analysis: Analysis, _: Shown) -> Makers:
         "topics.csv": analysis.key,
         "weights.csv": lambda: analysis.alignment().weights,
         "samples.csv": partial(_metadata, analysis),
+        **{
+            file: partial(pd.DataFrame, {"sample": analysis.plan.selections[name]}, dtype=object)
+            for name, file in selection_files(analysis.plan.selections).items()
+        },
         **each_model(analysis, "gamma", _gamma),
         **each_model(analysis, "shares", _shares),
         **each_model(analysis, "beta", _beta),

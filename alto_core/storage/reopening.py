@@ -12,7 +12,16 @@ from .record import Draft, Record
 from .store import Store
 
 # The fields of a plan that a user sets on the analysis screen, with no new fit.
-_CHOSEN_WHILE_BROWSING = ("name", "method", "topic_names", "topic_colors", "attached", *FIELDS)
+_CHOSEN_WHILE_BROWSING = (
+    "name",
+    "method",
+    "topic_names",
+    "topic_colors",
+    "attached",
+    "selections",
+    "tour",
+    *FIELDS,
+)
 
 
 def find_or_add(store: Store, owner: str, analysis: Analysis) -> Record:

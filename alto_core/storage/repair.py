@@ -96,7 +96,7 @@ def _read_again(store: Store, id: str, draft: Draft) -> Iterator[CountTable]:
 def _prepared_again(store: Store, source: str, plan: Plan) -> Iterator[CountTable]:
     # The columns' types may have been chosen before the run, or after it.
     for then in (plan, replace(plan, **{name: getattr(Plan(), name) for name in FIELDS})):
-        yield Analysis.create(store.table(source), then).table
+        yield runs.stored_table(Analysis.create(store.table(source), then))
 
 
 def _refit(store: Store, record: Record) -> None:

@@ -18,6 +18,8 @@ from ..analysis.tasks import crossvalidation
 from ..errors import InputError
 from ..models.settings import FitSettings
 from ..models.version import FIRST_DEFAULT_STARTS, SOLVER_VERSION
+from ..tables.selections import check_names, without_selections
+from ..tables.table import CountTable
 from .damage import Lost
 from .quota import check_quota
 from .record import Draft, Record, Run
@@ -57,7 +59,7 @@ def run(store: Store, record: Record, source: str, plan: Plan, *, refit: bool = 
         if opened and (refit or is_kept or opened.earlier_fits or not same_study):
             inputs = inputs if same_study else _without_spare_files(inputs)
             record, plan = _branch(store, record, inputs, plan, same_study)
-    key, shape = store.put_table(analysis.table), analysis.table.counts.shape
+    key, shape = store.put_table(stored_table(analysis)), analysis.table.counts.shape
 
     def started(old: Record) -> Record:
         new = old.with_run(Run(plan, inputs, source, key, results_key, shape))
@@ -70,6 +72,11 @@ def run(store: Store, record: Record, source: str, plan: Plan, *, refit: bool = 
     store.queue.cancel(record.id)
     resume(store, record)
     return record
+
+
+def stored_table(analysis: Analysis) -> CountTable:
+    """The table without its selections' columns, which `Store.open` adds from the plan."""
+    return without_selections(analysis.table, analysis.plan.selections)
 
 
 def only_annotates(store: Store, record: Record, source: str, plan: Plan) -> bool:
@@ -126,7 +133,7 @@ def _branch(
     if not same_study:
         if name == record.plan.name:
             name = table_name(store.table(str(inputs.source))) or name
-        plan = replace(plan, example="", attached={})
+        plan = replace(plan, example="", attached={}, tour=())
     copy = take_over(store, record, inputs, attached=record.attached if same_study else {})
     taken = {other.plan.name for other in store.records(record.owner) if other.id != copy.id}
     names = (f"{name} ({n})" if n > 1 else name for n in count(1))
@@ -135,7 +142,7 @@ def _branch(
 
 def take_over(store: Store, record: Record, draft: Draft, **more: Any) -> Record:
     """Move a draft to a new record, and put this analysis's set-up back as it was run."""
-    copy = _copy(store, record, draft=draft, origin=record.id, **more)
+    copy = copy_record(store, record, draft=draft, origin=record.id, **more)
     revision = record.draft.revision
     store.change_draft(record.id, lambda r: r.inputs if r.draft.revision == revision else r.draft)
     return copy
@@ -144,6 +151,7 @@ def take_over(store: Store, record: Record, draft: Draft, **more: Any) -> Record
 def _annotate(store: Store, record: Record, inputs: Draft, plan: Plan) -> Record:
     """Give imported models new metadata or a new taxonomy: there is nothing to fit again."""
     table, new = store.open(record).table, store.table(str(inputs.source))
+    check_names(new, plan.selections)
     metadata = None if new.metadata is None else new.metadata.loc[table.samples]
     table = replace(table, metadata=metadata, metadata_text=new.metadata_text)
     if table.features.isin(new.features).all():
@@ -159,10 +167,11 @@ def _annotate(store: Store, record: Record, inputs: Draft, plan: Plan) -> Record
 def duplicate(store: Store, record: Record) -> Record:
     """A second analysis on the same tables and results."""
     kept = ("plan", "draft", "inputs", "source", "table", "shelf", "shape", "attached")
-    return _copy(store, record, **{name: getattr(record, name) for name in (*kept, "originals")})
+    fields = {name: getattr(record, name) for name in (*kept, "originals")}
+    return copy_record(store, record, **fields)
 
 
-def _copy(store: Store, record: Record, **kept: Any) -> Record:
+def copy_record(store: Store, record: Record, **kept: Any) -> Record:
     """A new record of the same owner, with its own copy of the uploads that it refers to."""
     check_quota(store, record.owner)
     copy = store.create(record.owner, **kept)
@@ -262,8 +271,8 @@ def keep_finished(store: Store, record: Record) -> None:
 
 def adopt(store: Store, record: Record, analysis: Analysis, draft: Draft | None = None) -> Record:
     """Store an imported analysis in this record. `draft` has the uploads that it came from."""
-    table = store.put_table(analysis.table)
-    source = store.put_table(analysis.source or analysis.table)
+    table = store.put_table(stored_table(analysis))
+    source = store.put_table(analysis.source or stored_table(analysis))
     attached = {role: store.put_table(other) for role, other in analysis.attached.items()}
     # Use a private result cache, because nothing proves that a fit would give these results.
     results_key = secrets.token_hex(16)

@@ -255,6 +255,7 @@ class Store:
                 plan = replace(plan, attached=titles)
         # The values that an open analysis keeps in memory depend on its columns' types.
         columns = Plan(ks=plan.ks, subject=plan.subject, types=plan.types, orders=plan.orders)
+        columns = replace(columns, selections=plan.selections)
         opened = self._opened(record.table, record.shelf, msgspec.json.encode(columns))
         table = opened.table
         if record.source and lacks_kept_shares(table, plan.preparation):

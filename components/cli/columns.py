@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from alto_core.analysis.plan import Plan
+from alto_core.errors import InputError
 from alto_core.options import Step
 
 from .options import applied
@@ -22,12 +23,18 @@ def column_names(table: "CountTable") -> list[str]:
 def with_column_options(table: "CountTable", plan: Plan, options: dict[str, Any]) -> Plan:
     """The plan, with the typed choices about columns in place of any that it had."""
     from alto_core.analysis.columns import check_columns, fitting_choices
+    from alto_core.tables.wording import listed, quoted
 
     names = column_names(table)
     plan, typed = (
         fitting_choices(table, plan),
         applied(Plan(), options, Step.COLUMNS, columns=names),
     )
+    for name, ids in typed.selections.items():
+        if not name.strip():
+            raise InputError("Give each selection a name, as in --selection Outliers=S1,S7.")
+        if unknown := sorted(set(ids).difference(table.samples)):
+            raise InputError(f"The table has no sample {listed(unknown)}, of {quoted(name)}.")
     # A new type or order for a column replaces both of those that a .alto file had for it.
     retyped = {*typed.types, *typed.orders}
     plan = replace(

@@ -102,6 +102,7 @@ def inspect(**options: Any) -> None:
     from alto_core.analysis.analysis import Analysis
     from alto_core.analysis.columns import with_columns
     from alto_core.tables.prepare import prepare
+    from alto_core.tables.selections import with_selections
     from alto_core.tables.table import Reading
 
     table, plan = read(options)
@@ -119,6 +120,7 @@ def inspect(**options: Any) -> None:
         describe_roles(Analysis(typed, plan))
     if table.taxonomy is not None:
         click.echo(f"Taxonomy: {', '.join(table.taxonomy.columns)}")
+    table = with_selections(table, plan.selections)
     prepared = prepare(table, plan.preparation)
     if prepared is not table:
         describe("Prepared", prepared, prepared.notes[len(table.notes) :])

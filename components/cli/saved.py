@@ -34,12 +34,17 @@ def open_corrected(path: Path, options: dict[str, Any]) -> "Analysis":
     from alto_core.analysis.analysis import Analysis
     from alto_core.analysis.archive import open_analysis
     from alto_core.analysis.columns import fitting_choices, with_columns
+    from alto_core.tables.selections import without_selections
 
     analysis = open_analysis(path)
     if given(options, Step.COLUMNS):
         source = analysis.source or analysis.table
         plan = fitting_choices(source, with_column_options(source, analysis.plan, options))
-        table = with_columns(analysis.table, plan)
+        before = analysis.plan
+        for name in before.selections.keys() & {*before.preparation.keep, before.fit.batch}:
+            if plan.selections.get(name, ()) != before.selections[name]:
+                raise InputError(f"The fit depends on {name!r}, so change it with alto fit.")
+        table = with_columns(without_selections(analysis.table, before.selections), plan)
         analysis = Analysis(table, plan, source, analysis.results, attached=analysis.attached)
     analysis = with_result_options(analysis, options)
     describe_roles(analysis)

@@ -45,8 +45,9 @@ def read(
     else:
         table, files, reading = _read_files(options, applied(Plan(), options, Step.READING).reading)
         plan = Plan(table_name(table) or Plan.name, files, reading)
-    plan = applied(plan, options, Step.PREPARATION, columns=column_names(table))
-    return table, with_column_options(table, plan, options)
+    plan = with_column_options(table, plan, options)
+    names = [*column_names(table), *plan.selections]
+    return table, applied(plan, options, Step.PREPARATION, columns=names)
 
 
 def _read_files(

@@ -8,7 +8,7 @@ from alto_core.storage.drafts import has_changes
 from alto_core.storage.store import Store
 
 from .. import column_editor, exports, ui
-from ..panels import batches, choose_k
+from ..panels import batches, choose_k, selection, tour_editor
 from ..panels.guide import GUIDE
 from ..screen.cards import SELECTION, Card, Query, Region, open_scene
 from ..screen.scene import Scene
@@ -22,8 +22,9 @@ def layout(store: Store, handle: str, query: Query) -> ui.Node:
     table, name = scene.analysis.table, scene.analysis.plan.name
     is_changed = scene.editable and has_changes(store.record(handle))
     label = ["Set-up", html.Span("Changes not run", className="tag")] if is_changed else "Set-up"
-    owner_tools = [ui.link(label, f"a/{handle}/setup", "button"), share.button()]
-    if table.metadata is not None:
+    owner_tools = [ui.link(label, f"a/{handle}/setup", "button")]
+    owner_tools += [tour_editor.button(), share.button()]
+    if scene.analysis.own_metadata is not None:
         owner_tools.insert(0, column_editor.button())
     visitor_tools = [html.Span("Read-only", className="tag"), *share.copy_button()]
     batch = scene.analysis.plan.fit.batch
@@ -44,9 +45,11 @@ def layout(store: Store, handle: str, query: Query) -> ui.Node:
         html.Div(
             [
                 *body,
-                *map(ui.action_store, ("retry", batches.ACTION_STORE)),
+                *map(ui.action_store, ("retry", batches.ACTION_STORE, selection.ACTION_STORE)),
                 *exports.dialogs(),
                 share.dialog(),
+                selection.BAR.layout(store, scene),
+                tour_editor.dialog() if scene.editable else None,
             ],
             className="analysis",
         ),
@@ -57,6 +60,7 @@ def layout(store: Store, handle: str, query: Query) -> ui.Node:
 def register(app: Dash, store: Store) -> None:
     parts: list[Card | Region] = [
         GUIDE,
+        selection.BAR,
         batches.BATCH_CAUTIONS,
         _METHOD,
         _SELECTION,
@@ -68,6 +72,8 @@ def register(app: Dash, store: Store) -> None:
         part.register(app, store)
     share.register(app, store)
     batches.register(app, store)
+    selection.register(app, store)
+    tour_editor.register(app, store)
 
     @app.callback(Input("retry", "data"), State("handle", "data"), prevent_initial_call=True)
     def retry(action: dict[str, str], handle: str) -> None:

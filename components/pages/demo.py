@@ -4,7 +4,6 @@ import logging
 from collections.abc import Callable
 from functools import partial
 from typing import Any
-from urllib.parse import parse_qsl
 
 from dash import Dash, Input, Output, State, dcc, html, no_update
 
@@ -17,7 +16,7 @@ from alto_core.storage.sharing import share
 from alto_core.storage.store import Store
 
 from .. import ui
-from ..panels import replication
+from ..panels import guide, replication
 from ..screen.scene import Scene
 from ..server import access
 from ..server.settings import Settings
@@ -35,8 +34,8 @@ def prepare(store: Store, settings: Settings, finish: Callable[[], None]) -> Non
         try:
             record = open_example(store, _OWNER, key, base_url=settings.examples_url)
             finish()
-            for view in (example.view, *(step.view for step in example.steps)):
-                queue_views(store, record, dict(parse_qsl(view)))
+            for step in record.plan.tour:
+                queue_views(store, record, step.view)
                 finish()
             _queue_checks(store, record)
             finish()
@@ -105,7 +104,7 @@ def _links(store: Store) -> dict[str, str]:
 def _cards(links: dict[str, str]) -> list[ui.Node]:
     def card(content: list[ui.Node], key: str, style: str) -> ui.Node:
         if key in links:
-            return ui.link(content, f"a/{links[key]}?{EXAMPLES[key].view}&guide=1", style)
+            return ui.link(content, guide.path(links[key], EXAMPLES[key].steps[0], 1), style)
         return html.Div(
             [*content, html.Small("Not ready on this server yet.")], className=style + " absent"
         )

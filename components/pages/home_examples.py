@@ -12,6 +12,7 @@ from alto_core.storage.gallery.examples import EXAMPLES, open_example, open_simu
 from alto_core.storage.store import Store
 
 from .. import ui
+from ..panels import guide
 from ..server import access
 
 # Wraps a card in a button or a link, given its content, its example's key and its CSS class.
@@ -78,7 +79,7 @@ def register(app: Dash, store: Store) -> None:
             record = open_example(store, access.owner(), key, base_url=base_url)
         except InputError as error:
             return ui.notice(html.P(_with_links(str(error))), "warning")
-        ui.go(f"a/{record.id}?{EXAMPLES[key].view}&guide=1")
+        ui.go(guide.path(record.id, record.plan.tour[0], 1))
         return None
 
     @app.callback(Input("open-simulation", "data"), running=running, prevent_initial_call=True)

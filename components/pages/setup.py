@@ -101,7 +101,7 @@ def register(app: Dash, store: Store) -> None:
         prevent_initial_call=True,
     )
     def totals(source: str, values: dict[str, Any], handle: str) -> ui.Node:
-        if (table := form.draft_table(store, handle, source)) is None:
+        if (table := form.table_to_filter(store, handle, source)) is None:
             return ui.notice(_ELSEWHERE, "warning") if source else None
         try:
             prepared = prepare(table, form.preparation(values))

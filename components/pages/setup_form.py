@@ -22,6 +22,7 @@ from alto_core.storage.store import Store
 from alto_core.tables.column_types import labels
 from alto_core.tables.preparation import RANKINGS, Preparation
 from alto_core.tables.retype import written
+from alto_core.tables.selections import with_selections
 from alto_core.tables.table import CountTable
 
 from .. import ui
@@ -195,7 +196,7 @@ def register(app: Dash, store: Store) -> None:
         prevent_initial_call=True,
     )
     def offer(source: str, chosen: list[str] | None, handle: str) -> Any:
-        if (table := draft_table(store, handle, source)) is None:
+        if (table := table_to_filter(store, handle, source)) is None:
             raise PreventUpdate
         levels = _levels(table, _kept_values(chosen))
         return (
@@ -228,6 +229,12 @@ def draft_table(store: Store, handle: str, source: str | None) -> CountTable | N
     """The table `source`, or None if the draft has since changed to another table."""
     is_current = access.record(store, handle, write=True).draft.source == source
     return store.table(source) if source and is_current else None
+
+
+def table_to_filter(store: Store, handle: str, source: str | None) -> CountTable | None:
+    """The `draft_table`, with a column for each of the analysis's selections."""
+    table = draft_table(store, handle, source)
+    return table and with_selections(table, store.record(handle).plan.selections)
 
 
 def fields(dependency: Any, ids: Iterable[str]) -> dict[str, Any]:

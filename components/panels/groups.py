@@ -38,6 +38,8 @@ def _draw_effects(scene: Scene) -> Drawing:
     )
     if tests["q"].isna().all():
         hint = f"With under {MIN_SUBJECTS} {_observation_noun(scene)}s a side, there is no test."
+    elif "caution" in tests:
+        hint += " Tests that involve a selection may be circular."
     if tests["contrast"].str.endswith(" vs the rest").any():
         hint += " Each row shows the level that stands out most; q is for all levels."
     figure = topic_effects(

@@ -1,8 +1,11 @@
-"""The strip above an example's flow: its credit, and three things to look at."""
+"""The strip above the flow: one step of the analysis's tour, and an example's credit."""
 
-from dash import html
+from urllib.parse import urlencode
 
-from alto_core.analysis.solvers import fitted_earlier
+from dash import get_relative_path, html
+
+from alto_core.analysis.plan import TourStep
+from alto_core.analysis.tour import is_current
 from alto_core.storage.gallery.examples import EXAMPLES
 from alto_core.storage.store import Store
 
@@ -10,27 +13,53 @@ from .. import ui
 from ..screen.cards import Region
 from ..screen.scene import Scene
 
+STALE = "This view has changed since its sentence was written, so visitors do not get this step."
+
+
+def path(handle: str, step: TourStep, number: int) -> str:
+    """A step's whole address, since an option left from another view could make it untrue."""
+    return f"a/{handle}?{urlencode({**step.view, 'guide': number})}"
+
 
 def _draw(_store: Store, scene: Scene) -> ui.Node:
     """The view's `guide` is the number of the step last taken, or "off"."""
-    plan, at = scene.analysis.plan, scene.query.get("guide")
+    plan = scene.analysis.plan
     example = EXAMPLES.get(plan.example)
-    if example is None or at == "off":
+    if not (example or plan.tour) or scene.query.get("guide") == "off":
         return None
-    # Each step links to a complete URL, because an option left over from the current view could
-    # make the step's sentence untrue.
-    steps = [
-        ui.link(
-            step.words, f"a/{scene.handle}?{step.view}&guide={n}", "current" if at == str(n) else ""
-        )
-        for n, step in enumerate(example.steps, 1)
-    ]
-    tour: list[ui.Node] = [html.Strong("What to look at"), html.Ol([html.Li(s) for s in steps])]
     close = ui.view_button("×", "close", guide="off")
     setattr(close, "aria-label", "Hide this guide")
-    steps_apply = example.describes(plan) and not fitted_earlier(scene.analysis)
-    parts = [*(tour if steps_apply else []), html.Small(example.credit), close]
-    return html.Aside(parts, className="guide")
+    credit = [html.Small(example.credit)] if example else []
+    return html.Aside([*(_stepper(scene) if plan.tour else []), *credit, close], className="guide")
 
 
-GUIDE = Region("guide", ("guide",), _draw)
+def _stepper(scene: Scene) -> list[ui.Node]:
+    steps = scene.analysis.plan.tour
+    taken = {str(n): n for n in range(1, len(steps) + 1)}.get(scene.query.get("guide", ""), 0)
+    at = taken or 1
+
+    def arrow(sign: str, rel: str, label: str, n: int) -> ui.Node:
+        # It stays a link at either end of the tour, so that it keeps the keyboard's focus.
+        exists, n = 1 <= n <= len(steps), min(max(n, 1), len(steps))
+        to = path(scene.handle, steps[n - 1], n)
+        data = ui.attributes(data_path=to, aria_label=label, aria_disabled=str(not exists).lower())
+        return html.A(sign, href=get_relative_path("/" + to), rel=rel, title=label, **data)
+
+    arrows = [
+        arrow("‹", "prev", "Previous step (←)", taken - 1),
+        html.Span(f"{at} of {len(steps)}"),
+        arrow("›", "next", "Next step (→)", taken + 1),
+    ]
+    step = steps[at - 1]
+    words = html.Span(f"{STALE} Mend it under Tour.", className="stale-step")
+    if is_current(scene.analysis, step):
+        words = ui.link(step.words, path(scene.handle, step, at), "step")
+        words.dir = "auto"  # This also keeps the user's own words from being reworded.
+    return [
+        html.Strong("What to look at"),
+        html.Nav(arrows, **ui.attributes(aria_label="Tour")),
+        html.P(words, **ui.attributes(aria_live="polite")),
+    ]
+
+
+GUIDE = Region("guide", ("guide", "revision"), _draw)

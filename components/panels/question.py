@@ -26,7 +26,7 @@ from ..screen.cards import Card, Drawing, open_scene
 from ..screen.scene import Scene
 from ..screen.view import names
 from ..server import access
-from . import subjects
+from . import selection, subjects
 
 _SAVE = "save-question"
 
@@ -58,6 +58,12 @@ def chosen(scene: Scene) -> Question:
 
 def shown(scene: Scene) -> Question:
     return answers.asked(scene.analysis, chosen(scene))
+
+
+def as_fields(question: Question) -> dict[str, str]:
+    """The fields of the URL that ask this question, whatever the plan's is."""
+    where = _json(question.where)
+    return {"group_by": question.column, "adjust": _json(question.adjust), "among": where}
 
 
 def _controls(scene: Scene) -> list[ui.Node]:
@@ -157,7 +163,7 @@ def _draw(scene: Scene) -> Drawing:
     if not scene.columns:
         raise InputError(answers.NO_GROUPS)
     # The subject column may be the cause of an error, so the control that sets it always stays.
-    line = subjects.line(scene)
+    line = [selection.caution(scene, question), subjects.line(scene)]
     try:
         test = answers.whole_answer(analysis, model, question)
     except InputError as error:
@@ -167,6 +173,8 @@ def _draw(scene: Scene) -> Drawing:
     asked, p = question.column + question.conditions, p_text("p", test.p)
     if pd.isna(test.p):
         finding = f"Too few {noun}s differ in {asked}: a test needs {MIN_SUBJECTS} on each side."
+    elif question.column in analysis.plan.selections:
+        finding = f"The mix of topics against {asked}: {p}, in a test that may be circular."
     elif test.p <= ALPHA:
         finding = f"The mix of topics differs with {asked} ({p})."
     else:

@@ -25,7 +25,7 @@ from ..screen.scene import Scene
 from ..screen.view import names
 from ..server import access
 from . import map_colors, map_options
-from .samples import Chosen, clear_selection
+from .samples import Chosen
 
 
 def _controls(scene: Scene) -> list[ui.Node]:
@@ -56,10 +56,10 @@ def _hint(scene: Scene, arrows: bool, about_color: list[ui.Node]) -> ui.Node:
     sample = scene.options(Chosen).sample
     elsewhere = sample in table.samples and scene.view.tab != "samples"
     opener = [ui.view_button(f"Open {sample}", "inline", tab="samples")] if elsewhere else []
-    # The buttons replace the hint, because a second line of text would shift the map while the user
+    # The button replaces the hint, because a second line of text would shift the map while the user
     # draws a lasso.
     return [
-        *(clear_selection(scene) + opener or about_color or [f"{words}. "]),
+        *(opener or about_color or [f"{words}. "]),
         thinned,
     ]
 

@@ -27,13 +27,6 @@ class Chosen:
     sample: str = ""
 
 
-def clear_selection(scene: Scene) -> list[ui.Node]:
-    """A button that says how many samples the lasso took, if it took any."""
-    if scene.samples is None:
-        return []
-    return [ui.view_button(f"Clear selection ({len(scene.samples):,})", "inline", samples="")]
-
-
 def _draw_top(scene: Scene) -> Drawing:
     if documents.can_read(scene):
         return documents.top(scene, scene.options(Chosen).sample)

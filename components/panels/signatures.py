@@ -18,7 +18,6 @@ from alto_core.models.model import TopicModel
 from .. import ui
 from ..screen.cards import Drawing
 from ..screen.scene import Scene
-from .samples import clear_selection
 
 _SCALES = {"mutations": "Mutations", "shares": "Shares"}
 
@@ -82,4 +81,4 @@ def activities(
             frame = frame.sort_values("group", kind="stable")
         return with_names(frame.reset_index(), scene.topics)
 
-    return Drawing([hint, *clear_selection(scene)], figure, table)
+    return Drawing(hint, figure, table)

@@ -19,7 +19,6 @@ from ..screen.cards import Card, Drawing
 from ..screen.scene import COLUMN, Scene
 from ..screen.view import names
 from . import signatures
-from .samples import clear_selection
 
 _SHOWN = {"one": "This K", "nearby": "Nearby K"}
 
@@ -96,7 +95,7 @@ def _draw(scene: Scene) -> Drawing:
             shares = shares.sort_values("group", kind="stable")
         return with_names(shares.reset_index(), scene.topics)
 
-    return Drawing([hint + added, *clear_selection(scene)], figure, table)
+    return Drawing(hint + added, figure, table)
 
 
 STRUCTURE = Card(

@@ -21,14 +21,14 @@ ACTION_STORE = "subject"
 
 def labels(scene: Scene) -> pd.Series | None:
     """Each sample's subject, or None if samples are independent."""
-    name, frame = scene.analysis.subject, scene.analysis.table.metadata
+    name, frame = scene.analysis.subject, scene.analysis.own_metadata
     if not name or frame is None:
         return None
     return scene.from_column(column_types.labels, name)
 
 
 def line(scene: Scene) -> ui.Node:
-    subject, frame = scene.analysis.subject, scene.analysis.table.metadata
+    subject, frame = scene.analysis.subject, scene.analysis.own_metadata
     assert frame is not None
     asking = scene.editable and scene.analysis.plan.subject != subject
     words = "Every sample counts as a different subject."
@@ -51,7 +51,7 @@ def register(app: Dash, store: Store) -> None:
     @app.callback(Input(ACTION_STORE, "data"), State("handle", "data"), prevent_initial_call=True)
     def set_subject(action: dict[str, str], handle: str) -> None:
         record, name = access.record(store, handle, write=True), action["payload"]
-        frame = store.open(record).table.metadata
+        frame = store.open(record).own_metadata
         if name != "" and (frame is None or name not in list(frame)):
             raise InputError("The metadata no longer has that column. Reload the page.")
         runs.resume(store, store.change_plan(record.id, lambda plan: replace(plan, subject=name)))

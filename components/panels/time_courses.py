@@ -45,6 +45,14 @@ def chosen_split(scene: Scene) -> str | None:
     return "" if asked == _NO_SPLIT else choices[asked]
 
 
+def as_fields(scene: Scene) -> dict[str, str]:
+    """The field of the URL that gives the split on screen, whatever the plan's is."""
+    if chosen_split(scene) is not None or not _choices(scene):
+        return {}
+    by = over_time.timeline(scene.analysis).by
+    return {"course_split": COLUMN + by if by else _NO_SPLIT}
+
+
 def _controls(scene: Scene) -> list[ui.Node]:
     if not (choices := _choices(scene)):
         return []

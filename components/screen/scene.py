@@ -16,6 +16,7 @@ from alto_core.analysis.analysis import Analysis
 from alto_core.analysis.memo import Value
 from alto_core.analysis.selections import recall_samples
 from alto_core.analysis.tasks.crossvalidation import choice_if_ready
+from alto_core.analysis.tour import COLUMN
 from alto_core.insight.metadata import usable_columns
 from alto_core.models.model import TopicModel
 from alto_core.tables.column_types import variable
@@ -23,8 +24,7 @@ from alto_core.tables.column_types import variable
 from .view import Options, View, Watched, parse
 from .wording import Wording
 
-# Marks a metadata column among a menu's other choices.
-COLUMN = "column:"
+__all__ = ["COLUMN", "Scene"]
 
 
 @dataclass(frozen=True)

@@ -286,9 +286,9 @@ def test_the_gallery_shows_the_examples_that_it_could_get_and_takes_no_upload(pa
         expect(page.locator("#upload")).to_have_count(0)
         page.get_by_role("link", name="Five communities").click()
         expect(page.locator(BLOCKS)).to_have_count(55)
-        for step in page.locator(".guide li a").all():
-            step.click()
-            expect(step).to_have_class("current")
+        for step in EXAMPLES["five-topics"].steps[1:]:
+            page.get_by_role("link", name="Next step").click()
+            expect(page.locator(".guide [aria-current]")).to_have_text(step.words)
             expect(page.get_by_text("can compute this view")).to_have_count(0)
         page.goto(page.url.partition("?")[0])
         check_read_only(page)

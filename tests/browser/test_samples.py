@@ -56,11 +56,11 @@ def test_selections_and_clicks_reach_the_other_cards(page, analysis_url):
     page.goto(analysis_url + "?tab=samples&model=K3&structure_models=nearby")
     everything = [(0.02, 0.02), (0.98, 0.02), (0.98, 0.98), (0.02, 0.98)]
     drag(page, everything)
-    expect(page.locator("#structure-hint button")).to_have_text("Clear selection (60)")
+    expect(page.locator(".picked strong")).to_have_text("60 of 60 samples selected")
     drag(page, everything[:3])
-    expect(page.locator("#structure-hint button")).not_to_have_text("Clear selection (60)")
-    page.click("#structure-hint button")
-    expect(page.locator("#sample-map-hint button")).to_have_count(0)
+    expect(page.locator(".picked strong")).not_to_have_text("60 of 60 samples selected")
+    page.locator(".picked").get_by_role("button", name="Clear selection").click()
+    expect(page.locator(".picked")).to_have_count(0)
     for mark in ("#sample-map .point", "#structure .nsewdrag", "#worst-fitted .point"):
         page.evaluate("alto.changeView('sample=')")
         expect(page.locator("#sample-fit-hint")).to_contain_text("the worst fitted")

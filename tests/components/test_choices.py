@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 import alto_core as alto
 from alto_core.analysis.findings import methods_text
 from alto_core.analysis.plan import Plan
-from alto_core.analysis.replay import pinned_plan, replay_command
+from alto_core.analysis.replay import pinned_plan, replay_caveat, replay_command
 from alto_core.options import options_of
 from components.cli.main import main
 
@@ -73,12 +73,13 @@ CHOICES = {
     "question.column": ("--test Dose", "Dose", "differed with Dose"),
     "question.adjust": ("--adjust Dose", ("Dose",), "adjusted for Dose"),
     "question.where": ("--where pH=7=a=b", {"pH=7": ("a=b",)}, "among samples with pH=7 a=b"),
+    "selections": ("--selection Odd=S1,S3", {"Odd": ("S1", "S3")}, "by hand (2 of the 24 samples"),
     "orders": ("--order pH=7=c,a=b", {"pH=7": ("c", "a=b")}, "the order “c”, “a=b”"),
 }
 # Choices that change no number and no term of a paper, so that the methods text leaves them out.
 COSMETIC = {"name", "topic_colors"}
 # Fields that record where tables and models came from, or what Alto did. No option sets them.
-RECORDS = {"files", "model_files", "imported", "attached", "example", "extended_from"}
+RECORDS = {"files", "model_files", "imported", "attached", "example", "extended_from", "tour"}
 
 
 def field_names(settings, prefix=""):
@@ -176,6 +177,7 @@ def test_columns_and_levels_are_read_back_whatever_characters_they_hold(levels, 
     values = {
         "preparation__keep": levels,
         "orders": levels,
+        "selections": levels,
         "types": dict.fromkeys(levels, "date"),
     }
     for one in (one for one in options_of(Plan) if one.name in values):
@@ -241,3 +243,34 @@ def test_every_option_of_the_first_release_is_still_offered():
     for command, names in offered.items():
         flags = {flag for option in main.commands[command].params for flag in option.opts}
         assert {f"--{name}" for name in names.split()} <= flags
+
+
+def test_a_long_selection_is_replayed_from_the_exported_tables(plain, monkeypatch):
+    monkeypatch.setattr("alto_core.analysis.selection_option.MAX_LISTED", 2)
+    Path("ids.txt").write_text("\ufeffS0\r\nS5\r\n\r\nS9\r\nS14\r\n", encoding="utf-8")
+    run(f"{FIT} --selection Few=@ids.txt --keep 'Few=not selected'")
+    saved = alto.open_analysis("study.alto")
+    assert set(plain.table.samples) - set(saved.table.samples) == {"S0", "S5", "S9", "S14"}
+    assert "reads selection_1.csv" in replay_caveat(saved)
+    run("alto export study.alto --out few")
+    Path("few/selection_1.csv").rename("selection_1.csv")
+    run(f"{replay_command(saved)} --out few.alto")
+    assert alto.open_analysis("few.alto").plan == pinned_plan(saved)
+    assert "The fit depends on" in run("alto export study.alto --out y --selection Few=", code=1)
+
+
+@pytest.mark.parametrize(
+    ("typed", "words"),
+    [("Pen=S1", "names both"), ("Odd=S1,S99", "no sample 'S99'"), ("Odd=@none.txt", "Cannot read")],
+)
+def test_a_selection_that_does_not_fit_the_table_is_refused(typed, words, plain):
+    assert words in run(f"{FIT} --selection {typed}", code=1)
+
+
+def test_a_saved_selection_is_replaced_or_removed_without_a_fit(plain):
+    run("alto fit plain.alto --selection Odd=S1,S3 --out odd.alto")
+    assert "Keeping the saved models" in run("alto fit odd.alto --selection Odd=S2 --out odd.alto")
+    column = alto.open_analysis("odd.alto").table.metadata["Odd"]
+    assert list(column.index[column == "selected"]) == ["S2"]
+    run("alto fit odd.alto --selection Odd= --out odd.alto")
+    assert "Odd" not in alto.open_analysis("odd.alto").table.metadata

@@ -7,9 +7,10 @@ import pytest
 from click.testing import CliRunner
 
 from alto_core.analysis.archive import open_analysis
+from alto_core.analysis.plan import TourStep
 from alto_core.analysis.task import QUEUES
+from alto_core.analysis.tour import stamped
 from alto_core.storage import runs
-from alto_core.storage.gallery.examples import EXAMPLES
 from alto_core.storage.record import FORMAT
 from alto_core.storage.worker import drain
 from components.cli.main import main
@@ -195,12 +196,12 @@ def test_starting_the_server_raises_the_format_and_changes_nothing_else(old_stor
     assert old_store.records() == [replace(record, format=FORMAT) for record in before]
 
 
-def test_a_guide_to_todays_fits_is_not_shown_over_old_ones(app, old_store, monkeypatch):
-    key, example = next(iter(EXAMPLES.items()))
-    monkeypatch.setattr(type(example), "describes", lambda *_: True)
-    old = old_store.change_plan(ANALYSES["full"]["id"], lambda plan: replace(plan, example=key))
+def test_a_step_about_old_fits_is_not_shown_over_todays(app, old_store):
+    old = old_store.record(ANALYSES["full"]["id"])
+    steps = stamped(old_store.open(old), [TourStep("Topic 1 is large.", {"model": "K3"})])
+    old = old_store.change_plan(old.id, lambda plan: replace(plan, tour=steps))
     old_store.queue.cancel("")
     new = runs.run(old_store, old, old.source, old.plan, refit=True)
     drain(old_store, "fit")
     pages = [page(member(app, "first"), f"a/{record.id}") for record in (old, new)]
-    assert ["What to look at" in one for one in pages] == [False, True]
+    assert ["Topic 1 is large." in one for one in pages] == [True, False]

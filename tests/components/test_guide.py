@@ -1,7 +1,6 @@
 """What each example's steps say is true of the view that they lead to."""
 
 from dataclasses import replace
-from urllib.parse import parse_qsl
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ import alto_core as alto
 from alto_core.analysis import answers
 from alto_core.analysis.analysis import Analysis
 from alto_core.analysis.tasks import crossvalidation
+from alto_core.analysis.tour import current_steps
 from alto_core.insight.effects import WITHIN
 from alto_core.insight.topic_values import feature_shares, match_features
 from alto_core.storage.gallery.examples import EXAMPLES, open_example
@@ -35,9 +35,9 @@ def steps(store, request):
         files = published(request.getfixturevalue("shared")) if EXAMPLES[key].sources else {}
         with mirror(files) as (url, _):
             record = open_example(store, "me", key, base_url=url)
-        assert record.plan == EXAMPLES[key].plan
+        assert replace(record.plan, tour=()) == EXAMPLES[key].plan
         analysis = Analysis(store.table(record.table), record.plan)
-        found = [Scene(analysis, dict(parse_qsl(step.view))) for step in EXAMPLES[key].steps]
+        found = [Scene(analysis, step.view) for step in current_steps(analysis)]
         for scene in found:
             heeded = {
                 name
@@ -174,7 +174,7 @@ def test_sorted_blood_cells(steps):
     [
         ({"name": "Mine"}, True, True),
         ({"ks": (1, 2)}, True, False),
-        ({"example": "x"}, False, False),
+        ({"example": "x"}, False, True),
     ],
 )
 def test_the_steps_go_when_the_models_change_and_the_credit_stays(steps, change, credit, tour):

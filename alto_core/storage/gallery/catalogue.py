@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from urllib.parse import urlencode
 
-from ...analysis.plan import Plan
+from ...analysis.plan import Plan, TourStep
 from ...models.settings import FitSettings
 from ...models.simulation import simulate
 from ...readers.read import read_counts
@@ -14,14 +13,6 @@ from ...tables.table import CountTable
 from .downloads import Source
 
 SIMULATED_KS = tuple(range(1, 11))
-
-
-@dataclass(frozen=True)
-class Step:
-    """One step of an example's guide: a sentence, and the query string of the view it describes."""
-
-    words: str
-    view: str
 
 
 @dataclass(frozen=True)
@@ -34,22 +25,13 @@ class Example:
     credit: str
     load: Callable[..., CountTable]
     plan: Plan
-    steps: tuple[Step, Step, Step]
+    steps: tuple[TourStep, ...]
     sources: tuple[Source, ...] = ()
 
-    @property
-    def view(self) -> str:
-        """The query string that it opens with."""
-        return self.steps[0].view
 
-    def describes(self, plan: Plan) -> bool:
-        """Whether `plan` gives the models and the alignment that the guide's steps describe."""
-        decisive = ("preparation", "fit", "ks", "method", "imported")
-        return all(getattr(plan, name) == getattr(self.plan, name) for name in decisive)
-
-
-def _step(words: str, **view: object) -> Step:
-    return Step(words, urlencode(view))
+def _step(words: str, **view: object) -> TourStep:
+    fields = {"method": Plan.method, **view}
+    return TourStep(words, {name: str(value) for name, value in fields.items()})
 
 
 def _read_ms_gut(counts: Path, metadata: Path) -> CountTable:
@@ -90,6 +72,7 @@ _ALL = (
                 tab="groups",
                 group_by="GWcoll",
                 adjust='["Run"]',
+                among="{}",
                 topic=3,
             ),
         ),

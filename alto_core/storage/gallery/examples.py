@@ -1,11 +1,14 @@
 """Put an example, or a simulation of the user's own, in the store and run it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from filelock import FileLock
 
+from ...analysis.analysis import Analysis
 from ...analysis.files import digest
-from ...analysis.plan import Plan
+from ...analysis.plan import Plan, TourStep
+from ...analysis.tour import stamped
 from ...errors import InputError
 from ...models.simulation import simulate
 from ...tables.table import CountTable
@@ -40,7 +43,7 @@ def open_example(store: Store, owner: str, key: str, *, base_url: str = GITHUB) 
         folder = store.root / "cache" / "examples"
         return example.load(*fetch(example.sources, folder, base_url=base_url, uploads=uploads))
 
-    return _open(store, owner, example.plan, table)
+    return _open(store, owner, example.plan, table, example.steps)
 
 
 def open_simulation(store: Store, owner: str, *, alpha: float, switched: int) -> Record:
@@ -50,16 +53,26 @@ def open_simulation(store: Store, owner: str, *, alpha: float, switched: int) ->
     return _open(store, owner, plan, lambda: table)
 
 
-def _open(store: Store, owner: str, plan: Plan, table: Callable[[], CountTable]) -> Record:
+def _open(
+    store: Store,
+    owner: str,
+    plan: Plan,
+    table: Callable[[], CountTable],
+    steps: tuple[TourStep, ...] = (),
+) -> Record:
     """Return the owner's copy of the example if it is unchanged, or else create a new one."""
     # Use a separate lock, because a download would hold the store's lock for too long.
     with FileLock(store.root / "run" / f"example-{digest(plan.example)}.lock"):
         for record in store.records(owner):
-            is_untouched = record.plan == plan and not record.upload_paths
-            if is_untouched and not store.open(record).earlier_fits:
+            if replace(record.plan, tour=()) != plan or record.upload_paths:
+                continue
+            opened = store.open(record)
+            if record.plan.tour == stamped(opened, steps) and not opened.earlier_fits:
                 runs.resume(store, record)
                 return record
         check_quota(store, owner)
         source = store.put_table(table())
+        if steps:
+            plan = replace(plan, tour=stamped(Analysis.create(store.table(source), plan), steps))
         record = store.create(owner, draft=Draft(base=source, source=source))
         return runs.run(store, record, source, plan)

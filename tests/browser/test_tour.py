@@ -1,0 +1,42 @@
+from playwright.sync_api import expect
+
+from alto_core.analysis.selections import keep_samples
+from alto_core.storage.store import Store
+
+WORDS = '<img src=x onerror="throw 1"> & more'
+
+
+def test_a_selection_is_copied_and_kept_and_a_tour_leads_back_to_it(
+    page, server, study, add_analysis
+):
+    store = Store(server.data_dir)
+    record = add_analysis(store, study, [2, 3])
+    picked = keep_samples(store.open(record), range(0, 60, 3))
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.on("dialog", lambda dialog: dialog.accept("Mine"))
+    page.goto(f"{server.url}a/{record.id}?model=K3&topic=2&samples={picked}")
+
+    def keep(words):
+        page.get_by_role("button", name="Tour").click()
+        page.locator(".tour-form input").fill(words)
+        page.get_by_role("button", name="Keep this view").click()
+        expect(page.locator(".tour-steps li").last).to_contain_text(words)
+        page.keyboard.press("Escape")
+
+    page.get_by_role("button", name="Copy IDs").click()
+    expect(page.locator("#toast")).to_contain_text("Copied 20 IDs")
+    assert page.evaluate("navigator.clipboard.readText()").split("\n") == list(study.samples[::3])
+    keep(WORDS)
+    page.get_by_role("button", name="Keep as a column").click()
+    expect(page.locator(".circular")).to_contain_text("Mine")
+    expect(page.locator(".picked")).to_have_count(0)
+    keep("The test")
+
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".guide [aria-current]")).to_have_text(WORDS)
+    expect(page.locator(".picked")).to_contain_text("20 of 60")
+    page.evaluate("alto.changeView('topic=1')")
+    expect(page.locator(".guide [aria-current]")).to_have_count(0)
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".guide [aria-current]")).to_have_text("The test")
+    expect(page.locator(".circular")).to_be_visible()
