@@ -2,7 +2,6 @@
 
 import base64
 import gzip
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -20,6 +19,7 @@ from alto_core.analysis.tasks import crossvalidation
 from alto_core.figures.style import CONFIG
 from alto_core.models.model import TopicModel
 
+from . import report_tour
 from .on_screen import on_screen
 from .panels.choose_k import model_choices
 from .report_contents import TEST_EVERY_COLUMN, Reach, Section, Slot, reach, sections
@@ -50,24 +50,22 @@ JavaScript, in a browser from 2023 or later.</p>{note}{cards}
 <script>{script}</script></body></html>"""
 _HEADING = '<h2 class="section-title span-6" id="section-{number}">{title}</h2>'
 _CARD = """<section class="card span-{span}" data-part="{id}" data-slot="{slot}">
-<div class="card-head"><h2>{title}</h2></div>{caption}
+<div class="card-head"><h2>{title}</h2></div>
 <p class="hint"></p><div class="card-body" tabindex="0"><div class="frame"></div>
 <div class="content"></div></div></section>"""
 
 
-def report(scene: Scene, first: Sequence[Section] = ()) -> str:
-    """The report's HTML, which opens at the model of `scene`. It starts with the sections `first`.
-
-    To include a card for a given query, pass `[Section(title, [Slot(card, query)])]`.
-    """
+def report(scene: Scene) -> str:
+    """The report's HTML, which opens at the model of `scene`. Any tour comes first."""
     analysis = scene.analysis
     # The flow, the methods text and the opening model use the scores only if they exist.
     with suppress(Pending):
         crossvalidation.held_out(analysis)
     scene = replace(scene, query={**scene.query, **_NOTHING_SELECTED}, handle="", editable=False)
     drawings = Drawings(scene)
-    parts = [*first, *sections(scene)]
-    scope = reach(scene, [slot.query.get("model", "") for part in first for slot in part.slots])
+    steps = report_tour.sections(scene)
+    parts = [*steps, *sections(scene)]
+    scope = reach(scene, [slot.query["model"] for step in steps for slot in step.slots])
     slots = [slot for part in parts for slot in part.slots]
     drawn: list[dict[str, list[int]]] = [{} for _ in slots]
     methods = {}
@@ -79,7 +77,7 @@ def report(scene: Scene, first: Sequence[Section] = ()) -> str:
         methods[model.name] = _methods(drawings.scene({"model": model.name}), scope)
     # A card that applies at no K, such as Groups without metadata, is left out.
     is_shown = [any(not drawings.is_empty(wide) for wide, _ in one.values()) for one in drawn]
-    links, cards = _sections(parts, is_shown, scene)
+    links, cards = _sections(parts, len(steps), is_shown, scene)
     data = {
         "slots": drawn,
         "methods": methods,
@@ -106,7 +104,7 @@ def report(scene: Scene, first: Sequence[Section] = ()) -> str:
         caveat=escape(replay_caveat(analysis)),
         data=_packed(orjson.dumps(data)),
         plotly=_packed_plotly(),
-        script=_asset("report.js"),
+        script=_asset("report-tour.js") + _asset("report.js"),
     )
 
 
@@ -122,15 +120,22 @@ def _draw(slot: Slot, model: TopicModel, scope: Reach, drawings: Drawings) -> li
     return drawings.add(slot.card, {**query, **more})
 
 
-def _sections(parts: list[Section], is_shown: list[bool], scene: Scene) -> tuple[str, str]:
-    """The markup of the links to the sections, and of the sections. Slots are numbered in order."""
-    links, markup, numbers = [], [], count()
-    for section, part in enumerate(parts, 1):
-        numbered = [(slot, next(numbers)) for slot in part.slots]
-        if cards := [_card(slot, number, scene) for slot, number in numbered if is_shown[number]]:
-            markup += [_HEADING.format(number=section, title=escape(part.title)), *cards]
-            links.append(f'<a href="#section-{section}">{escape(part.title)}</a>')
-    return "".join(links), "".join(markup)
+def _sections(
+    parts: list[Section], steps: int, is_shown: list[bool], scene: Scene
+) -> tuple[str, str]:
+    """The markup of the links to the sections, and of the sections, of which `steps` are the tour.
+
+    Slots are numbered in order.
+    """
+    numbers = count()
+    numbered = [[(slot, next(numbers)) for slot in part.slots] for part in parts]
+    cards = ["".join(_card(slot, n, scene) for slot, n in its if is_shown[n]) for its in numbered]
+    links, markup = report_tour.markup(parts[:steps], cards[:steps])
+    for section, (part, its) in enumerate(zip(parts[steps:], cards[steps:], strict=True), 1):
+        if its:
+            markup += _HEADING.format(number=section, title=escape(part.title)) + its
+            links += f'<a href="#section-{section}">{escape(part.title)}</a>'
+    return links, markup
 
 
 def _card(slot: Slot, number: int, scene: Scene) -> str:
@@ -139,7 +144,6 @@ def _card(slot: Slot, number: int, scene: Scene) -> str:
         id=slot.card.id,
         slot=number,
         title=escape(slot.title or scene.analysis.table.worded(slot.card.title), quote=False),
-        caption=slot.caption and f'<p class="caption">{escape(slot.caption)}</p>',
     )
 
 

@@ -34,14 +34,12 @@ class Slot:
     """One card of a report, drawn for the report's query with `query` merged into it.
 
     It follows the reader's choice of model, unless `query` names one. `at` adds to the query for
-    each model, or returns None to hide the card there. `title` replaces the card's own, and
-    `caption` is plain text that is shown below it.
+    each model, or returns None to hide the card there. `title` replaces the card's own.
     """
 
     card: Card
     query: Query = field(default_factory=dict)
     title: str = ""
-    caption: str = ""
     at: Callable[[Scene], Query | None] = lambda _: {}
 
 

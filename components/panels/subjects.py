@@ -29,7 +29,8 @@ def labels(scene: Scene) -> pd.Series | None:
 
 def line(scene: Scene) -> ui.Node:
     subject, frame = scene.analysis.subject, scene.analysis.own_metadata
-    assert frame is not None
+    if frame is None:
+        return None
     asking = scene.editable and scene.analysis.plan.subject != subject
     words = "Every sample counts as a different subject."
     if (subjects := labels(scene)) is not None:

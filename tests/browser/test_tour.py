@@ -7,7 +7,7 @@ WORDS = '<img src=x onerror="throw 1"> & more'
 
 
 def test_a_selection_is_copied_and_kept_and_a_tour_leads_back_to_it(
-    page, server, study, add_analysis
+    page, server, study, add_analysis, tmp_path
 ):
     store = Store(server.data_dir)
     record = add_analysis(store, study, [2, 3])
@@ -40,3 +40,13 @@ def test_a_selection_is_copied_and_kept_and_a_tour_leads_back_to_it(
     page.keyboard.press("ArrowRight")
     expect(page.locator(".guide [aria-current]")).to_have_text("The test")
     expect(page.locator(".circular")).to_be_visible()
+
+    report = page.request.get(f"{server.url}api/analyses/{record.id}/report.html")
+    (tmp_path / "report.html").write_bytes(report.body())
+    page.goto((tmp_path / "report.html").as_uri())
+    expect(page.locator(".guide p")).to_have_text(WORDS)
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".guide p")).to_have_text("The test")
+    expect(page.locator(".tour [data-part=effects] .main-svg").first).to_be_visible()
+    page.get_by_role("button", name="Previous step").click()
+    expect(page.locator(".tour [data-part=effects]")).to_be_hidden()

@@ -13,10 +13,11 @@ from click.testing import CliRunner
 import alto_core as alto
 from alto_core.analysis.analysis import Analysis
 from alto_core.analysis.findings import FINDINGS, methods_text, paragraphs, result_tables
-from alto_core.analysis.plan import Plan
+from alto_core.analysis.plan import Plan, TourStep
 from alto_core.analysis.shown import Shown
 from alto_core.analysis.tasks import cohort, crossvalidation, markers, stability
 from alto_core.analysis.tasks.map import layout
+from alto_core.analysis.tour import stamped
 from alto_core.insight.references import topics_as_references
 from alto_core.insight.signatures import CHANNELS
 from alto_core.maps.settings import MapSettings
@@ -28,7 +29,6 @@ from components import report_contents
 from components.cli.main import main
 from components.factory import create_app
 from components.report import report
-from components.report_contents import Section, Slot
 from components.screen.scene import Scene
 from components.server.settings import Settings
 from components.tabs import CARDS
@@ -177,8 +177,9 @@ def test_a_wide_range_keeps_the_models_that_matter_and_says_so(study, monkeypatc
     for name, value in limits.items():
         monkeypatch.setattr(report_contents, name, value)
     analysis = Analysis.create(study, Plan(ks=tuple(range(1, 8)), fit=FitSettings(starts=1)))
-    step = Slot(CARDS["topic-bars"], {"model": "K7", "topic": "2"}, caption="<b>Look</b>")
-    page = report(Scene(analysis, {"model": "K5"}), [Section("Tour", [step])])
+    steps = stamped(analysis, [TourStep("<b>Look</b>", {"model": "K7", "topic": "2"})])
+    analysis = replace(analysis, plan=replace(analysis.plan, tour=steps))
+    page = report(Scene(analysis, {"model": "K5"}))
     assert re.findall('<option value="(.*?)"', page) == ["K1", "K3", "K5", "K7"]
     assert "only K = 1, 3, 5, 7 can be chosen" in page
     assert "&lt;b&gt;Look" in page

@@ -12,8 +12,8 @@ from click.testing import CliRunner
 
 import alto_core as alto
 from alto_core.analysis import answers
+from alto_core.analysis.findings import methods_text
 from alto_core.analysis.methods import methods_paragraph
-from alto_core.analysis.methods_statistics import statistics_text
 from alto_core.analysis.question import Question
 from alto_core.analysis.replay import replay_command
 from alto_core.analysis.selections import keep_samples
@@ -74,7 +74,7 @@ def test_a_table_without_metadata_gains_a_column_to_test_and_loses_it_again(
     gaps = 100 * (shares[chosen].mean(axis=0) - shares[~chosen].mean(axis=0))
     assert np.allclose(answers.topic_answers(analysis, "K3")["effect"], gaps)
     assert "circular" in page(app, ANN, f"a/{record.id}", tab="groups")
-    assert "are circular" in statistics_text(analysis, "K3")
+    assert "are circular" in methods_text(analysis, "K3")
     with zipfile.ZipFile(io.BytesIO(download(app, ANN, record.id, "tables.zip")[2])) as tables:
         column = pd.read_csv(tables.open("samples.csv"))["Left arm"]
         assert pd.read_csv(tables.open("effects.csv"))["caution"].str.contains("circular").all()
@@ -126,9 +126,9 @@ def test_a_selection_sways_no_guess_and_no_test_of_another_column(app, store, st
     assert (after.subject, answers.asked(after)) == (before.subject, answers.asked(before))
     scans = [answers.association_table(one, "K3") for one in (before, after)]
     pd.testing.assert_frame_equal(*scans)
-    assert "circular" not in statistics_text(after, "K3")
+    assert "circular" not in methods_text(after, "K3")
     adjusted = replace(after, plan=replace(after.plan, question=Question("Week", ("Patient",))))
-    assert statistics_text(adjusted, "K3").count("are circular") == 2
+    assert methods_text(adjusted, "K3").count("are circular") == 2
 
 
 def test_a_refit_is_a_new_analysis_of_those_samples_that_replays(

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from urllib.parse import urlencode
 
 import pytest
 
@@ -29,6 +30,7 @@ from tests.components.test_sharing import (
     with_ids,
 )
 from tests.components.test_sharing import app as app
+from tests.reports import cards_of
 
 
 def keep(app, id, words, **view):
@@ -168,3 +170,23 @@ def test_imported_models_have_a_tour_that_other_models_do_not_inherit(app, store
     plan = store.record(record.id).plan
     assert sentences(visited(store, record.id)) == ["Mine"]
     assert sentences(replace(imported(2), plan=plan)) == []
+
+
+def test_a_report_draws_each_step_as_it_was_kept(app, store, study, add_analysis):
+    record = add_analysis(store, study, [2, 3], owner="user:ann")
+    picked = keep_samples(store.open(record), range(7))
+    keep(app, record.id, '"><b>Bold', model="K2", samples=picked)
+    keep(app, record.id, "Tested", model="K3", topic="2", tab="groups", group_by="Week")
+    # The view that the report is exported from has other choices for the same cards.
+    other = urlencode({"model": "K2", "find": "Prevotella", "adjust": '["<b>Arm</b>"]'})
+    text = download(app, ANN, record.id, f"report.html?{other}")[2].decode()
+    assert "<b>Bold" not in text
+    assert re.findall('data-words="(.*?)"', text) == ["&quot;&gt;&lt;b&gt;Bold", "Tested"]
+    cards = cards_of(text, "K2")
+    first, second, general = (drawing["hint"] for drawing in cards["flow"])
+    assert ["select" in hint for hint in (first, second, general)] == [True, False, False]
+    assert ["Prevotella" in hint for hint in (first, second, general)] == [False, False, True]
+    assert "of 3 topics" in cards["effects"][0]["hint"]
+    assert "of 2 topics" in cards["effects"][1]["hint"]
+    assert "Each dot is a subject" in cards["group-shares"][0]["hint"]
+    assert ["adjusted" in drawing["hint"] for drawing in cards["question"]] == [False, True]
