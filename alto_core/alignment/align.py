@@ -14,7 +14,7 @@ from ..errors import InputError, number
 from ..models.held import fitted_part
 from ..models.model import TopicModel
 from ..tables.wording import listed
-from .diagnostics import coherence, find_paths, refinement, switching
+from .diagnostics import Scores, score_topics, switching
 from .graph import Graph, build_graph, with_held_topics
 from .matching import match_models, rows_in_use
 from .order import display_order
@@ -40,15 +40,26 @@ class Alignment(Printable):
     _graph: Graph
     # The graph without the held topics, from which paths and scores come.
     _fitted: Graph
+    _scores: Scores
 
     @cached_property
     def weights(self) -> pd.DataFrame:
         """A row for each pair of topics in different models, by m, m_next, k and k_next."""
         graph = self._graph
-        left, right = np.nonzero(graph.model[:, None] < graph.model)
-        by_models = np.lexsort((graph.model[right], graph.model[left]))
-        left, right = left[by_models], right[by_models]
-        weight = graph.weight[left, right]
+        n, topics = len(graph.spans), np.arange(len(graph.k))
+        size = sum(strip.size for strip in graph.strips)
+        ends, numbers, filled = np.empty((2, size), np.int32), np.empty((3, size)), 0
+        for m, span in enumerate(graph.spans[:-1]):
+            strips = graph.strips[m], *graph.shares(m)
+            pairs = np.meshgrid(topics[span], topics[span.stop :], indexing="ij")
+            places = np.arange(pairs[0].size).reshape(pairs[0].shape)
+            order = np.concatenate(
+                [places[:, graph.columns(m, it)] for it in range(m + 1, n)], None
+            )
+            for column, values in zip((*ends, *numbers), (*pairs, *strips), strict=True):
+                column[filled : filled + len(order)] = values.take(order)
+            filled += len(order)
+        (left, right), (weight, forward, backward) = ends, numbers
         return pd.DataFrame(
             {
                 "m": self._names[graph.model[left]],
@@ -57,9 +68,10 @@ class Alignment(Printable):
                 "k_next": graph.k[right],
                 "weight": weight,
                 "document_mass": weight * graph.total_mass,
-                "fw_weight": graph.share[left, right],
-                "bw_weight": graph.share[right, left],
-            }
+                "fw_weight": forward,
+                "bw_weight": backward,
+            },
+            copy=False,
         )
 
     def matrix(self, m: str, m_next: str) -> np.ndarray:
@@ -67,12 +79,11 @@ class Alignment(Printable):
         left, right = self._index(m), self._index(m_next)
         if left == right:
             raise InputError(f"Weights join two models. Name another besides {m!r}.")
-        return self._graph.weight[self._graph.spans[left], self._graph.spans[right]].copy()
+        return self._graph.between(left, right).copy()
 
     def n_paths(self) -> pd.DataFrame:
         """A row for each model: m, n_topics, n_paths. Held topics are not counted."""
-        path = find_paths(self._fitted)
-        counts = [len(np.unique(path[span])) for span in self._fitted.spans]
+        counts = [len(np.unique(self._scores.path[span])) for span in self._fitted.spans]
         return pd.DataFrame({"m": self._names, "n_topics": self._fitted.sizes, "n_paths": counts})
 
     def switching_scores(self, name: str, levels: int = 2) -> pd.DataFrame:
@@ -83,7 +94,7 @@ class Alignment(Printable):
         """
         levels = number(levels, "levels", int, 1)
         graph = self._fitted
-        one, other, parent, score = switching(graph, self._index(name), levels)
+        one, other, parent, score = switching(graph, self._scores, self._index(name), levels)
         return pd.DataFrame(
             {
                 "k1": graph.k[one],
@@ -156,8 +167,8 @@ def align_topics(
     held = matched[0].held if len({model.held for model in matched}) == 1 else ()
     parts = tuple(map(fitted_part, matched)) if held else matched
     graph = build_graph(parts, method, regularization)
-    path = find_paths(graph)
-    position, crossing = display_order(graph, path)
+    scores = score_topics(graph)
+    position, crossing = display_order(graph, scores.path)
     topics = pd.DataFrame(
         {
             "m": [model.name for model in parts for _ in range(model.n_topics)],
@@ -165,19 +176,17 @@ def align_topics(
             "position": position,
             "mass": graph.mass,
             "prop": graph.mass / graph.n_samples,
-            "path": path,
-            "coherence": coherence(graph, path),
-            "refinement": refinement(graph),
+            **scores._asdict(),
         }
     )
     if not held:
-        return Alignment(matched, method, topics, crossing, graph, graph)
+        return Alignment(matched, method, topics, crossing, graph, graph, scores)
     first = matched[0]
     whole, is_held = with_held_topics(
         graph, rows_in_use(matched) @ first.shares[:, first.n_fitted :]
     )
     topics = _with_held_rows(topics, whole, is_held, [model.name for model in matched])
-    return Alignment(matched, method, topics, crossing, whole, graph)
+    return Alignment(matched, method, topics, crossing, whole, graph, scores)
 
 
 def _with_held_rows(

@@ -1,7 +1,8 @@
 """Suggest a number of topics, or say why there is none. docs/choosing-k.md gives the rule."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import pandas as pd
@@ -26,7 +27,7 @@ class Choice(Printable):
     which is None if the table has too few samples.
 
     `paths` (method, m, n_topics, n_paths) and `topics` (method, m, n_topics, k, coherence,
-    refinement) are the alignment's own diagnostics.
+    refinement) are the alignment's own diagnostics. They are computed when first read.
     """
 
     k: int | None
@@ -34,9 +35,20 @@ class Choice(Printable):
     reason: str
     supported: tuple[int, ...]
     runners_up: tuple[int, ...]
-    paths: pd.DataFrame
-    topics: pd.DataFrame
     held_out: HeldOut | None
+    _align: Callable[[str], Alignment]
+
+    @property
+    def paths(self) -> pd.DataFrame:
+        return self._diagnostics[0]
+
+    @property
+    def topics(self) -> pd.DataFrame:
+        return self._diagnostics[1]
+
+    @cached_property
+    def _diagnostics(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        return diagnostics([self._align(method) for method in COMPARED])
 
     @property
     def subject(self) -> str:
@@ -54,14 +66,13 @@ class Choice(Printable):
         )
 
 
-def choose(alignments: Sequence[Alignment], held_out: HeldOut | None) -> Choice:
+def choose(align: Callable[[str], Alignment], held_out: HeldOut | None) -> Choice:
     """Suggest a K from the held-out scores.
 
-    `alignments` has one alignment for each method in `COMPARED`, all of the same models in order of
-    rising K.
+    `align` gives the alignment by a method, of models in order of rising K.
     """
     supported = supported_ks(held_out)
-    sizes = {model.n_fitted for model in alignments[0].models}
+    sizes = {model.n_fitted for model in align(COMPARED[0]).models}
     fitted = tuple(k for k in supported if k in sizes)
     k, runners_up = fitted[0] if fitted else None, fitted[1:]
     verdict: Verdict
@@ -74,9 +85,7 @@ def choose(alignments: Sequence[Alignment], held_out: HeldOut | None) -> Choice:
         verdict, reason = "clear" if held_out.span.is_clear else "likely", _reason(held_out)
         if k != supported[0]:
             reason += f" (the smallest of those that was fitted is K = {k})"
-    return Choice(
-        k, verdict, f"{reason}.", supported, runners_up, *diagnostics(alignments), held_out
-    )
+    return Choice(k, verdict, f"{reason}.", supported, runners_up, held_out, align)
 
 
 def supported_ks(held_out: HeldOut | None) -> tuple[int, ...]:

@@ -4,11 +4,10 @@ An order lists a model's topics (from 0), top first. `links[m]` holds the weight
 m and m + 1.
 """
 
-from itertools import pairwise
-
 import numpy as np
 
 from .graph import Graph
+from .kernels import sift
 
 Arrays = list[np.ndarray]
 
@@ -21,7 +20,7 @@ _SMOOTHING_STEPS = 20
 
 def display_order(graph: Graph, path: np.ndarray) -> tuple[np.ndarray, float]:
     """Each topic's position in its model, from 1 at the top, and the weighted crossing."""
-    links = [graph.weight[left, right] for left, right in pairwise(graph.spans)]
+    links = [graph.between(m, m + 1).copy() for m in range(len(graph.spans) - 1)]
     masses = [graph.mass[span] for span in graph.spans]
     paths = [path[span] for span in graph.spans]
     preferred = [_heavy_paths_first(*model) for model in zip(masses, paths, strict=True)]
@@ -72,8 +71,10 @@ def _by_path(orders: Arrays, paths: Arrays) -> Arrays:
 def _by_affinity(graph: Graph, orders: Arrays) -> Arrays:
     """Order topics so that each is near those it is linked to in any model, adjacent or not."""
     height = np.concatenate([(order.argsort() + 0.5) / len(order) for order in orders])
+    # The sum of a topic's weights to any one model.
+    prop = np.where(graph.mass > 0, graph.mass, 1) / graph.mass[graph.spans[0]].sum()
     for _ in range(_SMOOTHING_STEPS):
-        height = height + graph.share @ height
+        height = height + graph.weighted_sums(height) / prop
         height = (height - height.min()) / (np.ptp(height) or 1)
     return [height[span].round(9).argsort(kind="stable") for span in graph.spans]
 
@@ -87,37 +88,26 @@ def _by_barycentre(link: np.ndarray, neighbours: np.ndarray, order: np.ndarray) 
 
 def _untangle(links: Arrays, orders: Arrays, preferred: Arrays) -> Arrays:
     """Improve one model at a time, until no move of a single topic lowers the crossing."""
-    orders = list(orders)
+    orders = [order.copy() for order in orders]
+    ranks = [order.argsort() for order in preferred]
+    ties = [_TIE_BREAK * (rank[:, None] > rank) for rank in ranks]
+    # The cost of each pair of a model's topics, by neighbouring model, until that model changes.
+    costs: list[dict[int, np.ndarray]] = [{} for _ in orders]
     stale = set(range(len(orders)))
     while stale:
         for m in sorted(stale):
             stale.remove(m)
-            rank = preferred[m].argsort()
-            cost = _TIE_BREAK * (rank[:, None] > rank)
-            if m > 0:
-                cost += _pair_crossing(links[m - 1][orders[m - 1]].T)
-            if m < len(links):
-                cost += _pair_crossing(links[m][:, orders[m + 1]])
-            if (better := _sift(cost, orders[m])) is not orders[m]:
-                orders[m] = better
-                stale |= {n for n in (m - 1, m + 1) if 0 <= n < len(orders)}
+            cost, neighbours = ties[m], [n for n in (m - 1, m + 1) if 0 <= n < len(orders)]
+            for n in neighbours:
+                if n not in costs[m]:
+                    link = links[n][orders[n]].T if n < m else links[m][:, orders[n]]
+                    costs[m][n] = _pair_crossing(link)
+                cost = cost + costs[m][n]
+            if sift(np.subtract(cost.T, cost, order="C"), orders[m], _TIE_BREAK / 2):
+                stale.update(neighbours)
+                for n in neighbours:
+                    costs[n].pop(m, None)
     return orders
-
-
-def _sift(cost: np.ndarray, order: np.ndarray) -> np.ndarray:
-    """Make the best move of one topic until none helps. `cost[u, v]` is paid if u is above v."""
-    saving = cost - cost.T
-    while True:
-        # passed[i, j] - passed[i, i] is the saving from moving topic i into the gap above topic j.
-        passed = np.zeros((len(order), len(order) + 1))
-        saving[order][:, order].cumsum(axis=1, out=passed[:, 1:])
-        gain = passed - passed.diagonal()[:, None]
-        source, gap = divmod(int(gain.argmax()), len(order) + 1)
-        if gain[source, gap] < _TIE_BREAK / 2:
-            return order
-        moved = order.tolist()
-        moved.insert(gap - (gap > source), moved.pop(source))
-        order = np.array(moved)
 
 
 def _pair_crossing(link: np.ndarray) -> np.ndarray:

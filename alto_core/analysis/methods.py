@@ -37,7 +37,7 @@ _POT = (
 _WEIGHTS = {
     "product": "product weights, which link topics by the samples that they share",
     "transport": "entropic optimal transport between topics (cost 4 to the power of the "
-    "Jensen–Shannon divergence, regularisation {regularization:.10g}; Flamary et al., 2021)",
+    "Jensen–Shannon divergence, regularisation {regularization:.10g})",
     "exact": "exact optimal transport between topics (cost: Jensen–Shannon divergence; "
     "Flamary et al., 2021)",
 }
@@ -71,7 +71,7 @@ def citations(plan: Plan) -> list[str]:
     """The references of the main paragraph."""
     cited = [] if plan.imported else [plan.fit.model_type.reference]
     if len(plan.ks) > 1:
-        cited += [_ALIGNMENT, *([] if plan.method == "product" else [_POT])]
+        cited += [_ALIGNMENT, *([_POT] if plan.method == "exact" else [])]
     return sorted(cited)
 
 

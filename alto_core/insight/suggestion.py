@@ -96,7 +96,8 @@ def suggest_k(
         batch=batch,
     )
     held_out = score_table(table, settings, subject, threads)
-    return choose([align_topics(ordered, method) for method in COMPARED], held_out)
+    alignments = {method: align_topics(ordered, method) for method in COMPARED}
+    return choose(alignments.__getitem__, held_out)
 
 
 def overridden(settings: FitSettings, **changes: Any) -> FitSettings:

@@ -161,12 +161,13 @@ def _gains(scene: Scene) -> Drawing:
         f"scoring stopped at K = {len(held.scores)}."
     )
     marks = _chart_marks(scene)
-    figure = figures.topic_gains(held.scores, choice.paths, supported=choice.supported, **marks)
+    models = scene.analysis.alignment(COMPARED[0]).n_paths()
+    figure = figures.topic_gains(held.scores, models, supported=choice.supported, **marks)
     return Drawing(hint, figure, lambda: held.scores)
 
 
 def _perplexity(scene: Scene) -> Drawing:
-    choice, held = _scored(scene)
+    held = _scored(scene)[1]
     scope = "unseen samples"
     if held.n_samples < held.n_available:
         scope += f" ({held.n_samples:,} of {held.n_available:,}, at random)"
@@ -174,7 +175,8 @@ def _perplexity(scene: Scene) -> Drawing:
         f"A model with lower perplexity predicts {scope} better. Error bars are 95% intervals "
         "of the change from the previous K."
     )
-    figure = figures.perplexity(held.scores, choice.paths, **_chart_marks(scene))
+    models = scene.analysis.alignment(COMPARED[0]).n_paths()
+    figure = figures.perplexity(held.scores, models, **_chart_marks(scene))
     return Drawing(hint, figure, lambda: held.scores)
 
 

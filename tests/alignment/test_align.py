@@ -132,7 +132,16 @@ import sys
 import alto_core.alignment.settings
 assert "numpy" not in sys.modules
 from alto_core import TopicModel, align_topics
-align_topics([TopicModel(name, [[1]], [[1]]) for name in "ab"])
-assert not {"ot", "numba"} & set(sys.modules)
+for method in "product", "transport":
+    align_topics([TopicModel(name, [[1]], [[1]]) for name in "ab"], method)
+assert not {"ot", "alto_core.models.kernels"} & set(sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_products_of_many_topics_are_those_of_each_pair(draw_models):
+    models = draw_models([90, 100, 95, 3, 99, 100, 98])
+    alignment = align_topics(models)
+    for one, other in (0, 1), (0, 6), (2, 3), (3, 5), (6, 4):
+        expected = models[one].gamma.T @ models[other].gamma / len(models[0].gamma)
+        np.testing.assert_allclose(alignment.matrix(f"M{one}", f"M{other}"), expected, atol=1e-15)

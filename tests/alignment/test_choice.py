@@ -1,4 +1,4 @@
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 import alto_core as alto
-from alto_core.alignment.choice import COMPARED, choose, commonest_path_count
+from alto_core.alignment.choice import choose, commonest_path_count
 from alto_core.models.ensemble import largest_k
 from alto_core.models.heldout import HeldOut, score_table
 from alto_core.models.settings import FitSettings
@@ -26,7 +26,7 @@ def suggest(table, ks, **settings):
 
 def alignments(ks):
     models = alto.fit_models(draw(), sorted(ks), starts=1)
-    return [alto.align_topics(models, method) for method in COMPARED]
+    return partial(alto.align_topics, models)
 
 
 @cache
@@ -48,7 +48,7 @@ def test_the_true_k_is_suggested_as_clear(k, alpha):
 
 
 def test_the_first_guess_is_the_true_k_on_a_plain_table():
-    assert commonest_path_count(alignments(range(1, 10))[0]) == 4
+    assert commonest_path_count(alignments(range(1, 10))("product")) == 4
 
 
 @pytest.mark.parametrize(

@@ -72,3 +72,18 @@ def test_a_tiny_topic_receives_its_own_mass():
     plan = entropic_plan(a, b, 4 ** np.random.default_rng(0).random((3, 3)), 0.1)
     np.testing.assert_allclose(plan.sum(axis=1), a, rtol=1e-6)
     np.testing.assert_allclose(plan.sum(axis=0), b, rtol=1e-6)
+
+
+@pytest.mark.parametrize("regularization", [0.07, 0.076, 0.1])
+def test_well_separated_topics_get_the_plan_that_meets_the_optimality_conditions(regularization):
+    """It has the right sums, and its logarithm is the cost plus a term for each row and column."""
+    rng = np.random.default_rng(0)
+    parent = np.arange(90) % 60
+    b = rng.dirichlet(np.full(90, 0.5))
+    a, cost = np.bincount(parent, b), np.where(np.arange(60)[:, None] == parent, 1.0, 4.0)
+    a = 0.999 * a + 0.001 * rng.dirichlet(np.ones(60))
+    plan = entropic_plan(b, a, cost.T, regularization).T
+    np.testing.assert_allclose(plan.sum(axis=1), a, rtol=0, atol=1e-11)
+    np.testing.assert_allclose(plan.sum(axis=0), b, rtol=0, atol=1e-11)
+    terms = np.log(plan) + cost / regularization
+    np.testing.assert_allclose(terms - terms[:, :1] - terms[:1] + terms[0, 0], 0, atol=1e-9)

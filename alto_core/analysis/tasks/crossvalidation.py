@@ -6,7 +6,7 @@ fits of the same table, as in `suggest_k`.
 
 from typing import Any
 
-from ...alignment.choice import COMPARED, Choice, choose
+from ...alignment.choice import Choice, choose
 from ...models.crossvalidation import cross_validate
 from ...models.heldout import HeldOut, summarize
 from ...models.parallel import Checkpoint
@@ -30,8 +30,7 @@ def _summary(results: list[Arrays], table: CountTable) -> HeldOut | None:
 
 
 def choice(analysis: Analysis) -> Choice:
-    scores = held_out(analysis)
-    return analysis.cached(choose, [analysis.alignment(method) for method in COMPARED], scores)
+    return choose(analysis.alignment, held_out(analysis))
 
 
 def choice_if_ready(analysis: Analysis) -> Choice | None:
