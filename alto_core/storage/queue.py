@@ -14,13 +14,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import filterfalse
 from pathlib import Path
 
 import msgspec
 from filelock import FileLock, Timeout
 
 from ..analysis.files import digest, patiently, remove, write_json
-from ..analysis.task import Task, TaskKind
+from ..analysis.task import QUEUES, Task, TaskKind
 from ..analysis.tasks import kind_named
 from ..errors import InputError
 from . import damage
@@ -29,7 +30,11 @@ from .result_cache import ResultCache
 
 # After a worker has been requested, wait this long for it to start before requesting another.
 _WAKE_SECONDS = 4.0
+# A job that has waited this long behind other owners' tasks gets a spare worker. Each needs memory
+# of its own, so a queue has only so many.
+_PATIENCE_SECONDS, _MAX_SPARES = 0.5, 3
 _MAX_JOBS, _MAX_JOBS_EACH = 200, 20
+MAX_TRIES = 3
 DISK_FULL = "The server's disk is full. Free some space, then try again."
 _NO_REASON = "The reason was not saved, which usually means that the server's disk is full."
 
@@ -160,14 +165,25 @@ class Queue:
         tasks = dict.fromkeys((task.label for task in job.tasks), "done")
         undone = 0.0
         for task in self.remaining(job):
-            attempt = self.attempt(job, task)
-            # A killed worker leaves its attempt file behind, so check that the lease is still held.
-            is_running = attempt.tries and _is_held(self._task_file(job, task, "lock"))
-            tasks[task.label] = "running" if is_running else "waiting"
-            undone += 1 - attempt.fraction if is_running else 1
+            attempt = self._running(job, task)
+            tasks[task.label] = "running" if attempt else "waiting"
+            undone += 1 - attempt.fraction if attempt else 1
         ids = [other.id for other in self.in_turn(job.kind.queue)]
         ahead = ids.index(job.id) if job.id in ids else 0
         return JobStatus(1 - undone / len(job.tasks), tasks, ahead, self.has_worker(job.kind.queue))
+
+    def unattended(self, queue_name: str) -> list[Job]:
+        """The jobs, in turn, of the owners who have no task running in a queue.
+
+        There are none while a task is due its last try, for which it must have all the memory.
+        """
+        jobs = self.in_turn(queue_name)
+        tasks = [(job, task) for job in jobs for task in job.tasks]
+        tried = [(job, task) for job, task in tasks if self._task_file(job, task, "try").exists()]
+        running = [job for job, task in tried if self._running(job, task)]
+        if any(self.attempt(job, task).tries >= MAX_TRIES - 1 for job, task in tried):
+            return []
+        return [job for job in jobs if all(job.record.owner != it.record.owner for it in running)]
 
     def lease(self, job: Job, task: Task) -> FileLock:
         """Return a task's file lock. One thread may acquire it and another release it."""
@@ -193,16 +209,34 @@ class Queue:
             remove(self._run / f"wake-{queue_name}")
             yield
 
+    @contextmanager
+    def spare_worker(self, queue_name: str) -> Iterator[None]:
+        """Take one of a queue's places for spare workers. Raises `Timeout` if it is not free."""
+        places = self._spare_places(queue_name)
+        with FileLock(next(filterfalse(_is_held, places), places[0]), timeout=0.1):
+            remove(self._run / f"wake-{queue_name}")
+            yield
+
+    def needs_spare(self, queue_name: str) -> bool:
+        """Whether other owners' tasks are holding up a job, and a spare worker could take it."""
+        overdue = time.time() - _PATIENCE_SECONDS
+        return (
+            any(job.created <= overdue for job in self.unattended(queue_name))
+            and self.has_worker(queue_name)
+            and not all(map(_is_held, self._spare_places(queue_name)))
+        )
+
     def has_worker(self, queue_name: str) -> bool:
         return any(map(_is_held, self._run.glob(f"worker-{queue_name}-*.lock")))
 
     def queues_to_wake(self, older_than: float = 0) -> list[str]:
-        """Return the queues that have jobs and no worker.
+        """Return the queues that have jobs and no worker, or that need a spare one.
 
         The caller must start a worker for each, because other callers are not told about these
         queues for the next `_WAKE_SECONDS`.
         """
-        return [name for name in self.stalled(older_than) if self._claim_wake(name)]
+        names = [*self.stalled(older_than), *filter(self.needs_spare, QUEUES)]
+        return [name for name in names if self._claim_wake(name)]
 
     def stalled(self, seconds: float) -> list[str]:
         """The queues that have no worker, and a job that was queued at least `seconds` ago."""
@@ -216,6 +250,14 @@ class Queue:
                 return False
         sent.touch()
         return True
+
+    def _running(self, job: Job, task: Task) -> Attempt | None:
+        attempt = self.attempt(job, task)
+        # A killed worker leaves its attempt file behind, so check that the lease is still held.
+        return attempt if attempt.tries and _is_held(self._task_file(job, task, "lock")) else None
+
+    def _spare_places(self, queue_name: str) -> list[Path]:
+        return [self._run / f"spare-{queue_name}-{place}.lock" for place in range(_MAX_SPARES)]
 
     def _task_file(self, job: Job, task: Task, suffix: str) -> Path:
         return self._run / f"{job.record.shelf}-{task.name}.{suffix}"

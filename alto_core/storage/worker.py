@@ -11,18 +11,17 @@ from joblib import cpu_count
 
 from ..analysis.task import Task
 from ..errors import InputError, NoRoom
-from .queue import DISK_FULL, Attempt, Job
+from .queue import DISK_FULL, MAX_TRIES, Attempt, Job
 from .repair import mend_tables
 from .runs import extend_range, lost_models
 from .sharing import catch_up
 from .store import Store
 
-_MAX_TRIES = 3
 _CHECK_SECONDS = 0.25
 _IDLE_SECONDS = 0.05
 _OUT_OF_MEMORY = "The server ran out of memory. Filter the table, or lower the largest K."
 _KEEPS_DYING = (
-    f"This was cut off {_MAX_TRIES} times, which usually means that the server ran out of memory. "
+    f"This was cut off {MAX_TRIES} times, which usually means that the server ran out of memory. "
     "Try again, filter the table, or lower the largest K."
 )
 
@@ -50,6 +49,27 @@ def drain(store: Store, queue_name: str, machine: str = "local") -> None:
                 time.sleep(_IDLE_SECONDS)
 
 
+def work(store: Store, queue_name: str) -> None:
+    """Be the worker that a queue has called for: its first on this machine, or else a spare one."""
+    drain(store, queue_name)
+    if store.queue.needs_spare(queue_name):
+        stand_in(store, queue_name)
+
+
+def stand_in(store: Store, queue_name: str) -> None:
+    """Serve the owners who have no task running, one task at a time, until there are none.
+
+    A task cannot be paused, so a long one would otherwise hold up everybody else. Call this in a
+    process of its own: some tasks, such as UMAP, keep the interpreter lock for long stretches.
+    """
+    with suppress(Timeout), store.queue.spare_worker(queue_name):
+        while jobs := store.queue.unattended(queue_name):
+            if claim := _claim(store, jobs):
+                _compute(store, *claim)
+            else:
+                time.sleep(_IDLE_SECONDS)
+
+
 def _try_suspects(store: Store, queue_name: str) -> None:
     """Run each task that is on its last try by itself.
 
@@ -57,7 +77,7 @@ def _try_suspects(store: Store, queue_name: str) -> None:
     """
     for job in store.queue.in_turn(queue_name):
         for task in store.queue.remaining(job):
-            if store.queue.attempt(job, task).tries >= _MAX_TRIES - 1:
+            if store.queue.attempt(job, task).tries >= MAX_TRIES - 1:
                 with suppress(Timeout):
                     (lease := store.queue.lease(job, task)).acquire()
                     _compute(store, job, task, lease)
@@ -117,7 +137,7 @@ def _attempt(store: Store, job: Job, task: Task) -> None:
                 queue.note_attempt(job, task, Attempt(tries, float(fraction)))
 
     try:
-        if tries > _MAX_TRIES:
+        if tries > MAX_TRIES:
             raise InputError(_KEEPS_DYING)
         queue.note_attempt(job, task, Attempt(tries))
         if lost := lost_models(store, job.record, [task]):

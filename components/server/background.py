@@ -7,18 +7,21 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
+import numpy as np
 from dash import Dash, Input, Output, dcc
 
+from alto_core.alignment.align import align_topics
+from alto_core.alignment.settings import METHODS
 from alto_core.analysis.task import QUEUES
 from alto_core.errors import InputError
+from alto_core.models.model import TopicModel
 from alto_core.storage.repair import mend_all
 from alto_core.storage.store import Store
 from alto_core.storage.sweep import sweep
-from alto_core.storage.worker import drain
+from alto_core.storage.worker import work
 
 from . import children
 from .dash_internals import ProcessManager
@@ -33,7 +36,7 @@ class Local(ProcessManager):
 
     def __init__(self, store: Store) -> None:
         super().__init__(store.root / "cache", children.start)
-        self.work = partial(drain, store)
+        self.work = partial(work, store)
 
     def wake(self, queue_name: str) -> None:
         children.start(self.work, queue_name)
@@ -85,9 +88,9 @@ def register(app: Dash, store: Store, manager: Any, prepare_demo: Callable[..., 
     app.server.extensions["alto"] = {"store": store, "manager": manager, "start": start_caretaker}
 
 
-def _callback(work: Any, queue_name: str) -> Any:
+def _callback(serve: Any, queue_name: str) -> Any:
     def carry_jobs(_wake: object) -> None:
-        work(queue_name)
+        serve(queue_name)
 
     return carry_jobs
 
@@ -99,11 +102,17 @@ def _finish(store: Store, manager: Any) -> None:
         time.sleep(0.1)
 
 
+def load_alignment() -> None:
+    """Load the compiled kernels and POT, so that no click waits for them."""
+    for method in METHODS:
+        align_topics([TopicModel(name, np.eye(2), np.eye(2)) for name in "ab"], method)
+
+
 def _take_care(app: Dash, store: Store, manager: Any, prepare_demo: Callable[..., None]) -> None:
     """Warm up while the user is choosing a file. Then see to what no open page is asking for."""
     with suppress(EOFError, OSError):  # Such as when Ctrl-C ends the fork server as it loads.
         manager.warm_up()
-    import_module("ot")
+    load_alignment()
     if (settings := app.server.config["ALTO"]).demo:
         prepare_demo(store, settings, partial(_finish, store, manager))
     swept = 0.0

@@ -7,9 +7,9 @@ import threading
 from celery import Celery, signals
 
 from alto_core.storage.store import Store
-from alto_core.storage.worker import drain
+from alto_core.storage.worker import drain, stand_in
 
-from .children import WORKER_NICENESS, warm_maps, yield_to_pages
+from .children import WORKER_NICENESS, start, warm_maps, yield_to_pages
 from .dash_internals import QueueManager
 
 _RECRUIT_SECONDS = 0.3
@@ -29,6 +29,8 @@ class Cluster(QueueManager):
                 drain(store, queue_name, f"{socket.gethostname()}-{os.getpid()}")
             finally:
                 drained.set()
+            if store.queue.needs_spare(queue_name):
+                start(stand_in, store, queue_name, niceness=0)
 
         def recruit(queue_name: str, drained: threading.Event) -> None:
             # Whoever is at work keeps calling, so a worker that starts late or again joins in.

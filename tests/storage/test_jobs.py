@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from alto_core.analysis.task import KINDS, Pending
+from alto_core.analysis.task import KINDS, QUEUES, Pending, TaskKind
 from alto_core.errors import InputError
 from alto_core.models.ensemble import Fitter
 from alto_core.models.settings import FitSettings
@@ -14,7 +14,7 @@ from alto_core.storage import drafts, runs
 from alto_core.storage.attachments import attach, detach
 from alto_core.storage.queue import DISK_FULL, Attempt
 from alto_core.storage.store import NotFound, Store
-from alto_core.storage.worker import drain
+from alto_core.storage.worker import drain, stand_in, work
 
 
 @pytest.fixture
@@ -243,3 +243,67 @@ def test_detaching_a_table_does_not_break_a_queued_job(store, study, add_analysi
     detach(store, record.id, "new")
     drain(store, "fit")
     assert len(store.open(store.record(record.id)).models) == 5
+
+
+@pytest.fixture
+def blocked(store, study, add_analysis, monkeypatch):
+    """Given a queue, this fills its worker with tasks that last until the test ends."""
+    started, released, workers = threading.Semaphore(0), threading.Event(), []
+
+    def compute(_analysis, params, _checkpoint):
+        if params["long"]:
+            started.release()
+            assert released.wait(120)
+        return {"done": np.ones(1)}
+
+    def block(queue_name):
+        kind = TaskKind("waiting", compute, queue=queue_name)
+        monkeypatch.setitem(KINDS, kind.name, kind)
+        records = {owner: add_analysis(store, study, [1], owner=owner) for owner in "ab"}
+
+        def submit(owner, long, count=1):
+            tasks = [kind.task({"long": long, "n": n}, str(n)) for n in range(count)]
+            return store.queue.submit(records[owner], tasks)
+
+        submit("a", True, 3)
+        workers.append(threading.Thread(target=drain, args=(store, queue_name)))
+        workers[0].start()
+        for _ in range(2 if queue_name == "fit" else 1):
+            assert started.acquire(timeout=120)
+        return submit
+
+    monkeypatch.setattr("alto_core.storage.worker.cpu_count", lambda: 2)
+    monkeypatch.setattr("alto_core.storage.queue._PATIENCE_SECONDS", 0)
+    yield block
+    released.set()
+    workers[0].join()
+
+
+@pytest.mark.parametrize("queue_name", QUEUES)
+def test_a_short_job_does_not_wait_for_anothers_long_task(store, blocked, queue_name):
+    submit = blocked(queue_name)
+    own = submit("a", False)
+    assert store.queue.queues_to_wake() == []
+    short = submit("b", False, 2)
+    assert store.queue.queues_to_wake() == [queue_name]
+    work(store, queue_name)
+    assert not store.queue.is_queued(short)
+    assert store.queue.failure(short) is None
+    # The spare worker gave the first owner no more than their share, and has left.
+    assert [len(store.queue.remaining(job)) for job in store.queue.jobs()] == [3, 1]
+    assert store.queue.is_queued(own)
+    assert store.queue.queues_to_wake() == []
+
+
+def test_spare_workers_are_limited_and_leave_a_last_try_alone(store, blocked, monkeypatch):
+    monkeypatch.setattr("alto_core.storage.queue._MAX_SPARES", 1)
+    short = blocked("map")("b", False)
+    with store.queue.spare_worker("map"):
+        assert not store.queue.needs_spare("map")
+        stand_in(store, "map")
+    assert store.queue.needs_spare("map")
+    long = store.queue.jobs()[0]
+    store.queue.note_attempt(long, long.tasks[-1], Attempt(tries=3))
+    assert not store.queue.needs_spare("map")
+    stand_in(store, "map")
+    assert store.queue.is_queued(short)
