@@ -20,11 +20,17 @@ SIZES = [(2_179, 2_699, 18), (2_179, 2_699, 50), (100_000, 2_699, 20), (100_000,
 
 
 def nested_models(n_samples: int, n_features: int, k_max: int) -> list[TopicModel]:
-    """Models for K = 1 to `k_max`, each a noisy merging of the same `k_max` topics."""
     rng = np.random.default_rng(0)
     gamma = rng.dirichlet(np.full(k_max, 0.1), n_samples)
     beta = rng.dirichlet(np.full(n_features, 0.05), k_max)
-    models = []
+    return merged_models(gamma, beta, rng)
+
+
+def merged_models(
+    gamma: np.ndarray, beta: np.ndarray, rng: np.random.Generator
+) -> list[TopicModel]:
+    """A model for each K up to that of `gamma` and `beta`, as a noisy merging of their topics."""
+    models, k_max = [], len(beta)
     for k in range(1, k_max + 1):
         merge = 0.9 * np.eye(k)[np.arange(k_max) % k] + 0.1 * rng.dirichlet(np.ones(k), k_max)
         merge = merge[:, rng.permutation(k)]

@@ -150,18 +150,24 @@ def explained(responses: np.ndarray, column: pd.Series) -> float:
     It is the adjusted R², so a column gains nothing by having many levels.
     """
     known = is_known(column)
-    y, column = pd.DataFrame(responses[known]), to_days(column[known])
-    terms = 2 if column.dtype.kind == "f" else column.nunique()
-    if column.nunique() < 2 or len(y) <= terms or not (total := y.var(ddof=0).sum()):
-        return 0.0
-    y -= y.mean()
+    y, column = responses[known], to_days(column)
     if column.dtype.kind == "f":
-        x = (column - column.mean()).to_numpy()
+        x = column.to_numpy()[known]
+        terms = 2 if len(x) and np.ptp(x) else 1
+    else:
+        codes, levels = pd.factorize(column if known.all() else column[known])
+        terms = len(levels)
+    if terms < 2 or len(y) <= terms:
+        return 0.0
+    y = y - y.mean(axis=0)
+    if not (total := np.vdot(y, y)):
+        return 0.0
+    if column.dtype.kind == "f":
+        x = x - x.mean()
         fitted = ((x @ y) ** 2).sum() / (x @ x)
     else:
-        groups = y.groupby(pd.factorize(column)[0])
-        fitted = groups.size() @ (groups.mean() ** 2).sum(axis=1)
-    return max(1 - (1 - fitted / total / len(y)) * (len(y) - 1) / (len(y) - terms), 0.0)
+        fitted = np.bincount(codes) @ ((_averager(codes) @ y) ** 2).sum(axis=1)
+    return max(1 - (1 - fitted / total) * (len(y) - 1) / (len(y) - terms), 0.0)
 
 
 def is_known(column: pd.Series) -> np.ndarray:
@@ -194,9 +200,10 @@ def predictors(column: pd.Series, most: int = MAX_LEVELS) -> tuple[np.ndarray, l
     return x.astype(float), [f"{names[c]} vs the rest" for c in common]
 
 
-def _averager(groups: np.ndarray) -> sparse.csr_array:
+def _averager(groups: np.ndarray) -> sparse.csc_array:
     """The matrix (groups × rows) that averages each group's rows."""
-    return sparse.csr_array((1 / np.bincount(groups)[groups], (groups, np.arange(len(groups)))))
+    weights, n = 1 / np.bincount(groups)[groups], len(groups)
+    return sparse.csc_array((weights, groups, np.arange(n + 1)), (groups.max() + 1, n))
 
 
 def _has_two_sides(x: np.ndarray, owners: np.ndarray) -> np.ndarray:

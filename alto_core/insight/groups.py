@@ -20,7 +20,8 @@ def leading_column(gamma: np.ndarray, columns: pd.DataFrame) -> str:
     first such column. Otherwise it is the one that explains most of the memberships' variance.
     """
     ranks = {name: interest_rank(column) for name, column in columns.items()}
-    best = [str(name) for name, rank in ranks.items() if rank == min(ranks.values())]
+    first = min(ranks.values())
+    best = [str(name) for name, rank in ranks.items() if rank == first]
     if is_named_as_question(best[0]):
         return best[0]
     return max(best, key=lambda name: explained(gamma, variable(columns[name])))

@@ -5,7 +5,7 @@ from itertools import count
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.special import betaln, entr
+from scipy.special import entr, gammaln
 
 from ..arguments import public
 from ..errors import InputError
@@ -16,7 +16,8 @@ from ..models.parallel import Checkpoint, carry_on, map_on_cores
 from ..tables.holding import emptied
 from ..tables.table import CountTable
 
-_BLOCK_CELLS = 1_000_000
+# Small enough that a block's arrays stay in the processor's cache.
+_BLOCK_CELLS = 50_000
 _MIN_WINDOW = 21
 
 
@@ -59,7 +60,7 @@ def misfit(table: CountTable, model: TopicModel, progress: Checkpoint = carry_on
     blocks, done = _blocks(table), count(1)
 
     def score(rows: np.ndarray, _: Checkpoint) -> np.ndarray:
-        counts = table.counts[rows]
+        counts = table.counts[rows[0] : rows[-1] + 1]
         depths = np.repeat(table.depths[rows], np.diff(counts.indptr))
         batches = model.batches and model.batches.take(rows)
         fitted = fitted_probabilities(counts, model.gamma[rows], model.beta, batches)
@@ -79,8 +80,15 @@ def _chance_excess(n: np.ndarray, p: np.ndarray) -> np.ndarray:
     """E[max(X/n − p, 0) | X > 0] for X ~ Binomial(n, p), by de Moivre's mean deviation."""
     p = np.clip(p, 1e-100, 1 - 1e-12)
     m, log_miss = np.minimum(np.floor(n * p) + 1, n), np.log1p(-p)
-    log_mean = m * np.log(p) + (n - m + 1) * log_miss - betaln(m, n - m + 1)
-    return np.exp(log_mean) / n / -np.expm1(n * log_miss)
+    ways = _log_factorial(n) - _log_factorial(m - 1) - _log_factorial(n - m)
+    return np.exp(m * np.log(p) + (n - m + 1) * log_miss + ways) / n / -np.expm1(n * log_miss)
+
+
+def _log_factorial(whole: np.ndarray) -> np.ndarray:
+    """Where the numbers are fewer than their repeats, each is computed once."""
+    if (top := whole.max(initial=0)) < len(whole):
+        return gammaln(np.arange(top + 1) + 1.0)[whole.astype(np.intp)]
+    return gammaln(whole + 1)
 
 
 def typical_misfit(table: CountTable, scores: np.ndarray) -> np.ndarray:
@@ -88,11 +96,13 @@ def typical_misfit(table: CountTable, scores: np.ndarray) -> np.ndarray:
 
     Real counts vary more than chance allows, and most of all in diverse samples.
     """
-    entropy = np.empty(len(scores))
-    for rows in _blocks(table):
-        counts = table.counts[rows]
+
+    def entropies(rows: np.ndarray, _: Checkpoint) -> np.ndarray:
+        counts = table.counts[rows[0] : rows[-1] + 1]
         shares = counts.data / np.repeat(table.depths[rows], np.diff(counts.indptr))
-        entropy[rows] = _row_sums(counts, entr(shares))
+        return _row_sums(counts, entr(shares))
+
+    entropy = np.concatenate(map_on_cores(entropies, _blocks(table)))
     order = np.argsort(entropy, kind="stable")
     known = pd.Series(scores[order], order).dropna()
     peers = known.rolling(max(len(known) // 10, _MIN_WINDOW), min_periods=1, center=True)
@@ -139,7 +149,9 @@ def worst_fitted(
 
 
 def _blocks(table: CountTable) -> list[np.ndarray]:
-    return np.array_split(np.arange(len(table.samples)), table.counts.nnz // _BLOCK_CELLS + 1)
+    """Runs of rows. Each has far more cells than the topics, which are copied for every run."""
+    n, cells = len(table.samples), max(_BLOCK_CELLS, 10 * len(table.features))
+    return np.array_split(np.arange(n), min(table.counts.nnz // cells + 1, n))
 
 
 def _row_sums(counts: sparse.csr_array, values: np.ndarray) -> np.ndarray:

@@ -72,12 +72,18 @@ def subject_columns(metadata: pd.DataFrame) -> list[str]:
             or (is_marked_identifier(column) and holds_dates(labels(column)))
         )
         and (size > 1 or is_named(name, SUBJECTS[0]))
-        and (column.dtype.kind != "f" or is_id(name) or (column.dropna() % 1 == 0).all())
+        and (column.dtype.kind != "f" or is_id(name) or _is_whole(column))
     ]
 
 
+def _is_whole(column: pd.Series) -> bool:
+    values = column.to_numpy(float, na_value=0)
+    return bool(np.isfinite(values).all() and (values % 1 == 0).all())
+
+
 def _some_values(column: pd.Series) -> list[str]:
-    return [str(value).removesuffix(".0") for value in column.dropna().unique()[:200]]
+    values = column.unique()
+    return [str(value).removesuffix(".0") for value in values[pd.notna(values)][:200]]
 
 
 def _share_matching(column: pd.Series, pattern: str) -> float:

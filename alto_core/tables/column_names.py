@@ -1,6 +1,7 @@
 """What a metadata column's name says about it."""
 
 import re
+from functools import lru_cache
 
 # Nouns that name a subject column. The first group names individuals. The second is the fallback,
 # and includes units whose members live together.
@@ -19,7 +20,7 @@ _ID = "(id|identifier|no|num|number|code|name)"
 
 
 def says(name: object, pattern: str) -> bool:
-    return bool(re.search(pattern, _words(name)))
+    return bool(re.search(pattern, _words(str(name))))
 
 
 def is_named(name: object, nouns: str) -> bool:
@@ -31,6 +32,7 @@ def is_id(name: object) -> bool:
     return says(name, r"\bid$") or is_named(name, "|".join(SUBJECTS))
 
 
-def _words(name: object) -> str:
+@lru_cache(4096)
+def _words(name: str) -> str:
     """A name in words: "host subject id" for host_subjectID, and "gw coll" for GWcoll."""
-    return " ".join(re.findall(r"[A-Z]{2,}|[A-Z]?[a-z]+|[A-Z]", str(name))).lower()
+    return " ".join(re.findall(r"[A-Z]{2,}|[A-Z]?[a-z]+|[A-Z]", name)).lower()

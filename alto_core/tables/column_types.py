@@ -107,13 +107,15 @@ def labels(column: pd.Series, first: Sequence[str] = ()) -> pd.Series:
 
     Any levels that are listed in `first` are moved to the front.
     """
-    codes, distinct = pd.factorize(column, sort=column.dtype == "category")
+    is_categorical = isinstance(column.dtype, pd.CategoricalDtype)
+    codes, distinct = pd.factorize(column, sort=is_categorical)
     texts = [value_text(value) for value in distinct]
-    is_categorical = column.dtype == "category"
     present = dict.fromkeys(texts if is_categorical else natural_order(texts))
     order = list(dict.fromkeys(level for level in (*first, *present) if level in present))
-    values = pd.Categorical(texts, order, ordered=bool(is_categorical and column.cat.ordered))
-    return pd.Series(values.take(codes, allow_fill=True), column.index, name=column.name)
+    places = {level: place for place, level in enumerate(order)}
+    codes = np.array([*(places[text] for text in texts), -1])[codes]
+    values = pd.Categorical.from_codes(codes, order, is_categorical and column.dtype.ordered)
+    return pd.Series(values, column.index, name=column.name, copy=False)
 
 
 def summary(column: pd.Series) -> str:

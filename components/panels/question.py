@@ -14,7 +14,7 @@ from alto_core.analysis import answers
 from alto_core.analysis.question import Question
 from alto_core.errors import InputError
 from alto_core.figures.effects import p_text
-from alto_core.insight.effects import INDEPENDENT, MAX_LEVELS, MIN_SUBJECTS, WITHIN
+from alto_core.insight.effects import INDEPENDENT, MAX_LEVELS, MIN_SUBJECTS, WITHIN, is_known
 from alto_core.insight.regression import ALPHA
 from alto_core.storage.store import Store
 from alto_core.tables.column_types import is_quantity, value_text, variable
@@ -96,7 +96,9 @@ def _controls(scene: Scene) -> list[ui.Node]:
 
 def _values(metadata: pd.DataFrame | None, columns: list[str]) -> list[tuple[str, str]]:
     """The columns and levels that samples can be chosen by."""
-    variables = {} if metadata is None else {name: variable(metadata[name]) for name in columns}
+    if metadata is None:
+        return []
+    variables = {name: variable(metadata[name]) for name in columns}
     return [
         (name, level)
         for name, column in variables.items()
@@ -111,11 +113,12 @@ def _steps(metadata: pd.DataFrame | None, columns: list[str]) -> dict[str, list[
     for name in columns:
         if metadata is None or (column := variable(metadata[name])).dtype != float:
             continue
-        if (known := column[np.isfinite(column)]).nunique() > 1:
+        known = column.to_numpy()[is_known(column)]
+        if len(known) and np.ptp(known):
             step = 10 ** np.floor(np.log10(np.ptp(known) / 5))
             step = max(step, 1) if (known % 1 == 0).all() else step
             ends = np.arange(np.floor(known.min() / step), np.ceil(known.max() / step) + 1)
-            steps[name] = [value_text(end * step + 0.0) for end in ends]
+            steps[name] = [value_text(end) for end in (ends * step + 0.0).tolist()]
     return steps
 
 
