@@ -2,7 +2,10 @@
 alto.on("click", "a[data-path]", (link, event) => {
   if (event.metaKey || event.ctrlKey || event.shiftKey) return;
   event.preventDefault();
-  alto.open(link.dataset.path);
+  // A link with the class "back" returns to the view that its screen was left in.
+  const { path } = link.dataset;
+  const from = history.state?.from;
+  alto.open(link.matches(".back") && from?.startsWith(`${path}?`) ? from : path);
 });
 
 alto.on("click", "[data-view]", (button) => {

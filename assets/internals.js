@@ -8,7 +8,7 @@ alto.internals = {
   callbackTrigger: (url, options) =>
     String(url).includes("/_dash-update-component") ? String(JSON.parse(options.body).inputs[0].id) : undefined,
 
-  // The other members let overlays.js draw in Plotly's SVG. The documented way is to give Plotly a
+  // The other members let overlays.js and flow.js draw in Plotly's SVG. The documented way is to give Plotly a
   // new figure, which takes too long for a click on the flow or on a map of thousands of samples.
 
   // For the x and y axes: `toPixels` of a value, counted from the plot area's corner, and the
@@ -27,19 +27,12 @@ alto.internals = {
       points: group.__data__,
     })),
 
-  // The bars, markers and labels in a trace's group, each with the index of its point.
+  // The bars or markers in a trace's group, each with the index of its point.
   marks: (group) =>
-    [...group.querySelectorAll(".point, .textpoint")].map((element) => ({
+    [...group.querySelectorAll(".point")].map((element) => ({
       element,
       index: element.__data__.i,
-      isLabel: element.matches(".textpoint"),
-    })),
-
-  // The SVG path of each of `layout.shapes`, with that shape.
-  shapes: (chart) =>
-    [...chart.querySelectorAll(".shapelayer path[data-index]")].map((element) => ({
-      element,
-      shape: chart.layout.shapes[element.getAttribute("data-index")],
+      isBar: element.tagName === "g",
     })),
 
   // The SVG groups that lie below and above the traces.

@@ -1,15 +1,9 @@
-// Draws the flow's selection and a crowded map's dots straight into Plotly's SVG, because Plotly
-// takes too long to draw them within a click. Plotly still handles the axes, hover, zoom and lasso,
-// and it draws saved charts without this script.
+// Draws a crowded map's dots straight into Plotly's SVG, because Plotly takes too long to draw them
+// within a click. Plotly still handles the axes, hover, zoom and lasso, and it draws saved charts
+// without this script. It also hands the chosen model to flow.js.
 (() => {
-  const { internals } = alto;
+  const { internals, addSvg } = alto;
   const watched = new WeakSet();
-
-  function addSvg(parent, tag, attributes) {
-    const element = parent.appendChild(document.createElementNS(parent.namespaceURI, tag));
-    for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-    return element;
-  }
 
   // Draw a crowded map as one path for each colour. See `_painted` in figures/scatter.py.
   function drawDots(chart) {
@@ -41,49 +35,20 @@
     setTimeout(() => hideArrowsOutsideZoom(chart));
   }
 
-  // The chosen model and topic in the flow. See `emphasis` in figures/flow_emphasis.py.
-  const wantedEmphasis = () => document.querySelector("[data-emphasis]")?.dataset.emphasis;
-  let drawnEmphasis;
-
-  function drawEmphasis(chart) {
-    drawnEmphasis = wantedEmphasis();
-    if (!drawnEmphasis) return;
-    const { shapes, annotations, lit, dimmed } = JSON.parse(drawnEmphasis);
-    const [toX, toY] = internals.axes(chart).map((axis) => (value) => axis.offset + axis.toPixels(value));
-    for (const old of chart.querySelectorAll(".emphasis")) old.remove();
-    const [below, above] = internals.layers(chart).map((layer) => addSvg(layer, "g", { class: "emphasis" }));
-    below.parentNode.prepend(below);
-    for (const { x0, x1, y0, y1, layer, fillcolor, line } of shapes) {
-      const box = { x: toX(x0), y: toY(y0), width: toX(x1) - toX(x0), height: toY(y1) - toY(y0) };
-      const look = { fill: fillcolor ?? "none", stroke: line.color ?? "none", "stroke-width": line.width };
-      addSvg(layer === "below" ? below : above, "rect", { ...box, ...look, rx: layer ? 6 : 1 });
-    }
-    for (const { x, y, text, xanchor, bgcolor } of annotations) {
-      const [dx, anchor] = xanchor === "left" ? [3, "start"] : [-3, "end"];
-      const name = new DOMParser().parseFromString(text, "text/html").body.textContent;
-      addSvg(above, "text", { x: toX(x) + dx, y: toY(y), "text-anchor": anchor, stroke: bgcolor ?? "none" }).textContent = name;
-    }
-    const dimUnlessLit = (element, path, isLabel) => {
-      element.style.opacity = lit === null || lit === path ? 1 : dimmed[isLabel ? 1 : 0];
-    };
-    for (const { element, shape } of internals.shapes(chart)) dimUnlessLit(element, Number(shape.name), false);
-    for (const { group, meta: paths } of internals.traces(chart)) {
-      if (!paths) continue;
-      for (const { element, index, isLabel } of internals.marks(group)) dimUnlessLit(element, paths[index], isLabel);
-    }
-  }
-
-  // Call `draw` each time that Plotly has drawn this chart, and also now if `isStale`.
-  function drawAfterPlotly(id, draw, isStale) {
-    const [chart] = internals.charts(document.getElementById(id));
-    if (!chart || !internals.axes(chart)) return;
-    if (!watched.has(chart)) chart.on("plotly_afterplot", () => draw(chart));
-    if (!watched.has(chart) || isStale) draw(chart);
-    watched.add(chart);
-  }
+  const emphasized = new WeakMap();
+  const drawnChart = (id) => internals.charts(document.getElementById(id)).find((it) => internals.axes(it));
 
   alto.onPageChange(() => {
-    drawAfterPlotly("sample-map", finishMap, false);
-    drawAfterPlotly("flow", drawEmphasis, drawnEmphasis !== wantedEmphasis());
+    const [map, flow] = ["sample-map", "flow"].map(drawnChart);
+    if (map && !watched.has(map)) {
+      watched.add(map);
+      map.on("plotly_afterplot", () => finishMap(map));
+      finishMap(map);
+    }
+    const wanted = document.querySelector("[data-emphasis]")?.dataset.emphasis;
+    if (flow && wanted && emphasized.get(flow) !== wanted) {
+      emphasized.set(flow, wanted);
+      alto.paintFlow(flow, JSON.parse(wanted), alto.changeView);
+    }
   });
 })();

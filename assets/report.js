@@ -34,8 +34,10 @@
     const frame = card.querySelector(".frame");
     const isNew = !frame.data;
     const traces = drawing.data.map((at) => unpack(values[at]));
-    Plotly.react(frame, traces, unpack(drawing.layout), { ...config, displayModeBar: false });
-    if (isNew) frame.on("plotly_click", (click) => follow(click.points[0].customdata));
+    const layout = unpack(drawing.layout);
+    Plotly.react(frame, traces, layout, { ...config, displayModeBar: false });
+    if (layout.meta?.emphasis) alto.paintFlow(frame, layout.meta.emphasis, follow);
+    else if (isNew) frame.on("plotly_click", (click) => follow(click.points[0].customdata));
   }
 
   function fill(card, drawing) {

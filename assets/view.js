@@ -13,8 +13,13 @@
 
   const path = () => location.pathname.slice(alto.prefix.length);
 
+  // The flow is always open on Overview. Elsewhere it is folded unless the URL says "open". Giving it
+  // a field of its own spares it a request on a move between two other tabs.
+  const withFold = ({ flow, ...query }) =>
+    (query.tab ?? "overview") === "overview" ? query : { ...query, flow: flow === "open" ? flow : "folded" };
+
   alto.query = () => ({
-    ...Object.fromEntries(new URLSearchParams(location.search)),
+    ...withFold(Object.fromEntries(new URLSearchParams(location.search))),
     width: String(Math.round(document.documentElement.clientWidth / 20) * 20),
     revision: String(revision),
   });
@@ -25,10 +30,10 @@
   };
 
   alto.open = (to) => {
-    history.pushState(null, "", alto.prefix + to);
+    history.pushState({ from: path() + location.search }, "", alto.prefix + to);
     alto.toast("");
-    if (to.includes("?") && path() === shownPath) return askForStaleParts();
     scrollTo(0, 0);
+    if (to.includes("?") && path() === shownPath) return askForStaleParts();
     alto.reload();
   };
 

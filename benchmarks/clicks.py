@@ -49,7 +49,7 @@ _CHANGE = """change => new Promise(done => {
 CLICKS = {
     "Topic": [f"model=K7&topic={k}" for k in (1, 2, 3, 4, 5)],
     "K": [f"model=K{k}&topic=" for k in (5, 9, 12, 6, 10)],
-    "Flow colour": [f"flow_color={c}" for c in ("coherence", "refinement", "path") * 2],
+    "Flow colour": [f"flow_color={c}" for c in ("coherence", "refinement", "topic") * 2],
     "Weight method": [f"method={m}" for m in ("transport", "exact", "product") * 2],
 }
 

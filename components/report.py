@@ -47,7 +47,7 @@ JavaScript, in a browser from 2023 or later.</p>{note}{cards}
 <small>{caveat}</small></section></div></main><p id="aside" role="status" hidden></p>
 <script type="application/gzip" id="data">{data}</script>
 <script type="application/gzip" id="plotly">{plotly}</script>
-<script>{script}</script></body></html>"""
+<script>window.alto = {{ onPageChange() {{}} }};{script}</script></body></html>"""
 _HEADING = '<h2 class="section-title span-6" id="section-{number}">{title}</h2>'
 _CARD = """<section class="card span-{span}" data-part="{id}" data-slot="{slot}">
 <div class="card-head"><h2>{title}</h2></div>
@@ -104,7 +104,7 @@ def report(scene: Scene) -> str:
         caveat=escape(replay_caveat(analysis)),
         data=_packed(orjson.dumps(data)),
         plotly=_packed_plotly(),
-        script=_asset("report-tour.js") + _asset("report.js"),
+        script="".join(map(_asset, ("internals.js", "flow.js", "report-tour.js", "report.js"))),
     )
 
 

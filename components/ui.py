@@ -85,7 +85,7 @@ def view_button(
     return html.Button(label, type="button", className=style, **data)
 
 
-def segmented(label: str, field: str, options: Mapping[str, str], value: str) -> Node:
+def segmented(label: str, field: str, options: Mapping[str, Node], value: str) -> Node:
     buttons = [
         view_button(words, "", key == value, **{field: key}) for key, words in options.items()
     ]

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from ..alignment.align import Alignment, align_topics
-from ..alignment.settings import METHODS
 from ..display import Details, Printable
 from ..errors import InputError
 from ..figures.key import topic_key
@@ -162,13 +161,8 @@ class Analysis(Printable):
 
     def key(self, method: str | None = None) -> pd.DataFrame:
         """`topic_key` of an alignment, with the names and colours that the user gave."""
-        return self.cached(
-            topic_key,
-            self.alignment(method),
-            self.plan.topic_names,
-            self.plan.topic_colors,
-            hues_from=self.alignment(METHODS[0]),
-        )
+        names, colors = self.plan.topic_names, self.plan.topic_colors
+        return self.cached(topic_key, self.alignment(method), names, colors)
 
     def cached(
         self, function: Callable[Params, Value], /, *args: Params.args, **kwargs: Params.kwargs

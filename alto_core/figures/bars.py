@@ -13,7 +13,7 @@ from .palette import blend
 from .style import CHARACTER, HIDDEN, INK, MUTED, Trace, figure, link, percent, rows_of, text, texts
 
 _ROW_HEIGHT = 18
-PANEL_WIDTH = 205
+PANEL_WIDTH = 190
 _GUTTER = 16
 _SECOND_LINE = 0.78
 

@@ -1,81 +1,200 @@
-"""How the chosen model and topic show in the flow."""
+"""All that the chosen model and topic change in the flow, as Plotly shapes and annotations."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from .flow_geometry import spread, widths
-from .palette import translucent
-from .style import ACCENT, INK, Trace, text
+from .flow_geometry import HEAD, LETTER, ROW, SHARE, Frame
+from .key import captions
+from .palette import SUPPORTED, blend
+from .style import ACCENT, INK, MUTED, Trace, link, percent, text, texts
 
-DIMMED, DIMMED_LABEL = 0.22, 0.5
-_LETTERS = 36
+DIMMED = 0.3
+_STRIP_ROWS = 4
+_VEIL = "rgba(255,255,255,0.52)"
 
 
 def emphasis(
-    nodes: pd.DataFrame,
-    model: str | None,
+    frame: Frame,
+    sizes: Mapping[str, int],
+    model: str,
     topic: int | None,
     *,
     dims: bool,
-    names: bool,
-    named: Collection[str],
+    supported: Collection[int],
 ) -> Trace:
-    """Describe how to highlight the selection, given `place_topics` nodes and `flow`'s options.
+    """Describe the open `column` of `model`, given the number of fitted topics in each model.
 
-    The result has the band, the frame and the topic numbers, as Plotly shapes and annotations. It
-    also names the path that stays `lit` while other marks and labels are `dimmed`. With
-    `dims=False` nothing is dimmed, because dimming would hide a colouring by value.
+    A shape with a name takes a click, and the name says what that selects. The path `lit` stays
+    bright while other marks are `dimmed`. With `dims=False` nothing is dimmed or veiled, because a
+    pale topic would be read as a low value.
     """
-    (width, edge), last = widths(nodes), nodes["x"].max()
-    column = nodes[nodes["m"] == model]
-    chosen = column[column["k"] == topic]
-    numbered = column[column["x"] < last] if names else column
-    heights = spread((numbered["top"] + numbered["height"] / 2).to_numpy(), 0.035)
-    labels = []
-    for one, y in zip(numbered.itertuples(), heights, strict=True):
-        is_named = names and f"{one.m}/{one.k}" in named
-        words = text(f"{one.k} · {one.name}", _LETTERS) if is_named else str(one.k)
-        side = 1 if is_named and one.x < last / 2 else -1
-        labels.append(
-            {
-                "x": one.x + side * width / 2,
-                "y": y,
-                "xanchor": "left" if side > 0 else "right",
-                "text": words,
-                "showarrow": False,
-                "font": {"size": 10, "weight": 600},
-                **({"bgcolor": "rgba(255,255,255,0.85)", "borderpad": 0} if is_named else {}),
-            }
-        )
+    chosen = list(sizes).index(model)
+    topics = frame.nodes[frame.nodes["x"] == chosen]
+    if not (dims or frame.folded):
+        topics = topics.assign(color=MUTED)
+    lit = topics["path"][topics["k"] == topic].tolist()
+    left, right = chosen - frame.block / 2, chosen + frame.gap + frame.block / 2
+    pad, top = min(4 * frame.dx, 0.2), frame.y_range[1]
+    panel = _box(left - pad, right + pad, top + frame.dy, 1 + 3 * frame.dy, "white", "below")
+    panel["line"] = {"color": blend(ACCENT, "#ffffff", 0.55), "width": 1}
+    head = _box(left - pad, right + pad, top + frame.dy, top + 21 * frame.dy, ACCENT)
+    shapes, notes = _support(frame, list(sizes.values()), chosen, supported, veils=dims)
+    tiles, labels = (_grid if frame.folded else _rows)(frame, topics, topic, left, right)
     return {
-        "shapes": _marks(column, chosen, width, edge),
-        "annotations": labels,
-        "lit": int(chosen["path"].iloc[0]) if dims and len(chosen) else None,
-        "dimmed": (DIMMED, DIMMED_LABEL),
+        "column": chosen,
+        "shapes": [panel, *shapes, head, *tiles],
+        "annotations": [*_heads(frame, sizes, chosen, supported), *notes, *labels],
+        "lit": lit[0] if dims and lit else None,
+        "dimmed": DIMMED,
     }
 
 
-def _marks(column: pd.DataFrame, chosen: pd.DataFrame, width: float, edge: float) -> list[Trace]:
-    """A band behind the chosen model, and a frame around the chosen topic."""
-    half = min(0.45, width / 2 + 0.7 * edge)
-    band = {
-        "y0": -0.1,
-        "y1": 1.025,
-        "layer": "below",
-        "fillcolor": translucent(ACCENT, 0.1),
+def _heads(
+    frame: Frame, sizes: Mapping[str, int], chosen: int, supported: Collection[int]
+) -> list[Trace]:
+    """The models' names. Where they are crowded, they lose their K, and then some are left out."""
+    y, column = (11 - HEAD) * frame.dy, 1 / frame.dx
+    every = next(n for n in (1, 2, 5, 10, len(sizes)) if n * column >= 15 or n == len(sizes))
+    heads = []
+    for x, (name, k) in enumerate(sizes.items()):
+        if x == chosen:
+            title = text(name, max(int(frame.gap * column / 7), 3))
+            whole = f"Topics of {title}{_standing(k, sizes.values(), supported)}"
+            words = whole if LETTER * len(whole) < frame.gap * column else title
+            heads.append(_words(x + frame.gap / 2, y, words, "center", "white", 600))
+        elif (x + 1) % every == 0 and abs(x - chosen) * column >= 13:
+            short = name if column >= 30 else name.removeprefix("K")
+            words = text(short, max(int(every * column / LETTER), 3))
+            size = 11.5 if column >= 30 else 10
+            heads.append(_words(frame.opened(x, chosen), y, words, "center", MUTED, 500, size))
+    return heads
+
+
+def _standing(k: int, fitted: Collection[int], supported: Collection[int]) -> str:
+    if k in supported:
+        return " (suggested)" if k == min(set(fitted) & set(supported)) else " (as good)"
+    return " (beyond support)" if supported and k > max(supported) else ""
+
+
+def _support(
+    frame: Frame, sizes: list[int], chosen: int, supported: Collection[int], *, veils: bool
+) -> tuple[list[Trace], list[Trace]]:
+    """A line under the supported models' names, a ▲ at the smallest, and a veil on larger ones."""
+    shapes, notes = [], []
+    y, bottom, (start, end) = -4 * frame.dy, frame.y_range[0], frame.x_range
+    foot = (1 + 3 * frame.dy + bottom) / 2
+
+    good = [x for x, k in enumerate(sizes) if k in supported]
+    for x in good:
+        # The line runs on to a neighbour only if that is supported too.
+        before, after = (0.5 if x + side in good else frame.block for side in (-1, 1))
+        x0, x1 = frame.opened(x, chosen) - before, frame.opened(x + after, chosen)
+        shapes.append(_box(max(x0, start), min(x1, end), y - frame.dy, y + frame.dy, SUPPORTED))
+    if good:
+        first = min(good, key=sizes.__getitem__)
+        at = frame.opened(first, chosen) + frame.gap / 2 * (first == chosen)
+        notes.append(_words(at, y - 3 * frame.dy, "▲", "center", SUPPORTED, size=11))
+    beyond = [x for x, k in enumerate(sizes) if supported and k > max(supported)]
+    veiled = [x for x in beyond if veils and x != chosen]
+    # Neighbours share a veil, because a seam would show between two.
+    for run in np.split(veiled, np.flatnonzero(np.diff(veiled) > 1) + 1) if veiled else ():
+        x0 = frame.opened(run[0] - 0.5, chosen) - 0.5 + frame.block / 2
+        x0 += min(5 * frame.dx, 0.25) if run[0] - 1 == chosen else 0
+        x1 = frame.opened(run[-1], chosen) + 1 - frame.block / 2
+        shapes.append(_box(max(x0, start), min(x1, end), 0, 1, _VEIL))
+    if not frame.folded:
+        is_wide = (end - start) / frame.dx > 520
+        if good and (is_wide or not beyond):
+            words = "▲ Suggested K" + (", and the span that is as good" if len(good) > 1 else "")
+            notes.append(_words(start, foot, words, "left", SUPPORTED, size=10.5))
+        if beyond:
+            which = "Faded" if veils else f"Above K{max(supported)}"
+            words = f"{which}: more topics than the data support"
+            notes.append(_words(end, foot, words, "right", MUTED, size=10.5))
+    return shapes, notes
+
+
+def _rows(
+    frame: Frame, topics: pd.DataFrame, topic: int | None, left: float, right: float
+) -> tuple[list[Trace], list[Trace]]:
+    """Stretch each block across the panel, and write its label on it."""
+    shapes, labels = [], []
+    taken: list[float] = []
+    inner, dx, dy = (left + frame.block, right - frame.block), frame.dx, frame.dy
+    letters = int(((inner[1] - inner[0]) / dx - SHARE) / LETTER)
+    rows = zip(topics.itertuples(), texts(captions(topics), max(letters, 8)), strict=True)
+    # Where there is no room for every label, the chosen topic and the largest ones keep theirs.
+    for one, caption in sorted(rows, key=lambda row: (row[0].k != topic, -row[0].prop)):
+        y = one.top + one.height / 2
+        has_room = all(abs(y - other) >= (ROW - 1.5) * dy for other in taken)
+        half = max(one.height, (ROW - 1) * dy if has_room else 0) / 2
+        shapes.append(_tile(one, topic, *inner, y - half, y + half))
+        if not has_room:
+            continue
+        taken.append(y)
+        weight = 600 if one.k == topic else 400
+        if letters < 8:
+            labels.append(_words(sum(inner) / 2, y, str(one.k), "center", INK, 600, 10.5))
+        else:
+            labels += [
+                _words(inner[0] + 5 * dx, y, caption, "left", INK, weight, 11),
+                _words(inner[1] - 4 * dx, y, percent(one.prop), "right", MUTED, weight, 10),
+            ]
+    return shapes, labels
+
+
+def _grid(
+    frame: Frame, topics: pd.DataFrame, topic: int | None, left: float, right: float
+) -> tuple[list[Trace], list[Trace]]:
+    """In the strip, the panel lists the topics by number, between the two ends of their blocks."""
+    shapes, labels, dx, dy = [], [], frame.dx, frame.dy
+    down = min(len(topics), _STRIP_ROWS if len(topics) <= 32 else _STRIP_ROWS + 2)
+    across = -(-len(topics) // down)
+    start, height = left + frame.block + 5 * dx, min(1 / down, 24 * dy)
+    width = (right - frame.block - 3 * dx - start) / across
+    letters = int((width / dx - 12) / (LETTER - 0.4))
+    names = texts(captions(topics), max(letters, 9))
+    for i, (one, caption) in enumerate(zip(topics.itertuples(), names, strict=True)):
+        x, y = start + i // down * width, 0.5 + (i % down - down / 2) * height
+        y0, y1 = y + dy, y + height - dy
+        shapes += [
+            _tile(one, topic, x, x + width - 2 * dx, y0, y1),
+            _box(x, x + 3 * dx, y0, y1, one.color),
+        ]
+        words = caption if letters >= 9 else str(one.k)
+        if width / dx >= 19:
+            weight = 600 if one.k == topic else 400
+            at = x + (7 if width / dx >= 26 else 4) * dx
+            labels.append(_words(at, y + height / 2, words, "left", INK, weight, 10.5))
+    return shapes, labels
+
+
+def _tile(one: Any, topic: int | None, x0: float, x1: float, y0: float, y1: float) -> Trace:
+    is_chosen = one.k == topic
+    tile = _box(x0, x1, y0, y1, blend(one.color, "#ffffff", 0.68 if is_chosen else 0.86))
+    line = {"color": INK, "width": 1.25} if is_chosen else tile["line"]
+    return tile | {"line": line, "name": link(model=one.m, topic=one.k, versus="")}
+
+
+def _box(x0: float, x1: float, y0: float, y1: float, fill: str, layer: str = "above") -> Trace:
+    corners = {"x0": x0, "x1": x1, "y0": y0, "y1": y1}
+    look = {"type": "rect", "fillcolor": fill, "line": {"width": 0}, "layer": layer}
+    return {name: round(float(value), 4) for name, value in corners.items()} | look
+
+
+def _words(
+    x: float, y: float, words: str, anchor: str, color: str, weight: int = 400, size: float = 11.5
+) -> Trace:
+    return {
+        "x": round(float(x), 4),
+        "y": round(float(y), 4),
+        "text": words,
+        "xanchor": anchor,
+        "yanchor": "middle",
+        "showarrow": False,
+        "borderpad": 0,
+        "font": {"size": size, "weight": weight, "color": color},
     }
-    return [
-        {"type": "rect", "x0": x - half, "x1": x + half, "line": {"width": 0}, **band}
-        for x in column["x"].iloc[:1]
-    ] + [
-        {
-            "type": "rect",
-            "x0": topic.x - width / 2,
-            "x1": topic.x + width / 2,
-            "y0": topic.top,
-            "y1": topic.top + topic.height,
-            "line": {"color": INK, "width": 2},
-        }
-        for topic in chosen.itertuples()
-    ]

@@ -1,40 +1,105 @@
 """Where the flow's topics, ribbons and labels go. x counts models, and y runs from 0 at the top."""
 
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from ..alignment.align import Alignment
+from .key import captions
+from .style import name_limit
 
 NODE_WIDTH = 0.17
 # The share of the fullest column's height that is taken by the gaps between topics.
-_GAPS = 0.34
+_GAPS = 0.24
+# These are in pixels: a topic's label, one of its letters, and the room for its share.
+ROW, LETTER, SHARE = 13, 6.1, 44
+# The room above and below the topics, in pixels.
+HEAD, FOOT = 32, 18
+STRIP_HEIGHT = 114
+_LABEL_LENGTH = 36
+# A ribbon that carries this share of either of its topics is drawn as a line of descent.
+_LARGE = 0.35
 
 
-def place_topics(key: pd.DataFrame) -> pd.DataFrame:
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """A flow's layout, whichever model is chosen.
+
+    The chosen model opens into a panel of its topics' labels, which moves all later columns
+    `gap` to the right. `block` is a block's width, and `dx` and `dy` are the size of a pixel.
+    """
+
+    nodes: pd.DataFrame
+    height: int
+    gap: float
+    block: float
+    dx: float
+    dy: float
+    x_range: tuple[float, float]
+    y_range: tuple[float, float]
+    folded: bool
+
+    def opened(self, x: float, chosen: int) -> float:
+        """Where column `x` stands while column `chosen` is open."""
+        return x + self.gap * (x > chosen)
+
+
+def frame(key: pd.DataFrame, width: int, *, names: bool = True, folded: bool = False) -> Frame:
+    """Lay out a flow `width` pixels wide. A `folded` one is a low strip with a wider panel."""
+    sizes = key.groupby("m").size()
+    height = STRIP_HEIGHT if folded else int(np.clip(ROW * sizes.max() + 110, 300, 660))
+    foot = 5 if folded else FOOT
+    dy = 1 / (height - HEAD - foot)
+    letters = min(max(map(len, captions(key))), name_limit(_LABEL_LENGTH))
+    if folded:
+        panel = width * (0.5 if sizes.max() > 8 or not names else 0.36)
+    else:
+        panel = min(LETTER * letters + SHARE + 24, 0.45 * width) if names else 44
+    steps = len(sizes) - 1
+    column = min((width - panel - 36) / max(steps, 1), 240)
+    edge = (width - panel) / column / 2 - steps / 2
+    return Frame(
+        place_topics(key, 0 if folded else ROW * dy),
+        height,
+        gap=panel / column,
+        block=min(0.3, (6 if folded else 10) / column),
+        dx=1 / column,
+        dy=dy,
+        x_range=(-edge, steps + panel / column + edge),
+        y_range=(1 + foot * dy, -HEAD * dy),
+        folded=folded,
+    )
+
+
+def place_topics(key: pd.DataFrame, pitch: float = 0) -> pd.DataFrame:
     """`key` with each topic's column `x`, `top` and `height`. Heights are to one scale.
 
-    `part` is the topic's share of its column, which exceeds `prop` if features were left out.
+    Each topic has a slot at least `pitch` high, if that fits, so that its label can stand level
+    with it. `part` is its share of its column, which exceeds `prop` if features were left out.
     """
     nodes = key.reset_index(drop=True)
-    nodes["x"] = pd.factorize(nodes["m"])[0]
-    sizes = nodes.groupby("x")["k"].transform("size")
-    gap = min(_GAPS / max(sizes.max() - 1, 1), 0.06)
-    scale = 1 - gap * (sizes.max() - 1)
-    nodes["part"] = nodes["prop"] / nodes.groupby("x")["prop"].transform("sum")
-    nodes["height"] = nodes["part"] * scale
-    above = nodes.sort_values("position").groupby("x")["height"].cumsum() - nodes["height"]
+    nodes["x"] = x = pd.factorize(nodes["m"])[0]
+    most = np.bincount(x).max()
+    gap, pitch = min(_GAPS / most, 0.035), min(pitch, 0.92 / most)
+    nodes["part"] = part = nodes["prop"].to_numpy() / np.bincount(x, nodes["prop"])[x]
+    for scale in np.linspace(1, 0.02, 99):
+        slot = np.maximum(part * scale + gap, pitch)
+        if (totals := np.bincount(x, slot)).max() <= 1:
+            break
+    nodes["height"] = part * scale
+    # A column with fewer topics spends some of its spare height on wider gaps.
+    is_held = np.asarray(nodes.get("held", False))
+    slot += np.where(is_held, 0, np.minimum((1 - totals) / np.bincount(x), pitch / 4)[x])
+    totals = np.bincount(x, slot)
+    order = np.lexsort((nodes["position"], x))
+    above = np.empty(len(x))
+    above[order] = slot[order].cumsum() - slot[order] - (totals.cumsum() - totals)[x[order]]
     # Fitted topics are centred in their column. Held ones stay level at the top.
-    centring = np.where(nodes.get("held", False), 0, (sizes.max() - sizes) / 2)
-    nodes["top"] = above + gap * (nodes["position"] - 1 + centring)
+    centring = np.where(is_held, 0, (1 - totals[x]) / 2)
+    nodes["top"] = above + centring + (slot - part * scale) / 2
     return nodes
-
-
-def widths(nodes: pd.DataFrame) -> tuple[float, float]:
-    """Return the width of a block, and of the margins beside the first and last columns."""
-    gaps = max(int(nodes["x"].max()), 1)
-    return NODE_WIDTH * min(1, gaps / 12), 0.024 * gaps
 
 
 def place_ribbons(alignment: Alignment, nodes: pd.DataFrame) -> pd.DataFrame:
@@ -42,24 +107,41 @@ def place_ribbons(alignment: Alignment, nodes: pd.DataFrame) -> pd.DataFrame:
 
     `source` and `target` are rows of `nodes`, and `left` and `right` the ribbon's top at each end.
     Ribbons leave and arrive in display order, so those of one topic never cross each other.
+    The `main` ones are the lines of descent, and the others are cross-talk.
     """
     scale = nodes["height"].sum() / len(alignment.models)
     tops = nodes["top"].to_numpy()
     ordered = np.lexsort((nodes["position"], nodes["x"]))
     columns = np.split(ordered, np.cumsum([model.n_topics for model in alignment.models])[:-1])
     numbers = nodes["k"].to_numpy() - 1
-    parts = [np.empty((5, 0))]
+    parts = [np.empty((6, 0))]
     for (one, rows), (other, cols) in pairwise(zip(alignment.models, columns, strict=True)):
         weight = alignment.matrix(one.name, other.name)[np.ix_(numbers[rows], numbers[cols])]
         left = tops[rows, None] + (weight.cumsum(axis=1) - weight) * scale
         right = tops[cols] + (weight.cumsum(axis=0) - weight) * scale
-        grids = np.broadcast_arrays(rows[:, None], cols, weight, left, right)
-        parts.append(np.reshape(grids, (5, -1)))
+        grids = np.broadcast_arrays(rows[:, None], cols, weight, left, right, _is_main(weight))
+        parts.append(np.reshape(grids, (6, -1)))
     ribbons = pd.DataFrame(
-        np.hstack(parts).T, columns=["source", "target", "weight", "left", "right"]
+        np.hstack(parts).T, columns=["source", "target", "weight", "left", "right", "main"]
     )
     ribbons["thickness"] = ribbons["weight"] * scale
-    return ribbons.astype({"source": int, "target": int})
+    return ribbons.astype({"source": int, "target": int, "main": bool})
+
+
+def _is_main(weight: np.ndarray) -> np.ndarray:
+    """Which weights between two models are lines of descent.
+
+    These are each topic's closest link in each direction, and any that carries a large share of a
+    topic. Links are compared after allowing for the topics' sizes, because even unrelated topics
+    have a product weight in proportion to those.
+    """
+    before, after = weight.sum(axis=1, keepdims=True), weight.sum(axis=0)
+    by_chance = before * after
+    closeness = (weight - by_chance) / np.sqrt(np.maximum(by_chance, 1e-300))
+    is_closest = (closeness == closeness.max(axis=0)) | (
+        closeness == closeness.max(axis=1, keepdims=True)
+    )
+    return is_closest | ((weight > _LARGE * np.minimum(before, after)) & (weight > by_chance))
 
 
 def outlines(ribbons: pd.DataFrame, columns: np.ndarray, width: float) -> list[str]:

@@ -1,6 +1,5 @@
 """The marks that any flow is made of: ribbons, blocks and column heads."""
 
-from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -8,38 +7,40 @@ import pandas as pd
 
 from ..alignment.align import Alignment
 from .flow_geometry import outlines
-from .palette import SUPPORTED, translucent
+from .palette import translucent
 from .style import INK, MUTED, Trace, text
 
 CLEAR = "rgba(0,0,0,0)"
+# A line of descent has its topic's colour at this opacity. Cross-talk is a faint grey.
+MAIN_OPACITY, CROSS_TALK = 0.5, "rgba(110,124,148,0.15)"
 
 
-def ribbon_shapes(ribbons: pd.DataFrame, nodes: pd.DataFrame, width: float) -> list[Trace]:
-    """A shape for all ribbons that end on one path in one colour, with that path as its name.
+def ribbon_shapes(
+    ribbons: pd.DataFrame, nodes: pd.DataFrame, width: float, starts: np.ndarray | None = None
+) -> list[Trace]:
+    """One shape for all cross-talk, and one for the main ribbons of each path and colour.
 
+    A shape's name is the path that its ribbons end on, or 0 for cross-talk. Ribbons in one shape do
+    not darken where they cross. `starts` is where each leaves, if not at its source's column.
     Filled lines would need many points for each curve, and take Plotly three times as long.
     """
     path, color = nodes["path"].to_numpy(), nodes["color"].to_numpy()
     source, target = ribbons["source"].to_numpy(), ribbons["target"].to_numpy()
-    drawn = outlines(ribbons, nodes["x"].to_numpy()[source], width)
-    # A ribbon is bold if it carries a large share of either of its topics. Splits then stand out
-    # from the many small weights.
-    prop = nodes["part"].to_numpy()
-    bold = ribbons["weight"].to_numpy() > 0.35 * np.minimum(prop[source], prop[target])
-    groups: dict[tuple[bool, int, str], list[int]] = {}
-    for i, group in enumerate(zip(bold, path[target].tolist(), color[target], strict=True)):
-        groups.setdefault(group, []).append(i)
+    drawn = outlines(ribbons, nodes["x"].to_numpy()[source] if starts is None else starts, width)
+    groups: dict[tuple[int, str], list[str]] = {}
+    for outline, is_main, end in zip(drawn, ribbons["main"], target, strict=True):
+        groups.setdefault((path[end], color[end]) if is_main else (0, ""), []).append(outline)
     return [
         {
             "type": "path",
             "name": str(end),
-            "path": "".join(drawn[row] for row in rows),
-            "fillcolor": translucent(fill, 0.46 if is_bold else 0.2),
+            "path": "".join(group),
+            "fillcolor": translucent(fill, MAIN_OPACITY) if fill else CROSS_TALK,
             "fillrule": "nonzero",
             "line": {"width": 0},
             "layer": "below",
         }
-        for (is_bold, end, fill), rows in sorted(groups.items())
+        for (end, fill), group in sorted(groups.items())
     ]
 
 
@@ -92,19 +93,3 @@ def headers(alignment: Alignment, links: list[str], crowded: bool) -> Trace:
         ],
         "customdata": links,
     }
-
-
-def support_marks(alignment: Alignment, supported: Collection[int]) -> list[Trace]:
-    """A line under the heads of the models of these sizes, with a ▲ at the smallest."""
-    columns = [x for x, model in enumerate(alignment.models) if model.n_fitted in supported]
-    if not columns:
-        return []
-    first = min(columns, key=lambda x: alignment.models[x].n_fitted)
-    ends = [it for x in columns for it in (x - 0.5, x + 0.5, None)]
-    quiet = {"type": "scatter", "hoverinfo": "skip"}
-    line = {"mode": "lines", "line": {"color": SUPPORTED, "width": 1.5}}
-    mark = {"mode": "markers", "marker": {"color": SUPPORTED, "size": 9, "symbol": "triangle-up"}}
-    return [
-        {**quiet, **line, "name": "Supported", "x": ends, "y": [-0.014] * len(ends)},
-        {**quiet, **mark, "name": "Suggested", "x": [first], "y": [-0.02]},
-    ]

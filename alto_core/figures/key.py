@@ -8,7 +8,7 @@ from ..alignment.align import Alignment
 from ..arguments import public
 from ..insight.names import automatic_names
 from ..insight.samples import LEFT_OUT
-from .palette import hue, shade
+from .topic_colors import inherited_colors
 
 
 @public
@@ -16,13 +16,11 @@ def topic_key(
     alignment: Alignment,
     names: Mapping[str, str] | None = None,
     colors: Mapping[str, str] | None = None,
-    *,
-    hues_from: Alignment | None = None,
 ) -> pd.DataFrame:
     """Give every topic the name and colour that figures use.
 
-    A path has one hue, and the paths that begin first get the most distinct ones. Topics of one
-    model that share a path differ in shade, and the heaviest keeps the hue.
+    A topic takes the colour of the topic that it continues in an earlier model, or else a new one.
+    The weight method does not change a colour, and nor does adding larger models.
 
     Parameters
     ----------
@@ -32,8 +30,6 @@ def topic_key(
         Your own names for single topics, as in {"K7/3": "Gardnerella type"}.
     colors : dict, optional
         Your own colours for single topics, as in {"K7/3": "#aa3366"}.
-    hues_from : Alignment, optional
-        Another alignment of the same models, whose hues the paths take.
 
     Returns
     -------
@@ -48,10 +44,8 @@ def topic_key(
     'Gut'
     """
     key = alignment.topics.copy()
-    hues = {path: hue(i) for i, path in enumerate((hues_from or alignment).topics["path"].unique())}
-    steps = key.groupby(["m", "path"])["prop"].rank(method="first", ascending=False) - 1
     key["name"] = [name for model in alignment.models for name in automatic_names(model)]
-    key["color"] = [shade(hues[p], int(step)) for p, step in zip(key["path"], steps, strict=True)]
+    key["color"] = inherited_colors(alignment.models)
     ids = [f"{m}/{k}" for m, k in zip(key["m"], key["k"], strict=True)]
     for column, given in (("name", names or {}), ("color", colors or {})):
         key[column] = [given.get(id, own) for id, own in zip(ids, key[column], strict=True)]

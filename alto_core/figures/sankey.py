@@ -13,71 +13,61 @@ import plotly.graph_objects as go
 
 from ..alignment.align import Alignment
 from ..arguments import OneOf, public
-from ..tables.column_types import short_text, to_days
-from .bars import words_at
-from .flow_emphasis import DIMMED, DIMMED_LABEL, emphasis
-from .flow_geometry import place_ribbons, place_topics, spread, widths
-from .flow_marks import blocks, dots, headers, ribbon_shapes, support_marks
-from .key import captions, topic_key
-from .palette import MISSING, RAMP, color_scale, on_ramp, translucent
-from .style import (
-    CHARACTER,
-    HIDDEN,
-    INK,
-    Trace,
-    color_bar,
-    date_ticks,
-    figure,
-    link,
-    name_limit,
-    percent,
-    text,
-    texts,
-)
+from ..errors import InputError
+from ..tables.column_types import to_days
+from .flow_emphasis import DIMMED, emphasis
+from .flow_geometry import Frame, frame, place_ribbons
+from .flow_hovers import RIBBON_HOVER, ribbon_shares, topic_hovers, topic_titles
+from .flow_marks import CROSS_TALK, MAIN_OPACITY, blocks, dots, ribbon_shapes
+from .key import topic_key
+from .palette import RAMP, color_scale, hue, on_ramp
+from .style import HIDDEN, Trace, color_bar, date_ticks, figure, link, text
 
-COLORINGS = ("path", "coherence", "refinement")
+COLORINGS = ("topic", "path", "coherence", "refinement")
 MIN_WEIGHT = 0.002
-_LABEL_HEIGHT = 14
-_LABEL_LENGTH = 38
 _TARGET_SPACING = 0.05
 
 
 @public
 def flow(
     alignment: Alignment,
-    color_by: Annotated[str, OneOf(COLORINGS)] | pd.Series = "path",
+    color_by: Annotated[str, OneOf(COLORINGS)] | pd.Series = "topic",
     *,
     min_weight: float = MIN_WEIGHT,
     key: pd.DataFrame | None = None,
     model: str | None = None,
     topic: int | None = None,
     names: bool = True,
-    named: Collection[str] = (),
     supported: Collection[int] = (),
+    width: int = 1000,
 ) -> go.Figure:
     """Draw an alignment as a flow of topics from each model to the next.
+
+    One model is open, and shows its topics' names and shares. Lines of descent are in colour, and
+    the other weights in grey.
 
     Parameters
     ----------
     alignment : Alignment
         What `align_topics` returned.
-    color_by : {"path", "coherence", "refinement"} or Series, default "path"
-        What colours the topics. A Series needs a name, and a number for each row of
-        `alignment.topics`.
+    color_by : {"topic", "path", "coherence", "refinement"} or Series, default "topic"
+        What colours the topics. "topic" is the colour that each has in every other figure. A Series
+        needs a name, and a number for each row of `alignment.topics`.
     min_weight : float, default 0.002
         Ribbons that carry less than this share of the whole are hidden.
     key : DataFrame, optional
         The topics' names and colours, from `topic_key`.
     model : str, optional
-        The name of a model to mark, such as "K7".
+        The name of the model to open, such as "K7". The default is the last.
     topic : int, optional
         The topic of `model` whose path is highlighted.
     names : bool, default True
-        False leaves out the topics' labels, for narrow screens.
-    named : list of str, optional
-        Topics of `model` that show their names, such as "K7/3".
+        False leaves only the topics' numbers, for narrow screens.
     supported : list of int, optional
-        The Ks to underline. The smallest, which is the suggested one, gets a ▲.
+        The Ks to underline. The smallest, which is the suggested one, gets a ▲, and larger models
+        than these are faded.
+    width : int, default 1000
+        The width to lay the figure out for, in pixels.
 
     Returns
     -------
@@ -91,55 +81,104 @@ def flow(
     >>> models = alto.fit_models(table, ks=range(1, 4))
     >>> figure = alto.figures.flow(alto.align_topics(models), color_by="coherence")
     """
-    nodes = place_topics(topic_key(alignment) if key is None else key)
+    layout = frame(topic_key(alignment) if key is None else key, width, names=names)
+    nodes = layout.nodes
     scale = _recolor(nodes, color_by)
-    ribbons = place_ribbons(alignment, nodes)
-    ribbons = ribbons[ribbons["weight"] >= max(min_weight, 1e-6)]
-    n = len(alignment.models)
-    width, edge = widths(nodes)
-    last = nodes[nodes["x"] == n - 1]
-    height = max(330, _LABEL_HEIGHT * len(last) + 50)
-    letters = name_limit(_LABEL_LENGTH)
-    labels = texts(captions(last), letters)
-    room = CHARACTER * np.clip(max(map(len, captions(last))), 15, letters) + 8
-    spacing = _LABEL_HEIGHT / (height - 40)
-    links = [link(model=m.name, topic="", versus="") for m in alignment.models]
-    chosen = emphasis(nodes, model, topic, dims=not scale, names=names, named=named)
-    is_lit = (nodes["path"] == chosen["lit"]) | (chosen["lit"] is None)
+    chosen = focus(alignment, layout, model, topic, dims=not scale, supported=supported)
+    ribbons = _ribbons(alignment, nodes, min_weight)
+    column, lit = chosen["column"], chosen["lit"]
+    leaving = nodes["x"].to_numpy()[ribbons["source"]]
+    starts = leaving + layout.gap * (leaving >= column)
     shapes = [
-        {**shape, "opacity": 1 if chosen["lit"] in (None, int(shape["name"])) else DIMMED}
-        for shape in ribbon_shapes(ribbons, nodes, width)
+        {**shape, "opacity": 1 if lit in (None, int(shape["name"])) else DIMMED}
+        for shape in ribbon_shapes(ribbons, nodes, layout.block, starts)
     ]
-    traces = [
-        _ribbon_targets(ribbons, nodes),
-        _topics(nodes, width, color_by, is_lit),
-        *(_labels(last, labels, width, edge, spacing, is_lit[last.index]) if names else ()),
-        headers(alignment, links, n > (24 if names else 8)),
-        *scale,
-        *support_marks(alignment, supported),
-    ]
-    heading = {
-        "x": n - 1 + width / 2 + edge,
-        "y": -0.055,
-        "xanchor": "left",
-        "showarrow": False,
-        "font": {"size": 11.5, "weight": 600},
-        "visible": names,
-        "text": f"Topics of {text(last['m'].iloc[0], 12)}",
+    nodes["x"] = [layout.opened(x, column) for x in nodes["x"]]
+    bars = _topics(nodes, layout.block, topic_hovers(nodes, color_by))
+    # The open model's blocks are repeated at the far end of its panel, where its ribbons leave.
+    ends = nodes[nodes["x"] == column].assign(x=column + layout.gap)
+    repeated = _topics(ends, layout.block, topic_hovers(ends, color_by))
+    for trace, topics in ((bars, nodes), (repeated, ends)):
+        trace["marker"]["opacity"] = [1 if lit in (None, it) else DIMMED for it in topics["path"]]
+    targets = _ribbon_targets(ribbons, nodes, starts)
+    return _figure(
+        [bars, repeated, targets, *scale, *_dots(nodes, color_by)],
+        layout,
+        shapes=[chosen["shapes"][0], *shapes, *chosen["shapes"][1:]],
+        annotations=chosen["annotations"],
+        hoverdistance=16,
+    )
+
+
+def painted_flow(
+    alignment: Alignment, layout: Frame, color_by: str | pd.Series, min_weight: float
+) -> go.Figure:
+    """The flow for a page that runs assets/flow.js, which is the same whatever is chosen.
+
+    Plotly draws only the blocks. The script draws the ribbons from the first trace's `meta`, and
+    the chosen model from `focus`, and it answers the pointer. A strip has no cross-talk.
+    """
+    nodes = layout.nodes.copy()
+    scale = _recolor(nodes, color_by)
+    ribbons = _ribbons(alignment, nodes, min_weight)
+    titles = topic_titles(nodes)
+    if layout.folded:
+        ribbons = ribbons[ribbons["main"]]
+        for trace in scale:
+            del trace["marker"]["colorbar"]["title"]
+    is_brief = layout.folded and isinstance(color_by, str)
+    bars = _topics(nodes, layout.block, titles if is_brief else topic_hovers(nodes, color_by))
+    columns = ("source", "target", "main", "left", "right", "thickness")
+    bars["meta"] = {
+        "gap": layout.gap,
+        "paths": nodes["path"].tolist(),
+        "models": [link(model=model.name, topic="", versus="") for model in alignment.models],
+        "ribbons": {name: (1 * ribbons[name]).round(4).tolist() for name in columns},
+        "opacity": MAIN_OPACITY,
+        "crossTalk": CROSS_TALK,
     }
+    if not layout.folded:
+        bars["meta"] |= {
+            "hover": RIBBON_HOVER,
+            "titles": titles,
+            "shares": ribbon_shares(ribbons, nodes),
+        }
+    return _figure([bars, *scale, *_dots(nodes, color_by)], layout, hovermode=False)
+
+
+def focus(
+    alignment: Alignment,
+    layout: Frame,
+    model: str | None,
+    topic: int | None,
+    *,
+    dims: bool,
+    supported: Collection[int],
+) -> Trace:
+    """The `emphasis` of a model, which is the last one unless it is named."""
+    sizes = {one.name: one.n_fitted for one in alignment.models}
+    if model is not None and model not in sizes:
+        raise InputError(f"No model is named {model!r}. Choose from {', '.join(sizes)}.")
+    return emphasis(layout, sizes, model or list(sizes)[-1], topic, dims=dims, supported=supported)
+
+
+def _figure(traces: list[Trace], layout: Frame, **more: Any) -> go.Figure:
     return figure(
         traces,
-        height=height,
-        margin={"l": 4, "r": round(room) if names else 4, "t": 2, "b": 2},
-        xaxis={**HIDDEN, "range": [-edge - width / 2, n - 1 + edge + width / 2]},
-        yaxis={**HIDDEN, "range": [1.025, -0.1]},
-        shapes=[*chosen["shapes"], *shapes],
-        annotations=[heading, *chosen["annotations"]],
+        height=layout.height,
+        margin={"l": 0, "r": 0, "t": 0, "b": 0},
+        xaxis={**HIDDEN, "range": list(layout.x_range)},
+        yaxis={**HIDDEN, "range": list(layout.y_range)},
         barmode="overlay",
-        hoverdistance=16,
         showlegend=False,
         dragmode=False,
+        **more,
     )
+
+
+def _ribbons(alignment: Alignment, nodes: pd.DataFrame, min_weight: float) -> pd.DataFrame:
+    ribbons = place_ribbons(alignment, nodes)
+    return ribbons[ribbons["weight"] >= max(min_weight, 1e-6)]
 
 
 def _recolor(nodes: pd.DataFrame, color_by: str | pd.Series) -> list[Trace]:
@@ -150,6 +189,8 @@ def _recolor(nodes: pd.DataFrame, color_by: str | pd.Series) -> list[Trace]:
     """
     if isinstance(color_by, str):
         if color_by == "path":
+            nodes["color"] = [hue(i) for i in pd.factorize(nodes["path"])[0]]
+        if color_by in ("topic", "path"):
             return []
         color_by = nodes[color_by].rename(color_by.capitalize())
     nodes["value"], values = color_by.to_numpy(), to_days(color_by).to_numpy(float)
@@ -175,95 +216,35 @@ def _recolor(nodes: pd.DataFrame, color_by: str | pd.Series) -> list[Trace]:
         "colorscale": color_scale(ramp),
         "colorbar": bar,
     }
-    scale = {"type": "scatter", "x": [None], "y": [None], "mode": "markers", "marker": marker}
-    marked = color_by.attrs.get("marked")
-    return [scale] if marked is None else [scale, dots(nodes[np.array(marked, bool)])]
+    return [{"type": "scatter", "x": [None], "y": [None], "mode": "markers", "marker": marker}]
 
 
-def _ribbon_targets(ribbons: pd.DataFrame, nodes: pd.DataFrame) -> Trace:
-    """Add invisible points across each ribbon, because Plotly's shapes ignore hovers and clicks."""
-    topics = list(nodes.itertuples())
-    titles = [
-        f"{text(t.m)} topic {text(c, 50)}" for t, c in zip(topics, captions(nodes), strict=True)
-    ]
-    ends = list(zip(ribbons["source"], ribbons["target"], ribbons["weight"], strict=True))
-    thickness = ribbons["thickness"].to_numpy()
+def _dots(nodes: pd.DataFrame, color_by: str | pd.Series) -> list[Trace]:
+    marked = None if isinstance(color_by, str) else color_by.attrs.get("marked")
+    return [] if marked is None else [dots(nodes[np.array(marked, bool)])]
+
+
+def _ribbon_targets(ribbons: pd.DataFrame, nodes: pd.DataFrame, starts: np.ndarray) -> Trace:
+    """Add invisible points across each ribbon, because Plotly's shapes ignore hovers."""
+    titles, thickness = topic_titles(nodes), ribbons["thickness"].to_numpy()
     points = np.ceil(thickness / _TARGET_SPACING).astype(int)
     ribbon = np.repeat(np.arange(len(ribbons)), points)
     down = (np.arange(len(ribbon)) - (points.cumsum() - points)[ribbon] + 0.5) / points[ribbon]
     top = ((ribbons["left"] + ribbons["right"]) / 2).to_numpy()
-    hovers = [
-        f"<b>{percent(weight)} of the total</b><br>"
-        f"{percent(weight / topics[a].part)} of {titles[a]}<br>"
-        f"makes {percent(weight / topics[b].part)} of {titles[b]}"
-        for a, b, weight in ends
-    ]
-    links = [
-        link(model=topics[b].m, topic=topics[b].k, versus=f"{topics[a].m}/{topics[a].k}")
-        for a, b, _ in ends
-    ]
+    rows = zip(ribbon_shares(ribbons, nodes), ribbons["source"], ribbons["target"], strict=True)
+    hovers = [RIBBON_HOVER.format(*shares, titles[a], titles[b]) for shares, a, b in rows]
     return {
         "type": "scatter",
         "mode": "none",
-        "x": nodes["x"].to_numpy(np.float32)[ribbons["source"]][ribbon] + 0.5,
+        "x": starts[ribbon].astype(np.float32) + 0.5,
         "y": (top[ribbon] + down * thickness[ribbon]).astype(np.float32),
         "hoverinfo": "text",
         "hovertext": [hovers[i] for i in ribbon],
-        "customdata": [links[i] for i in ribbon],
     }
 
 
-def _topics(
-    nodes: pd.DataFrame, width: float, color_by: str | pd.Series, is_lit: pd.Series
-) -> Trace:
-    """Draw all blocks as one trace, which is faster than one per path. `meta` has their paths."""
-
-    def hover(topic: Any) -> str:
-        lines = [
-            f"<b>{text(topic.m)} topic {topic.k} · {text(topic.name, 60)}</b>",
-            f"{percent(topic.prop)} of the average sample, on path {topic.path}",
-            f"Coherence {topic.coherence:.2f}: how well it recurs at other K",
-        ]
-        if getattr(topic, "held", False):
-            lines[-1] = "Held: not fitted, but kept at its observed share of every sample"
-        if np.isfinite(topic.refinement):
-            lines.append(
-                f"Refinement {topic.refinement:.2f}: how cleanly later topics descend from it"
-            )
-        if not isinstance(color_by, str):
-            value = "none" if pd.isna(topic.value) else short_text(topic.value, 3)
-            lines.append(f"{text(color_by.name)}: {text(topic.note) or value}")
-        return "<br>".join(lines)
-
-    topics = list(nodes.itertuples())
-    trace = blocks(topics, width, [hover(topic) for topic in topics])
-    trace["marker"]["opacity"] = np.where(is_lit, 1, DIMMED).tolist()
+def _topics(nodes: pd.DataFrame, width: float, hovers: list[str]) -> Trace:
+    """Draw all blocks as one trace, which is faster than one for each colour."""
+    topics = list(nodes.round({"top": 5, "height": 7}).itertuples())
     links = [link(model=topic.m, topic=topic.k, versus="") for topic in topics]
-    return {**trace, "customdata": links, "meta": nodes["path"].tolist()}
-
-
-def _labels(
-    last: pd.DataFrame,
-    labels: list[str],
-    width: float,
-    edge: float,
-    spacing: float,
-    is_lit: pd.Series,
-) -> list[Trace]:
-    """The last column's names, and a line to each from its block."""
-    centers = (last["top"] + last["height"] / 2).to_numpy()
-    heights = spread(centers, spacing)
-    x = last["x"].iloc[0] + width / 2 + edge * np.array([0, 0.6, 0.75, np.nan])
-    lines = {
-        "type": "scatter",
-        "mode": "lines",
-        "x": np.tile(x, len(last)),
-        "y": np.column_stack([centers, heights, heights, heights]).ravel(),
-        "line": {"color": MISSING, "width": 1},
-        "hoverinfo": "skip",
-    }
-    inks = np.where(is_lit, INK, translucent(INK, DIMMED_LABEL)).tolist()
-    words = words_at(
-        np.full(len(last), x[2]), heights, [f" {it}" for it in labels], "right", color=inks
-    )
-    return [lines, {**words, "meta": last["path"].tolist()}]
+    return {**blocks(topics, width, hovers), "customdata": links}

@@ -1,8 +1,7 @@
-"""The analysis screen: the flow, and below it a tab of cards."""
+"""The analysis screen: the tabs, the flow, and below it the chosen tab's cards."""
 
 from dash import Dash, Input, State, html
 
-from alto_core.alignment.settings import METHODS
 from alto_core.figures.key import captions
 from alto_core.storage.drafts import has_changes
 from alto_core.storage.store import Store
@@ -28,16 +27,16 @@ def layout(store: Store, handle: str, query: Query) -> ui.Node:
         owner_tools.insert(0, column_editor.button())
     visitor_tools = [html.Span("Read-only", className="tag"), *share.copy_button()]
     batch = scene.analysis.plan.fit.batch
-    size = f"{table.size}, fitted around {batch}" if batch else table.size
+    size = f"{table.size} · {_model_type(scene)} models"
+    size += f", fitted around {batch}" if batch else ""
     bar = [
         html.Div([html.H1(name), html.Span(size)], className="study"),
-        _METHOD.layout(store, scene),
         *(owner_tools if scene.editable else visitor_tools),
         exports.menu(scene.editable),
     ]
     # A region on the page costs a request at each change of model, even while it is empty.
     cautions = [batches.BATCH_CAUTIONS] if scene.analysis.plan.fit.batch else []
-    parts: list[Card | Region] = [GUIDE, *cautions, FLOW, _SELECTION, _TAB]
+    parts: list[Card | Region] = [GUIDE, *cautions, _SELECTION, FLOW, _TAB]
     body = [part.layout(store, scene) for part in parts]
     return ui.screen(
         name,
@@ -62,7 +61,6 @@ def register(app: Dash, store: Store) -> None:
         GUIDE,
         selection.BAR,
         batches.BATCH_CAUTIONS,
-        _METHOD,
         _SELECTION,
         _TAB,
         _REST,
@@ -86,10 +84,9 @@ def _current_tab(scene: Scene) -> str:
     return scene.view.tab if scene.view.tab in tabs_of(scene) else "overview"
 
 
-def _method_switch(_store: Store, scene: Scene) -> ui.Node:
-    return ui.segmented(
-        "Weight method", "method", {m: m.capitalize() for m in METHODS}, scene.method
-    )
+def _model_type(scene: Scene) -> str:
+    plan = scene.analysis.plan
+    return "Imported" if plan.imported else plan.fit.model.upper()
 
 
 def _selection_bar(store: Store, scene: Scene) -> ui.Node:
@@ -98,11 +95,11 @@ def _selection_bar(store: Store, scene: Scene) -> ui.Node:
         ui.view_button(scene.analysis.table.worded(tab.title), "", name == current, tab=name)
         for name, tab in tabs_of(scene).items()
     ]
-    models = choose_k.model_choices(scene)
+    models, kind = choose_k.model_choices(scene), f"{_model_type(scene)} model"
     topics = {"": "All topics"} | dict(zip(scene.topics["k"], captions(scene.topics), strict=True))
     choosers = [
         choose_k.suggestion(store, scene),
-        ui.select("Model", "model", models, scene.model.name, topic="", versus=""),
+        ui.select(kind, "model", models, scene.model.name, topic="", versus=""),
         ui.select("Topic", "topic", topics, scene.topic or "", model=scene.model.name, versus=""),
     ]
     return [html.Nav(tabs, className="tabs"), html.Div(choosers, className="controls")]
@@ -121,7 +118,6 @@ def _other_cards(store: Store, scene: Scene) -> ui.Node:
     return [card.layout(store, scene) for card in cards if card.suits(scene)]
 
 
-_METHOD = Region("method", ("method",), _method_switch)
 _SELECTION = Region("selection", (*SELECTION, "tab", "revision"), _selection_bar)
 _TAB = Region("tab", ("tab",), _cards)
 _REST = Region("tab-rest", ("tab",), _other_cards)

@@ -16,7 +16,8 @@ from . import setup_form as form
 
 
 def bar(record: Record) -> list[ui.Node]:
-    back = ui.link("Back to the analysis", f"a/{record.id}", "button") if record.has_run else None
+    link = ui.link("Back to the analysis", f"a/{record.id}", "button back")
+    back = link if record.has_run else None
     unrun = html.Div(_unrun_notice(record), id="unrun", role="status")
     return [unrun, back, dcc.Store("typed"), ui.action_store("discard")]
 

@@ -1,7 +1,7 @@
 """The topic flow card, which is shown above every tab."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 import pandas as pd
 from dash import html
@@ -9,9 +9,9 @@ from msgspec import Meta
 from plotly.io.json import to_json_plotly
 
 from alto_core import figures
-from alto_core.figures.flow_emphasis import emphasis
-from alto_core.figures.flow_geometry import place_topics
-from alto_core.figures.sankey import MIN_WEIGHT
+from alto_core.figures.deferred import set_layout
+from alto_core.figures.flow_geometry import Frame, frame
+from alto_core.figures.sankey import MIN_WEIGHT, focus, painted_flow
 from alto_core.insight.share_notes import shares_note
 
 from .. import ui
@@ -22,11 +22,54 @@ from . import flow_colors, forks, question, topic_editor
 
 _THRESHOLDS = {0.0: "All", 0.002: "Over 0.2%", 0.005: "Over 0.5%", 0.01: "Over 1%", 0.02: "Over 2%"}
 _HELD = "Held topics do not count towards K."
+# What each weight method links.
+_LINKS = {"product": "same samples", "transport": "similar features"}
+_METHODS = {"product": "Product", "transport": "Transport", "exact": "Exact transport"}
 
 
 @dataclass(frozen=True)
 class Options:
+    """`flow` is empty on Overview, where the flow cannot be folded: see assets/view.js."""
+
     min_weight: Annotated[float, Meta(ge=0, le=1)] = MIN_WEIGHT
+    flow: Literal["", "open", "folded"] = ""
+
+
+def _frame(scene: Scene) -> Frame:
+    is_folded = scene.is_live and scene.options(Options).flow == "folded"
+    return scene.analysis.cached(
+        frame, scene.key, scene.pixels(1), names=not scene.on_phone, folded=is_folded
+    )
+
+
+def _supported(scene: Scene) -> tuple[int, ...]:
+    return scene.choice.supported if scene.choice else ()
+
+
+def _focus(scene: Scene, coloring: str) -> dict[str, Any]:
+    return focus(
+        scene.alignment,
+        _frame(scene),
+        scene.model.name,
+        scene.topic,
+        dims=coloring in ("topic", "path"),
+        supported=_supported(scene),
+    )
+
+
+def _method_switch(scene: Scene) -> ui.Node:
+    """The two usual methods. The exact one, which Options offers, joins them while it is on."""
+    labels: dict[str, ui.Node] = {
+        method: [_METHODS[method], html.Small(links)] for method, links in _LINKS.items()
+    }
+    labels.setdefault(scene.method, scene.method.capitalize())
+    return ui.segmented("Weight method", "method", labels, scene.method)
+
+
+def _fold_button(scene: Scene) -> ui.Node:
+    if (state := scene.options(Options).flow) == "folded":
+        return ui.view_button("Open", "quiet unfold", flow="open")
+    return ui.view_button("Fold", "quiet refold", flow="") if state else None
 
 
 def _controls(scene: Scene) -> list[ui.Node]:
@@ -41,19 +84,12 @@ def _controls(scene: Scene) -> list[ui.Node]:
         levels, level = flow_colors.contrasts(scene)
         if len(levels) > 1:
             level_menu = ui.select("of", "flow_level", {name: name for name in levels}, level)
-    nodes = place_topics(scene.key)
-    chosen = emphasis(
-        nodes,
-        scene.model.name,
-        scene.topic,
-        dims=choice == "path",
-        names=not scene.on_phone,
-        named=scene.analysis.plan.topic_names,
-    )
+    chosen = _focus(scene, choice)
     ribbons = ui.select("Ribbons", "min_weight", _THRESHOLDS, scene.options(Options).min_weight)
     example = "Feature or taxon" if scene.analysis.table.ranks else "Feature"
     return [
         html.Span(hidden=True, **ui.attributes(data_emphasis=to_json_plotly(chosen))),
+        _method_switch(scene),
         forks.shortcut(scene),
         *topic_editor.editor(scene),
         None if scene.samples is None else ui.view_button("Clear selection", "quiet", samples=""),
@@ -63,28 +99,34 @@ def _controls(scene: Scene) -> list[ui.Node]:
         ),
         ui.select("Colour", "flow_color", menu, choice, find="", flow_level="", flow_seen=seen),
         level_menu,
-        ui.options([ribbons]),
+        ui.options([ui.select("Weights", "method", _METHODS, scene.method), ribbons]),
+        _fold_button(scene),
     ]
 
 
 def _draw(scene: Scene) -> Drawing:
     coloring = flow_colors.coloring(scene)
-    supported = scene.choice.supported if scene.choice and scene.choice.k else ()
-    figure = figures.flow(
-        scene.alignment,
-        coloring.by,
-        min_weight=scene.options(Options).min_weight,
-        key=scene.key,
-        model=None if scene.is_live else scene.model.name,
-        topic=None if scene.is_live else scene.topic,
-        names=not scene.on_phone,
-        named=scene.analysis.plan.topic_names,
-        supported=supported,
-    )
+    min_weight = scene.options(Options).min_weight
+    if scene.chart_width:
+        figure = figures.flow(
+            scene.alignment,
+            coloring.by,
+            min_weight=min_weight,
+            key=scene.key,
+            model=scene.model.name,
+            topic=scene.topic,
+            supported=_supported(scene),
+            width=scene.chart_width,
+        )
+    else:
+        figure = painted_flow(scene.alignment, _frame(scene), coloring.by, min_weight)
+        if not scene.is_live:
+            # A report has no controls to carry this.
+            chosen = _focus(scene, flow_colors.choices(scene)[1])
+            set_layout(figure, {"meta": {"emphasis": chosen}})
     hint = coloring.hint
-    if supported and isinstance(hint, str) and not coloring.pending:
-        span = ", and the line spans K that are as good" if len(supported) > 1 else ""
-        hint = f"▲ is the suggested K{span}. {hint}"
+    if _frame(scene).folded and flow_colors.choices(scene)[1] == "topic":
+        hint = ""
     notes = [shares_note(scene.analysis.table), _HELD if scene.analysis.models[0].held else ""]
     if note := " ".join(filter(None, notes)):
         hint = [f"{note} ", hint]
@@ -105,7 +147,7 @@ FLOW = Card(
     _draw,
     _controls,
     span=6,
-    # assets/overlays.js draws the selection from `data-emphasis`, so the figure is not sent again.
+    # assets/flow.js draws the selection from `data-emphasis`, so the figure is not sent again.
     steady=("model", "topic", "versus"),
     callbacks=topic_editor.register,
 )

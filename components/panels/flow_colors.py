@@ -34,7 +34,7 @@ class Options:
     `flow_seen` records that selection, so that it no longer overrides.
     """
 
-    flow_color: str = "path"
+    flow_color: str = "topic"
     flow_level: str = ""
     flow_seen: str = ""
     find: str = ""
@@ -66,7 +66,7 @@ def choices(scene: Scene) -> tuple[dict[str, str], str]:
             return menu, "samples"
     if options.find.strip():
         return menu | {"search": "Search"}, "search"
-    return menu, options.flow_color if options.flow_color in menu else "path"
+    return menu, options.flow_color if options.flow_color in menu else "topic"
 
 
 def coloring(scene: Scene) -> Coloring:
@@ -120,7 +120,7 @@ def _effect(scene: Scene) -> Coloring:
     try:
         tests = _effects(scene)
     except InputError as error:
-        return Coloring(html.Strong(str(error), role="status"), "path")
+        return Coloring(html.Strong(str(error), role="status"), "topic")
     asked, values = question.shown(scene), pd.Series(tests["effect"].array, name="Effect (points)")
     # The scale spans the intervals too, and at least 5 points, so that effects that are uncertain
     # or tiny do not look strong.
@@ -157,7 +157,7 @@ def _search(scene: Scene) -> Coloring:
     columns = scene.analysis.cached(topic_values.match_features, table, typed)
     if not len(columns):
         words = f"Nothing in this table matches “{typed[:40]}”. Try part of a name."
-        return Coloring(html.Strong(words, role="status"), "path")
+        return Coloring(html.Strong(words, role="status"), "topic")
     what = table.labels[columns[table.totals[columns].argmax()]]
     if len(columns) > 1:
         what = f"the {len(columns):,} {table.feature_noun} that match, led by {what}"
@@ -169,9 +169,9 @@ def _stability(scene: Scene) -> Coloring:
     try:
         found = stability(scene.analysis)
     except Pending as pending:
-        return Coloring("Coloured by path until the refits are done…", "path", pending)
+        return Coloring("Coloured by topic until the refits are done…", "topic", pending)
     except InputError as error:
-        return Coloring(html.Strong(str(error), role="status"), "path")
+        return Coloring(html.Strong(str(error), role="status"), "topic")
     shares = (100 * found.topics["stability"]).rename("Stability (%)")
     shares.attrs["range"] = (0, 100)
     hint = f"Darker topics came back in more of {len(found.choices)} refits to half of the data."
@@ -186,10 +186,13 @@ def _shares(values: np.ndarray, name: str) -> pd.Series:
 
 
 _NAMED: dict[str, Callable[[Scene], Coloring]] = {
+    "topic": lambda _: Coloring(
+        "Each column is a model and each block a topic. Coloured ribbons are lines of descent, "
+        "and grey ones weaker links. Click a topic or a ribbon.",
+        "topic",
+    ),
     "path": lambda _: Coloring(
-        "Each column is a model and each block a topic; ribbons link related topics. "
-        "Click a topic or a ribbon.",
-        "path",
+        "Topics have one colour if they lead to the same topic of the last model.", "path"
     ),
     "coherence": lambda _: Coloring(
         "Darker topics recur more faithfully at other K; pale ones may be noise.", "coherence"

@@ -52,9 +52,9 @@ def _draw_effects(scene: Scene) -> Drawing:
 
 def _effect_controls(scene: Scene) -> list[ui.Node]:
     if flow_colors.choices(scene)[1] == "effect":
-        return [ui.view_button("Colour the flow by path", "quiet", flow_color="")]
+        return [ui.view_button("Colour the flow by topic", "quiet", flow_color="", flow="")]
     view = {"flow_color": "effect", "flow_level": "", "find": "", "flow_seen": scene.view.samples}
-    return [ui.view_button("Show across K", "quiet", None, **view)]
+    return [ui.view_button("Show across K", "quiet", None, flow="open", **view)]
 
 
 def _share_controls(scene: Scene) -> list[ui.Node]:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from alto_core import figures
+from alto_core.figures.bars import PANEL_WIDTH
 from alto_core.insight.features import (
     MARKER_RELEVANCE,
     Topic,
@@ -104,10 +105,10 @@ def _bars(scene: Scene, width: int, each: int, rank: str | None) -> Drawing:
 
 
 def _brief(scene: Scene) -> Drawing:
-    # The number of bars per topic that fills the card, at three topics a row. With more than three
-    # rows, the card scrolls.
-    each = {1: _ONE_TOPIC, 2: 6, 3: 3}.get(-(-scene.model.n_topics // 3), 4)
-    return _bars(scene, scene.pixels(1 / 2), each, None)
+    # The number of bars per topic that fills the card. With more than three rows, the card scrolls.
+    width = scene.pixels(1 / 2)
+    rows = -(-scene.model.n_topics // max(width // PANEL_WIDTH, 1))
+    return _bars(scene, width, {1: _ONE_TOPIC, 2: 6, 3: 3}.get(rows, 4), None)
 
 
 def _full(scene: Scene) -> Drawing:

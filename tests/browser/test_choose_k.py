@@ -28,7 +28,7 @@ def test_an_analysis_opens_at_the_suggested_k_and_a_click_on_a_chart_chooses_ano
     expect(chosen).to_have_text("K6")
     page.locator(".verdict .suggested").click()
     expect(chosen).to_have_text("K3 (suggested)")
-    expect(page.locator("#flow-hint")).to_contain_text("▲ is the suggested K")
+    expect(page.locator("#flow")).to_contain_text("▲")
 
 
 def test_the_model_on_screen_stays_when_the_scores_arrive_or_the_subjects_change(

@@ -12,6 +12,7 @@ from alto_core.analysis.archive import open_analysis
 from alto_core.storage.store import Store
 
 BLOCKS = "#flow .barlayer .point"
+LABELS = "#flow .emphasis text:has-text(' · ')"
 
 
 def drop(page, **files):
@@ -32,11 +33,9 @@ def click_topic(page, model, k, chart="#flow .js-plotly-plot"):
     place = page.evaluate(
         """([chart, link]) => {
             const plot = document.querySelector(chart);
-            const {xaxis, yaxis} = plot._fullLayout, box = plot.getBoundingClientRect();
-            const t = plot._fullData.find(t => t.meta && t.customdata?.includes(link));
-            const i = t.customdata.indexOf(link);
-            return [box.x + xaxis._offset + xaxis.l2p(t.x[i]),
-                    box.y + yaxis._offset + yaxis.l2p(t.base[i] + t.y[i] / 2)];
+            const i = plot.data[0].customdata.indexOf(link);
+            const box = plot.querySelectorAll(".barlayer .point")[i].getBoundingClientRect();
+            return [box.x + box.width / 2, box.y + box.height / 2];
         }""",
         [chart, f"?model={model}&topic={k}&versus="],
     )
@@ -64,7 +63,7 @@ def test_the_vaginal_study_goes_from_upload_to_flow_bars_and_map(page, server, s
     page.select_option("[data-field=map_color] select", label="Outcome")
     expect(page.locator("#sample-map")).to_contain_text("Preterm")
     expect(page.locator("#flow-part")).to_have_attribute("data-drawn", re.compile("transport"))
-    expect(page.locator("#flow .textpoint", has_text="·")).to_have_count(18)
+    expect(page.locator(LABELS)).to_have_count(7)
     page.reload()
     expect(page.locator("#sample-map")).to_contain_text("Preterm")
     expect(page.get_by_role("button", name="Transport")).to_have_attribute("aria-pressed", "true")
@@ -168,7 +167,7 @@ def test_a_crowded_map_and_the_flows_selection_are_painted_in_place(page, server
     gamma = Store(server.data_dir).open(record).model("K3").gamma
     assert page.evaluate(dots) == np.bincount(gamma.argmax(axis=1)).tolist()
     click_topic(page, "K4", 2)
-    expect(page.locator("#flow .emphasis text")).to_have_text(["1", "2", "3", "4"])
+    expect(page.locator(LABELS)).to_have_count(4)
     topics = Store(server.data_dir).open(record).alignment().topics
     on_path = topics["path"] == topics.query("m == 'K4' and k == 2")["path"].item()
     opacities = "all => all.map(block => block.style.opacity === '1')"

@@ -107,9 +107,9 @@ def test_charts_and_the_selection_follow_the_window(page, analysis_url):
     })"""
     frames_a_topic = """() => {
         const box = it => it.getBoundingClientRect();
-        const frame = box([...document.querySelectorAll("#flow .emphasis rect")].at(-1));
+        const frame = box(document.querySelector("#flow [data-topic*='topic=2']"));
         return [...document.querySelectorAll("#flow .barlayer .point")].map(box).some(
-            bar => Math.hypot(bar.x - frame.x, bar.bottom - frame.bottom) < 8);
+            bar => Math.hypot(bar.right - frame.x, bar.bottom - frame.bottom) < 8);
     }"""
     page.goto(analysis_url + "?model=K3&topic=2")
     for width, height in [(1440, 900), (1000, 1100), (1700, 800)]:

@@ -43,7 +43,7 @@ def test_a_search_colours_topics_by_the_taxons_share(analysis):
 
 def test_a_search_without_a_match_says_so_and_keeps_the_flow(analysis):
     coloring = flow_colors.coloring(Scene(analysis, {"find": "zebra"}))
-    assert coloring.by == "path"
+    assert coloring.by == "topic"
     assert "zebra" in coloring.hint.children
 
 
@@ -62,7 +62,7 @@ def test_a_new_selection_colours_the_flow_until_the_user_chooses_otherwise(analy
     shares = flow_colors.coloring(Scene(analysis, query)).by
     np.testing.assert_allclose(shares[-4:], 100 * analysis.models[-1].gamma[5])
     assert flow_colors.coloring(Scene(analysis, query | {"flow_seen": id})).by == "coherence"
-    assert flow_colors.coloring(Scene(analysis, {"flow_color": "samples"})).by == "path"
+    assert flow_colors.coloring(Scene(analysis, {"flow_color": "samples"})).by == "topic"
 
 
 @pytest.mark.parametrize("card", [TOPIC_FEATURES, DOT_PLOT, PATH_COMPOSITION], ids=lambda c: c.id)

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import alto_core as alto
+from alto_core.figures.palette import SUPPORTED
 
 
 @pytest.fixture(scope="module")
@@ -60,6 +61,7 @@ def test_gains_are_cut_to_show_the_thresholds_whatever_was_fitted(fitted):
 def test_the_flow_marks_the_fitted_ks_among_the_supported_ones(study):
     alignment = alto.align_topics(alto.fit_models(study, [2, 4, 5, 7], starts=1))
     figure = alto.figures.flow(alignment, supported=(3, 4, 5, 6))
-    ends = [x for x in named(figure, "Supported").x if x is not None]
-    assert (min(ends), max(ends), named(figure, "Suggested").x) == (0.5, 2.5, (1,))
-    assert len(alto.figures.flow(alignment, supported=(9,)).data) == len(figure.data) - 2
+    lines = [shape for shape in figure.layout.shapes if shape.fillcolor == SUPPORTED]
+    assert [x for x in range(4) if any(line.x0 < x < line.x1 for line in lines)] == [1, 2]
+    assert [note.x for note in figure.layout.annotations if note.text == "▲"] == [1]
+    assert "▲" not in str(alto.figures.flow(alignment, supported=(9,)).layout.annotations)

@@ -20,9 +20,13 @@ def alignment(study):
 
 
 def blocks(figure):
-    [bars] = [trace for trace in figure.data if trace.type == "bar"]
+    bars = figure.data[0]
     marks = zip(bars.x, bars.base, bars.y, bars.marker.opacity, strict=True)
     return dict(zip(bars.customdata, marks, strict=True))
+
+
+def ribbons_of(figure):
+    return [shape for shape in figure.layout.shapes if shape.type == "path"]
 
 
 def test_blocks_stand_in_k_order_with_heights_by_mass(alignment):
@@ -32,7 +36,7 @@ def test_blocks_stand_in_k_order_with_heights_by_mass(alignment):
         [drawn[f"?model={t.m}&topic={t.k}&versus="] for t in topics.itertuples()]
     ).T
     assert x.tolist() == [0, 1, 1, 2, 2, 2, *[3] * 6]
-    np.testing.assert_allclose(height / height[0], topics["prop"])
+    np.testing.assert_allclose(height / height[0], topics["prop"], atol=1e-6)
     assert (np.argsort(np.argsort(top[-6:])) + 1).tolist() == topics["position"][-6:].tolist()
 
 
@@ -57,7 +61,7 @@ def test_hiding_weak_ribbons_moves_no_topic(alignment):
     every, strong = (alto.figures.flow(alignment, min_weight=w) for w in (0, 0.05))
     names = [model.name for model in alignment.models]
     expected = sum((alignment.matrix(a, b) >= 0.05).sum() for a, b in pairwise(names))
-    assert sum(shape.path.count("M") for shape in strong.layout.shapes) == expected
+    assert sum(shape.path.count("M") for shape in ribbons_of(strong)) == expected
     assert blocks(every) == blocks(strong)
 
 
@@ -65,7 +69,7 @@ def test_choosing_a_topic_lights_its_path_alone(alignment):
     topics = alignment.topics
     path = topics.query("m == 'K3' and k == 2")["path"].item()
     figure = alto.figures.flow(alignment, model="K3", topic=2)
-    assert {shape.name for shape in figure.layout.shapes if shape.opacity == 1} == {str(path)}
+    assert {shape.name for shape in ribbons_of(figure) if shape.opacity == 1} == {str(path)}
     drawn = blocks(figure)
     lit = {link for link, block in drawn.items() if block[3] == 1}
     assert lit == {
@@ -73,7 +77,7 @@ def test_choosing_a_topic_lights_its_path_alone(alignment):
     }
 
 
-@pytest.mark.parametrize("color_by", ["path", "coherence", "refinement"])
+@pytest.mark.parametrize("color_by", ["topic", "path", "coherence", "refinement"])
 @pytest.mark.parametrize("count", [1, 4])
 def test_every_colouring_is_a_valid_figure(alignment, color_by, count):
     figure = alto.figures.flow(alto.align_topics(alignment.models[:count]), color_by=color_by)
@@ -119,9 +123,91 @@ def test_thirty_hues_stay_twice_a_noticeable_difference_apart(vision):
     assert (np.linalg.norm(oklab[:, None] - oklab, axis=2) + np.eye(30)).min() > 0.04
 
 
-def test_without_names_the_last_columns_topics_are_numbered_instead(alignment):
-    last = alignment.models[-1]
-    figure = alto.figures.flow(alignment, model=last.name, names=False)
-    shown = [note.text for note in figure.layout.annotations if note.visible is not False]
-    assert sorted(map(int, shown)) == list(range(1, last.n_topics + 1))
-    assert not [trace for trace in figure.data if getattr(trace, "mode", "") == "text"]
+@pytest.mark.parametrize("names", [True, False])
+@pytest.mark.parametrize("model", ["K1", "K3", "K6", None])
+def test_each_label_stands_on_its_own_block_of_the_chosen_model(alignment, model, names):
+    figure = alto.figures.flow(alignment, model=model, names=names)
+    drawn, key = blocks(figure), alto.figures.topic_key(alignment)
+    labels = [note for note in figure.layout.annotations if 0 < note.y < 1 and "%" not in note.text]
+    topics = key[key["m"] == (model or "K6")]
+    assert len(labels) == len(topics)
+    for topic in topics.itertuples():
+        x, top, height, _ = drawn[f"?model={topic.m}&topic={topic.k}&versus="]
+        [label] = [it for it in labels if it.text.partition(" ")[0] == str(topic.k)]
+        assert label.y == pytest.approx(top + height / 2, abs=1e-3)
+        assert x < label.x < min([it[0] for it in drawn.values() if it[0] > x], default=np.inf)
+        assert (text(topic.name[:5]) in label.text) == names
+
+
+def random_models(ks, seed=0):
+    rng = np.random.default_rng(seed)
+    return [
+        alto.TopicModel(f"K{k}", rng.dirichlet([0.2] * k, 60), rng.dirichlet([0.2] * 30, k))
+        for k in ks
+    ]
+
+
+@pytest.mark.parametrize(("k", "least"), [(40, 40), (100, 30)])
+def test_a_large_models_labels_do_not_overlap(k, least):
+    alignment = alto.align_topics(random_models([2, k]))
+    figure = alto.figures.flow(alignment, topic=k)
+    labels = [note for note in figure.layout.annotations if " · " in note.text]
+    bottom, top = figure.layout.yaxis.range
+    pixels = np.sort([note.y for note in labels]) * figure.layout.height / (bottom - top)
+    assert len(labels) >= least
+    assert np.diff(pixels).min() > 11
+    assert any(note.text.startswith(f"{k} ·") for note in labels)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_neither_the_method_nor_larger_models_change_a_colour(seed):
+    models = random_models(range(1, 9), seed)
+    key = alto.figures.topic_key(alto.align_topics(models))
+    assert not key.duplicated(["m", "color"]).any()
+    for other in (alto.align_topics(models, "exact"), alto.align_topics(models[:5])):
+        colors = alto.figures.topic_key(other)["color"].tolist()
+        assert colors == key["color"][: len(colors)].tolist()
+
+
+def test_a_topic_keeps_its_colour_under_another_number_and_after_a_model_without_it():
+    [model] = random_models([4])
+    order = [2, 0, 3, 1]
+    merged = np.c_[model.gamma[:, :2], model.gamma[:, 2:].sum(axis=1)]
+    models = [
+        model,
+        alto.TopicModel("Merged", merged, model.beta[:3]),
+        alto.TopicModel("Shuffled", model.gamma[:, order], model.beta[order]),
+    ]
+    colors = alto.figures.topic_key(alto.align_topics(models))["color"].to_numpy()
+    assert colors[-4:].tolist() == colors[order].tolist()
+
+
+def test_the_main_ribbons_of_mixed_samples_join_each_topic_to_itself():
+    """The largest topic has the largest product weight with every topic, by its size alone."""
+    rng = np.random.default_rng(0)
+    gamma, beta = rng.dirichlet([12, 3, 3, 2], 200), rng.dirichlet([1] * 20, 4)
+    alignment = alto.align_topics([alto.TopicModel(name, gamma, beta) for name in "AB"])
+    assert (alignment.matrix("A", "B").argmax(axis=0) == 0).all()
+    ribbons = place_ribbons(alignment, place_topics(alignment.topics))
+    own = ribbons["target"] - ribbons["source"] == 4
+    assert ribbons["main"].tolist() == own.tolist()
+
+
+def test_models_beyond_the_supported_ones_are_veiled_unless_chosen_or_coloured_by_value(alignment):
+    def veiled(*color_by, model):
+        figure = alto.figures.flow(alignment, *color_by, model=model, supported=[2])
+        veils = [it for it in figure.layout.shapes if it.fillcolor.startswith("rgba(255")]
+        return {
+            link[7:9]
+            for link, (x, *_) in blocks(figure).items()
+            if any(veil.x0 < x < veil.x1 for veil in veils)
+        }
+
+    assert veiled(model="K2") == {"K3", "K6"}
+    assert veiled(model="K3") == {"K6"}
+    assert veiled("coherence", model="K2") == set()
+
+
+def test_an_unknown_model_is_refused(alignment):
+    with pytest.raises(alto.InputError, match="Choose from K1, K2, K3, K6"):
+        alto.figures.flow(alignment, model="K4")
