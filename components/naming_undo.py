@@ -1,6 +1,7 @@
 """Save a change to topics' names and colours, and offer to undo it."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import msgspec
@@ -19,7 +20,18 @@ STORE = "naming-change"
 Edit = Callable[[Plan], Plan]
 
 
-def save(store: Store, id: str, edit: Edit, insisting: Edit | None = None) -> None:
+@dataclass(frozen=True)
+class Offer:
+    """What a button of the message sends. `id` is the analysis that it was offered for."""
+
+    id: str
+    change: Change
+    is_undo: bool
+
+
+def save(
+    store: Store, id: str, edit: Edit, insisting: Edit | None = None, *, is_undo: bool = False
+) -> None:
     """Apply `edit`, and say what changed in a message with an Undo button.
 
     `insisting` is the same edit without sparing the user's other names. It gets a button too.
@@ -34,12 +46,13 @@ def save(store: Store, id: str, edit: Edit, insisting: Edit | None = None) -> No
     before, after = plans
     undo = Change.between(after, before)
     rest = Change.between(after, insisting(before) if insisting else after)
-    words = f"Changed {counted(undo.size, 'topic')}." if undo.size else "Nothing changed."
+    verb, back = ("Restored", "Redo") if is_undo else ("Changed", "Undo")
+    words = f"{verb} {counted(undo.size, 'topic')}." if undo.size else "Nothing changed."
     if rest.size:
-        words += f" Kept what you gave {counted(rest.size, 'other topic')}."
+        words += f" Kept your own name or colour for {counted(rest.size, 'other topic')}."
     buttons = [
-        ui.action(label, STORE, {"id": id, "change": msgspec.to_builtins(change)}, "offer")
-        for label, change in (("Replace that too", rest), ("Undo", undo))
+        ui.action(label, STORE, msgspec.to_builtins(Offer(id, change, label == "Undo")), "offer")
+        for label, change in (("Replace all", rest), (back, undo))
         if change.size
     ]
     set_props("toast-offers", {"children": buttons})
@@ -53,8 +66,9 @@ def register(app: Dash, store: Store) -> None:
             return
         id = access.record(store, handle, write=True).id
         try:
-            if action["payload"]["id"] != id:
+            offer = msgspec.convert(action["payload"], Offer)
+            if offer.id != id:
                 raise InputError("That change was made to another analysis.")
-            save(store, id, msgspec.convert(action["payload"]["change"], Change).apply)
+            save(store, id, offer.change.apply, is_undo=offer.is_undo)
         except (InputError, msgspec.ValidationError) as error:
             ui.toast(str(error))

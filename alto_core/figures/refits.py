@@ -12,7 +12,7 @@ from .palette import color_scale
 from .style import ACCENT, INK, MUTED, Trace, color_bar, figure, link, text, texts
 
 # A tile's least height, and the width of one of its letters, in pixels.
-_TILE, _LETTER = 17, 5.3
+_TILE, _LETTER = 17, 5.6
 _MOST_NAMED_ROWS = 30
 
 
@@ -52,20 +52,20 @@ def stability_grid(
     places = {name: x for x, name in enumerate(names)}
     rows = int(topics["m"].value_counts().max())
     tall = int(np.clip(_TILE * rows, 210, _TILE * _MOST_NAMED_ROWS))
-    letters = int(0.86 * (width - 110) / (len(names) + 1.2) / _LETTER)
+    letters = int(0.94 * (width - 110) / (len(names) + 1.2) / _LETTER)
     tiles: Trace = {
         "type": "bar",
         "x": topics["m"].map(places).to_numpy(),
         "y": np.ones(len(topics)),
         "base": topics.groupby("m")["stability"].rank(method="first", ascending=False).to_numpy()
         - 0.5,
-        "width": 0.86,
+        "width": 0.94,
         "text": _tile_words(topics, letters if rows <= _MOST_NAMED_ROWS else 0),
         "textposition": "inside",
         "insidetextanchor": "middle",
         "constraintext": "none",
         "textangle": 0,
-        "textfont": {"size": 10},
+        "textfont": {"size": 9.5},
         "marker": {
             "color": 100 * topics["stability"].to_numpy(),
             "cmin": 0,
@@ -92,7 +92,7 @@ def stability_grid(
         "x": [*(places[name] for name in first["m"]), len(names)],
         "y": counts,
         "yaxis": "y2",
-        "width": 0.86,
+        "width": 0.94,
         "marker": {"color": [ACCENT] * len(first) + ["#98a2b3"]},
         "text": [str(count or "") for count in counts],
         "textposition": "outside",

@@ -38,10 +38,16 @@ def shorten_apart(names: Iterable[str], limit: int) -> list[str]:
         room[name] = min(room.get(name, limit), max(limit - len(number), _LEAST_LETTERS))
     short = {name: shorten(name, letters) for name, letters in room.items()}
     for alike in _alike(short):
-        for name in alike:
-            if len(name) > room[name]:
-                shared = max(_shared(name, other) for other in alike if other != name)
-                short[name] = _without_middle(name, shared, room[name])
+        brief = {name: _GENUS.sub(r"\1.", name) for name in alike}
+        if len(set(brief.values())) < len(alike):
+            brief = {name: name for name in alike}
+        for name, own in brief.items():
+            others = [other for other in brief.values() if other != own]
+            # "Gardnerella" keeps its start beside "Gardnerella, Atopobium", which shows its end.
+            is_start = all(other.startswith((f"{own},", f"{own} ")) for other in others)
+            if len(name) > room[name] and not is_start:
+                shared = max(_shared(own, other) for other in others)
+                short[name] = _without_middle(own, shared, room[name])
     taken = Counter(short.values())
     for name in [name for name in short if short[name] != name]:
         tries = 1
@@ -72,6 +78,9 @@ def _shared(name: str, other: str) -> int:
 
 def _without_middle(name: str, shared: int, limit: int) -> str:
     """A name's start, and the word in which it parts from another after `shared` letters."""
+    if len(name) <= limit:
+        return name
+    shared += len(name[shared:-1]) - len(name[shared:-1].lstrip(", "))
     start = max(name.rfind(mark, 0, shared) for mark in " _") + 1
     room = limit - 1 - max(min(len(name) if start == 0 else start, limit // 3), 1)
     if shared - start >= room - 1:

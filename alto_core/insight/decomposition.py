@@ -17,6 +17,7 @@ from ..models.projection import model_features
 from ..readers.objects import TableLike, as_table
 from ..readers.other_tables import summed
 from ..readers.read import Source
+from ..tables import ids
 from ..tables.channels import scheme_of
 from ..tables.labels import informative
 from ..tables.lineage import clean_rank
@@ -179,7 +180,7 @@ def _reconstruction(fits: Fits, model: TopicModel) -> pd.DataFrame:
         {
             "m": model.name,
             "k": np.repeat(np.arange(1, k + 1), len(names)),
-            "feature": np.tile(np.array(names, object), k),
+            "feature": np.tile(ids.distinct(names).to_numpy(object), k),
             "share": np.hstack(shares).ravel(),
             "fitted": np.hstack(fitted).ravel(),
         }
@@ -191,15 +192,18 @@ def _group_names(
 ) -> list[str]:
     """A group has its only feature's name, or the words that all of its names start with.
 
-    Failing both, it is named after the catalogue's largest feature in it.
+    Failing both, or if another group would have that name too, it is named after the catalogue's
+    largest feature in it.
     """
     own = pd.Series(names).groupby(ours).agg(["first", "size"]).drop(index=-1, errors="ignore")
     found = own["first"].tolist()
+    largest = list(found)
     for group in own.index[own["size"] > 1]:
         rows = np.flatnonzero(theirs == group)
         labels = catalogue.labels[rows[np.argsort(-catalogue.totals[rows], kind="stable")]]
         both = clean_rank(pd.Series([*labels, *names[ours == group]]))
         words = zip(*(informative(name).split() for name in both), strict=False)
         shared = [same[0] for same in takewhile(lambda each: len(set(each)) == 1, words)]
-        found[group] = " ".join(shared) or informative(both[0]) or labels[0]
-    return found
+        largest[group] = informative(both[0]) or labels[0]
+        found[group] = " ".join(shared) or largest[group]
+    return np.where(pd.Index(found).duplicated(keep=False), largest, found).tolist()

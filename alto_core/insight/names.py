@@ -21,8 +21,8 @@ from .signature_names import signature_names
 
 # A second taxon joins a name if it sets the topic apart at least this much as well as the first.
 _SECOND_NAME = 0.3
-# A taxon tells a topic from its namesakes if it is this much more of it than of any of them.
-_LEAST_LEAD = 0.01
+# The purest of some namesakes keeps its single name, unless it leads them by this in another taxon.
+_LEAST_LEAD = 0.04
 # Loci without a symbol name a topic only as a last resort.
 _UNNAMED_GENE = ids.pattern(
     r"(RP\d+|CT[A-D])-\w+\.\d+|A[CLP]\d{6}\.\d+"
@@ -49,6 +49,10 @@ class _Vocabulary:
     labels: list[str]
     weights: np.ndarray
     source: object
+
+    def summed(self, rows: np.ndarray) -> np.ndarray:
+        """Rows of features as rows of terms."""
+        return np.array([np.bincount(self.codes, row) for row in rows])
 
 
 def automatic_names(model: TopicModel) -> list[str]:
@@ -116,41 +120,42 @@ def _fitted_names(model: TopicModel) -> list[str]:
     if model.features is not None and (scheme := scheme_of(model.features)):
         return signature_names(scheme, pd.Index(model.features), model.beta)
     words = _vocabulary(model)
-    scores, chosen, leaders = _scores(model, words), [], []
-    overall = np.bincount(words.codes, overall_shares(model))
-    for row, beta in zip(scores, model.beta, strict=True):
-        totals = np.bincount(words.codes, row)
-        if len(totals) < len(row) and words.noun != "genes":
-            totals = _VARIANT_WEIGHT * totals + _excess(np.bincount(words.codes, beta), overall)
-        chosen.append(best := _best_terms(totals, words))
-        leaders.append(int(np.where(words.codes == best[0], row, -1).argmax()))
+    overall = overall_shares(model)
+    totals = scores = _scores(model, words, overall)
+    if len(words.terms) < len(words.labels):
+        whole = _excess(words.summed(model.beta), words.summed(overall[None]))
+        totals = _VARIANT_WEIGHT * words.summed(scores) + whole
+    best = leading(totals, 3).tolist()
+    chosen = [_kept_terms(own, row, words) for own, row in zip(best, totals, strict=True)]
     names = [[words.terms[term] for term in own] for own in chosen]
     namesakes = defaultdict(list)
     for k, own in enumerate(chosen):
         namesakes[frozenset(own)].append(k)
     for group in (group for group in namesakes.values() if len(group) > 1):
-        shares = np.array([np.bincount(words.codes, model.beta[k]) for k in group])
+        shares = words.summed(model.beta[group])
+        leaders = {k: np.where(words.codes == chosen[k][0], scores[k], -1).argmax() for k in group}
+        ordered = np.sort(shares, axis=0)
         for i, k in enumerate(group):
             first, leader = chosen[k][0], leaders[k]
             if len({leaders[j] for j in group if chosen[j][0] == first}) > 1:
                 names[k][0] = words.labels[leader]
             if all(leaders[j] != leader for j in group if j != k):
                 continue
-            lead = shares[i] - np.delete(shares, i, axis=0).max(axis=0)
+            lead = shares[i] - np.where(shares[i] < ordered[-1], ordered[-1], ordered[-2])
             lead[chosen[k]] = 0
             is_purest = len(chosen[k]) == 1 and shares[:, first].argmax() == i
-            if lead.max() > (_LEAST_LEAD * 4 if is_purest else 0):
+            if lead.max() > (_LEAST_LEAD if is_purest else 0):
                 names[k] = [*names[k][: max(len(names[k]) - 1, 1)], words.terms[lead.argmax()]]
     return list(map(_written, names))
 
 
-def _scores(model: TopicModel, words: _Vocabulary) -> np.ndarray:
+def _scores(model: TopicModel, words: _Vocabulary, overall: np.ndarray) -> np.ndarray:
     """How much each feature sets each topic apart, from 0 up."""
     if model.n_topics == 1:
         return model.beta * words.weights
     if words.noun == "genes":
         return marker_scores(model).clip(0) * words.weights + 1e-9 * model.beta
-    return _excess(model.beta, overall_shares(model)) + 1e-9 * model.beta
+    return _excess(model.beta, overall) + 1e-9 * model.beta
 
 
 def _excess(shares: np.ndarray, overall: np.ndarray) -> np.ndarray:
@@ -159,8 +164,8 @@ def _excess(shares: np.ndarray, overall: np.ndarray) -> np.ndarray:
     return shares * np.log(ratios, out=np.zeros_like(ratios), where=ratios > 1)
 
 
-def _best_terms(totals: np.ndarray, words: _Vocabulary) -> list[int]:
-    first, *others = leading(totals[None], 3)[0].tolist()
+def _kept_terms(best: list[int], totals: np.ndarray, words: _Vocabulary) -> list[int]:
+    first, *others = best
     if words.noun in ("genes", "words"):
         return [first, *(t for t in others[: 1 if words.noun == "genes" else 2] if totals[t] > 0)]
     name = words.terms[first]

@@ -8,6 +8,7 @@ from typing import Any
 import plotly.graph_objects as go
 from dash.development.base_component import Component
 
+from alto_core.figures.deferred import from_parts
 from alto_core.tables.table import CountTable
 
 # The parts of a figure that are read by people.
@@ -53,7 +54,8 @@ class Wording:
         return node
 
     def figure(self, figure: go.Figure) -> go.Figure:
-        return go.Figure(self._part(figure.to_plotly_json(), False), _validate=False)
+        parts = self._part(figure.to_dict(), False)
+        return from_parts(parts["data"], parts["layout"])
 
     def _part(self, part: Any, is_read: bool) -> Any:
         if isinstance(part, dict):

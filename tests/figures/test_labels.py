@@ -69,6 +69,8 @@ def test_names_that_differ_still_differ_when_shortened(names, limit):
             16,
             ["1 · Lachnospir…1", "2 · Lachnospi…12"],
         ),
+        (["Gardnerella", "Gardnerella, Atopobium"], 10, ["Gardnerel…", "Gar…Atopo…"]),
+        ([f"Lactobacillus crispatus {i}" for i in (1, 2)], 11, ["L. crispa…1", "L. crispa…2"]),
         (["Patient_visit_017", "Patient_visit_018"], 10, ["Patien…017", "Patien…018"]),
     ],
 )

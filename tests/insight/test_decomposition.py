@@ -139,6 +139,16 @@ def test_summed_taxa_are_shown_under_their_common_name():
     assert shares == pytest.approx({"Gardnerella": 0.4, "Lactobacillus": 0.6})
 
 
+def test_no_two_rows_of_a_reconstruction_share_a_name():
+    columns = ["Gardnerella", "Lactobacillus_iners", "g_Lactobacillus"]
+    known = pd.DataFrame([[0.2, 0.5, 0.3]], ["Type"], columns)
+    species = ["iners/crispatus", "iners", "gasseri", "jensenii", None]
+    taxonomy = TAXONOMY.assign(Genus=["Lactobacillus"] * 4 + ["Gardnerella"], Species=species)
+    model = topics([[0.2] * 5], taxonomy.index, taxonomy=taxonomy)
+    found = alto.decompose(replace(model, labels=pd.Index(taxonomy["Genus"])), known)
+    assert found.reconstruction["feature"].is_unique
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("rank", [None, "Genus"])
 def test_the_vaginal_topics_get_their_valencia_types(shared, rank):
