@@ -95,8 +95,11 @@ class User:
         assert "flow" in self.parts, "the analysis did not open"
 
     def click(self, changes):
-        changed = {field for field, value in changes.items() if self.query.get(field) != value}
-        self.query = self.query | changes
+        query = {field: value for field, value in (self.query | changes).items() if field != "flow"}
+        if query.get("tab", "overview") != "overview":
+            query["flow"] = "folded"
+        changed = {field for field, _ in query.items() ^ self.query.items()}
+        self.query = query
         on_tab = {id for id in self.parts if id in CARDS} - {"flow"}
         stale = [id for id, needs in self.parts.items() if changed & needs]
         if "tab" in stale:

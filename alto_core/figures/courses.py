@@ -19,7 +19,7 @@ from .style import (
     legend_rows,
     link,
     name_limit,
-    percent,
+    percents,
     rows_of,
     text,
     texts,
@@ -229,22 +229,13 @@ def _typical_gap(x: np.ndarray, row: np.ndarray) -> float:
 
 def _hover(shares: np.ndarray, stack: pd.DataFrame, who: list[str], when: list[str]) -> np.ndarray:
     """For each visit: the subject, the time and the largest topics."""
-    names = texts(stack["caption"], 30)
+    names = np.array([f"<br>{name}: " for name in texts(stack["caption"], 30)], object)
     subjects = {name: text(name) for name in set(who)}
     largest = np.argsort(-shares, axis=1)[:, :_HOVERED_TOPICS]
-    parts = np.take_along_axis(shares, largest, axis=1).tolist()
-    return np.array(
-        [
-            f"<b>{subjects[name]}</b> at {time}"
-            + "".join(
-                f"<br>{names[j]}: {percent(share)}"
-                for j, share in zip(js, part, strict=True)
-                if share >= 0.01
-            )
-            for name, time, js, part in zip(who, when, largest.tolist(), parts, strict=True)
-        ],
-        object,
-    )
+    parts = np.take_along_axis(shares, largest, axis=1)
+    lines = np.where(parts >= 0.01, names[largest] + percents(parts), "").sum(axis=1)
+    heads = [f"<b>{subjects[name]}</b> at {time}" for name, time in zip(who, when, strict=True)]
+    return np.array(heads, object) + lines
 
 
 def _along(places: np.ndarray, are_dates: bool) -> Any:

@@ -9,7 +9,7 @@ import pandas as pd
 from .flow_geometry import HEAD, LETTER, ROW, SHARE, Frame
 from .key import captions
 from .palette import SUPPORTED, blend
-from .style import ACCENT, INK, MUTED, Trace, link, percent, text, texts
+from .style import ACCENT, INK, MUTED, Trace, link, percent, rows_of, text, texts
 
 DIMMED = 0.3
 _STRIP_ROWS = 4
@@ -125,7 +125,7 @@ def _rows(
     taken: list[float] = []
     inner, dx, dy = (left + frame.block, right - frame.block), frame.dx, frame.dy
     letters = int(((inner[1] - inner[0]) / dx - SHARE) / LETTER)
-    rows = zip(topics.itertuples(), texts(captions(topics), max(letters, 8)), strict=True)
+    rows = zip(rows_of(topics), texts(captions(topics), max(letters, 8)), strict=True)
     # Where there is no room for every label, the chosen topic and the largest ones keep theirs.
     for one, caption in sorted(rows, key=lambda row: (row[0].k != topic, -row[0].prop)):
         y = one.top + one.height / 2
@@ -157,7 +157,7 @@ def _grid(
     width = (right - frame.block - 3 * dx - start) / across
     letters = int((width / dx - 12) / (LETTER - 0.4))
     names = texts(captions(topics), max(letters, 9))
-    for i, (one, caption) in enumerate(zip(topics.itertuples(), names, strict=True)):
+    for i, (one, caption) in enumerate(zip(rows_of(topics), names, strict=True)):
         x, y = start + i // down * width, 0.5 + (i % down - down / 2) * height
         y0, y1 = y + dy, y + height - dy
         shapes += [

@@ -7,14 +7,14 @@ import pandas as pd
 
 from ..tables.column_types import short_text
 from .key import captions
-from .style import percent, text
+from .style import percent, percents, rows_of, text
 
 # Filled with a ribbon's three `ribbon_shares`, and then the titles of its two topics.
 RIBBON_HOVER = "<b>{0} of the total</b><br>{1} of {3}<br>makes {2} of {4}"
 
 
 def topic_titles(nodes: pd.DataFrame) -> list[str]:
-    named = zip(nodes["m"], captions(nodes), strict=True)
+    named = zip(nodes["m"].tolist(), captions(nodes), strict=True)
     return [f"{text(m)} topic {text(caption, 60)}" for m, caption in named]
 
 
@@ -22,7 +22,7 @@ def ribbon_shares(ribbons: pd.DataFrame, nodes: pd.DataFrame) -> list[list[str]]
     """Each ribbon's share of the total, of the topic that it leaves, and of the one it reaches."""
     part, weight = nodes["part"].to_numpy(), ribbons["weight"].to_numpy()
     shares = [weight, weight / part[ribbons["source"]], weight / part[ribbons["target"]]]
-    return [list(map(percent, row)) for row in np.transpose(shares).tolist()]
+    return percents(np.transpose(shares)).tolist()
 
 
 def topic_hovers(nodes: pd.DataFrame, color_by: str | pd.Series) -> list[str]:
@@ -43,4 +43,4 @@ def topic_hovers(nodes: pd.DataFrame, color_by: str | pd.Series) -> list[str]:
             lines.append(f"{text(color_by.name)}: {text(topic.note) or value}")
         return "<br>".join(lines)
 
-    return [hover(topic) for topic in nodes.itertuples()]
+    return [hover(topic) for topic in rows_of(nodes)]

@@ -21,7 +21,7 @@ from .flow_hovers import RIBBON_HOVER, ribbon_shares, topic_hovers, topic_titles
 from .flow_marks import CROSS_TALK, MAIN_OPACITY, blocks, dots, ribbon_shapes
 from .key import topic_key
 from .palette import RAMP, color_scale, hue, on_ramp
-from .style import HIDDEN, Trace, color_bar, date_ticks, figure, link, text
+from .style import HIDDEN, Trace, color_bar, date_ticks, figure, link, rows_of, text
 
 COLORINGS = ("topic", "path", "coherence", "refinement")
 MIN_WEIGHT = 0.002
@@ -110,9 +110,14 @@ def flow(
     )
 
 
-def painted_flow(
+def painted_flow(traces: list[Trace], layout: Frame) -> go.Figure:
+    """The figure of `painted_traces`."""
+    return _figure(traces, layout, hovermode=False)
+
+
+def painted_traces(
     alignment: Alignment, layout: Frame, color_by: str | pd.Series, min_weight: float
-) -> go.Figure:
+) -> list[Trace]:
     """The flow for a page that runs assets/flow.js, which is the same whatever is chosen.
 
     Plotly draws only the blocks. The script draws the ribbons from the first trace's `meta`, and
@@ -143,7 +148,7 @@ def painted_flow(
             "titles": titles,
             "shares": ribbon_shares(ribbons, nodes),
         }
-    return _figure([bars, *scale, *_dots(nodes, color_by)], layout, hovermode=False)
+    return [bars, *scale, *_dots(nodes, color_by)]
 
 
 def focus(
@@ -245,6 +250,6 @@ def _ribbon_targets(ribbons: pd.DataFrame, nodes: pd.DataFrame, starts: np.ndarr
 
 def _topics(nodes: pd.DataFrame, width: float, hovers: list[str]) -> Trace:
     """Draw all blocks as one trace, which is faster than one for each colour."""
-    topics = list(nodes.round({"top": 5, "height": 7}).itertuples())
+    topics = rows_of(nodes.round({"top": 5, "height": 7}))
     links = [link(model=topic.m, topic=topic.k, versus="") for topic in topics]
     return {**blocks(topics, width, hovers), "customdata": links}

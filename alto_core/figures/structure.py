@@ -20,9 +20,9 @@ from .style import (
     Trace,
     figure,
     legend_rows,
-    link,
     name_limit,
-    percent,
+    percents,
+    sample_marks,
     text,
     texts,
 )
@@ -48,8 +48,8 @@ class Bars:
         return self.rows[self.starts + self.sizes // 2]
 
     def links(self, samples: pd.Index, linked: int | None) -> list[str]:
-        named = zip(self.middles.tolist(), samples[self.middles].tolist(), strict=True)
-        return [link(sample=name) if linked is None or row < linked else "" for row, name in named]
+        links = sample_marks(samples[self.middles])[1]
+        return (links if linked is None else np.where(self.middles < linked, links, "")).tolist()
 
     def means(self, values: np.ndarray) -> np.ndarray:
         return (np.add.reduceat(values[self.rows], self.starts).T / self.sizes).T
@@ -226,17 +226,19 @@ def _tooltips(
     axis: str,
     linked: int | None,
 ) -> Trace:
-    names = texts(captions(topics.sort_values("k")), 40)
+    names = np.array(texts(captions(topics.sort_values("k")), 40), object)
     places = [""] if groups is None else [f"<br>{g}" for g in texts(groups.cat.categories, 40)]
-    middles = samples[bars.middles].tolist()
-    leading = np.argsort(-means, axis=1)[:, :3].tolist()
+    leading = np.argsort(-means, axis=1)[:, :3]
+    shares = np.take_along_axis(means, leading, axis=1)
+    lines = np.where(shares >= 0.01, "<br>" + percents(shares) + "  " + names[leading], "")
+    middles = sample_marks(samples[bars.middles])[0]
     tips = [
-        f"<b>{text(sample)}</b>"
+        f"<b>{sample}</b>"
         + (f" and {size - 1:,} more, on average" if size > 1 else "")
         + places[group]
-        + "".join(f"<br>{percent(shares[k])}  {names[k]}" for k in best if shares[k] >= 0.01)
-        for sample, size, group, shares, best in zip(
-            middles, bars.sizes.tolist(), bars.groups, means.tolist(), leading, strict=True
+        + largest
+        for sample, size, group, largest in zip(
+            middles, bars.sizes.tolist(), bars.groups, lines.sum(axis=1), strict=True
         )
     ]
     return {

@@ -115,6 +115,14 @@ def percent(share: float, *, precise: bool = False) -> str:
     return share_text(share, precise=precise).replace("<", "&lt;")
 
 
+def percents(shares: np.ndarray) -> np.ndarray:
+    """The `percent` of each of many shares. Each distinct label is written once."""
+    rounded = np.where(shares >= 0.0995, shares.round(2), shares.round(3))
+    rounded[(shares > 0) & (shares < 0.001)] = 0.0005
+    distinct, codes = np.unique(rounded, return_inverse=True)
+    return np.array(list(map(percent, distinct.tolist())), object)[codes].reshape(shares.shape)
+
+
 def log_ticks(low: float, high: float) -> tuple[np.ndarray, list[str]]:
     """Round values for a logarithmic axis between these two, and their labels."""
     decades = np.log10(high / low)

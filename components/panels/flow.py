@@ -1,5 +1,6 @@
 """The topic flow card, which is shown above every tab."""
 
+import operator
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -11,7 +12,7 @@ from plotly.io.json import to_json_plotly
 from alto_core import figures
 from alto_core.figures.deferred import set_layout
 from alto_core.figures.flow_geometry import Frame, frame
-from alto_core.figures.sankey import MIN_WEIGHT, focus, painted_flow
+from alto_core.figures.sankey import MIN_WEIGHT, focus, painted_flow, painted_traces
 from alto_core.insight.share_notes import shares_note
 
 from .. import ui
@@ -119,7 +120,10 @@ def _draw(scene: Scene) -> Drawing:
             width=scene.chart_width,
         )
     else:
-        figure = painted_flow(scene.alignment, _frame(scene), coloring.by, min_weight)
+        # A colouring by value is a new Series each time, so it would never be found again.
+        call = scene.analysis.cached if isinstance(coloring.by, str) else operator.call
+        traces = call(painted_traces, scene.alignment, _frame(scene), coloring.by, min_weight)
+        figure = painted_flow(traces, _frame(scene))
         if not scene.is_live:
             # A report has no controls to carry this.
             chosen = _focus(scene, flow_colors.choices(scene)[1])
