@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from ..errors import InputError
 from ..insight.replication import Replication
+from ..insight.replication_names import with_own_names
 from ..maps.layout import Layout
 from ..maps.settings import METHODS, MapSettings
 from .analysis import Analysis
@@ -44,8 +45,12 @@ def maps_made(analysis: Analysis, shown: Shown) -> list[tuple[MapSettings, str |
 def replications(
     analysis: Analysis, shown: Shown
 ) -> dict[tuple[str | None, str | None], Replication]:
-    """Each comparison that was fitted, by its column and level."""
+    """Each comparison that was fitted, by its column and level, with the user's names."""
     return {
-        sides: cohort.replication(analysis, *sides, shown.replication_k)
+        sides: with_own_names(
+            cohort.replication(analysis, *sides, shown.replication_k),
+            analysis.alignment(),
+            analysis.plan.topic_names,
+        )
         for sides in cohort.fitted_comparisons(analysis)
     }

@@ -147,9 +147,10 @@ def _flow(
 
 def _title(result: Replication, side: int, narrow: bool) -> dict[str, Any]:
     own = result.cohorts[side]
+    names = texts([cohort.name for cohort in result.cohorts], 18 if narrow else 36)
     size = f"  <span style='color:{MUTED}'>{own.n_samples:,} samples</span>"
     return {
-        "text": f"<b>{text(own.name, 18 if narrow else 36)}</b>{size * (not narrow)}",
+        "text": f"<b>{names[side]}</b>{size * (not narrow)}",
         "xref": "paper",
         "yref": "paper",
         "x": side,

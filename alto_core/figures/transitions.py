@@ -82,6 +82,7 @@ def transition_grid(
     height = band * -(-len(groups) // across)
     traces: list[Trace] = []
     layout: dict[str, Any] = {"annotations": []}
+    titles = texts([group for group, _ in groups], max(int(panel / CHARACTER) - 19, 8))
     for p, (group, found) in enumerate(groups):
         suffix, (down, along) = str(p + 1) if p else "", divmod(p, across)
         start, top = along * (panel + _BETWEEN) / room, 1 - (down * band + _ABOVE) / height
@@ -138,7 +139,7 @@ def transition_grid(
         stays = found["count"][found["k"] == found["k_next"]].sum() / total
         words = f'<span style="color:{MUTED}">{stays:.0%} of {total:,} stay</span>'
         place = {"xanchor": "left", "yanchor": "bottom", "xref": "paper", "yref": "paper"}
-        name = f"<b>{text(group, max(int(panel / CHARACTER) - 19, 8))}</b> · " if group else ""
+        name = f"<b>{titles[p]}</b> · " if group else ""
         layout["annotations"].append(
             {"text": name + words, "x": start, "y": top, "showarrow": False, **place}
         )

@@ -7,6 +7,7 @@ import pytest
 import alto_core as alto
 from alto_core.analysis.analysis import Analysis
 from alto_core.analysis.plan import Plan
+from alto_core.analysis.shown import Shown, replications
 from alto_core.analysis.task import Pending
 from alto_core.analysis.tasks import cohort as cohort_task
 from alto_core.models.settings import FitSettings
@@ -50,3 +51,11 @@ def test_regrouped_samples_get_other_tasks(study):
 def test_imported_models_are_not_refitted(study):
     with pytest.raises(alto.InputError, match="fitted elsewhere"):
         cohort_task.replication(Analysis(study, Plan(ks=(2,), imported=("Mine",))), ARM)
+
+
+def test_an_exported_replication_has_the_users_names(study):
+    names = {f"K3/{k}": f"Type {k}" for k in (1, 2, 3)}
+    analysis = Analysis.create(study, Plan(ks=(1, 2, 3), topic_names=names))
+    cohort_task.replication(analysis, cohort_task.HALVES, None, 3)
+    (found,) = replications(analysis, Shown(replication_k=3)).values()
+    assert sorted(found.paths["name_a"]) == sorted(names.values())
