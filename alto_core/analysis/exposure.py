@@ -10,7 +10,7 @@ from dataclasses import replace
 from ..tables.logarithms import LOGARITHMS
 from ..tables.preparation import unfiltered
 from ..tables.selections import selected_ids
-from ..tables.table import CountTable
+from ..tables.table import CountTable, Reading
 from .analysis import Analysis
 from .columns import fitting_choices
 from .neutral_ids import with_neutral_ids
@@ -26,8 +26,11 @@ def exposed(analysis: Analysis, roles: Collection[str], *, neutral_ids: bool) ->
     """
     plan = analysis.plan
     needed = (analysis.subject, plan.fit.batch)
+    names_files = bool(plan.files or plan.model_files) and not neutral_ids
     attached = {
-        role: analysis.cached(_for_comparison, table, needed if role == cohort.ROLE else ())
+        role: analysis.cached(
+            _for_comparison, table, needed if role == cohort.ROLE else (), names_files
+        )
         for role, table in analysis.attached.items()
         if role in roles
     }
@@ -66,9 +69,14 @@ def _without_history(table: CountTable) -> CountTable:
     return replace(table, metadata=metadata, notes=notes, reading=None)
 
 
-def _for_comparison(table: CountTable, columns: tuple[str, ...]) -> CountTable:
-    """An attached table without its maps, and with only these columns of its metadata."""
-    table = _without_history(table)
+def _for_comparison(table: CountTable, columns: tuple[str, ...], names_files: bool) -> CountTable:
+    """An attached table without its maps, and with only these columns of its metadata.
+
+    It keeps what the replay needs if others get the names of the owner's files.
+    """
+    read, table = table.reading, _without_history(table)
+    if read and names_files:
+        table = replace(table, reading=Reading(read.format, files=read.files, options=read.options))
     metadata = table.metadata
     kept = [] if metadata is None else [name for name in metadata if name in columns]
     return replace(

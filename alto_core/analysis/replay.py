@@ -1,24 +1,60 @@
 """The shell command that makes an analysis again."""
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ..options import Step, options_of
+from ..tables.table import CountTable, Reading
 from ..tables.wording import joined
+from . import references
 from .analysis import Analysis
 from .export import file_stem
 from .naming import topic_ids, with_topics
-from .plan import Plan
+from .plan import Plan, ReadOptions
 from .selection_option import SampleLists, selection_files
 from .solvers import fitted_earlier
+from .tasks import markers, projection
+
+# The command that attaches a table in each role. Gene sets are an option of the first command.
+_ATTACHING = {references.ROLE: "decompose", projection.ROLE: "project"}
 
 
 def replay_command(analysis: Analysis) -> str:
-    """The command that makes this analysis again. Show `replay_caveat` beside it."""
+    """The commands that make this analysis again, one a line. Show `replay_caveat` too."""
     # An earlier solver's topics will not come out the same, so their names would mislabel others.
     earlier = [task.label for task in analysis.model_tasks if task.name in analysis.earlier_fits]
     ids = {id for id in topic_ids(analysis.plan) if id.rpartition("/")[0] not in earlier}
-    return plan_command(with_topics(pinned_plan(analysis), ids))
+    plan, read = with_topics(pinned_plan(analysis), ids), _attached_readings(analysis)
+    sets = read[markers.ROLE].files if markers.ROLE in read else ()
+    lines, out = [plan_command(plan, [f"--gene-sets={name}" for name in sets])], _replayed(plan)
+    for role, command in _ATTACHING.items():
+        if role in read:
+            words = [command, out, *_paths(read[role].files), *read[role].options, f"--out={out}"]
+            lines.append(shlex.join(["alto", *words]))
+    return "\n".join(lines)
+
+
+def replayable(
+    table: CountTable, files: Sequence[str], answers: ReadOptions, **companions: str
+) -> CountTable:
+    """A table to attach, with a record of how it was read.
+
+    `companions` are the files that were given as `metadata` or `taxonomy`.
+    """
+    options = [f"--{role}={name}" for role, name in companions.items()]
+    options += _typed(Plan(reading=answers), Step.READING)
+    reading = replace(table.reading or Reading("Table"), files=tuple(files), options=tuple(options))
+    return replace(table, reading=reading)
+
+
+def _attached_readings(analysis: Analysis) -> dict[str, Reading]:
+    """By role, how each table that the replay attaches was read."""
+    return {
+        role: table.reading
+        for role, table in analysis.attached.items()
+        if table.reading and table.reading.files and role in (markers.ROLE, *_ATTACHING)
+    }
 
 
 def pinned_plan(analysis: Analysis) -> Plan:
@@ -29,7 +65,7 @@ def pinned_plan(analysis: Analysis) -> Plan:
     return replace(plan, subject=analysis.subject, time=analysis.time or plan.time)
 
 
-def plan_command(plan: Plan) -> str:
+def plan_command(plan: Plan, more: Sequence[str] = ()) -> str:
     """The command that carries out a plan. If it names no files, the table comes from its .alto."""
     stem = file_stem(plan.name)
     files, steps = _paths(plan.files), set(Step)
@@ -42,10 +78,19 @@ def plan_command(plan: Plan) -> str:
     else:
         words = ["alto", "fit", *files, *([] if plan.files else ["--refit"])]
     for step in (step for step in Step if step in steps):
-        for one in options_of(Plan, step):
-            if (value := one.value_in(plan)) != one.default or one.always:
-                words += one.write(value)
-    return shlex.join([*words, f"--out={stem}-replay.alto"])
+        words += _typed(plan, step)
+    return shlex.join([*words, *more, f"--out={_replayed(plan)}"])
+
+
+def _typed(plan: Plan, step: Step) -> list[str]:
+    """The options that give the plan's choices in this step."""
+    values = ((one, one.value_in(plan)) for one in options_of(Plan, step))
+    said = (one.write(value) for one, value in values if value != one.default or one.always)
+    return [word for words in said for word in words]
+
+
+def _replayed(plan: Plan) -> str:
+    return f"{file_stem(plan.name)}-replay.alto"
 
 
 def replay_caveat(analysis: Analysis) -> str:
@@ -57,7 +102,8 @@ def replay_caveat(analysis: Analysis) -> str:
             "those. The originals are in this analysis's .alto file. To fit them again, install "
             "that release and give it the same table, settings and seed."
         )
-    if titles := [f"“{title}”" for title in analysis.plan.attached.values()]:
+    attached, read = analysis.plan.attached, _attached_readings(analysis)
+    if titles := [f"“{title}”" for role, title in attached.items() if role not in read]:
         sentences.append(
             f"The command does not attach {joined(titles)}, which the models do not depend on. "
             "The owner's .alto file holds every attached table."

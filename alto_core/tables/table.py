@@ -41,7 +41,8 @@ class Reading:
     option could take, if there is a choice. `moved` names the numeric columns of the count file
     that were taken as metadata; `as_features` moves them back. `sheet` shows the set-up screen
     some of the cells, and is not saved in a .alto file. `text` names the column whose words were
-    counted, and `text_columns` those that could be.
+    counted, and `text_columns` those that could be. A table that was attached to an analysis has
+    the `files` and the command-line `options` with which the replay reads it again.
     """
 
     format: str
@@ -56,6 +57,8 @@ class Reading:
     sheet: Preview | None = field(default=None, repr=False, compare=False)
     text: str | None = None
     text_columns: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    options: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

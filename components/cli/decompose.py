@@ -5,18 +5,18 @@ from typing import Any
 
 import click
 
-from alto_core.analysis.plan import Plan, study_name
+from alto_core.analysis.plan import Plan
 from alto_core.errors import InputError
 from alto_core.options import Step
 
 from .options import FILE, applied, plan_options
 from .output import check_file, out_option
-from .saved import save, with_result_options, write_tables
+from .saved import models_named, save, with_attached, with_result_options, write_tables
 
 
 @click.command()
 @click.argument("study", type=FILE)
-@click.argument("catalogue", type=FILE)
+@click.argument("catalogue", nargs=-1, required=True, type=FILE)
 @click.option("--taxonomy", type=FILE, help="The taxonomy of the catalogue's features.")
 @plan_options(Step.READING, Step.RESULTS, show_defaults=False)
 @click.option("--model", metavar="NAME", help="One model, such as K7 or 7.  [default: all]")
@@ -26,7 +26,7 @@ from .saved import save, with_result_options, write_tables
 )
 def decompose(
     study: Path,
-    catalogue: Path,
+    catalogue: tuple[Path, ...],
     taxonomy: Path | None,
     model: str | None,
     adopt_names: bool,
@@ -47,17 +47,11 @@ def decompose(
     if out and is_file:
         check_file(out, ".alto", updates=study)
     analysis = with_result_options(open_analysis(study), options)
-    known = [each.name for each in analysis.models]
-    if not (names := [name for name in known if model is None or name in (model, f"K{model}")]):
-        raise InputError(f"Choose one of {', '.join(known)} with --model.")
-    reading = asdict(applied(Plan(), options, Step.READING).reading)
-    table = references.read_references([catalogue], analysis, taxonomy=taxonomy, **reading)
-    titles = analysis.plan.attached | {references.ROLE: study_name(catalogue.name)}
-    analysis = replace(
-        analysis,
-        plan=replace(analysis.plan, attached=titles),
-        attached={**analysis.attached, references.ROLE: table},
-    )
+    names = models_named(analysis, model, only_one=False)
+    answers = applied(Plan(), options, Step.READING).reading
+    files = list(catalogue)
+    table = references.read_references(files, analysis, taxonomy=taxonomy, **asdict(answers))
+    analysis = with_attached(analysis, references.ROLE, table, files, answers, taxonomy=taxonomy)
     matches = references.matches(analysis)
     topics = matches.topics[matches.topics["m"].isin(names)]
     click.echo(f"Read {len(table.samples):,} references. {matches.coverage}")

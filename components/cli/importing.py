@@ -8,7 +8,7 @@ import click
 from alto_core.options import Step
 
 from .columns import describe_roles
-from .options import FILE, alto_out, input_files, plan_options
+from .options import FILE, alto_out, gene_sets, input_files, plan_options
 from .output import check_file
 from .saved import save, with_result_options
 from .tables import describe, read
@@ -37,6 +37,7 @@ class _ManyModels(click.Command):
 )
 @alto_out
 @plan_options(*(step for step in Step if step is not Step.FIT))
+@gene_sets
 def import_(models: tuple[Path, ...], out: Path, **options: Any) -> None:
     """Align models that were fitted elsewhere to the table in FILES, and save the analysis."""
     from dataclasses import replace

@@ -6,12 +6,12 @@ from typing import Any
 
 import click
 
-from alto_core.analysis.plan import Plan, study_name
+from alto_core.analysis.plan import Plan
 from alto_core.options import Step
 
 from .options import FILE, applied, input_files, plan_options
 from .output import check_file, out_option, write_file
-from .saved import models_named, save, write_csv, write_tables
+from .saved import models_named, save, with_attached, write_csv, write_tables
 from .tables import describe
 
 
@@ -28,7 +28,7 @@ def project(
     study: Path, files: tuple[Path, ...], model: str | None, out: Path, **options: Any
 ) -> None:
     """Place the new samples in FILES in the models of STUDY, a .alto file, without refitting."""
-    from dataclasses import asdict, replace
+    from dataclasses import asdict
 
     from alto_core.analysis.archive import open_analysis
     from alto_core.analysis.export import file_stem
@@ -39,13 +39,11 @@ def project(
         check_file(out, ending, updates=study)
     analysis = open_analysis(study)
     names = models_named(analysis, model, only_one=ending == ".csv")
-    reading = asdict(applied(Plan(), options, Step.READING).reading)
+    answers = applied(Plan(), options, Step.READING).reading
     companions = {role: options[role] for role in ("metadata", "taxonomy")}
-    table = read_new(list(files), analysis, **companions, **reading)
+    table = read_new(list(files), analysis, **companions, **asdict(answers))
     describe("Read", table, table.notes)
-    plan = analysis.plan
-    plan = replace(plan, attached=plan.attached | {ROLE: study_name(files[0].name)})
-    analysis = replace(analysis, plan=plan, attached={**analysis.attached, ROLE: table})
+    analysis = with_attached(analysis, ROLE, table, files, answers, **companions)
     click.echo(projection(analysis, names[-1]).summary)
     if ending == ".alto":
         save(analysis, out, updates=study)

@@ -1,6 +1,6 @@
 """Commands that start from a .alto file, and keep its models and its choices."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -8,7 +8,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 import click
 
-from alto_core.analysis.plan import k_range, table_name
+from alto_core.analysis.plan import ReadOptions, k_range, study_name, table_name
 from alto_core.analysis.question import Question
 from alto_core.errors import InputError
 from alto_core.options import Step
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from alto_core.analysis.analysis import Analysis
+    from alto_core.tables.table import CountTable
 
 
 def open_if_saved(path: Path) -> "Analysis | None":
@@ -83,8 +84,29 @@ def _with_gene_sets(analysis: "Analysis", paths: tuple[Path, ...]) -> "Analysis"
 
     check_sets(sets := read_gene_sets(paths), analysis)
     click.echo(" ".join([f"Read {len(sets.samples):,} gene sets.", *sets.notes]))
-    plan = replace(analysis.plan, attached=analysis.plan.attached | {ROLE: table_name(sets)})
-    return replace(analysis, plan=plan, attached={**analysis.attached, ROLE: sets})
+    return with_attached(analysis, ROLE, sets, paths, ReadOptions())
+
+
+def with_attached(
+    analysis: "Analysis",
+    role: str,
+    table: "CountTable",
+    paths: Sequence[Path],
+    answers: ReadOptions,
+    **companions: Path | None,
+) -> "Analysis":
+    """The analysis with a table that was read from `paths`, and any metadata or taxonomy file."""
+    from alto_core.analysis.file_names import short_paths
+    from alto_core.analysis.replay import replayable
+
+    others = {kind: path for kind, path in companions.items() if path}
+    distinct = list(dict.fromkeys([*paths, *others.values()]))
+    names = dict(zip(distinct, short_paths(distinct), strict=True))
+    given = {kind: names[path] for kind, path in others.items()}
+    table = replayable(table, [names[path] for path in paths], answers, **given)
+    title = table_name(table) or study_name(paths[0].name)
+    plan = replace(analysis.plan, attached=analysis.plan.attached | {role: title})
+    return replace(analysis, plan=plan, attached={**analysis.attached, role: table})
 
 
 def models_named(analysis: "Analysis", typed: str | None, *, only_one: bool) -> list[str]:

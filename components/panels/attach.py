@@ -10,6 +10,7 @@ from dash import Dash, Input, State, html, set_props
 
 from alto_core.analysis.analysis import Analysis
 from alto_core.analysis.plan import ReadOptions, study_name, table_name
+from alto_core.analysis.replay import replayable
 from alto_core.analysis.task import Pending
 from alto_core.errors import AmbiguousInput, DoubtfulLines, InputError
 from alto_core.readers.read import read_counts
@@ -134,6 +135,7 @@ class Attachment:
         finally:
             if not is_asking:
                 shutil.rmtree(uploads.folder(store, record.id, self.role), ignore_errors=True)
+        table = replayable(table, [path.name for path in paths], _answers(asked))
         return table, table_name(table) or study_name(paths[0].name)
 
     def _read(

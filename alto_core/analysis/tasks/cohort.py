@@ -3,7 +3,8 @@
 from collections.abc import Iterator, MutableMapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 from ...errors import InputError
 from ...insight.cohorts import (
@@ -30,7 +31,7 @@ from ...tables.prepare import prepare
 from ...tables.table import CountTable
 from ..analysis import Analysis
 from ..files import counts_digest, digest
-from ..memo import ByIdentity, Memo
+from ..memo import ByIdentity
 from ..plan import Plan
 from ..solvers import fitted_earlier
 from ..task import Arrays, Task, TaskKind, register
@@ -183,16 +184,57 @@ def _scoring_tasks(analysis: Analysis, column: str | None, level: str | None) ->
     return [own, found[1]] if column is None else found
 
 
-def _own_tasks(analysis: Analysis) -> Iterator[Task]:
-    """The tasks of every comparison that this analysis offers and has begun."""
-    for column, level in _comparisons(analysis.table):
-        # A memo of its own, so that the cohorts' tables do not pile up in the analysis's.
-        trial = replace(analysis, _memo=Memo())
+class _Begun(NamedTuple):
+    """A comparison with stored results. It `is_fitted` if all its models are among them."""
+
+    sides: tuple[str | None, str | None]
+    tasks: list[Task]
+    is_fitted: bool
+
+
+def fitted_comparisons(analysis: Analysis) -> list[tuple[str | None, str | None]]:
+    """Return the column and level of each comparison whose models are all stored."""
+    return [one.sides for one in _begun(analysis) if one.is_fitted]
+
+
+def _own_tasks(analysis: Analysis) -> list[Task]:
+    return [task for one in _begun(analysis) for task in one.tasks]
+
+
+def _begun(analysis: Analysis) -> list[_Begun]:
+    stored = [name for name in analysis.results if name.startswith(f"{KIND.name}-")]
+    if not stored:
+        return []
+    # Only the choices that the tasks depend on, so that naming a topic repeats no search.
+    kept = ("preparation", "fit", "ks", "imported", "attached")
+    plan = Plan(subject=analysis.subject, **{name: getattr(analysis.plan, name) for name in kept})
+    parts = analysis.table, plan, dict(analysis.attached), ByIdentity(analysis.results)
+    return analysis.cached(_find_begun, *parts, stored)
+
+
+def _find_begun(
+    table: CountTable,
+    plan: Plan,
+    attached: dict[str, CountTable],
+    results: ByIdentity[MutableMapping[str, Arrays]],
+    stored: list[str],
+) -> list[_Begun]:
+    """Try each comparison that the table offers, until all of `stored` are accounted for."""
+    found, unclaimed = [], set(stored)
+    for sides in _comparisons(table):
+        # Each split copies the table, so it gets an analysis of its own, which is then dropped.
+        trial = Analysis(table, plan, results=results.value, deferred=True, attached=attached)
         with suppress(InputError):
+            own = _scoring_tasks(trial, *sides)
             for solver in (SOLVER_VERSION, *EARLIER_SOLVERS):
-                first, second = _tasks(trial, column, level, solver)
-                if any(task.name in analysis.results for task in first + second):
-                    yield from (*first, *second, *_scoring_tasks(trial, column, level))
+                own += chain(*_tasks(trial, *sides, solver))
+            if claimed := {task.name for task in own}.intersection(stored):
+                is_fitted = all(task.name in results.value for task in chain(*tasks(trial, *sides)))
+                found.append(_Begun(sides, own, is_fitted))
+                unclaimed -= claimed
+        if not unclaimed:
+            break
+    return found
 
 
 def _comparisons(table: CountTable) -> Iterator[tuple[str | None, str | None]]:
@@ -200,45 +242,6 @@ def _comparisons(table: CountTable) -> Iterator[tuple[str | None, str | None]]:
     columns = split_columns(table.metadata)
     for column in sorted(columns, key=lambda name: len(columns[name])):
         yield from ((column, level) for level in columns[column])
-
-
-def fitted_comparisons(analysis: Analysis) -> list[tuple[str | None, str | None]]:
-    """Return the column and level of each comparison whose models are all stored."""
-    stored = [name for name in analysis.results if name.startswith(f"{KIND.name}-")]
-    if not stored:
-        return []
-    plan = analysis.plan
-    choices = Plan(
-        fit=plan.fit,
-        ks=plan.ks,
-        imported=plan.imported,
-        attached=plan.attached,
-        subject=analysis.subject,
-    )
-    parts = analysis.table, choices, dict(analysis.attached), ByIdentity(analysis.results)
-    return analysis.cached(_fitted_comparisons, *parts, stored)
-
-
-def _fitted_comparisons(
-    table: CountTable,
-    plan: Plan,
-    attached: dict[str, CountTable],
-    results: ByIdentity[MutableMapping[str, Arrays]],
-    stored: list[str],
-) -> list[tuple[str | None, str | None]]:
-    found, unclaimed = [], set(stored)
-    for column, level in _comparisons(table):
-        # Each split copies the table, so it gets an analysis of its own, which is then dropped.
-        trial = Analysis(table, plan, results=results.value, deferred=True, attached=attached)
-        with suppress(InputError):
-            first, second = tasks(trial, column, level)
-            if all(task.name in results.value for task in first + second):
-                found.append((column, level))
-                scoring = _scoring_tasks(trial, column, level)
-                unclaimed -= {task.name for task in (*scoring, *first, *second)}
-        if not unclaimed:
-            break
-    return found
 
 
 def replication(
