@@ -136,6 +136,16 @@ def _samples(page: Page) -> str:
     return seconds(partial(page.tab, "samples", model="K12"))
 
 
+def _report(page: Page) -> str:
+    """The held-out scores are a task of their own, and so are left out."""
+    page.open()
+    sizes = []
+    url = f"/api/analyses/{page.id}/report.html"
+    taken = seconds(lambda: sizes.append(len(page.http.get(url, buffered=True).data)))
+    assert sizes[0] > 1e6, "The answer is too short to be a report."
+    return f"{taken}, {sizes[0] / 1e6:.1f} MB"
+
+
 def aligning(options: argparse.Namespace) -> tuple[str, ...]:
     models, times = wide(options, 100).models, []
     for k_max, repeats in (100, 1), (20, 5):
@@ -161,7 +171,19 @@ def samples(_options: argparse.Namespace) -> tuple[str, ...]:
     return "Samples at a new K, 100,000 samples", ours, f"1,000 samples: {baseline}"
 
 
-ROWS = {row.__name__: row for row in (aligning, opening, groups, samples)}
+def wide_report(options: argparse.Namespace) -> tuple[str, ...]:
+    ours, baseline = (on_a_page(wide(options, k_max), _report) for k_max in (100, 20))
+    return "The report of K = 1-100", ours, f"K = 1-20: {baseline}"
+
+
+def columns_report(_options: argparse.Namespace) -> tuple[str, ...]:
+    ours, baseline = (on_a_page(simulated(1000, 200, 10, n), _report) for n in (500, 5))
+    return "The report, 500 columns", ours, f"5 columns: {baseline}"
+
+
+ROWS = {
+    row.__name__: row for row in (aligning, opening, groups, samples, wide_report, columns_report)
+}
 
 
 def main() -> None:

@@ -4,6 +4,7 @@ from html import escape
 
 from alto_core.analysis.tour import current_steps
 
+from .panels.samples import SAMPLE_FIT
 from .report_contents import Section, Slot
 from .screen.scene import Scene
 from .tabs import FLOW, TABS
@@ -27,6 +28,8 @@ def sections(scene: Scene) -> list[Section]:
         cards = [card for card in (*tab.first, *tab.rest) if card.suits(kept)]
         # The dashboard scans all columns only on request.
         cards = [card for card in cards if "scan" not in card.needs or "scan" in step.view]
+        # This card shows a sample's counts, so it needs a step that is about that sample.
+        cards = [card for card in cards if card is not SAMPLE_FIT or "sample" in step.view]
         # Away from the Overview, the sentence is about the tab, so its cards come first.
         cards = [FLOW, *cards] if tab is TABS["overview"] else [*cards, FLOW]
         found.append(Section(step.words, [Slot(card, query) for card in cards]))
