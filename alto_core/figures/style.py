@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any
 from urllib.parse import quote_plus
@@ -142,6 +143,12 @@ def sample_marks(ids: pd.Index) -> tuple[np.ndarray, np.ndarray]:
     if _is_plain("".join(names)) and max(map(len, names), default=0) <= _MOST_LETTERS:
         labels = np.array(names, object)
         return labels, link(sample="") + labels
+    return _escaped_marks(tuple(names))
+
+
+@lru_cache(4)
+def _escaped_marks(names: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """These take most of a large map's time, and stay the same when its colours change."""
     links = [link(sample=name) for name in names]
     return np.array(list(map(text, names)), object), np.array(links, object)
 

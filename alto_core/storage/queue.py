@@ -177,9 +177,11 @@ class Queue:
 
         There are none while a task is due its last try, for which it must have all the memory.
         """
-        jobs = self.in_turn(queue_name)
-        tasks = [(job, task) for job in jobs for task in job.tasks]
-        tried = [(job, task) for job, task in tasks if self._task_file(job, task, "try").exists()]
+        if not (jobs := self.in_turn(queue_name)):
+            return []
+        # Every waiting page asks this, so the attempts are listed once and not looked up by task.
+        started = {path.stem for path in self._run.glob("*.try")}
+        tried = [(job, task) for job in jobs for task in job.tasks if _stem(job, task) in started]
         running = [job for job, task in tried if self._running(job, task)]
         if any(self.attempt(job, task).tries >= MAX_TRIES - 1 for job, task in tried):
             return []
@@ -260,7 +262,11 @@ class Queue:
         return [self._run / f"spare-{queue_name}-{place}.lock" for place in range(_MAX_SPARES)]
 
     def _task_file(self, job: Job, task: Task, suffix: str) -> Path:
-        return self._run / f"{job.record.shelf}-{task.name}.{suffix}"
+        return self._run / f"{_stem(job, task)}.{suffix}"
+
+
+def _stem(job: Job, task: Task) -> str:
+    return f"{job.record.shelf}-{task.name}"
 
 
 # Each waiting page reads the whole queue several times a second, and names every task.
