@@ -231,9 +231,13 @@ def q_values(p: np.ndarray) -> np.ndarray:
 
 
 def _ranked(
-    design: StudyDesign, model: TopicModel, effects: dict[str, pd.DataFrame]
+    design: StudyDesign, model: TopicModel, effects: dict[str, dict[str, np.ndarray]]
 ) -> pd.DataFrame:
-    found = pd.concat(effects, names=["column", "k"]).reset_index()
+    fits, k = list(effects.values()), np.arange(model.n_topics)
+    found = pd.DataFrame(
+        {"column": np.array(list(effects), object).repeat(len(k)), "k": np.tile(k, len(fits))}
+        | {part: np.concatenate([fit[part] for fit in fits]) for part in fits[0]}
+    )
     # Where p decides nothing, the columns keep their order: the likelier questions come first.
     order = np.lexsort((-found["explained"], pd.factorize(found["column"])[0], found["p"]))
     found = found.iloc[order].reset_index(drop=True)

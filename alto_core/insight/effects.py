@@ -53,8 +53,8 @@ class ColumnFit:
             return slope, np.full(len(slope), np.nan)
         return slope, self.regression.margin(contrast, ALPHA / self.tested.sum())
 
-    def effects(self) -> pd.DataFrame:
-        """A row for each response, as `column_effects` describes."""
+    def effects(self) -> dict[str, np.ndarray]:
+        """The columns of `column_effects`. A frame for each fit would slow a scan."""
         fit, contrasts = self.regression, self.estimable()
         slope, margin = np.array([self.interval(c) for c in contrasts]).swapaxes(0, 1)
         spread = (fit.columns[:, contrasts] ** 2).sum(axis=0)[:, None]
@@ -64,18 +64,16 @@ class ColumnFit:
         # the topic.
         scores = np.where(np.abs(slope) > margin, 3 * r2, r2)
         chosen = scores.argmax(axis=0), np.arange(len(fit.total))
-        return pd.DataFrame(
-            {
-                "contrast": np.take(self.contrasts, np.take(contrasts, chosen[0])),
-                "effect": slope[chosen],
-                "low": (slope - margin)[chosen],
-                "high": (slope + margin)[chosen],
-                "explained": r2[chosen],
-                "p": self.p_values(),
-                "design": self.design,
-                "n": self.n,
-            }
-        )
+        return {
+            "contrast": np.array(self.contrasts, object)[contrasts][chosen[0]],
+            "effect": slope[chosen],
+            "low": (slope - margin)[chosen],
+            "high": (slope + margin)[chosen],
+            "explained": r2[chosen],
+            "p": self.p_values(),
+            "design": np.full(len(fit.total), self.design, object),
+            "n": np.full(len(fit.total), self.n),
+        }
 
 
 def column_effects(
@@ -94,7 +92,7 @@ def column_effects(
     is NaN, and where no two levels have enough, `p` is too.
     """
     fit = fit_column(responses, column, subjects=subjects, adjust=adjust)
-    return pd.DataFrame() if fit is None else fit.effects()
+    return pd.DataFrame(None if fit is None else fit.effects())
 
 
 def fit_column(
@@ -116,7 +114,8 @@ def fit_column(
     if subjects is not None:
         owners = pd.factorize(subjects.iloc[rows])[0]
         rows, owners = rows[np.argsort(owners, kind="stable")], np.sort(owners)
-    if (column := column.iloc[rows]).nunique() < 2:
+    column = pd.Series(column.array[rows], copy=False)
+    if not len(rows) or (column.array == column.array[0]).all():
         return None
     x, contrasts = predictors(column)
     others = [predictors(one.iloc[rows], len(rows))[0] for one in adjust]

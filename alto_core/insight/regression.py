@@ -134,6 +134,9 @@ class Regression:
     @cached_property
     def _robust(self) -> np.ndarray:
         """The CR2 covariance of `fitted`: responses × directions × directions."""
+        if len(self._sizes) == len(self.basis):
+            squares, weights = self._residuals.T**2, self._weights
+            return np.stack([squares @ (weights * one[:, None]) for one in weights.T], axis=1)
         adder, covariances = self._adder(np.ones(len(self.basis))), []
         for residuals in self._residuals.T:
             adder.data = np.ascontiguousarray(residuals)
@@ -147,9 +150,11 @@ class Regression:
         if len(self._sizes) == len(weights):
             # A single row has one residual, whatever the number of directions.
             weights = np.linalg.norm(weights, axis=1, keepdims=True)
-        adders = [self._adder(np.ascontiguousarray(column)) for column in weights.T]
-        own = np.stack([adder @ weights for adder in adders], axis=1)
-        absorbed = np.stack([adder @ self._design for adder in adders], axis=1)
+            own, absorbed = weights[:, None] ** 2, (weights * self._design)[:, None]
+        else:
+            adders = [self._adder(np.ascontiguousarray(column)) for column in weights.T]
+            own = np.stack([adder @ weights for adder in adders], axis=1)
+            absorbed = np.stack([adder @ self._design for adder in adders], axis=1)
         flat = absorbed.reshape(-1, absorbed.shape[2])
         mean = (weights**2).sum() - (flat**2).sum()
         hat = np.einsum("gip,gjp->gij", absorbed, absorbed)

@@ -74,8 +74,7 @@ def _controls(scene: Scene) -> list[ui.Node]:
     # A guessed column goes into the URL with the first change, so that it does not move.
     pinned = {"group_by": question.column}
     more = {_json([*adjust, it]): it for it in columns if it not in (*adjust, question.column)}
-    values = scene.analysis.cached(_values, scene.analysis.table.metadata, columns)
-    steps = scene.analysis.cached(_steps, scene.analysis.table.metadata, columns)
+    values, steps = scene.analysis.cached(_choices, scene.analysis.table.metadata, columns)
     others = {_among([*where, it]): " = ".join(it) for it in values if it not in where}
     for name, ends in steps.items():
         if name not in question.where:
@@ -94,32 +93,29 @@ def _controls(scene: Scene) -> list[ui.Node]:
     return [*controls, ui.action_store(_SAVE), ui.action_store(subjects.ACTION_STORE)]
 
 
-def _values(metadata: pd.DataFrame | None, columns: list[str]) -> list[tuple[str, str]]:
-    """The columns and levels that samples can be chosen by."""
-    if metadata is None:
-        return []
-    variables = {name: variable(metadata[name]) for name in columns}
-    return [
-        (name, level)
-        for name, column in variables.items()
-        if not is_quantity(column) and len(column.cat.categories) <= MAX_LEVELS
-        for level in column.cat.categories
-    ]
-
-
-def _steps(metadata: pd.DataFrame | None, columns: list[str]) -> dict[str, list[str]]:
-    """For each numeric column, up to about 50 round numbers at which a range can end."""
-    steps = {}
+def _choices(
+    metadata: pd.DataFrame | None, columns: list[str]
+) -> tuple[list[tuple[str, str]], dict[str, list[str]]]:
+    """What samples can be chosen by: columns with their levels, and each numeric one's `_steps`."""
+    assert metadata is not None
+    values, steps = [], {}
     for name in columns:
-        if metadata is None or (column := variable(metadata[name])).dtype != float:
-            continue
-        known = column.to_numpy()[is_known(column)]
-        if len(known) and np.ptp(known):
-            step = 10 ** np.floor(np.log10(np.ptp(known) / 5))
-            step = max(step, 1) if (known % 1 == 0).all() else step
-            ends = np.arange(np.floor(known.min() / step), np.ceil(known.max() / step) + 1)
-            steps[name] = [value_text(end) for end in (ends * step + 0.0).tolist()]
-    return steps
+        column = variable(metadata[name])
+        if not is_quantity(column) and len(levels := column.dtype.categories) <= MAX_LEVELS:
+            values += [(name, level) for level in levels]
+        elif column.dtype == float and (ends := _steps(column.to_numpy()[is_known(column)])):
+            steps[name] = ends
+    return values, steps
+
+
+def _steps(known: np.ndarray) -> list[str]:
+    """Up to about 50 round numbers at which a range can end. None if the numbers do not vary."""
+    if not len(known) or not np.ptp(known):
+        return []
+    step = 10 ** np.floor(np.log10(np.ptp(known) / 5))
+    step = max(step, 1) if (known % 1 == 0).all() else step
+    ends = np.arange(np.floor(known.min() / step), np.ceil(known.max() / step) + 1)
+    return [value_text(end) for end in (ends * step + 0.0).tolist()]
 
 
 def _condition(
