@@ -11,6 +11,7 @@
     at += by;
     steps.forEach((step, n) => (step.hidden = n !== at));
     tour.querySelector(".guide p").textContent = steps[at].dataset.words;
+    tour.querySelector(".guide small").textContent = steps[at].dataset.model;
     tour.querySelector(".guide span").textContent = `${at + 1} of ${steps.length}`;
     previous.setAttribute("aria-disabled", at === 0);
     next.setAttribute("aria-disabled", at === steps.length - 1);

@@ -17,5 +17,10 @@
     document.querySelector(`.guide [rel="${rel}"][aria-disabled="false"]`)?.click();
   });
 
-  alto.on("click", ".tour-steps a", (link) => link.closest("dialog").close());
+  alto.on("click", ".guide a, .tour-steps a", (link) => {
+    link.closest("dialog")?.close();
+    scrollTo(0, 0);
+  });
+
+  alto.on("click", '[data-dialog="tour"]', () => document.querySelector(".tour-form input")?.focus());
 })();

@@ -9,12 +9,11 @@ from .report_contents import Section, Slot
 from .screen.scene import Scene
 from .tabs import FLOW, TABS
 
-TITLE = "What to look at"
-_TOUR = """<section class="tour span-6" id="tour"><aside class="guide"><strong>{title}</strong>
+_TOUR = """<section class="tour" id="tour"><aside class="guide"><strong>What to look at</strong>
 <nav aria-label="Tour"><button data-turn="-1" aria-label="Previous step">‹</button>
 <span>1 of {count}</span><button data-turn="1" aria-label="Next step">›</button></nav>
-<p aria-live="polite" dir="auto">{first}</p></aside>{steps}</section>"""
-_STEP = '<div class="tour-step" data-words="{words}"{hidden}>{cards}</div>'
+<p aria-live="polite" dir="auto">{first}</p><small>{model}</small></aside>{steps}</section>"""
+_STEP = '<div class="tour-step" data-words="{words}" data-model="{model}"{hidden}>{cards}</div>'
 
 
 def sections(scene: Scene) -> list[Section]:
@@ -41,9 +40,15 @@ def markup(steps: list[Section], cards: list[str]) -> tuple[str, str]:
     if not steps:
         return "", ""
     parts = [
-        _STEP.format(words=escape(step.title), hidden=" hidden" if n else "", cards=its)
+        _STEP.format(
+            words=escape(step.title), model=_model(step), hidden=" hidden" if n else "", cards=its
+        )
         for n, (step, its) in enumerate(zip(steps, cards, strict=True))
     ]
-    first = escape(steps[0].title)
-    tour = _TOUR.format(title=TITLE, count=len(steps), first=first, steps="".join(parts))
-    return '<a href="#tour">Tour</a>', tour
+    first = {"first": escape(steps[0].title), "model": _model(steps[0])}
+    return '<a href="#tour">Tour</a>', _TOUR.format(count=len(steps), steps="".join(parts), **first)
+
+
+def _model(step: Section) -> str:
+    """A step names its model, because the report's menu of models does not apply to it."""
+    return escape(f"This step shows {step.slots[0].query['model']}")

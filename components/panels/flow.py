@@ -93,7 +93,6 @@ def _controls(scene: Scene) -> list[ui.Node]:
         _method_switch(scene),
         forks.shortcut(scene),
         *topic_editor.editor(scene),
-        None if scene.samples is None else ui.view_button("Clear selection", "quiet", samples=""),
         ui.view_button("Clear search", "quiet", find="") if typed else None,
         ui.entry(
             "Find", "find", typed, "search", ui.selection(flow_seen=seen), placeholder=example

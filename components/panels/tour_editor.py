@@ -115,7 +115,12 @@ def _showing(scene: Scene, step: TourStep) -> TourStep:
 def _body(scene: Scene, problem: ui.Node) -> list[ui.Node]:
     steps = scene.analysis.plan.tour
     box = dcc.Input(
-        name="words", type="text", maxLength=tour.MAX_WORDS, required=True, autoComplete="off"
+        name="words",
+        type="text",
+        maxLength=tour.MAX_WORDS,
+        required=True,
+        autoFocus=True,
+        autoComplete="off",
     )
     parts = [
         html.Label([html.Span("What should a visitor see in the view on screen?"), box]),

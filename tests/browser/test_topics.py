@@ -53,6 +53,6 @@ def test_a_selection_takes_over_the_flow_until_it_is_cleared(page, server, analy
     page.evaluate("samples => alto.changeView({ samples })", samples)
     expect(hint).to_contain_text("3 selected samples")
     expect(menu).to_have_value("samples")
-    page.locator("#flow-controls").get_by_text("Clear selection").click()
+    page.get_by_role("button", name="Clear selection").click()
     expect(hint).to_contain_text("higher Week")
     expect(menu).to_have_value("column:Week")
