@@ -132,7 +132,7 @@ class User:
 def parts_in(node):
     """Each part of the screen in a layout, with the fields of the view that it needs."""
     if isinstance(node, dict):
-        if "data-needs" in node:
+        if "data-part" in node:
             yield node["data-part"], set(node["data-needs"].split())
         node = [value for name, value in node.items() if name != "figure"]
     if isinstance(node, list):
