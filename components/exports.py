@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from io import BytesIO
 from typing import IO
 
 import pandas as pd
@@ -17,20 +18,17 @@ from alto_core.analysis.export import csv_bytes, file_stem
 from alto_core.analysis.exposure import as_file
 from alto_core.analysis.findings import paragraphs, write_tables
 from alto_core.analysis.replay import replay_caveat, replay_command
-from alto_core.errors import InputError
-from alto_core.figures.style import full_names
 from alto_core.storage.store import Store
 
 from . import report_dialog, ui
 from .on_screen import on_screen
 from .panels import question, references, selection, time_courses
 from .report import report
+from .saved_charts import COLUMNS, pixels, saved_chart, saved_table
 from .screen.cards import Query, open_scene
 from .screen.scene import Scene
 from .server import access
 from .tabs import CARDS
-
-_MIN_WIDTH, _MAX_WIDTH = 200, 5000
 
 
 def menu(is_owner: bool) -> ui.Node:
@@ -57,13 +55,26 @@ def dialogs() -> list[ui.Node]:
     def button(label: str, kind: str, style: str = "button") -> ui.Node:
         return html.Button(label, type="button", className=style, **ui.attributes(data_save=kind))
 
+    widest = max(COLUMNS.values())
+    columns = [
+        html.Button(
+            f"{name}, {mm} mm",
+            type="button",
+            **ui.attributes(data_width=pixels(mm), aria_pressed=str(mm == widest).lower()),
+        )
+        for name, mm in COLUMNS.items()
+    ]
     size = [
-        ui.field("Width (px)", ui.number("export-width", 1200)),
-        ui.field("Height (px)", ui.number("export-height", 600)),
+        ui.field("Width (px)", ui.number("export-width", pixels(widest))),
+        ui.field("Height (px)", ui.number("export-height", None, "To suit the chart")),
     ]
     chart = [
+        html.Div(columns, className="segmented", role="group", **ui.attributes(aria_label="Size")),
         html.Div(size, className="pair"),
-        html.Small("SVG stays sharp at any size. PNG is saved at three times this size (288 dpi)."),
+        html.Small(
+            "The picture gets a title and a legend, and is set in Arial. SVG stays sharp at any "
+            "size, and PNG has at least 300 dpi."
+        ),
         html.Div(
             [
                 button("SVG", "svg", "button primary"),
@@ -156,26 +167,15 @@ def register(app: Dash, store: Store, api: Blueprint) -> None:
     @api.get("/analyses/<handle>/cards/<card>.csv")
     @access.public
     def card_table(handle: str, card: str) -> Response:
-        scene = scene_for(handle, request.args)
-        make = (CARDS.get(card) or abort(404)).draw(scene).table
-        if make is None:
-            raise InputError("This card has no table yet.")
-        name = f"{scene.analysis.plan.name}-{card}"
-        return _download(name, ".csv", lambda file: file.write(csv_bytes(make())))
+        name, table = saved_table(CARDS.get(card) or abort(404), scene_for(handle, request.args))
+        return send_file(BytesIO(csv_bytes(table)), as_attachment=True, download_name=f"{name}.csv")
 
     @api.get("/analyses/<handle>/cards/<card>.json")
     @access.public
     def card_figure(handle: str, card: str) -> Response:
-        """The chart as it is saved: drawn `chart_width` pixels wide, with its legend in full."""
-        scene = scene_for(handle, request.args)
-        width = request.args.get("chart_width", 0, int)
-        if not _MIN_WIDTH <= width <= _MAX_WIDTH:
-            raise InputError(f"Give a width from {_MIN_WIDTH} to {_MAX_WIDTH:,} pixels.")
-        with full_names():
-            figure = (CARDS.get(card) or abort(404)).draw(replace(scene, chart_width=width)).figure
-        if figure is None:
-            raise InputError("This card has no chart yet.")
-        return Response(to_json_plotly(figure), mimetype="application/json")
+        scene, width = scene_for(handle, request.args), request.args.get("chart_width", 0, int)
+        chart = saved_chart(CARDS.get(card) or abort(404), scene, width)
+        return Response(to_json_plotly(chart), mimetype="application/json")
 
 
 def _download(name: str, ending: str, write: Callable[[IO[bytes]], object]) -> Response:

@@ -16,6 +16,7 @@ from .style import (
     WASH,
     Trace,
     figure,
+    legend_room,
     name_limit,
     percent,
     text,
@@ -121,7 +122,7 @@ def dot_plot(
             "showgrid": False,
             "fixedrange": True,
         },
-        yaxis=_rows(texts(names, letters), top=-3.6),
+        yaxis=_rows(texts(names, name_limit(letters)), top=-3.6),
         shapes=[{**band, "x0": at - 0.5, "x1": at + 0.5} for at in marked],
         showlegend=False,
         dragmode=False,
@@ -208,7 +209,7 @@ def composition_bars(features: pd.DataFrame, key: pd.DataFrame) -> go.Figure:
     legend = {"orientation": "h", "x": 0, "xref": "container", "y": 0, "yref": "container"}
     return figure(
         traces,
-        height=min(_ROW_HEIGHT + 140 // len(topics), 40) * len(topics) + 150,
+        height=min(_ROW_HEIGHT + 140 // len(topics), 40) * len(topics) + 36 + legend_room(114),
         margin={"l": 8, "r": 18, "t": 8, "b": 8},
         xaxis={"range": [0, end], "tickformat": "~%", "side": "top", "fixedrange": True},
         yaxis={**_rows(labels), "showgrid": False},

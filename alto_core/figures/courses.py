@@ -16,6 +16,7 @@ from .style import (
     WASH,
     Trace,
     figure,
+    is_saving,
     legend_rows,
     link,
     name_limit,
@@ -84,9 +85,12 @@ def subject_courses(
         for group, subject, site in zip(rows["group"], rows["subject"], rows["site"], strict=True)
     ]
     sizes = rows["group"].value_counts(sort=False).loc[lambda n: n > 0]
-    n_columns = int(min(max(width // 250, 2 if len(rows) > 30 else 1), sizes.max()))
-    pitch = int(np.clip(560 // np.ceil(sizes / n_columns).sum(), 18, 56))
+    # A page cannot scroll, so a saved chart is packed more tightly.
+    least_width, least_pitch = (220, 12) if is_saving() else (250, 18)
+    n_columns = int(min(max(width // least_width, 2 if len(rows) > 30 else 1), sizes.max()))
     gutter = 76 if width / n_columns > 200 else 10
+    least_pitch -= 4 if is_saving() and gutter == 10 else 0
+    pitch = int(np.clip(560 // np.ceil(sizes / n_columns).sum(), least_pitch, 56))
     column_of, foot, headings, height = _places(sizes, n_columns, pitch)
 
     gap = _typical_gap(x, row)

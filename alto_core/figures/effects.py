@@ -78,9 +78,9 @@ def topic_effects(
     side |= {"fixedrange": True, "ticklabelstandoff": 6}
     # With several levels, each row has the one that differs most from the rest.
     has_levels = tests["contrast"].nunique() > 1
-    contrast = "Level against the rest" if has_levels else text(rows[0].contrast, 50)
+    contrast = "Level against the rest" if has_levels else text(rows[0].contrast, name_limit(50))
     if width < _NARROW:
-        numbers = texts(map(_level, rows), 10) if has_levels else [""] * len(rows)
+        numbers = texts(map(_level, rows), name_limit(10)) if has_levels else [""] * len(rows)
     else:
         levels = texts(map(_level, rows), name_limit(14))
         numbers = [

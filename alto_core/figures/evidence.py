@@ -182,6 +182,8 @@ def topic_gains(
             for it in added
         ],
         "textposition": "inside",
+        "textangle": -90,
+        "constraintext": "none",
         "textfont": {"size": 10, "color": "white"},
         "showlegend": False,
         "hoverinfo": "skip",

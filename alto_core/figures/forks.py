@@ -11,7 +11,7 @@ from ..insight.forks import DEPTH, Fork
 from ..tables.column_types import is_quantity
 from .palette import translucent
 from .scatter import thinned
-from .style import RULE, Trace, figure, log_ticks, text, texts
+from .style import RULE, Trace, figure, log_ticks, name_limit, text, texts
 
 MAX_DOTS = 1000
 _MAX_LEVELS = 12
@@ -85,7 +85,7 @@ def fork_samples(fork: Fork, key: pd.DataFrame, against: pd.Series | None = None
 def _heights(held: pd.Series, against: pd.Series | None) -> tuple[np.ndarray, dict[str, Any]]:
     if against is None:
         return held.to_numpy(), {"title": {"text": "Both topics' share"}, "tickformat": ".0%"}
-    axis: dict[str, Any] = {"title": {"text": text(against.name, 36)}}
+    axis: dict[str, Any] = {"title": {"text": text(against.name, name_limit(36))}}
     if is_quantity(against):
         if against.name == DEPTH and len(depths := against[against > 0]):
             ticks, words = log_ticks(depths.min(), depths.max())
@@ -95,7 +95,7 @@ def _heights(held: pd.Series, against: pd.Series | None) -> tuple[np.ndarray, di
     sizes = levels.value_counts(sort=False)
     common = sizes.index[sizes.rank(method="first", ascending=False) <= _MAX_LEVELS].tolist()
     places = pd.Index(common).get_indexer(levels)
-    labels = texts(common, 18) + (["Other or none"] if places.min() < 0 else [])
+    labels = texts(common, name_limit(18)) + (["Other or none"] if places.min() < 0 else [])
     jitter = np.random.default_rng(0).uniform(-0.28, 0.28, len(places))
     return places % len(labels) + jitter, axis | {
         "tickvals": list(range(len(labels))),

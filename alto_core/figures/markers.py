@@ -164,10 +164,12 @@ def set_grid(
     band = {"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
     band |= {"fillcolor": translucent(ACCENT, 0.1), "line": {"width": 0}}
     marked = columns["x"][(columns["m"] == chosen[0]) & (columns["k"] == chosen[1])]
-    ticks = columns.iloc[:: int(np.ceil(24 / max(step, 1)))]
+    ticks = columns.iloc[:: int(np.ceil(30 / max(step, 1)))]
     return figure(
         [dots],
         height=_ROW_HEIGHT * len(sets) + 56,
+        # With few rows, Plotly would cut the headings to keep the plot 64 pixels tall.
+        minreducedheight=10,
         xaxis={
             "side": "top",
             "range": [-0.6, len(columns) - 0.4],
@@ -180,7 +182,7 @@ def set_grid(
         yaxis={
             "range": [len(sets) - 0.5, -0.5],
             "tickvals": list(range(len(sets))),
-            "ticktext": [name + " " for name in texts(sets, letters)],
+            "ticktext": [name + " " for name in texts(sets, name_limit(letters))],
             "tickfont": {"size": 11, "color": INK},
             "fixedrange": True,
         },

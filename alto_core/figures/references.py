@@ -8,7 +8,7 @@ from ..arguments import public
 from ..insight.references import ReferenceMatches, verdict
 from .key import captions
 from .palette import translucent
-from .style import ACCENT, CHARACTER, INK, RULE, Trace, figure, link, text, texts
+from .style import ACCENT, CHARACTER, INK, RULE, Trace, figure, link, name_limit, text, texts
 
 MOST_ROWS = 30
 # In pixels: the smallest and largest space for a dot, and the gap between rows.
@@ -65,7 +65,7 @@ def reference_grid(
     common = found.value_counts(sort=False).nlargest(MOST_ROWS).index
     shown = pd.Index(found[found.isin(common)].unique())
     letters = int(np.clip(width / 4 / CHARACTER, 15, 32))
-    labels = texts(shown, letters)
+    labels = texts(shown, name_limit(letters))
     novel = topics["novel"].to_numpy()
     row = shown.get_indexer(pd.Index(topics["match"]))
     if ((row < 0) & ~novel).any():

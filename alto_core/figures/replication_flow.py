@@ -45,6 +45,14 @@ def row_letter(number: int) -> str:
     return chr(ord("A") + letter) * (rounds + 1)
 
 
+def row_names(result: Replication) -> list[str]:
+    """Name each row after its judged topic, on the first side that has one."""
+    judged = pd.concat(
+        own[own["n_topics"] == k] for own, k in zip(result.topics, result.ks, strict=True)
+    )
+    return judged.groupby("number")["name"].first().tolist()
+
+
 @public
 def facing_flows(
     result: Replication, *, colors: Mapping[int, str] | None = None, width: int = 1300
@@ -218,11 +226,8 @@ def _rows(result: Replication, heights: np.ndarray, reach: float, letters: int) 
     marks = [f"<b>{row_letter(row.number)}</b>" for row in rows]
     if not letters:
         return [strips, words(0.5, "center", marks, INK)]
-    judged = pd.concat(
-        own[own["n_topics"] == k] for own, k in zip(result.topics, result.ks, strict=True)
-    )
-    names = judged.groupby("number")["name"].first()
-    names = [f"{mark}  {name}" for mark, name in zip(marks, texts(names, letters), strict=True)]
+    names = texts(row_names(result), letters)
+    names = [f"{mark}  {name}" for mark, name in zip(marks, names, strict=True)]
     verdicts = [text(result.verdict(row), _VERDICT_LETTERS) for row in rows]
     return [
         strips,

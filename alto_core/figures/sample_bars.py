@@ -11,7 +11,20 @@ from ..arguments import public
 from ..tables.wording import number_text
 from .key import captions
 from .palette import blend
-from .style import ACCENT, CHARACTER, INK, MUTED, Trace, figure, link, percent, rows_of, text, texts
+from .style import (
+    ACCENT,
+    CHARACTER,
+    INK,
+    MUTED,
+    Trace,
+    figure,
+    link,
+    name_limit,
+    percent,
+    rows_of,
+    text,
+    texts,
+)
 
 _BAR = blend(ACCENT, "#ffffff", 0.5)
 # Leave room for at least this many rows, so that a short list does not get thicker bars.
@@ -171,7 +184,7 @@ def _rows(
     traces: list[Trace], names: Iterable[str], bold: str | None, width: int, title: str
 ) -> go.Figure:
     names = list(names)
-    cut = zip(names, texts(names, int(0.42 * width / CHARACTER)), strict=True)
+    cut = zip(names, texts(names, name_limit(int(0.42 * width / CHARACTER))), strict=True)
     labels = [f"<b>{label}</b>" if name == bold else label for name, label in cut]
     return figure(
         traces,

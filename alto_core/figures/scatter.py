@@ -20,6 +20,8 @@ from .style import (
     color_bar,
     date_ticks,
     figure,
+    is_saving,
+    legend_room,
     name_limit,
     percent,
     sample_marks,
@@ -155,9 +157,10 @@ def sample_map(
     height = None
     if not (beside or numeric):
         rows_below = -(-sum(trace.get("showlegend", True) for trace in traces) // 2)
-        height = _LEAST_HEIGHT + 90 + LEGEND_ROW * rows_below
+        height = _LEAST_HEIGHT + 40 + legend_room(50 + LEGEND_ROW * rows_below)
         halves = {"entrywidthmode": "fraction", "entrywidth": 0.5}
-        legend = {"orientation": "h", "x": 0, "y": -0.12, "yanchor": "top", **halves}
+        below = {"orientation": "h", "x": 0, "y": -0.12, "yanchor": "top", **halves}
+        legend = legend if is_saving() else below
     return figure(
         traces,
         height=height,

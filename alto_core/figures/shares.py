@@ -18,6 +18,7 @@ from .style import (
     MUTED,
     Trace,
     figure,
+    is_saving,
     link,
     name_limit,
     percent,
@@ -100,7 +101,7 @@ def group_composition(
         )
     layout = _layout(means, column, "Mean share", width)
     key, chart = LEGEND_ROW * len(topics) + 40, layout["height"] or _HEIGHT
-    if narrow or key > chart:
+    if not is_saving() and (narrow or key > chart):
         layout["height"] = key + narrow * (chart - 30)
     below = {"yref": "container", "y": 0, "yanchor": "bottom", "x": 0} if narrow else {}
     return figure(

@@ -12,10 +12,15 @@ _HELD = " (held)"
 _LEAST_LETTERS = 4
 
 
+def with_initials(name: str) -> str:
+    """Write "Lactobacillus iners" as "L. iners"."""
+    return _GENUS.sub(r"\1.", name)
+
+
 def shorten(name: str, limit: int) -> str:
     """One name in at most `limit` letters. What says least goes first."""
     if len(name) > limit:
-        name = _GENUS.sub(r"\1.", name)
+        name = with_initials(name)
     if len(name) > limit:
         name = name.removesuffix(_HELD)
     if len(name) > limit and 0.45 * limit < name.rfind(", ", 0, limit - 1):

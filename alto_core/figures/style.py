@@ -28,7 +28,7 @@ HIDDEN = {"visible": False, "fixedrange": True}
 CHARACTER = 6.6
 LEGEND_ROW = 19
 _MOST_LETTERS = 120
-_IN_FULL = ContextVar("names in full", default=False)
+_SAVING = ContextVar("saving", default=False)
 
 _AXIS = {
     "gridcolor": WASH,
@@ -88,27 +88,36 @@ def _escaped(plain: str) -> str:
 
 
 @contextmanager
-def full_names() -> Iterator[None]:
-    """Within this context, figures do not shorten the names in their legends.
+def saving() -> Iterator[None]:
+    """Within this context, figures are drawn to be saved.
 
-    This is for saved charts, which have no tooltip to show the full name.
+    They do not shorten the names in their legends, because a saved chart has no tooltips.
     """
-    token = _IN_FULL.set(True)
+    token = _SAVING.set(True)
     try:
         yield
     finally:
-        _IN_FULL.reset(token)
+        _SAVING.reset(token)
+
+
+def is_saving() -> bool:
+    return _SAVING.get()
 
 
 def name_limit(on_screen: int) -> int:
-    """Return the `limit` for a label: `on_screen`, or a much larger one under `full_names`."""
-    return _MOST_LETTERS if _IN_FULL.get() else on_screen
+    """Return the `limit` for a label: `on_screen`, or a much larger one under `saving`."""
+    return _MOST_LETTERS if _SAVING.get() else on_screen
 
 
 def legend_rows(names: list[str], limit: int, width: int) -> int:
     """The rows of a horizontal legend whose entries have at most `name_limit(limit)` letters."""
     letters = min(name_limit(limit), max(map(len, names)))
-    return -(-len(names) // max(int(width // (0.9 * CHARACTER * letters + 45)), 1))
+    return legend_room(-(-len(names) // max(int(width // (0.9 * CHARACTER * letters + 45)), 1)))
+
+
+def legend_room(on_screen: int) -> int:
+    """The room to leave for a legend. A saved chart needs none: its legend is set below it."""
+    return 0 if _SAVING.get() else on_screen
 
 
 def percent(share: float, *, precise: bool = False) -> str:

@@ -20,7 +20,7 @@ from alto_core.models.heldout import HeldOut
 from alto_core.storage.store import Store
 
 from .. import ui
-from ..screen.cards import Card, Drawing, wait_for
+from ..screen.cards import Caption, Card, Drawing, wait_for
 from ..screen.scene import Scene
 
 TAB = "choose-k"
@@ -124,6 +124,12 @@ def _chart_marks(scene: Scene) -> dict[str, Any]:
     return {"model": scene.model.name, "suggested": scene.choice.k if scene.choice else None}
 
 
+def _caption(scene: Scene, note: str, held: HeldOut | None = None) -> Caption:
+    note += f" The pale column is {scene.model.name}."
+    ks = held.scores["n_topics"].tolist() if held else ()
+    return Caption(note=note, models=scene.model_names, ks=ks)
+
+
 def _diagnostics(scene: Scene) -> tuple[pd.DataFrame, pd.DataFrame]:
     analysis = scene.analysis
     if len(set(analysis.plan.ks)) < 2:
@@ -137,13 +143,19 @@ def _paths(scene: Scene) -> Drawing:
         "A path follows one topic across K. Their number levels off if new topics only "
         "repeat old ones, which is rare in real studies."
     )
-    return Drawing(hint, figures.path_counts(paths, **_chart_marks(scene)), lambda: paths)
+    caption = _caption(scene, "A path follows one topic across K. Colours are weight methods.")
+    figure = figures.path_counts(paths, **_chart_marks(scene))
+    return Drawing(hint, figure, lambda: paths, caption=caption)
 
 
 def _spread(score: str, scene: Scene) -> Drawing:
     topics = _diagnostics(scene)[1]
     figure = figures.score_spread(topics, score, **_chart_marks(scene))
-    return Drawing(_HINTS[score], figure, lambda: topics[["method", "m", "n_topics", "k", score]])
+    caption = _caption(
+        scene, "Each dot is a topic, and each weight method's line follows its lowest."
+    )
+    columns = ["method", "m", "n_topics", "k", score]
+    return Drawing(_HINTS[score], figure, lambda: topics[columns], caption=caption)
 
 
 def _scored(scene: Scene) -> tuple[Choice, HeldOut]:
@@ -163,7 +175,7 @@ def _gains(scene: Scene) -> Drawing:
     marks = _chart_marks(scene)
     models = scene.analysis.alignment(COMPARED[0]).n_paths()
     figure = figures.topic_gains(held.scores, models, supported=choice.supported, **marks)
-    return Drawing(hint, figure, lambda: held.scores)
+    return Drawing(hint, figure, lambda: held.scores, caption=_caption(scene, hint, held))
 
 
 def _perplexity(scene: Scene) -> Drawing:
@@ -177,7 +189,7 @@ def _perplexity(scene: Scene) -> Drawing:
     )
     models = scene.analysis.alignment(COMPARED[0]).n_paths()
     figure = figures.perplexity(held.scores, models, **_chart_marks(scene))
-    return Drawing(hint, figure, lambda: held.scores)
+    return Drawing(hint, figure, lambda: held.scores, caption=_caption(scene, hint, held))
 
 
 def _card(id: str, title: str, draw: Callable[[Scene], Drawing], span: int = 3) -> Card:

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from alto_core import figures
+from alto_core.figures.legend import topic_entries
 from alto_core.insight.features import feature_grid
 from alto_core.insight.markers import has_markers
 
 from .. import ui
-from ..screen.cards import SELECTION, Card, Drawing
+from ..screen.cards import SELECTION, Caption, Card, Drawing
 from ..screen.scene import Scene
 from ..screen.view import names
 from .topic_bars import chosen_rank
@@ -59,7 +60,14 @@ def _dots(scene: Scene) -> Drawing:
         "feature makes up more of that topic."
     )
     hint += " The rows are the topics' markers." if has_markers(scene.analysis.table) else ""
-    return Drawing(hint, figure, lambda: grid)
+    note = "Each column is a topic, and a dot's area is the share of it that the row makes up."
+    caption = Caption(
+        f"Topics' compositions, {models[at]} beside other models",
+        f"{note} Colours follow topics across K, and are named for {models[at]}.",
+        topic_entries(scene.topics),
+        models=grid["m"].unique().tolist(),
+    )
+    return Drawing(hint, figure, lambda: grid, caption=caption)
 
 
 def _path(scene: Scene) -> Drawing:
@@ -71,7 +79,10 @@ def _path(scene: Scene) -> Drawing:
         f"Each bar is a topic on the path of {topic['m']} topic {topic['k']}. Similar bars "
         "mean that it changes little across K."
     )
-    return Drawing(hint, figures.composition_bars(grid, scene.key), lambda: grid)
+    title = f"The path of {topic['m']} topic {topic['k']} · {topic['name']}"
+    note = "Each bar is the composition of a topic on the path."
+    caption = Caption(title, note, models=grid["m"].unique().tolist())
+    return Drawing(hint, figures.composition_bars(grid, scene.key), lambda: grid, caption=caption)
 
 
 DOT_PLOT = Card(

@@ -12,11 +12,12 @@ from plotly.io.json import to_json_plotly
 from alto_core import figures
 from alto_core.figures.deferred import set_layout
 from alto_core.figures.flow_geometry import Frame, frame
+from alto_core.figures.legend import topic_entries
 from alto_core.figures.sankey import MIN_WEIGHT, focus, painted_flow, painted_traces
 from alto_core.insight.share_notes import shares_note
 
 from .. import ui
-from ..screen.cards import SELECTION, Card, Drawing
+from ..screen.cards import SELECTION, Caption, Card, Drawing
 from ..screen.scene import COLUMN, Scene
 from ..screen.view import names
 from . import flow_colors, forks, question, topic_editor
@@ -139,7 +140,22 @@ def _draw(scene: Scene) -> Drawing:
         figure,
         lambda: pd.concat([scene.key, *values, coloring.details], axis=1),
         pending=coloring.pending,
+        caption=_caption(scene, coloring),
     )
+
+
+def _caption(scene: Scene, coloring: flow_colors.Coloring) -> Caption:
+    if not scene.chart_width:
+        # On screen the figure is the same whatever is chosen, so it must not read the choice.
+        return Caption(models=scene.model_names)
+    note = f"Each column is a model, each block a topic, and ribbons are {scene.method} weights. "
+    legend = []
+    if flow_colors.choices(scene)[1] == "topic":
+        note += f"Colours are lines of descent, and are named for {scene.model.name}."
+        legend = topic_entries(scene.topics)
+    elif isinstance(coloring.hint, str):
+        note += coloring.hint
+    return Caption(note=note, legend=legend, models=scene.model_names, has_shares=True)
 
 
 _OPTIONS = (*names(Options), *names(flow_colors.Options), *question.FIELDS)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import pandas as pd
 from dash import html
 
 from alto_core import figures
@@ -12,7 +13,7 @@ from alto_core.figures.key import captions
 from alto_core.insight.forks import Fork, column_values, find_forks
 
 from .. import ui
-from ..screen.cards import SELECTION, Card, Drawing
+from ..screen.cards import SELECTION, Caption, Card, Drawing
 from ..screen.scene import Scene
 from . import batches
 
@@ -59,6 +60,12 @@ def _caption(scene: Scene, m: str, k: int) -> str:
     return f"{m} topic {captions(scene.key[scene.key['m'] == m])[k - 1]}"
 
 
+def _about(scene: Scene, title: str, note: str) -> Caption:
+    fork = _fork(scene)
+    title += f" when {_caption(scene, fork.m, fork.k)} splits"
+    return Caption(title, note, models=(fork.m, fork.m_next))
+
+
 def _list(scene: Scene) -> ui.Node:
     """The forks that lead to the chosen model, and those that leave it."""
     names = [model.name for model in scene.analysis.models]
@@ -100,7 +107,11 @@ def _draw_verdict(scene: Scene) -> Drawing:
     sentence = html.P(fork.sentence, className=style)
     suspects = fork.columns["column"][fork.columns["kind"] == "batch"]
     offers = [batches.offer(scene, column) for column in suspects if column == fork.technical]
-    return Drawing(table=lambda: fork.columns, content=[sentence, html.Small(what), *offers])
+    return Drawing(
+        table=lambda: fork.columns.assign(m=fork.m, k=fork.k, m_next=fork.m_next),
+        content=[sentence, html.Small(what), *offers],
+        caption=_about(scene, "Why", ""),
+    )
 
 
 def _draw_features(scene: Scene) -> Drawing:
@@ -110,7 +121,7 @@ def _draw_features(scene: Scene) -> Drawing:
         "new topics."
     )
     figure = figures.topic_pair(features, scene.key, width=scene.pixels(1 / 2))
-    return Drawing(hint, figure, lambda: features)
+    return Drawing(hint, figure, lambda: features, caption=_about(scene, "What differs", hint))
 
 
 def _plotted_column(scene: Scene, fork: Fork) -> str:
@@ -140,7 +151,16 @@ def _draw_samples(scene: Scene) -> Drawing:
     if len(samples) > MAX_DOTS:
         hint += f" Showing {MAX_DOTS:,} at random."
     figure = figures.fork_samples(fork, scene.key, values)
-    return Drawing(hint, figure, lambda: samples.drop(columns="row"))
+    children = scene.key[(scene.key["m"] == fork.m_next) & scene.key["k"].isin(fork.children)]
+    named = " and ".join(captions(children))
+    caption = _about(scene, "Where samples go", f"{hint} The topics of {fork.m_next} are {named}.")
+
+    def table() -> pd.DataFrame:
+        frame = samples.drop(columns="row").assign(m=fork.m_next)
+        frame = frame.rename(columns={"lean": f"lean_to_topic_{fork.children[1]}"})
+        return frame if values is None else frame.join(values.set_axis(frame.index), rsuffix="_")
+
+    return Drawing(hint, figure, table, caption=caption)
 
 
 _NEEDS = (*SELECTION, "versus")

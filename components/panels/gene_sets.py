@@ -14,7 +14,7 @@ from alto_core.tables.table import CountTable
 from alto_core.tables.wording import counted
 
 from .. import ui
-from ..screen.cards import SELECTION, Card, Drawing
+from ..screen.cards import SELECTION, Caption, Card, Drawing
 from ..screen.scene import Scene
 from .attach import Attachment
 from .markers import other_models, shown_topic, suits
@@ -98,6 +98,12 @@ def _draw(scene: Scene) -> Drawing:
         figure,
         lambda: with_names(here, scene.topics),
         html.Div(parts, className="marker-list"),
+        caption=Caption(
+            "Enriched gene sets",
+            "Each column is a topic on its path, headed by its model and number. A dot is an "
+            f"enriched set: the larger, the smaller its q. {background}",
+            topic=k,
+        ),
     )
 
 

@@ -7,6 +7,7 @@ from dash import html
 
 from alto_core import figures
 from alto_core.analysis import answers
+from alto_core.analysis.question import Question
 from alto_core.errors import InputError
 from alto_core.figures.effects import effect_text, topic_effects
 from alto_core.figures.key import with_names
@@ -18,7 +19,7 @@ from alto_core.tables.column_types import is_quantity
 from alto_core.tables.wording import counted
 
 from .. import ui
-from ..screen.cards import SELECTION, Card, Drawing
+from ..screen.cards import SELECTION, Caption, Card, Drawing
 from ..screen.scene import Scene
 from ..screen.view import names
 from . import flow_colors, question
@@ -46,8 +47,17 @@ def _draw_effects(scene: Scene) -> Drawing:
         tests, scene.topics, level=FALSE_DISCOVERY_RATE, topic=scene.topic, width=scene.pixels(0.5)
     )
     return Drawing(
-        f"{hint} Click a topic.", figure, lambda: with_names(tests.drop(columns="m"), scene.topics)
+        f"{hint} Click a topic.",
+        figure,
+        lambda: _with_question(with_names(tests.drop(columns="m"), scene.topics), asked),
+        caption=Caption(
+            f"Topics' shares by {asked.column}{asked.conditions}", hint, has_shares=True
+        ),
     )
+
+
+def _with_question(frame: pd.DataFrame, asked: Question) -> pd.DataFrame:
+    return frame.assign(question=asked.column + asked.conditions)
 
 
 def _effect_controls(scene: Scene) -> list[ui.Node]:
@@ -72,14 +82,19 @@ def _draw_shares(scene: Scene) -> Drawing:
     means, numeric = groups.group_means(shares), is_quantity(values)
     where, noun = "range" if numeric else "group", _observation_noun(scene)
     observed = ", before adjustment" if asked.adjust else ""
+    plain = replace(asked, adjust=())
     if not topic:
         sizes = "" if numeric else " (its size in brackets)"
         hint = f"The average {noun} in each {where}{sizes}{observed}."
         if scene.model.coverage is not None:
             hint += " The gap is what was left out."
-        hint += " Click a topic."
         figure = figures.group_composition(means, scene.topics, column=column, width=width)
-        return Drawing(hint, figure, lambda: with_names(means, scene.topics))
+        return Drawing(
+            f"{hint} Click a topic.",
+            figure,
+            lambda: _with_question(with_names(means, scene.topics), plain),
+            caption=Caption(f"Topics by {column}{plain.conditions}", hint, has_shares=True),
+        )
     words = (
         f"Each dot is a {noun} in one {where}, and black is the mean with its 95% interval"
         f"{observed}."
@@ -90,22 +105,24 @@ def _draw_shares(scene: Scene) -> Drawing:
 
     def table() -> pd.DataFrame:
         rows = shares[topic].rename("share").reset_index()
-        return with_names(rows.assign(k=topic), scene.topics)
+        return _with_question(with_names(rows.assign(k=topic), scene.topics), plain)
 
-    return Drawing([_effect_sentence(scene, topic), words], figure, table)
+    effect, title = _effect_sentence(scene, topic), f"One topic by {column}{plain.conditions}"
+    caption = Caption(title, f"{words} {effect}", topic=topic, has_shares=True)
+    finding = html.Strong(effect, className="finding") if effect else None
+    return Drawing([finding, words], figure, table, caption=caption)
 
 
-def _effect_sentence(scene: Scene, topic: int) -> ui.Node:
+def _effect_sentence(scene: Scene, topic: int) -> str:
     """The topic's effect, and what makes it differ from the gap between the chart's means."""
     asked = question.shown(scene)
     try:
         row = answers.topic_answers(scene.analysis, scene.model.name, asked).iloc[topic - 1]
     except InputError:
-        return None  # The question's own card says why.
+        return ""  # The question's own card says why.
     how = ", comparing each subject's own samples" if row.design == WITHIN else ""
     adjusted = replace(asked, where={}).conditions
-    words = f"{asked.column}, {row.contrast}: {effect_text(row)} points{adjusted}{how}."
-    return html.Strong(words, className="finding")
+    return f"{asked.column}, {row.contrast}: {effect_text(row)} points{adjusted}{how}."
 
 
 _NEEDS = (*SELECTION, *question.FIELDS, "width")

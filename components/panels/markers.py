@@ -19,7 +19,7 @@ from alto_core.models.subjects import count_subjects
 from alto_core.tables.wording import counted
 
 from .. import ui
-from ..screen.cards import SELECTION, Card, Drawing
+from ..screen.cards import SELECTION, Caption, Card, Drawing
 from ..screen.scene import Scene
 from ..screen.view import names
 
@@ -127,6 +127,7 @@ def _draw(scene: Scene) -> Drawing:
         lambda: with_names(found, scene.topics),
         html.Div(content, className="marker-list"),
         pending,
+        Caption("Marker genes", how, topic=k),
     )
 
 

@@ -12,7 +12,7 @@ from alto_core.models.projection import Projection
 from alto_core.tables.wording import counted
 
 from .. import ui
-from ..screen.cards import Card, Drawing
+from ..screen.cards import Caption, Card, Drawing
 from ..screen.scene import Scene
 from .attach import Attachment
 
@@ -47,6 +47,11 @@ def _draw(scene: Scene) -> Drawing:
         figure,
         lambda: new_samples_table(analysis, model.name),
         content,
+        caption=Caption(
+            f"New samples from {analysis.plan.attached[ROLE]}",
+            "Each bar is a new sample, divided among the fitted topics.",
+            has_shares=True,
+        ),
     )
 
 

@@ -15,6 +15,7 @@ from alto_core.analysis.naming import adopt_names, drop_names, name_changes
 from alto_core.analysis.references import ROLE
 from alto_core.errors import InputError
 from alto_core.figures.key import captions
+from alto_core.figures.legend import topic_entries
 from alto_core.insight.mixtures import pair_features
 from alto_core.insight.references import ReferenceMatches, topics_as_references, verdict
 from alto_core.insight.samples import sample_order
@@ -24,7 +25,7 @@ from alto_core.tables.table import CountTable
 from alto_core.tables.wording import counted
 
 from .. import naming_undo, ui
-from ..screen.cards import SELECTION, Card, Drawing, open_scene
+from ..screen.cards import SELECTION, Caption, Card, Drawing, open_scene
 from ..screen.scene import Scene
 from ..screen.view import names
 from ..server import access
@@ -123,7 +124,18 @@ def _grid(scene: Scene) -> Drawing:
     )
     parts = [_listing(scene, matches), _naming_buttons(scene, matches), _unmatched(matches)]
     content = html.Div([*parts, _TABLE.notes(scene)], className="matches")
-    return Drawing(hint, figure, lambda: matches.topics, content)
+    caption = Caption(
+        f"Topics matched to {_source(scene)}",
+        "Each dot is a topic, in the rows of what it mostly is. A topic is novel if no mixture "
+        f"fits it. Colours follow topics across K, and are named for {scene.model.name}.",
+        topic_entries(scene.topics),
+        models=scene.model_names,
+    )
+    return Drawing(hint, figure, lambda: matches.topics, content, caption=caption)
+
+
+def _source(scene: Scene) -> str:
+    return scene.analysis.plan.attached[ROLE]
 
 
 def _mixtures(scene: Scene) -> Drawing:
@@ -131,7 +143,9 @@ def _mixtures(scene: Scene) -> Drawing:
     figure = figures.reconstructions(found, scene.key, topic=scene.topic, width=scene.pixels(1))
     hint = "Bars are the topic, and rings its mixture of references. They meet where it fits."
     back = ui.view_button("Show all topics", "quiet", topic="", versus="") if scene.topic else None
-    return Drawing(hint, figure, lambda: found.reconstruction, back)
+    title = f"Topics as mixtures of {_source(scene)}"
+    caption = Caption(title, f"{hint} Each topic has its own scale.", topic=scene.topic)
+    return Drawing(hint, figure, lambda: found.reconstruction, back, caption=caption)
 
 
 def _activities(scene: Scene) -> Drawing:
@@ -149,7 +163,12 @@ def _activities(scene: Scene) -> Drawing:
         "proportions for every sample. So this cannot tell which of one topic's references a "
         "sample has."
     )
-    return Drawing(hint, figure, lambda: found.activities.reset_index(allow_duplicates=True))
+    return Drawing(
+        hint,
+        figure,
+        lambda: found.activities.reset_index(allow_duplicates=True),
+        caption=Caption(f"Samples divided among {_source(scene)}", hint),
+    )
 
 
 def _listing(scene: Scene, matches: ReferenceMatches) -> ui.Node:

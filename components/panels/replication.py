@@ -12,15 +12,16 @@ from alto_core import figures
 from alto_core.analysis.methods_results import sides_text
 from alto_core.analysis.tasks import cohort as cohort_task
 from alto_core.errors import InputError
-from alto_core.figures.replication_flow import row_colors, row_letter
+from alto_core.figures.legend import Entry
+from alto_core.figures.replication_flow import row_colors, row_letter, row_names
 from alto_core.insight.cohorts import SAMPLES_PER_TOPIC, first_half, overlap, split_columns
 from alto_core.insight.metadata import is_cohort
 from alto_core.insight.recurrence import RECURS
-from alto_core.insight.replication import Replication
+from alto_core.insight.replication import SUFFIXES, Replication
 from alto_core.insight.replication_names import with_own_names
 
 from .. import ui
-from ..screen.cards import Card, Drawing
+from ..screen.cards import Caption, Card, Drawing
 from ..screen.scene import COLUMN, Scene
 from ..screen.view import names
 from .attach import Attachment
@@ -193,7 +194,36 @@ def _draw(scene: Scene) -> Drawing:
     if (most := least // SAMPLES_PER_TOPIC) < scene.model.n_fitted:
         finding += f" A side of {least} samples can show no more than {most} topics."
     hint = [html.Strong(finding, className="finding"), _HINT]
-    return Drawing(hint, figure, lambda: result.paths, content)
+    caption = _caption(result, colors, column)
+    return Drawing(hint, figure, lambda: _table(result), content, caption=caption)
+
+
+def _caption(result: Replication, colors: dict[int, str], column: str | None) -> Caption:
+    a, b = (
+        f"{one.name} ({one.n_samples:,} samples, K = {k})"
+        for one, k in zip(result.cohorts, result.ks, strict=True)
+    )
+    entries = [
+        Entry(f"{row_letter(row.number)} · {name}: {result.verdict(row)}", colors[row.number])
+        for row, name in zip(list[Any](result.paths.itertuples()), row_names(result), strict=True)
+    ]
+    title = "Replication of topics"
+    title += f" across {column}" if column and column != cohort_task.HALVES else ""
+    note = (
+        f"{a} is on the left and {b} on the right. Each was fitted separately, and K increases "
+        "towards the middle. Dotted lines are partial matches, and short ones are at another K."
+    )
+    return Caption(title, note, entries, ks=result.ks)
+
+
+def _table(result: Replication) -> pd.DataFrame:
+    """The rows, with their letters in the chart and each side's name before its columns."""
+    frame = result.paths.copy()
+    frame.insert(1, "letter", frame["number"].map(row_letter))
+    for cohort, suffix in zip(result.cohorts, SUFFIXES, strict=True):
+        first = next(i for i, name in enumerate(frame.columns) if name.endswith(suffix))
+        frame.insert(first, f"side{suffix}", cohort.name)
+    return frame
 
 
 def _list(result: Replication, colors: dict[int, str]) -> ui.Node:

@@ -14,13 +14,15 @@ from alto_core.analysis.task import Pending
 from alto_core.errors import InputError
 from alto_core.figures.deferred import layout_of, set_layout
 from alto_core.figures.key import captions
+from alto_core.figures.legend import Entry
 from alto_core.figures.scatter import MAX_POINTS
+from alto_core.figures.style import INK
 from alto_core.maps.given import COLUMNS, is_spatial
 from alto_core.maps.lasso import inside
 from alto_core.storage.store import Store
 
 from .. import ui
-from ..screen.cards import SELECTION, Card, Drawing, open_scene
+from ..screen.cards import SELECTION, Caption, Card, Drawing, open_scene
 from ..screen.scene import Scene
 from ..screen.view import names
 from ..server import access
@@ -41,8 +43,8 @@ def _controls(scene: Scene) -> list[ui.Node]:
     ]
 
 
-def _hint(scene: Scene, arrows: bool, about_color: list[ui.Node]) -> ui.Node:
-    table, model = scene.analysis.table, map_options.model_name(scene)
+def _reading(scene: Scene, arrows: bool) -> str:
+    model = map_options.model_name(scene)
     words = f"Close dots are samples with similar {'topics' if model else 'compositions'}"
     if not model and scene.analysis.plan.fit.batch:
         words += ", batch effects included"
@@ -50,6 +52,11 @@ def _hint(scene: Scene, arrows: bool, about_color: list[ui.Node]) -> ui.Node:
         words = "These coordinates came with your data, and do not depend on the topics"
     if arrows:
         words += f"; arrows are the strongest {'topics' if model else 'loadings'}"
+    return words
+
+
+def _hint(scene: Scene, arrows: bool, about_color: list[ui.Node]) -> ui.Node:
+    table, words = scene.analysis.table, _reading(scene, arrows)
     thinned = ""
     if len(table.samples) > MAX_POINTS:
         thinned = f"Showing a random {MAX_POINTS:,} of {len(table.samples):,}; a lasso takes all. "
@@ -107,8 +114,23 @@ def _draw(scene: Scene) -> Drawing:
     notes = list(layout.notes)
     if unplaced := int((~np.isfinite(layout.coordinates[:, list(axes)])).any(axis=1).sum()):
         notes.append(f"Not drawn, for lack of coordinates: {unplaced:,} of {len(color):,}.")
-    hint = _hint(scene, bool(layout_of(figure, "annotations")), coloring.hint)
-    return Drawing(hint, figure, table, html.Ul(list(map(html.Li, notes)), className="notes"))
+    arrows = bool(layout_of(figure, "annotations"))
+    hint = _hint(scene, arrows, coloring.hint)
+    content = html.Ul(list(map(html.Li, notes)), className="notes")
+    caption = _caption(scene, color.name, arrows, notes)
+    return Drawing(hint, figure, table, content, caption=caption)
+
+
+def _caption(scene: Scene, color: object, arrows: bool, notes: list[str]) -> Caption:
+    table, sample = scene.analysis.table, scene.options(Chosen).sample
+    words = [f"{_reading(scene, arrows)}.", *notes]
+    if len(table.samples) > MAX_POINTS:
+        words.append(f"A random {MAX_POINTS:,} of {len(table.samples):,} are drawn.")
+    if scene.samples is not None:
+        words.append(f"All but {len(scene.samples):,} selected dots are faded.")
+    ring = [Entry(sample, INK, "ring")] if sample in table.samples else []
+    topic = scene.topic if color == f"Share of topic {scene.topic}" else None
+    return Caption(note=" ".join(words), legend=ring, topic=topic)
 
 
 def _callbacks(app: Dash, store: Store) -> None:

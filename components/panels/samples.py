@@ -8,11 +8,12 @@ import pandas as pd
 from alto_core import figures
 from alto_core.analysis.tasks import misfit as misfit_task
 from alto_core.figures.key import captions, with_names
+from alto_core.figures.legend import topic_entries
 from alto_core.insight.misfit import sample_composition
 from alto_core.insight.samples import top_samples
 
 from .. import ui
-from ..screen.cards import SELECTION, Card, Drawing
+from ..screen.cards import SELECTION, Caption, Card, Drawing
 from ..screen.scene import Scene
 from ..screen.view import names
 from . import documents
@@ -25,6 +26,19 @@ class Chosen:
     """The ID of the sample that was clicked."""
 
     sample: str = ""
+
+
+def selection_note(scene: Scene) -> str:
+    return "" if scene.samples is None else " Bars without a selected sample are faded."
+
+
+def group_order(groups: pd.Series | None) -> str:
+    """List the blocks of a row of bars, some of which may be too narrow to carry their names."""
+    if groups is None:
+        return ""
+    sizes = groups.value_counts(sort=False)
+    blocks = ", ".join(f"{name} ({size:,})" for name, size in sizes[sizes > 0].items())
+    return f" The groups, from the left: {blocks}."
 
 
 def _draw_top(scene: Scene) -> Drawing:
@@ -43,7 +57,9 @@ def _draw_top(scene: Scene) -> Drawing:
     def table() -> pd.DataFrame:
         return with_names(top_samples(model, k, len(model.gamma)).reset_index(), scene.topics)
 
-    return Drawing(hint, figure, table)
+    title = f"Samples with most of topic {k}"
+    caption = Caption(title, legend=topic_entries(scene.topics), topic=k, has_shares=True)
+    return Drawing(hint, figure, table, caption=caption)
 
 
 def _top_controls(scene: Scene) -> list[ui.Node]:
@@ -63,7 +79,7 @@ def _draw_worst(scene: Scene) -> Drawing:
         "more of each is put on the wrong features than is usual at its total and "
         "diversity."
     )
-    return Drawing(hint, figure, lambda: worst)
+    return Drawing(hint, figure, lambda: worst, caption=Caption(note=hint))
 
 
 def _draw_fit(scene: Scene) -> Drawing:
@@ -77,7 +93,13 @@ def _draw_fit(scene: Scene) -> Drawing:
         f"and what {scene.model.name} expects."
     )
     figure = figures.fit_bars(composition.head(_ROWS), width=scene.pixels(1 / 2))
-    return Drawing(hint, figure, lambda: composition, documents.whole(scene, sample))
+    return Drawing(
+        hint,
+        figure,
+        lambda: composition.assign(sample=sample),
+        documents.whole(scene, sample),
+        caption=Caption(f"Observed against fitted: {sample}", hint),
+    )
 
 
 def _fit_controls(scene: Scene) -> list[ui.Node]:

@@ -16,8 +16,9 @@ from alto_core.insight.signatures import has_signatures, signature_activities, s
 from alto_core.models.model import TopicModel
 
 from .. import ui
-from ..screen.cards import Drawing
+from ..screen.cards import Caption, Drawing
 from ..screen.scene import Scene
+from .samples import group_order, selection_note
 
 _SCALES = {"mutations": "Mutations", "shares": "Shares"}
 
@@ -38,7 +39,10 @@ def profiles(scene: Scene, pair: tuple[Topic, Topic] | None, width: int) -> Draw
         shares = signature_profiles(scene.model, [scene.topic] if scene.topic else None)
     hint = f"Bars show a signature's share of each of the {shares['channel'].nunique()} channels; "
     hint += "each has its own scale."
-    return Drawing(hint, figures.signatures(shares, scene.key, width=width), lambda: shares)
+    note = f"{hint} The percentage beside a name is its share of the average sample."
+    caption = Caption("Signatures", note, models=shares["m"].unique().tolist(), topic=scene.topic)
+    figure = figures.signatures(shares, scene.key, width=width)
+    return Drawing(hint, figure, lambda: shares, caption=caption)
 
 
 def shows_activities(scene: Scene) -> bool:
@@ -58,6 +62,7 @@ def activities(
     depths: np.ndarray,
     order: np.ndarray,
     groups: pd.Series | None,
+    by: str,
     width: int,
 ) -> Drawing:
     counts = signature_activities(model, depths)
@@ -81,4 +86,7 @@ def activities(
             frame = frame.sort_values("group", kind="stable")
         return with_names(frame.reset_index(), scene.topics)
 
-    return Drawing(hint, figure, table)
+    title = "Signature activities" + (f" by {by}" if by else "")
+    note = f"Each bar is {whose} mutations, divided among the signatures."
+    caption = Caption(title, note + group_order(groups) + selection_note(scene))
+    return Drawing(hint, figure, table, caption=caption)

@@ -9,7 +9,7 @@ from alto_core.insight.stability import Stability
 from alto_core.models.folds import samples_dealt
 from alto_core.models.refits import REFITS
 
-from ..screen.cards import Card, Drawing
+from ..screen.cards import Caption, Card, Drawing
 from ..screen.scene import Scene
 
 _OWNERS_ONLY = "Stability has not been computed yet. That happens when the owner opens this tab."
@@ -50,7 +50,12 @@ def _draw(scene: Scene) -> Drawing:
     )
     figure = figures.stability_grid(found, scene.key, model=scene.model.name, width=scene.pixels(1))
     votes = found.topics["n_topics"].map(found.choices["k"].value_counts()).fillna(0).astype(int)
-    return Drawing(hint, figure, lambda: found.topics.assign(refits_suggesting_this_size=votes))
+    return Drawing(
+        hint,
+        figure,
+        lambda: found.topics.assign(refits_suggesting_this_size=votes),
+        caption=Caption("Stability of topics", hint, models=scene.model_names),
+    )
 
 
 def _suits(scene: Scene) -> bool:

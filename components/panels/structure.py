@@ -15,10 +15,11 @@ from alto_core.insight.samples import memberships, sample_groups, sample_order
 from alto_core.models.model import TopicModel
 
 from .. import ui
-from ..screen.cards import Card, Drawing
+from ..screen.cards import Caption, Card, Drawing
 from ..screen.scene import COLUMN, Scene
 from ..screen.view import names
 from . import signatures
+from .samples import group_order, selection_note
 
 _SHOWN = {"one": "This K", "nearby": "Nearby K"}
 
@@ -56,8 +57,7 @@ def _controls(scene: Scene) -> list[ui.Node]:
 def _draw(scene: Scene) -> Drawing:
     analysis, width, groups = scene.analysis, scene.pixels(1), None
     order = analysis.cached(sample_order, scene.alignment)
-    if _grouping(scene):
-        column = _grouping(scene).removeprefix(COLUMN)
+    if column := _grouping(scene).removeprefix(COLUMN):
         groups = analysis.cached(sample_groups, scene.variable(column))
     models, model, depths = _models(scene), scene.model, analysis.table.depths
     fitted, added = len(depths), ""
@@ -70,7 +70,7 @@ def _draw(scene: Scene) -> Drawing:
         depths = np.concatenate([depths, new.used])
         added = "The new samples are the last block. "
     if signatures.shows_activities(scene):
-        return signatures.activities(scene, model, depths, order, groups, width)
+        return signatures.activities(scene, model, depths, order, groups, column, width)
     figure = figures.structure_plot(
         models,
         scene.key,
@@ -95,7 +95,16 @@ def _draw(scene: Scene) -> Drawing:
             shares = shares.sort_values("group", kind="stable")
         return with_names(shares.reset_index(), scene.topics)
 
-    return Drawing(hint + added, figure, table)
+    by = f" by {column}" if column else ""
+    note = f"Each bar is {bar}, divided among the topics."
+    note += f" The legend names those of {scene.model.name}." if len(models) > 1 else ""
+    caption = Caption(
+        f"Topics in each sample{by}",
+        note + group_order(groups) + selection_note(scene),
+        models=[each.name for each in models],
+        has_shares=True,
+    )
+    return Drawing(hint + added, figure, table, caption=caption)
 
 
 STRUCTURE = Card(

@@ -8,12 +8,13 @@ from alto_core import figures
 from alto_core.analysis import over_time
 from alto_core.errors import InputError
 from alto_core.figures.key import with_names
+from alto_core.figures.legend import topic_entries
 from alto_core.insight.samples import LEFT_OUT
 from alto_core.insight.visits import group_choices, rows_to_draw
 from alto_core.tables.wording import counted
 
 from .. import ui
-from ..screen.cards import SELECTION, Card, Drawing
+from ..screen.cards import SELECTION, Caption, Card, Drawing
 from ..screen.scene import COLUMN, Scene
 from ..screen.view import names
 from . import question
@@ -87,7 +88,9 @@ def _draw_courses(scene: Scene) -> Drawing:
     figure = figures.subject_courses(
         drawn, scene.topics, topic=scene.topic, time=line.time, width=scene.pixels(1)
     )
-    return Drawing(hint, figure, lambda: with_names(visits, scene.topics))
+    title = "Subjects over time" + (f", by {line.by}" if line.by else "")
+    caption = Caption(title, hint, has_shares=True)
+    return Drawing(hint, figure, lambda: with_names(visits, scene.topics), caption=caption)
 
 
 def _draw_transitions(scene: Scene) -> Drawing:
@@ -107,7 +110,9 @@ def _draw_transitions(scene: Scene) -> Drawing:
         frame.insert(list(frame).index("k_next") + 1, "name_next", frame["k_next"].map(named))
         return frame
 
-    return Drawing(hint, figure, table)
+    by = over_time.timeline(scene.analysis, chosen_split(scene)).by
+    title = "Largest topic from one visit to the next" + (f", by {by}" if by else "")
+    return Drawing(hint, figure, table, caption=Caption(title, hint, topic_entries(scene.topics)))
 
 
 _NEEDS = (*SELECTION, *names(Options), *question.FIELDS, "width")

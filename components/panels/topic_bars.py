@@ -15,7 +15,7 @@ from alto_core.insight.features import (
 )
 
 from .. import ui
-from ..screen.cards import SELECTION, Card, Drawing
+from ..screen.cards import SELECTION, Caption, Card, Drawing
 from ..screen.scene import Scene
 from ..screen.view import names
 from . import signatures
@@ -89,7 +89,9 @@ def _bars(scene: Scene, width: int, each: int, rank: str | None) -> Drawing:
     if pair := _pair(scene):
         gaps = topic_differences(*pair, _ONE_TOPIC - 1, table=table, rank=rank)
         hint = f"The {noun} whose shares differ most between the two topics, on one scale."
-        return Drawing(hint, figures.topic_pair(gaps, scene.key, width=width), lambda: gaps)
+        caption = Caption("Two topics compared", hint, models=[model.name for model, _ in pair])
+        figure = figures.topic_pair(gaps, scene.key, width=width)
+        return Drawing(hint, figure, lambda: gaps, caption=caption)
     relevance = 1 if _order(scene) == "abundant" else _relevance(scene)
     n = _ONE_TOPIC if scene.topic else each
     features = top_features(scene.model, n, relevance=relevance, table=table, rank=rank)
@@ -101,7 +103,13 @@ def _bars(scene: Scene, width: int, each: int, rank: str | None) -> Drawing:
         f"Bars show a topic's {which} {noun}{scale}. Thin lines mark their share of the whole "
         "table."
     )
-    return Drawing(hint, figures.topic_bars(features, scene.key, width=width), lambda: features)
+    title = f"{which.capitalize()} {noun} of {'one' if scene.topic else 'each'} topic"
+    note = f"{hint} The percentage beside a topic's name is its share of the average sample."
+    caption = Caption(
+        title + (f", by {rank}" if rank else ""), note, topic=scene.topic, has_shares=True
+    )
+    figure = figures.topic_bars(features, scene.key, width=width)
+    return Drawing(hint, figure, lambda: features, caption=caption)
 
 
 def _brief(scene: Scene) -> Drawing:

@@ -18,6 +18,7 @@ from dash import Dash, Input, Output, State, dcc, html, no_update
 from alto_core.analysis.task import Pending
 from alto_core.errors import InputError
 from alto_core.figures.deferred import deferring, from_parts, layout_of
+from alto_core.figures.legend import Entry
 from alto_core.storage.sharing import visitors_may_start
 from alto_core.storage.store import Store
 from alto_core.storage.worker import explain
@@ -44,6 +45,25 @@ with deferring():
 
 
 @dataclass(frozen=True)
+class Caption:
+    """The plain text with which a saved chart can be read away from the screen.
+
+    `title` replaces the card's, and `note` says what the marks mean. `legend` adds to the figure's
+    own. The subtitle names the study and the chosen model, or else `models`, or else the `ks` of
+    models that were fitted for this chart. It also names `topic`, if the chart is about that one.
+    If the chart `has_shares` of samples, the note says what they are shares of.
+    """
+
+    title: str = ""
+    note: str = ""
+    legend: Sequence[Entry] = ()
+    models: Sequence[str] = ()
+    ks: Sequence[int] = ()
+    topic: int | None = None
+    has_shares: bool = False
+
+
+@dataclass(frozen=True)
 class Drawing:
     """What a card shows.
 
@@ -57,6 +77,7 @@ class Drawing:
     table: Callable[[], pd.DataFrame] | None = None
     content: ui.Node = None
     pending: Pending | None = None
+    caption: Caption = Caption()
 
 
 @dataclass(frozen=True)

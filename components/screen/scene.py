@@ -83,6 +83,10 @@ class Scene:
         """The suggested K, once the held-out scores exist."""
         return choice_if_ready(self.analysis)
 
+    @property
+    def model_names(self) -> list[str]:
+        return [model.name for model in self.analysis.models]
+
     def model_of(self, k: int | None) -> TopicModel | None:
         return next((model for model in self.analysis.models if model.n_fitted == k), None)
 

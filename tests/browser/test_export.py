@@ -1,4 +1,5 @@
 import struct
+import zlib
 from dataclasses import replace
 
 import pandas as pd
@@ -38,8 +39,26 @@ def test_a_chart_saves_as_vector_svg_sized_png_and_csv(page, server, study, add_
     assert "<image" not in svg
     assert svg.count('class="point ') == 6000
     assert "<b>" not in svg
-    assert struct.unpack(">II", files["PNG"].read_bytes()[16:24]) == (1500, 1200)
+    assert "LDA, K = 3" in svg
+    png = files["PNG"].read_bytes()
+    assert struct.unpack(">II", png[16:24]) == (3125, 2500)
+    # 600 dpi is 23,622.05 pixels a metre.
+    assert struct.unpack(">4sIIBI", png[37:54]) == (
+        b"pHYs",
+        23623,
+        23623,
+        1,
+        zlib.crc32(png[37:50]),
+    )
     assert len(pd.read_csv(files["Table as CSV"])) == 6000
+    page.locator("[data-part=topic-bars] .save-chart").click()
+    page.get_by_role("button", name="One column").click()
+    expect(page.locator("#export-height")).to_have_value("")
+    expect(page.locator("#export-width")).to_have_value("336")
+    with page.expect_download() as download:
+        page.get_by_role("dialog").get_by_role("button", name="SVG").click()
+    assert download.value.suggested_filename == "Study-LDA-K3-topic-bars.svg"
+    assert 'width="252pt"' in download.value.path().read_text(encoding="utf-8")
 
 
 def test_the_methods_paragraph_follows_the_view(page, analysis_url):
