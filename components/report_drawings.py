@@ -13,6 +13,7 @@ from dash.development.base_component import Component
 
 from alto_core.analysis.task import Pending
 from alto_core.errors import InputError
+from alto_core.figures.deferred import deferring
 
 from .panels import map_options
 from .screen.cards import Card, Drawing, Query
@@ -72,7 +73,8 @@ class Drawings:
 
     def _draw(self, card: Card, scene: Scene) -> int:
         try:
-            return self._store(_drawing(card, scene))
+            with deferring():
+                return self._store(_drawing(card, scene))
         except InputError as error:
             self._empty.add(place := self.message(str(error)))
             return place

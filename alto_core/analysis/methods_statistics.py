@@ -129,7 +129,7 @@ def _column_sentences(analysis: Analysis, names: list[str]) -> list[str]:
         if chosen := [name for name in numbered if type_of(columns[name]) in kinds]:
             sentences.append(words.format(joined(chosen)))
     for name, column in columns.items():
-        if lost := unparsed_cells(written(table, name), column):
+        if column.hasnans and (lost := unparsed_cells(written(table, name), column)):
             cells = counted(len(lost), "unreadable value")
             sentences.append(f"Analyses of {name} left out {cells}, such as “{lost[0]}”.")
     return sentences

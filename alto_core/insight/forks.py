@@ -17,7 +17,7 @@ from ..readers.objects import TableLike, as_table
 from ..tables.column_types import labels, variable
 from ..tables.prepare import as_fitted
 from ..tables.table import CountTable
-from .effects import column_effects, explained
+from .effects import explained, fit_column
 from .features import topic_differences
 from .metadata import grouping_columns, is_batch
 from .study_design import check_samples
@@ -97,15 +97,22 @@ def find_forks(alignment: Alignment) -> dict[tuple[str, int], list[int]]:
     >>> sorted(alto.find_forks(alto.align_topics(models))["K1", 1])
     [1, 2]
     """
-    forks = {}
-    for model, following in pairwise(alignment.models):
-        weights = alignment.matrix(model.name, following.name)
-        parents = np.where(weights.any(axis=0), weights.argmax(axis=0), -1)
-        for k, row in enumerate(weights):
-            children = [int(c) + 1 for c in np.argsort(-row, kind="stable") if parents[c] == k]
-            if len(children) > 1:
-                forks[model.name, k + 1] = children
-    return forks
+    return {
+        (model.name, k): children
+        for model, following in pairwise(alignment.models)
+        for k, children in _children(alignment, model.name, following.name).items()
+    }
+
+
+def _children(alignment: Alignment, m: str, m_next: str) -> dict[int, list[int]]:
+    """The children of each topic of `m` that splits."""
+    weights = alignment.matrix(m, m_next)
+    parents = np.where(weights.any(axis=0), weights.argmax(axis=0), -1)
+    found = {}
+    for k in np.flatnonzero(np.bincount(parents + 1)[1:] > 1):
+        own = np.flatnonzero(parents == k)
+        found[int(k) + 1] = (own[np.argsort(-weights[k, own], kind="stable")] + 1).tolist()
+    return found
 
 
 @public
@@ -149,15 +156,16 @@ def explain_fork(
     >>> alto.explain_fork(table, alto.align_topics(models), "K1", 1).children
     (1, 2)
     """
-    table, forks = as_fitted(as_table(table), alignment.models[0].recipe), find_forks(alignment)
-    if (m, k) not in forks:
+    table = as_fitted(as_table(table), alignment.models[0].recipe)
+    model = next((after for before, after in pairwise(alignment.models) if before.name == m), None)
+    if model is None or not (children := _children(alignment, m, model.name).get(k)):
+        forks = find_forks(alignment)
         known = ", ".join(f"{name} topic {number}" for name, number in forks) or "none"
         raise InputError(f"Topic {k} of {m} does not split in the next model. Forks: {known}.")
-    main, *others = forks[m, k]
+    main, *others = children
     if child not in (None, main, *others):
-        raise InputError(f"The children of {m} topic {k} are {forks[m, k]}, not {child}.")
+        raise InputError(f"The children of {m} topic {k} are {children}, not {child}.")
     one, other = sorted((main, child if child and child != main else others[0]))
-    model = next(after for before, after in pairwise(alignment.models) if before.name == m)
     check_samples(model, table.samples)
     held = (model.shares[:, one - 1] + model.shares[:, other - 1]) * (table.depths > 0)
     rows = np.flatnonzero((held >= min(PRESENT, held.mean())) & (held > 0))
@@ -215,8 +223,8 @@ def _rank_columns(
         values = column_values(table, rows, name, kind)
         if kind == "depth":
             values = np.log10(values)
-        effects = column_effects(lean[:, None], values, subjects=subjects)
-        part, p = explained(lean[:, None], values), effects["p"].iloc[0] if len(effects) else np.nan
+        fit = fit_column(lean[:, None], values, subjects=subjects)
+        part, p = explained(lean[:, None], values), fit.p_values()[0] if fit else np.nan
         if np.isfinite(p) or part >= _STRIKING:
             tested.append((name, kind, part, p))
     columns = pd.DataFrame(tested, columns=["column", "kind", "explained", "p"])
