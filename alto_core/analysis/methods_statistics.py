@@ -1,5 +1,6 @@
 """The methods text about statistical tests of topics against metadata."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import pandas as pd
@@ -27,6 +28,7 @@ FDR_REFERENCE = (
     "powerful approach to multiple testing. Journal of the Royal Statistical Society B 57(1), "
     "289–300."
 )
+_MOST_NAMED = 30
 _CODINGS = {
     ("number",): "A linear trend was fitted for {}.",
     ("date",): "A linear trend in days was fitted for {}.",
@@ -84,7 +86,7 @@ def associations_paragraph(analysis: Analysis, model: str) -> str:
     sentences = [
         f"In an exploratory scan at K = {analysis.model(model).n_fitted}, each topic's share of a "
         "sample was regressed on each metadata variable in turn "
-        f"({', '.join(sorted(set(found['column'])))}){question.conditions}.",
+        f"({_names(found['column'], ', '.join)}){question.conditions}.",
         *_test_sentences(analysis, question, found),
     ]
     if copies := sorted(set(described["same_as"]) - {""}):
@@ -93,8 +95,14 @@ def associations_paragraph(analysis: Analysis, model: str) -> str:
         sentences.append(f"Selections that were made by hand were not tested ({', '.join(drawn)}).")
     if untested := sorted(set(described["column"]) - set(found["column"])):
         units = "subjects" if analysis.subject else "samples"
-        sentences.append(f"Too few {units} differed in {joined(untested)} for a test.")
+        sentences.append(f"Too few {units} differed in {_names(untested)} for a test.")
     return f"{' '.join(sentences)}\n\n{FDR_REFERENCE}"
+
+
+def _names(columns: Iterable[str], join: Callable[[list[str]], str] = joined) -> str:
+    """The distinct columns by name, or their number if they would fill a paragraph."""
+    names = sorted(set(columns))
+    return join(names) if len(names) <= _MOST_NAMED else counted(len(names), "variable")
 
 
 def _test_sentences(analysis: Analysis, question: Question, found: pd.DataFrame) -> list[str]:
@@ -106,7 +114,7 @@ def _test_sentences(analysis: Analysis, question: Question, found: pd.DataFrame)
     if question.adjust:
         sentences.append("Samples that lacked a value of any variable in a test were left out.")
     for design, rows in found.groupby("design"):
-        sentences.append(_DESIGNS[str(design)].format(joined(sorted(set(rows["column"])))))
+        sentences.append(_DESIGNS[str(design)].format(_names(rows["column"])))
     has_levels = found["contrast"].str.endswith(" vs the rest").any()
     return [
         *sentences,
@@ -127,7 +135,7 @@ def _column_sentences(analysis: Analysis, names: list[str]) -> list[str]:
     sentences = []
     for kinds, words in _CODINGS.items():
         if chosen := [name for name in numbered if type_of(columns[name]) in kinds]:
-            sentences.append(words.format(joined(chosen)))
+            sentences.append(words.format(_names(chosen)))
     for name, column in columns.items():
         if column.hasnans and (lost := unparsed_cells(written(table, name), column)):
             cells = counted(len(lost), "unreadable value")
