@@ -66,7 +66,7 @@ def dialogs() -> list[ui.Node]:
     ]
     size = [
         ui.field("Width (px)", ui.number("export-width", pixels(widest))),
-        ui.field("Height (px)", ui.number("export-height", None, "To suit the chart")),
+        ui.field("Height (px)", ui.number("export-height", None, "Auto")),
     ]
     chart = [
         html.Div(columns, className="segmented", role="group", **ui.attributes(aria_label="Size")),
