@@ -68,7 +68,7 @@ alto.addSvg = (parent, tag, attributes) => {
       if (name) rect.dataset.topic = name;
     }
 
-    // As in `ribbon_shapes`, ribbons that look alike share a path, and do not darken where they cross.
+    // As in `ribbon_shapes`, ribbons that look alike share one SVG path.
     const groups = new Map([["", { fill: meta.crossTalk, opacity: brightness(0), d: "" }]]);
     for (const ribbon of ribbons) {
       const { color, path } = blocks[ribbon.to];

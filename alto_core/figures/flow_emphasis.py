@@ -8,7 +8,7 @@ import pandas as pd
 
 from .flow_geometry import HEAD, LETTER, ROW, SHARE, Frame
 from .key import captions
-from .palette import SUPPORTED, blend
+from .palette import MISSING, SUPPORTED, blend
 from .style import ACCENT, INK, MUTED, Trace, link, percent, rows_of, text, texts
 
 DIMMED = 0.3
@@ -34,7 +34,7 @@ def emphasis(
     chosen = list(sizes).index(model)
     topics = frame.nodes[frame.nodes["x"] == chosen]
     if not (dims or frame.folded):
-        topics = topics.assign(color=MUTED)
+        topics = topics.assign(color=MISSING)
     lit = topics["path"][topics["k"] == topic].tolist()
     left, right = chosen - frame.block / 2, chosen + frame.gap + frame.block / 2
     pad, top = min(4 * frame.dx, 0.2), frame.y_range[1]
@@ -62,8 +62,9 @@ def _heads(
     for x, (name, k) in enumerate(sizes.items()):
         if x == chosen:
             title = text(name, max(int(frame.gap * column / 7), 3))
-            whole = f"Topics of {title}{_standing(k, sizes.values(), supported)}"
-            words = whole if LETTER * len(whole) < frame.gap * column else title
+            standing = _standing(k, sizes.values(), supported)
+            longer = (f"Topics of {title}{standing}", f"Topics of {title}")
+            words = next((it for it in longer if LETTER * len(it) < frame.gap * column), title)
             heads.append(_words(x + frame.gap / 2, y, words, "center", "white", 600))
         elif (x + 1) % every == 0 and abs(x - chosen) * column >= 13:
             short = name if column >= 30 else name.removeprefix("K")
@@ -76,7 +77,7 @@ def _heads(
 def _standing(k: int, fitted: Collection[int], supported: Collection[int]) -> str:
     if k in supported:
         return " (suggested)" if k == min(set(fitted) & set(supported)) else " (as good)"
-    return " (beyond support)" if supported and k > max(supported) else ""
+    return " (more than supported)" if supported and k > max(supported) else ""
 
 
 def _support(

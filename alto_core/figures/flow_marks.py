@@ -20,8 +20,8 @@ def ribbon_shapes(
 ) -> list[Trace]:
     """One shape for all cross-talk, and one for the main ribbons of each path and colour.
 
-    A shape's name is the path that its ribbons end on, or 0 for cross-talk. Ribbons in one shape do
-    not darken where they cross. `starts` is where each leaves, if not at its source's column.
+    A shape's name is the path that its ribbons end on, or 0 for cross-talk. `starts` is where each
+    ribbon leaves, if not at its source's column.
     Filled lines would need many points for each curve, and take Plotly three times as long.
     """
     path, color = nodes["path"].to_numpy(), nodes["color"].to_numpy()

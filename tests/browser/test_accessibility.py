@@ -69,7 +69,7 @@ def test_nothing_spills_sideways_on_a_phone(new_page, analysis_url, tab):
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
-def test_on_a_projector_a_tabs_cards_scroll_into_view(new_page, analysis_url):
+def test_on_a_projector_a_tabs_first_card_is_in_view(new_page, analysis_url):
     page = new_page(1280, 720)
     page.goto(f"{analysis_url}?model=K3")
     page.get_by_role("button", name="Samples", exact=True).click()
