@@ -48,15 +48,19 @@ def _supported(scene: Scene) -> tuple[int, ...]:
     return scene.choice.supported if scene.choice else ()
 
 
-def _focus(scene: Scene, coloring: str) -> dict[str, Any]:
+def _focus(scene: Scene) -> dict[str, Any]:
     return focus(
         scene.alignment,
         _frame(scene),
         scene.model.name,
         scene.topic,
-        dims=coloring in ("topic", "path"),
+        dims=flow_colors.choices(scene)[1] in ("topic", "path"),
         supported=_supported(scene),
     )
+
+
+def _overlay(scene: Scene) -> ui.Node:
+    return html.Span(hidden=True, **ui.attributes(data_emphasis=to_json_plotly(_focus(scene))))
 
 
 def _method_switch(scene: Scene) -> ui.Node:
@@ -86,11 +90,9 @@ def _controls(scene: Scene) -> list[ui.Node]:
         levels, level = flow_colors.contrasts(scene)
         if len(levels) > 1:
             level_menu = ui.select("of", "flow_level", {name: name for name in levels}, level)
-    chosen = _focus(scene, choice)
     ribbons = ui.select("Ribbons", "min_weight", _THRESHOLDS, scene.options(Options).min_weight)
     example = "Feature or taxon" if scene.analysis.table.ranks else "Feature"
     return [
-        html.Span(hidden=True, **ui.attributes(data_emphasis=to_json_plotly(chosen))),
         _method_switch(scene),
         forks.shortcut(scene),
         *topic_editor.editor(scene),
@@ -125,9 +127,8 @@ def _draw(scene: Scene) -> Drawing:
         traces = call(painted_traces, scene.alignment, _frame(scene), coloring.by, min_weight)
         figure = painted_flow(traces, _frame(scene))
         if not scene.is_live:
-            # A report has no controls to carry this.
-            chosen = _focus(scene, flow_colors.choices(scene)[1])
-            set_layout(figure, {"meta": {"emphasis": chosen}})
+            # A report has no overlay to carry this.
+            set_layout(figure, {"meta": {"emphasis": _focus(scene)}})
     hint = coloring.hint
     if _frame(scene).folded and flow_colors.choices(scene)[1] == "topic":
         hint = ""
@@ -168,5 +169,6 @@ FLOW = Card(
     span=6,
     # assets/flow.js draws the selection from `data-emphasis`, so the figure is not sent again.
     steady=("model", "topic", "versus"),
+    overlay=_overlay,
     callbacks=topic_editor.register,
 )

@@ -88,7 +88,8 @@ class Card:
     none is missing. A card that did not look at the selection, such as one that only asks for a
     file, is not drawn again when that changes.
 
-    A change to one of the `steady` fields among them redraws only the controls.
+    A change to one of the `steady` fields among them redraws only the controls and the `overlay`,
+    which is hidden data for a script to draw on the figure, and takes the place of the content.
     `config` is added to Plotly's config. `callbacks` registers the card's own callbacks, for
     actions. A card is left off its tab if it never `suits` the table.
     """
@@ -100,6 +101,7 @@ class Card:
     controls: Callable[[Scene], list[ui.Node]] = lambda _: []
     span: int = 3
     steady: tuple[str, ...] = ()
+    overlay: Callable[[Scene], ui.Node] = lambda _: None
     config: dict[str, Any] = field(default_factory=dict)
     callbacks: Callable[[Dash, Store], None] = lambda *_: None
     suits: Callable[[Scene], bool] = lambda _: True
@@ -168,9 +170,13 @@ class Card:
     ) -> tuple[Any, ...]:
         before, shown = json.loads(drawn or "null"), shown or {}
         moving = {*self.needs, "revision"} - set(self.steady)
-        if before and all(before.get(name) == scene.query.get(name) for name in moving):
-            sums = {"figure": shown.get("figure")}
-            return self.controls(scene), *[no_update] * 4, sums, no_update
+        is_same = before and all(before.get(name) == scene.query.get(name) for name in moving)
+        if self.steady and is_same:
+            first, hint, style, last = shown.get("parts") or [-1] * 4
+            parts = self.controls(scene), self.overlay(scene)
+            (controls, overlay), (first, last) = patches.unless_shown(parts, [first, last])
+            sums = {"parts": [first, hint, style, last], "figure": shown.get("figure")}
+            return controls, no_update, no_update, overlay, no_update, sums, no_update
         return self._parts(store, scene, shown)
 
     def _parts(self, store: Store, scene: Scene, shown: Shown) -> tuple[Any, ...]:
@@ -189,7 +195,8 @@ class Card:
             style, figure = {"display": "none"}, _NO_FIGURE
         else:
             style = {"height": layout_of(figure, "height") or "var(--chart-height)"}
-        parts = self.controls(scene), hint, style, drawing.content
+        content = self.overlay(scene) if drawing.content is None else drawing.content
+        parts = self.controls(scene), hint, style, content
         changed, sums = patches.unless_shown(parts, shown.get("parts"))
         patch, figure_sums = patches.update(figure, shown.get("figure"))
         unread = () if self.steady else {*SELECTION, "versus"} - scene.read

@@ -119,6 +119,7 @@ def test_a_card_needs_every_field_of_the_url_that_it_reads(analysis, card, monke
     for query in (*VIEWS.values(), VIEWS["pair"] | picked):
         scene = Scene(analysis, query, handle="live")
         assert fields_read(monkeypatch, card.controls, scene) - needs == set()
+        assert fields_read(monkeypatch, card.overlay, scene) - needs == set()
         redrawn_for = needs - set(card.steady)
         assert fields_read(monkeypatch, card.draw, scene) - redrawn_for == set()
 
