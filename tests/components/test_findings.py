@@ -21,6 +21,7 @@ from alto_core.analysis.tour import stamped
 from alto_core.insight.references import topics_as_references
 from alto_core.insight.signatures import CHANNELS
 from alto_core.maps.settings import MapSettings
+from alto_core.models.imported.read import _EXPORTED
 from alto_core.models.settings import FitSettings
 from alto_core.readers.gene_sets import set_table
 from alto_core.storage import runs
@@ -93,6 +94,8 @@ def check_covered(analysis, page, files, methods):
         assert words in methods, finding.name
         assert words.replace(" [say why you chose it]", "") in report_text(page), finding.name
     assert [len(cards[id]) for id in ("replication", "references", "sample-map")] == [2, 3, 2]
+    models = {name for name in files if name.startswith(("gamma_", "beta_", "."))}
+    assert all(map(_EXPORTED.fullmatch, files - models)), "Import must skip the other tables."
     assert {"batch_factors_K3.csv", "enrichment_K3.csv", "map_ppca.csv"} <= files
     for words in ("We held Gene239", "batches given by Run", "Probabilistic PCA", "with Arm a"):
         assert words in methods

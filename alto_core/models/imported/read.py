@@ -26,6 +26,7 @@ Files = str | Path | Iterable[str | Path]
 _EXPORTED = re.compile(
     r"(topics|weights|paths|samples|associations|switching|perplexity|map|stability|not_ready"
     r"|composition_test|effects|visits|transitions|references|reference_.+|activities_.+"
+    r"|forks|misfit|replication|batch_factors_.+|mutations_.+|map_.+|selection_\d+"
     r"|new_.+|shares_.+|markers_.+|enrichment_.+)\.csv"
 )
 # The models among the statistics, errors and plots of SigProfilerExtractor's All_Solutions.
