@@ -12,6 +12,6 @@ def test_a_taxon_found_in_the_menu_becomes_a_held_topic(page, analysis_url):
     page.keyboard.press("Escape")
     expect(page.locator("#totals")).to_contain_text("Holding Sneathia: 7 features")
     page.click("#run")
-    expect(page.locator("#flow")).to_contain_text("6 · Sneathia (held)")
+    expect(page.locator("#flow")).to_contain_text("4 · Sneathia (held)")
     page.goto(f"{analysis_url}/setup")
     expect(page.locator("#hold")).to_contain_text("Sneathia")
