@@ -18,8 +18,8 @@ import pandas as pd
 from tables import large
 
 
-def write(n: int, path: Path) -> int:
-    counts, rng = large(n), np.random.default_rng(0)
+def write(n: int, path: Path, **shape: int) -> int:
+    counts, rng = large(n, **shape), np.random.default_rng(0)
     columns = {"donor": rng.choice(list("ABCDEFGH"), n), "age": rng.uniform(20, 80, n)}
     cells = pd.DataFrame(columns, [f"cell{i}" for i in range(n)])
     genes = pd.DataFrame(index=[f"gene{v}" for v in range(counts.shape[1])])

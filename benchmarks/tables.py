@@ -45,20 +45,20 @@ def text_like(seed: int = 100) -> sparse.csr_array:
     return sparse.csr_array(rng.multinomial(rng.poisson(80, 4000), gamma @ beta))
 
 
-def large(n_samples: int, seed: int = 0) -> sparse.csr_array:
-    """Like single cells: 20,000 features, twelve topics, 500 non-zero cells in each sample."""
-    rng = np.random.default_rng(seed)
-    zipf = 1 / np.arange(30, 20_030)
+def large(n_samples: int, features: int = 20_000, depth: int = 680) -> sparse.csr_array:
+    """Like single cells, with twelve topics. By default each sample has 500 non-zero cells."""
+    rng = np.random.default_rng(0)
+    zipf = 1 / np.arange(30, features + 30)
     beta = rng.dirichlet(3000 * zipf / zipf.sum(), 12)
-    pools = np.array([rng.choice(20_000, 2**18, p=topic) for topic in beta], np.int32)
+    pools = np.array([rng.choice(features, 2**18, p=topic) for topic in beta], np.int32)
     blocks = []
     for start in range(0, n_samples, 2000):
-        n, depth = min(2000, n_samples - start), 680
+        n = min(2000, n_samples - start)
         sizes = rng.multinomial(depth, rng.dirichlet(np.full(12, 0.2), n))
         topics = np.repeat(np.tile(np.arange(12), n), sizes.ravel())
         words = pools[topics, rng.integers(2**18, size=len(topics))]
         cells = (np.repeat(np.arange(n, dtype=np.int32), depth), words)
-        blocks.append(sparse.csr_array((np.ones(len(words), np.int32), cells), shape=(n, 20_000)))
+        blocks.append(sparse.csr_array((np.ones(len(words), np.int32), cells), shape=(n, features)))
     return sparse.vstack(blocks, format="csr")
 
 

@@ -45,7 +45,7 @@ def write_analysis(analysis: Analysis, file: IO[bytes]) -> None:
     for name in _saved_results(analysis):
         arrays = analysis.results[name]
         members |= {f"results/{name}/{part}.npy": arrays[part] for part in arrays}
-    write_members(file, members, compress=True)
+    write_members(file, members)
 
 
 def _saved_results(analysis: Analysis) -> list[str]:

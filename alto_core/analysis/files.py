@@ -60,15 +60,18 @@ def write_json(path: Path, value: object) -> None:
         file.write(msgspec.json.encode(value))
 
 
-def write_members(file: IO[bytes], members: Mapping[str, Any], *, compress: bool = False) -> None:
-    method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
-    with zipfile.ZipFile(file, "w", method, compresslevel=1) as archive:
+def write_members(file: IO[bytes], members: Mapping[str, Any]) -> None:
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, value in members.items():
-            with archive.open(name, "w", force_zip64=True) as member:
-                if name.endswith(".npy"):
-                    np.save(member, value, allow_pickle=False)
-                else:
-                    member.write(value)
+            write_member(archive, name, value)
+
+
+def write_member(archive: zipfile.ZipFile, name: str | zipfile.ZipInfo, value: Any) -> None:
+    with archive.open(name, "w", force_zip64=True) as member:
+        if isinstance(value, bytes):
+            member.write(value)
+        else:
+            np.save(member, value, allow_pickle=False)
 
 
 def read_members(path: Path | IO[bytes]) -> Members:

@@ -227,8 +227,10 @@ class Fitter:
             self.counts, k, self.settings, rng, checkpoint, self._effort, codes
         )
         order = np.argsort(-shares.sum(axis=0), kind="stable")
-        gamma = np.tile(shares.mean(axis=0)[order], (len(self._rows), 1))
-        gamma[self._rows] = shares[:, order]
+        gamma = shares = shares.take(order, axis=1)
+        if not self._rows.all():
+            gamma = np.tile(shares.mean(axis=0), (len(self._rows), 1))
+            gamma[self._rows] = shares
         beta = np.zeros((k, len(self._columns)))
         beta[:, self._columns] = topics[order]
         model = TopicModel(

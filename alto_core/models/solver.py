@@ -70,4 +70,5 @@ SolverFactory = Callable[[sparse.csr_array, np.ndarray, np.ndarray | None], Solv
 
 def normalised(rows: np.ndarray) -> np.ndarray:
     rows = np.array(rows, dtype=np.float64, order="C")
-    return rows / rows.sum(axis=1, keepdims=True)
+    rows /= rows.sum(axis=1, keepdims=True)
+    return rows

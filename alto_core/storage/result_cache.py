@@ -3,12 +3,11 @@
 from collections.abc import Iterator, MutableMapping
 from pathlib import Path
 
-import numpy as np
-
 from ..analysis.analysis import MODEL
-from ..analysis.files import atomic, read_members, remove
+from ..analysis.files import atomic, remove
 from ..analysis.task import Arrays
 from . import damage
+from .mapped import read_mapped, write_aligned
 
 
 class ResultCache(MutableMapping[str, Arrays]):
@@ -28,14 +27,14 @@ class ResultCache(MutableMapping[str, Arrays]):
         return damage.has_zip(self.path(str(name)))
 
     def __getitem__(self, name: str) -> Arrays:
-        if (members := damage.read(self.path(name), read_members)) is None:
+        if (members := damage.read(self.path(name), read_mapped)) is None:
             raise KeyError(name)
         return {part.removesuffix(".npy"): array for part, array in members.items()}
 
     def __setitem__(self, name: str, arrays: Arrays) -> None:
         self.folder.mkdir(exist_ok=True)
         with atomic(self.path(name)) as file:
-            np.savez(file, allow_pickle=False, **arrays)
+            write_aligned(file, {f"{part}.npy": array for part, array in arrays.items()})
         if name.startswith(f"{MODEL.name}-"):
             self.receipt(name).touch()
 

@@ -19,21 +19,14 @@ from filelock import FileLock
 from ..analysis.analysis import Analysis
 from ..analysis.columns import with_columns
 from ..analysis.exposure import exposed
-from ..analysis.files import (
-    atomic,
-    digest,
-    pack_table,
-    read_members,
-    remove,
-    unpack_table,
-    write_members,
-)
+from ..analysis.files import atomic, digest, pack_table, remove, unpack_table
 from ..analysis.memory_limit import default_limit
 from ..analysis.plan import Plan
 from ..errors import InputError
 from ..tables.prepare import lacks_kept_shares, with_kept_shares
 from ..tables.table import CountTable
 from . import damage
+from .mapped import read_mapped, write_aligned
 from .migration import from_format_1
 from .queue import Queue
 from .record import FORMAT, Draft, Record
@@ -218,11 +211,11 @@ class Store:
     def put_table(self, table: CountTable, *, with_sheet: bool = False) -> str:
         members = pack_table(table, with_sheet=with_sheet)
         key = digest(*members, *members.values())
-        if damage.read(path := self.table_path(key), read_members):
+        if damage.read(path := self.table_path(key), read_mapped):
             path.touch()
         else:
             with atomic(path) as file:
-                write_members(file, members)
+                write_aligned(file, members)
         return key
 
     def restore_table(self, key: str, table: CountTable) -> bool:
@@ -312,7 +305,7 @@ class Store:
         )
 
     def _read_table(self, key: str) -> CountTable:
-        table = damage.read(self.table_path(key), lambda file: unpack_table(read_members(file)))
+        table = damage.read(self.table_path(key), lambda file: unpack_table(read_mapped(file)))
         if table is None:
             raise self.lost_table(key)
         return table
@@ -327,8 +320,9 @@ def _parse_secret(file: IO[bytes]) -> str:
 def _kept_in_memory(
     load: Callable[..., Any], room: float, size: Callable[[Any], int]
 ) -> Callable[..., Any]:
-    # Always keep the latest entry, however large. Otherwise every click would load it again.
-    cache: LRUCache[Any, Any] = LRUCache(room, getsizeof=lambda value: min(size(value), room))
+    # However large an entry is, it is kept and leaves room for others. Otherwise clicks would
+    # load it again and again. Most of a very large one is mapped, and so shared between processes.
+    cache: LRUCache[Any, Any] = LRUCache(room, getsizeof=lambda value: min(size(value), room / 3))
     return cached(cache, condition=threading.Condition())(load)
 
 

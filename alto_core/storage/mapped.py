@@ -1,0 +1,61 @@
+"""Zips of arrays in the data folder, whose largest arrays are mapped into memory, not copied.
+
+Every web and worker process opens the same table and models. For a million cells those are three
+gigabytes, which mapping lets the processes share, and lets the system drop when memory is short.
+"""
+
+import mmap
+import os
+import struct
+import zipfile
+import zlib
+from collections.abc import Mapping
+from typing import IO, Any
+
+import numpy as np
+
+from ..analysis.files import Members, write_member
+
+# Each mapped array keeps a file open, so only large ones are mapped. Windows cannot delete or
+# replace a file that is mapped.
+_MAPPED_BYTES = 2**25 if os.name == "posix" else float("inf")
+_ALIGNMENT = 64
+# A member's header in a zip: fixed fields, which end with the lengths of the name and of the extra
+# fields that follow. We write two of those, one for 64-bit sizes and one to pad.
+_HEADER, _ZIP64_BYTES = struct.Struct("<26xHH"), 20
+_PADDING, _PADDING_ID = struct.Struct("<HH"), 0xD935
+
+
+def write_aligned(file: IO[bytes], members: Mapping[str, Any]) -> None:
+    """Write a zip that is not compressed, with each member at an offset that can be mapped."""
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, value in members.items():
+            info = zipfile.ZipInfo(name)
+            used = file.tell() + _HEADER.size + len(name.encode()) + _ZIP64_BYTES + _PADDING.size
+            gap = -used % _ALIGNMENT
+            info.extra = _PADDING.pack(_PADDING_ID, gap) + bytes(gap)
+            write_member(archive, info, value)
+
+
+def read_mapped(file: IO[bytes]) -> Members:
+    """Read a zip's members. Changing a mapped array changes only this process's copy."""
+    with np.load(file, allow_pickle=False) as archive:
+        found = {info.filename: _mapped(file, archive.zip, info) for info in archive.zip.infolist()}
+        return {name: archive[name] if array is None else array for name, array in found.items()}
+
+
+def _mapped(file: IO[bytes], archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> np.ndarray | None:
+    if not info.filename.endswith(".npy") or info.file_size < _MAPPED_BYTES or info.compress_type:
+        return None
+    whole = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+    start = info.header_offset + _HEADER.size + sum(_HEADER.unpack_from(whole, info.header_offset))
+    if start % _ALIGNMENT:
+        return None
+    content = memoryview(whole)[start : start + info.file_size]
+    if zlib.crc32(content) != info.CRC:
+        raise zipfile.BadZipFile(f"Bad CRC-32 for {info.filename}")
+    with archive.open(info) as member:
+        np.lib.format.read_magic(member)
+        shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(member)
+        values = np.frombuffer(content, dtype, offset=member.tell())
+    return values.reshape(shape, order="F" if is_fortran else "C")
