@@ -75,6 +75,12 @@ def sketch_by_size(values: sparse.csr_array, k: int, rng: np.random.Generator) -
     return _without_empty_columns(part, kept)
 
 
+def random_part(counts: sparse.csr_array, size: int, rng: np.random.Generator) -> Sketch:
+    """`size` random samples, as they are."""
+    rows = np.sort(rng.choice(counts.shape[0], size, replace=False))
+    return _without_empty_columns(counts[rows], rows)
+
+
 def _sketch_rows(counts: sparse.csr_array, k: int, kept_share: float = 1.0) -> int:
     cells_per_sample = kept_share * counts.nnz / counts.shape[0]
     return max(_SKETCH_SAMPLES_PER_TOPIC * k, int(_SKETCH_CELLS / cells_per_sample))

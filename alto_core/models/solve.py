@@ -9,7 +9,8 @@ from .batches import batch_totals, divided_by_means, mean_factors
 from .model_types import BatchCodes
 from .search import Optimum, Search, tolerance_for
 from .settings import FitSettings
-from .solver import Solver, SolverFactory, normalised
+from .sketch import random_part
+from .solver import WINDOW, Solver, SolverFactory, normalised
 from .starts import Starts, pooled_shares
 
 # The second-best optimum is also refined on the whole table if its log-likelihood per count is
@@ -19,6 +20,11 @@ _CLOSE, _CHEAP_PASS = 3e-3, 1e6
 _FINAL_PRECISION = 10
 # It makes at most as many passes as this work allows, within these bounds.
 _FINAL_WORK, _FINAL_PASSES = 2e9, (60, 3000)
+# A table with over four times this many cells and samples is first fitted on a random part that has
+# at least so many. That leaves so little to change that one window of passes ends the fit.
+_PART_CELLS, _PART_SAMPLES = 16_000_000, 50_000
+# The share of the pooled table in each topic that comes from a sketch, and from such a part.
+_SKETCH_BLEND, _PART_BLEND = 1e-2, 1e-5
 
 
 def solve(
@@ -39,6 +45,14 @@ def solve(
         factors = None if batches is None else mean_factors(batch_totals(counts, batches))
         return np.ones((counts.shape[0], 1)), pooled_shares(counts)[None], factors
     own_solver = model_type.solver(checkpoint, batches)
+    n = counts.shape[0]
+    if batches is None and n > 4 * (size := max(n * _PART_CELLS // counts.nnz, _PART_SAMPLES)):
+        part = random_part(counts, size, rng)
+        beta = solve(part.counts, k, settings, rng, checkpoint, effort)[1]
+        solver = own_solver(counts, _widened(counts, beta, part.columns, _PART_BLEND), None)
+        solver.advance(WINDOW, move_topics=False)
+        solver.advance(WINDOW)
+        return _result(solver)
     new_solver = model_type.search_solver(checkpoint, batches) or own_solver
     small, rows, columns = model_type.sketch(counts, k, rng)
 
@@ -64,18 +78,28 @@ def solve(
     if new_solver is not own_solver:
         solver = own_solver(counts, solver.beta, solver.gamma)
         _finish(solver, tolerance)
+    return _result(solver)
+
+
+def _result(solver: Solver) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
     solver.infer_gamma()
     return normalised(solver.gamma), normalised(solver.beta), solver.factors
+
+
+def _widened(
+    counts: sparse.csr_array, beta: np.ndarray, columns: np.ndarray, blend: float
+) -> np.ndarray:
+    """Topics of some `columns` know nothing of the other features, so each gets a little of all."""
+    topics = np.tile(blend * pooled_shares(counts), (len(beta), 1))
+    topics[:, columns] += (1 - blend) * beta
+    return topics
 
 
 def _from_sketch(
     counts: sparse.csr_array, beta: np.ndarray, columns: np.ndarray, new_solver: SolverFactory
 ) -> Solver:
     """A run on the whole table, from topics that were found on some of its `columns`."""
-    # The sketch knows nothing of the features that it lost, so each topic gets a little of all.
-    topics = np.tile(0.01 * pooled_shares(counts), (len(beta), 1))
-    topics[:, columns] += 0.99 * beta
-    solver = new_solver(counts, topics, None)
+    solver = new_solver(counts, _widened(counts, beta, columns, _SKETCH_BLEND), None)
     # Memberships start flat, and would blur the topics if those moved at once.
     solver.advance(4, move_topics=False)
     return solver

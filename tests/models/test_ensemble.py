@@ -8,6 +8,7 @@ from scipy import sparse
 
 import alto_core as alto
 from alto_core.models import solve as solving
+from alto_core.models.agreement import pair_topics
 from alto_core.models.ensemble import Fitter
 from alto_core.models.likelihood import log_likelihood
 from alto_core.models.settings import FitSettings
@@ -90,6 +91,19 @@ def test_a_wide_table_is_searched_on_its_common_features_and_fitted_on_all():
         x[:, 300:].sum() / x.sum(),
         rtol=0.1,
     )
+
+
+@pytest.mark.parametrize("settings", [{}, {"model": "nmf"}, {"model": "nmf", "loss": "squared"}])
+def test_a_huge_table_fitted_from_a_part_gets_the_fit_of_the_whole(monkeypatch, settings):
+    counts = alto.simulate(n_samples=2000, n_features=60, k=3, depth=300).table.counts
+    # The last feature is in one sample, which the part is unlikely to hold.
+    counts = sparse.hstack([counts, 5 * sparse.eye(2000, 1)], format="csr")
+    (whole,) = alto.fit_models(counts, 3, **settings)
+    monkeypatch.setattr(solving, "_PART_CELLS", 1)
+    monkeypatch.setattr(solving, "_PART_SAMPLES", 400)
+    (staged,) = alto.fit_models(counts, 3, **settings)
+    assert 0 < pair_topics(whole.gamma, staged.gamma)[1] < 0.01
+    assert staged.beta[:, -1].sum() == pytest.approx(whole.beta[:, -1].sum(), rel=0.1)
 
 
 def test_more_starts_find_better_optima():
