@@ -1,7 +1,8 @@
 """NMF against scikit-learn's, in CPU time on one thread: python benchmarks/nmf.py [COUNT_FILE ...].
 
 Each row sums over the Ks. Mean and worst loss are Alto's over scikit-learn's: under 1 is better.
-scikit-learn runs at its defaults, on the same sparse table and on a dense copy.
+scikit-learn runs at its defaults, on the same sparse table and on a dense copy. Under squared
+error, RcppML follows if it is installed: its wall time, and Alto's mean and worst loss over its.
 """
 
 import argparse
@@ -9,27 +10,16 @@ import time
 import warnings
 
 import numpy as np
+from peers import FITTERS, loss_of
 from scipy import sparse
 from sklearn.decomposition import NMF
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 import alto_core as alto
-from alto_core.models.likelihood import fitted_probabilities
 from alto_core.models.settings import LOSSES
 
 OPTIONS = {"poisson": {"solver": "mu", "beta_loss": "kullback-leibler"}, "squared": {}}
-
-
-def loss_of(x: sparse.csr_array, w: np.ndarray, h: np.ndarray, loss: str) -> float:
-    """The loss of w h with each sample at its best scale, which is all that gamma leaves out."""
-    fitted = fitted_probabilities(x, w, h)
-    if loss == "poisson":
-        scales = np.repeat(x.sum(axis=1) / np.maximum(w @ h.sum(axis=1), 1e-300), np.diff(x.indptr))
-        return float(x.data @ np.log(x.data / np.maximum(fitted * scales, 1e-300)))
-    cross = sparse.csr_array((x.data * fitted, x.indices, x.indptr), x.shape).sum(axis=1)
-    lengths = np.maximum((w @ (h @ h.T) * w).sum(axis=1), 1e-300)
-    return float(x.data @ x.data - (cross**2 / lengths).sum())
 
 
 def report(label: str, counts: sparse.csr_array, ks: list[int], loss: str) -> None:
@@ -48,9 +38,15 @@ def report(label: str, counts: sparse.csr_array, ks: list[int], loss: str) -> No
             own = loss_of(x, model.gamma, model.beta, loss)
             ratios.append(own / loss_of(x, w, other.components_, loss))
         cells.append(f"{theirs:.2f} s ({theirs / ours:.1f}×)")
-    print(
-        "|", " | ".join([*cells, f"{np.mean(ratios):.4f}", f"{max(ratios):.4f}"]), "|", flush=True
-    )
+    cells += [f"{np.mean(ratios):.4f}", f"{max(ratios):.4f}"]
+    if loss == "squared" and FITTERS["rcppml"].can_fit(x):
+        others, theirs = FITTERS["rcppml"].fit(x, ks, 1, 1)
+        owns = [loss_of(x, one.gamma, one.beta, loss) for one in models if one.n_topics > 1]
+        ratios = np.divide(owns, [loss_of(x, w, h, loss) for w, h in others])
+        cells.append(
+            f"{theirs:.2f} s ({theirs / ours:.1f}×), {ratios.mean():.4f}, {max(ratios):.4f}"
+        )
+    print("|", " | ".join(cells), "|", flush=True)
 
 
 def main() -> None:
@@ -64,8 +60,10 @@ def main() -> None:
     tables = {"Five topics": sparse.csr_array(rng.poisson(10_000 * rates))}
     tables |= {name: alto.read_counts(name).counts for name in options.files}
     warnings.simplefilter("ignore", ConvergenceWarning)
-    print("| Table | Loss | Alto | scikit-learn, sparse | dense | Mean loss | Worst loss |")
-    print("|---" * 7 + "|")
+    print(
+        "| Table | Loss | Alto | scikit-learn, sparse | dense | Mean loss | Worst loss | RcppML |"
+    )
+    print("|---" * 8 + "|")
     with threadpool_limits(1):
         for label, counts in tables.items():
             for loss in options.loss:

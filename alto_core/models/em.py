@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from .kernels import infer_memberships, log_posterior, run_em
+from .simd import aligned_zeros, width_for
 from .solver import Solver
 
 # Poisson NMF is LDA without priors. This stand-in for none only keeps float32 from underflowing.
@@ -34,9 +35,7 @@ class EMSolver(Solver):
     ) -> None:
         n, v = counts.shape
         self._k = k = len(beta)
-        # K is padded to a SIMD width, and a kernel is compiled for each. A width of 24 is skipped,
-        # because it runs at half the speed of 32.
-        self._width = (0,) * (8 if k <= 8 else 16 * -(-k // 16))
+        self._width = width_for(k)
         cells = 1000 + counts.nnz + 3 * (n + v)
         super().__init__(cells * (1 + len(self._width) / 32), checkpoint)
         self._cells = counts.indptr, counts.indices, counts.data
@@ -89,9 +88,6 @@ class EMSolver(Solver):
 
     def _rows(self, n: int, values: np.ndarray | float) -> np.ndarray:
         """An n × width matrix whose rows never straddle a cache line, zero in the padding."""
-        size = n * len(self._width)
-        memory = np.zeros(size + 16, np.float32)
-        skip = -memory.ctypes.data % 64 // 4
-        rows = memory[skip : skip + size].reshape(n, -1)
+        rows = aligned_zeros(n, len(self._width))
         rows[:, : self._k] = values
         return rows

@@ -5,13 +5,14 @@ keeps a sample's memberships in registers, and is lowered to whatever the proces
 is the length of a tuple, which numba knows when it compiles.
 
 numba's disk cache watches only the file that holds a kernel: after editing this one, delete
-`__pycache__/kernels.*`.
+`__pycache__/*kernels.*`.
 """
 
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
@@ -27,6 +28,19 @@ intrinsic: Any = extending.intrinsic
 _FAST = ("fast",)
 _INDEX = ir.IntType(32)
 _CACHE_LINE = 64
+
+
+def width_for(k: int) -> tuple[int, ...]:
+    """K, padded to a SIMD width. A kernel is compiled for each width."""
+    # A width of 24 is skipped, because it runs at half the speed of 32.
+    return (0,) * (8 if k <= 8 else 16 * -(-k // 16))
+
+
+def aligned_zeros(rows: int, columns: int) -> np.ndarray:
+    """A float32 matrix that starts on a cache line, so that no SIMD value straddles two."""
+    memory = np.zeros(rows * columns + 16, np.float32)
+    skip = -memory.ctypes.data % 64 // 4
+    return memory[skip : skip + rows * columns].reshape(rows, columns)
 
 
 def _vector(width: int) -> ir.VectorType:
@@ -118,6 +132,17 @@ def total(_typing: Any, lanes: Any) -> Any:
         return builder.call(reduce, [ir.FloatType()(-0.0), args[0]], fastmath=_FAST)
 
     return types.float32(lanes), emit
+
+
+@intrinsic
+def maximum(_typing: Any, lanes: Any, other: Any) -> Any:
+    """The larger of `lanes` and `other`, lane by lane. `other` may be a number."""
+
+    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        right = _broadcast(context, builder, args[1], other, lanes.width)
+        return builder.select(builder.fcmp_ordered(">", args[0], right), args[0], right)
+
+    return lanes(lanes, other), emit
 
 
 def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:

@@ -16,6 +16,9 @@ _THINNED_SHARE = 0.06
 # A sketch keeps one feature for this many of its cells, or else the least number. Rarer features
 # tie each sample to the topic that it started in, which slows a search and tells it little.
 _CELLS_PER_FEATURE, _LEAST_FEATURES = 200, 4000
+# Under squared error, a sketch loses the smallest cells and then, down to `_AFFORDABLE_CELLS`, the
+# smallest features. Their squares sum to at most these shares of a bound on the fit's error.
+_FAINT_CELLS, _FAINT_FEATURES, _AFFORDABLE_CELLS = 1e-3, 0.06, 700_000
 
 
 class Sketch(NamedTuple):
@@ -61,18 +64,48 @@ def _thinned(counts: sparse.csr_array, k: int, rng: np.random.Generator) -> Sket
 
 
 def sketch_by_size(values: sparse.csr_array, k: int, rng: np.random.Generator) -> Sketch:
-    """A `sketch` for squared error, which a few large samples can dominate.
+    """A `sketch` for squared error, which the largest cells, features and samples decide.
 
-    Those are all kept. Each of the others is kept by chance, and scaled up to stand for the rest.
+    Of a table that is still large without its faint parts, the large samples are all kept. Each of
+    the others is kept by chance, and scaled up to stand for the rest.
     """
-    if (rows := _sketch_rows(values, k)) >= values.shape[0]:
-        return _whole(values)
-    sizes = np.add.reduceat(np.square(values.data), values.indptr[:-1]).astype(np.float64)
-    chances = np.minimum(rows * (sizes / sizes.sum() + 1 / len(sizes)) / 2, 1)
-    kept = np.flatnonzero(rng.random(len(sizes)) < chances)
-    part = values[kept]
-    part.data /= np.repeat(np.sqrt(chances[kept]), np.diff(part.indptr))
-    return _without_empty_columns(part, kept)
+    part, rows = _without_faint_parts(values, k)
+    if (wanted := _sketch_rows(part, k)) < len(rows):
+        sizes = np.add.reduceat(np.square(part.data), part.indptr[:-1]).astype(np.float64)
+        chances = np.minimum(wanted * (sizes / sizes.sum() + 1 / len(sizes)) / 2, 1)
+        kept = np.flatnonzero(rng.random(len(sizes)) < chances)
+        part, rows = part[kept], rows[kept]
+        part.data /= np.repeat(np.sqrt(chances[kept]), np.diff(part.indptr))
+    return _whole(values) if part is values else _without_empty_columns(part, rows)
+
+
+def _without_faint_parts(values: sparse.csr_array, k: int) -> tuple[sparse.csr_array, np.ndarray]:
+    """The table without the cells that matter least to squared error, and the rows that remain."""
+    from .hals_kernels import feature_sums
+
+    everything = values, np.arange(values.shape[0])
+    if values.nnz < _SMALL_CELLS:
+        return everything
+    squares, cells = feature_sums(values.indices, values.data, values.shape[1])
+    order = np.argsort(squares, kind="stable")
+    lost = squares[order].cumsum()
+    # One topic for each of the K largest features would leave this error, so no fit leaves more.
+    error = lost[-k - 1] if k < len(lost) else 0
+    surplus = np.searchsorted(cells[order].cumsum(), values.nnz - _AFFORDABLE_CELLS)
+    faint = order[: min(int(surplus), int(np.searchsorted(lost, _FAINT_FEATURES * error)))]
+    step = max(1, values.nnz // 50_000)
+    probe = np.sort(values.data[::step]).astype(np.float64)
+    smallest = int(np.searchsorted(step * np.square(probe).cumsum(), _FAINT_CELLS * error))
+    least = np.full(values.shape[1], probe[min(smallest, len(probe) - 1)], np.float32)
+    least[faint] = np.inf
+    kept = values.data >= least[values.indices]
+    sizes = np.add.reduceat(kept, values.indptr[:-1], dtype=np.int32)
+    rows = np.flatnonzero(sizes)
+    if sizes.sum() > _WORTHWHILE * values.nnz or len(rows) < k:
+        return everything
+    indptr = np.r_[0, sizes[rows].cumsum()].astype(np.int32)
+    arrays = values.data[kept], values.indices[kept], indptr
+    return sparse.csr_array(arrays, shape=(len(rows), values.shape[1])), rows
 
 
 def random_part(counts: sparse.csr_array, size: int, rng: np.random.Generator) -> Sketch:
