@@ -5,13 +5,22 @@ from scipy.sparse.linalg import eigsh
 
 from .layout import Layout, Progress
 from .settings import MapSettings
-from .values import Values
+from .values import Values, subset
+
+MAX_FITTED = 100_000
 
 
 def pca(values: Values, settings: MapSettings, progress: Progress) -> Layout:
     """Scores on the leading axes. The loadings are unit eigenvectors of the covariance."""
-    axes, variances = principal_axes(values, settings.components)
-    return Layout(values.centred() @ axes, variances / (values.variances.sum() or 1), axes)
+    training = values.rows(subset(values.shape[0], MAX_FITTED, 0))
+    axes, variances = principal_axes(training, settings.components)
+    note = f"The axes were fitted to {MAX_FITTED:,} random samples, and every sample is projected."
+    return Layout(
+        values.times(axes) - training.means @ axes,
+        variances / (training.variances.sum() or 1),
+        axes,
+        notes=() if training is values else (note,),
+    )
 
 
 def principal_axes(values: Values, most: int) -> tuple[np.ndarray, np.ndarray]:

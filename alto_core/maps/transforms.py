@@ -10,6 +10,7 @@ from scipy import sparse
 from ..errors import InputError
 from ..models.model import TopicModel
 from ..readers.objects import as_table
+from ..tables.matrices import sums
 from ..tables.table import CountTable
 from .settings import MapSettings
 from .values import Values, by_row, reciprocal, with_data
@@ -39,8 +40,6 @@ def prepare(data: Any, settings: MapSettings) -> tuple[Values, np.ndarray, list[
     if not used.all():
         matrix = matrix[used]
         notes.append(f"Empty samples ({(~used).sum():,}) are drawn at the centre of the map.")
-    matrix = with_data(matrix, matrix.data.astype(np.float64, copy=False))
-
     values = transformed(matrix, transform, settings.pseudocount)
     if transform == "rclr" and matrix.nnz < matrix.shape[0] * matrix.shape[1]:
         missing = allow_missing
@@ -57,7 +56,10 @@ def prepare(data: Any, settings: MapSettings) -> tuple[Values, np.ndarray, list[
 def transformed(
     counts: sparse.csr_array, transform: str | None, pseudocount: float | None
 ) -> Values:
-    """Transform a float64 table that has no stored zeros and no empty sample."""
+    """Transform a table that has no stored zeros and no empty sample. The result is float64."""
+    if transform not in (None, "clr", "rclr"):
+        return Values.of(with_data(counts, _of_proportions(counts, transform)))
+    counts = with_data(counts, counts.data.astype(np.float64, copy=False))
     if transform is None:
         return Values.of(counts)
     if transform == "clr":
@@ -66,20 +68,24 @@ def transformed(
         # the result, because each sample's mean is subtracted too.
         logs = with_data(counts, np.log(counts.data + added) - np.log(added))
         return replace(Values.of(logs), offsets=-logs.sum(axis=1) / counts.shape[1])
-    if transform == "rclr":
-        data = np.log(counts.data)
-        data -= by_row(counts, with_data(counts, data).sum(axis=1) / np.diff(counts.indptr))
-        # A cell that equals its sample's mean must be exactly zero, or scaling would magnify its
-        # rounding error.
-        data[np.abs(data) < 1e-12] = 0
-        return Values.of(with_data(counts, data))
-    data = by_row(counts, reciprocal(counts.sum(axis=1)))
+    data = np.log(counts.data)
+    data -= by_row(counts, with_data(counts, data).sum(axis=1) / np.diff(counts.indptr))
+    # A cell that equals its sample's mean must be exactly zero, or scaling would magnify its
+    # rounding error.
+    data[np.abs(data) < 1e-12] = 0
+    return Values.of(with_data(counts, data))
+
+
+def _of_proportions(counts: sparse.csr_array, transform: str) -> np.ndarray:
+    """The stored cells under a transform of proportions, made without a second copy of them."""
+    data = by_row(counts, reciprocal(sums(counts, axis=1)))
     data *= counts.data
     if transform == "hellinger":
         np.sqrt(data, out=data)
     elif transform == "log":
-        np.log1p(LOG_TOTAL * data, out=data)
-    return Values.of(with_data(counts, data))
+        data *= LOG_TOTAL
+        np.log1p(data, out=data)
+    return data
 
 
 def _as_given(data: Any, allow_missing: bool) -> tuple[sparse.csr_array, bool]:

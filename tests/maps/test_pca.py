@@ -10,6 +10,7 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale as standardise
 
 from alto_core import embed
+from alto_core.maps.values import subset
 
 
 def dense_transform(counts, transform):
@@ -77,3 +78,13 @@ def test_pca_does_not_import_scikit_learn_or_numba():
         "assert not {'sklearn', 'numba'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_large_table_is_projected_on_the_axes_of_a_random_part(monkeypatch):
+    counts = np.random.default_rng(0).poisson(np.random.default_rng(1).gamma(2, 3, (300, 30))) + 1
+    monkeypatch.setattr("alto_core.maps.pca.MAX_FITTED", 100)
+    layout = embed(counts, components=2)
+    values = dense_transform(counts, "hellinger")
+    expected = PCA(2, svd_solver="full").fit(values[subset(300, 100, 0)]).transform(values)
+    assert_allclose(np.abs(layout.coordinates), np.abs(expected), atol=1e-6)
+    assert "100 random samples" in layout.notes[0]
