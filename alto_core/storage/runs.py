@@ -69,6 +69,8 @@ def run(store: Store, record: Record, source: str, plan: Plan, *, refit: bool = 
         return replace(new, draft=draft, previous=None if is_finished(store, new) else previous)
 
     record = store.update(record.id, started)
+    if source != key:
+        store.forget_table(source)
     store.queue.cancel(record.id)
     resume(store, record)
     return record

@@ -226,6 +226,11 @@ class Store:
                 return bool(self.put_table(table, with_sheet=with_sheet))
         return False
 
+    def forget_table(self, key: str) -> None:
+        """Free the memory of a table that is not likely to be needed soon."""
+        with self.table.cache_lock:
+            self.table.cache.pop(self.table.cache_key(key), None)
+
     def table_path(self, key: str) -> Path:
         return self.root / "tables" / f"{key}.zip"
 
@@ -319,7 +324,7 @@ def _parse_secret(file: IO[bytes]) -> str:
 
 def _kept_in_memory(
     load: Callable[..., Any], room: float, size: Callable[[Any], int]
-) -> Callable[..., Any]:
+) -> Any:
     # However large an entry is, it is kept and leaves room for others. Otherwise clicks would
     # load it again and again. Most of a very large one is mapped, and so shared between processes.
     cache: LRUCache[Any, Any] = LRUCache(room, getsizeof=lambda value: min(size(value), room / 3))
