@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..insight.association import FALSE_DISCOVERY_RATE
-from ..insight.markers import MIN_LOG2_FOLD_CHANGE, has_markers
+from ..insight.markers import MIN_LOG2_FOLD_CHANGE, has_markers, part_note
 from ..tables.wording import counted
 from .analysis import Analysis
 from .methods_statistics import FDR_REFERENCE
@@ -26,7 +26,7 @@ def markers_paragraph(analysis: Analysis, model: str) -> str:
         "compared with its share of the other topics together, by t-tests with robust (HC3) errors "
         "and Fieller intervals.",
         *(["Counts were first divided by their batch's factors."] if fitted.batches else []),
-        units,
+        *filter(None, [part_note(table), units]),
         "Because memberships were fitted to the same counts, each half of the genes was also "
         "tested on memberships refitted to the other half, and the larger p-value was kept.",
         f"Markers were genes with a log2 fold change of at least {MIN_LOG2_FOLD_CHANGE:g}, at a "

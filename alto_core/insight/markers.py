@@ -28,6 +28,8 @@ REFIT_PASSES = 60
 _COLUMNS = ("log2_fold_change", "low", "high", "q", "p")
 # Features of an unknown kind are treated like genes if there are this many.
 _MANY_FEATURES = 1000
+# The tests take about 40 bytes a non-zero cell, so a table past both of these gives a random part.
+_MOST_CELLS, _LEAST_SAMPLES = 10_000_000, 30_000
 
 
 @public
@@ -103,7 +105,7 @@ def marker_statistics(
 ) -> dict[str, np.ndarray]:
     """The numeric columns of `markers`, each as features × topics."""
     check_model(table, model)
-    kept = table.depths > 0
+    kept = _tested_rows(table)
     subjects = np.unique(subject_codes(table, subject)[kept], return_inverse=True)[1]
     if not subjects.any():
         raise InputError(f"All samples have the same {subject}, so it cannot be the subject.")
@@ -133,6 +135,23 @@ def marker_statistics(
         found["low"][columns], found["high"][columns] = both.low, both.high
     found["q"] = np.column_stack([q_values(column) for column in found["p"].T])
     return found
+
+
+def _samples_tested(table: CountTable) -> int:
+    """How many samples the tests use: all that have counts, or a random part of a huge table."""
+    n = int(np.count_nonzero(table.depths))
+    return min(n, max(_LEAST_SAMPLES, n * _MOST_CELLS // table.counts.nnz))
+
+
+def part_note(table: CountTable) -> str:
+    """A sentence to say that the tests use only some samples, or ""."""
+    tested, n = _samples_tested(table), np.count_nonzero(table.depths)
+    return f"The tests used a random {tested:,} of the {n:,} samples." if tested < n else ""
+
+
+def _tested_rows(table: CountTable) -> np.ndarray:
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(table.depths))
+    return np.isin(np.arange(len(table.samples)), rows[: _samples_tested(table)])
 
 
 def marker_table(statistics: Mapping[str, np.ndarray], table: CountTable) -> pd.DataFrame:

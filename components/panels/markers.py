@@ -14,7 +14,7 @@ from alto_core.analysis.tasks.markers import marker_task, markers
 from alto_core.errors import InputError
 from alto_core.figures.key import captions, with_names
 from alto_core.figures.markers import q_text
-from alto_core.insight.markers import has_markers, is_marker
+from alto_core.insight.markers import has_markers, is_marker, part_note
 from alto_core.models.subjects import count_subjects
 from alto_core.tables.wording import counted
 
@@ -97,6 +97,10 @@ def _subject_note(analysis: Analysis) -> str:
     return note + (" So few can confirm only the strongest markers." if n < _FEW_SUBJECTS else "")
 
 
+def _part_note(analysis: Analysis) -> str:
+    return f" {part_note(analysis.table)}".rstrip()
+
+
 def _draw(scene: Scene) -> Drawing:
     k = shown_topic(scene)
     found, topics = markers(scene.analysis, scene.model.name), captions(scene.topics)
@@ -116,7 +120,7 @@ def _draw(scene: Scene) -> Drawing:
     finding = f"Topic {topics[k - 1]} has {counted(int(is_marker(rows).sum()), 'marker')}."
     how = (
         "Each dot is a gene. Markers, in colour, make up at least twice as much of this topic as "
-        f"of the others, at q ≤ 0.05.{_subject_note(scene.analysis)}"
+        f"of the others, at q ≤ 0.05.{_subject_note(scene.analysis)}{_part_note(scene.analysis)}"
     )
     pending = other_models(scene, marker_task) if scene.is_live else None
     return Drawing(

@@ -9,7 +9,7 @@ import alto_core as alto
 from alto_core.insight.enrichment import match_sets
 from alto_core.insight.features import feature_grid, topics_of
 from alto_core.insight.fold_changes import fold_changes
-from alto_core.insight.markers import is_marker
+from alto_core.insight.markers import is_marker, part_note
 from alto_core.insight.names import automatic_names
 from alto_core.insight.variants import MIN_ALIKE, likeness
 from alto_core.readers.gene_sets import set_table
@@ -31,6 +31,18 @@ def test_the_planted_markers_are_found_with_their_fold_change(found):
     assert found["log2_fold_change"][planted].mean() == pytest.approx(3, abs=0.2)
     assert (found["low"].le(3) & found["high"].ge(3))[planted].mean() >= 0.9
     assert planted.groupby(found["k"]).head(EACH).all()
+
+
+def test_a_huge_table_is_tested_on_a_part_and_says_so(monkeypatch, found):
+    table, model = cells()
+    assert part_note(table) == ""
+    monkeypatch.setattr("alto_core.insight.markers._MOST_CELLS", 1)
+    monkeypatch.setattr("alto_core.insight.markers._LEAST_SAMPLES", len(table.samples) // 2)
+    part = alto.markers(table, model)
+    assert is_marker(part).equals(numbers(part) // EACH == part["k"] - 1)
+    widths = [(it["high"] - it["low"]).median() for it in (part, found)]
+    assert 1.3 < widths[0] / widths[1] < 2
+    assert f"a random {len(table.samples) // 2} of the {len(table.samples)}" in part_note(table)
 
 
 def test_intervals_p_and_q_agree(found):
