@@ -2,7 +2,7 @@
 
 Each row is printed beside the same work on an ordinary shape. The dashboard's rows time the
 server's answers to a page's requests, in a new process and without a browser. Models are made from
-a simulation's true topics, so nothing is fitted. --wide names an analysis at K = 1-100 to use.
+a simulation's true topics, so only the first row fits any. --wide names an analysis at K = 1-100.
 """
 
 import argparse
@@ -20,6 +20,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 import alto_core as alto
 from alto_core.analysis.analysis import Analysis
@@ -30,6 +31,7 @@ from alto_core.storage.store import Store
 from alto_core.storage.worker import drain
 from benchmarks.aligning import merged_models
 from benchmarks.load import parts_in
+from benchmarks.tables import large
 from components.factory import create_app
 from components.panels.samples import SAMPLE_FIT, WORST_FITTED
 from components.server.background import load_alignment
@@ -146,6 +148,17 @@ def _report(page: Page) -> str:
     return f"{taken}, {sizes[0] / 1e6:.1f} MB"
 
 
+def features(_options: argparse.Namespace) -> tuple[str, ...]:
+    """Each cell of the narrow table goes to one of 30 copies of its feature."""
+    narrow, times = large(4000, features=2000), []
+    spread = 30 * narrow.indices + np.random.default_rng(0).integers(30, size=narrow.nnz)
+    alto.fit_models(narrow[:50], [4, 8, 12], starts=2)
+    for counts in sparse.csr_array((narrow.data, spread, narrow.indptr)), narrow:
+        times.append(timeit.timeit(partial(alto.fit_models, counts, [4, 8, 12]), number=1))
+    ours = f"{times[0]:.1f} s, {times[0] / times[1]:.1f} times the baseline"
+    return "Fitting the same cells over 60,000 features", ours, f"2,000 features: {times[1]:.1f} s"
+
+
 def aligning(options: argparse.Namespace) -> tuple[str, ...]:
     models, times = wide(options, 100).models, []
     for k_max, repeats in (100, 1), (20, 5):
@@ -182,7 +195,8 @@ def columns_report(_options: argparse.Namespace) -> tuple[str, ...]:
 
 
 ROWS = {
-    row.__name__: row for row in (aligning, opening, groups, samples, wide_report, columns_report)
+    row.__name__: row
+    for row in (features, aligning, opening, groups, samples, wide_report, columns_report)
 }
 
 

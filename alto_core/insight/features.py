@@ -35,7 +35,7 @@ _TAXA: WeakKeyDictionary[CountTable, dict[str, tuple[sparse.csr_array, pd.Index]
 
 def overall_shares(model: TopicModel) -> np.ndarray:
     """Each feature's share of the average sample, as the model has it."""
-    means = model.shares.mean(axis=0)
+    means = model.mean_shares
     return (means if model.coverage is None else means / means.sum()) @ model.beta
 
 
@@ -44,7 +44,7 @@ def marker_scores(model: TopicModel) -> np.ndarray:
 
     It needs no counts and no tests, and so ranks markers where `markers` would be too slow.
     """
-    sizes = model.gamma.mean(axis=0)[:, None] + 1e-12
+    sizes = model.mean_gamma[:, None] + 1e-12
     parts = sizes * model.beta
     rest = (parts.sum(axis=0) - parts) / np.maximum(sizes.sum() - sizes, 1e-12)
     return np.log2((model.beta + _MARKER_SHRINKAGE) / (rest + _MARKER_SHRINKAGE))

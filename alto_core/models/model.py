@@ -86,6 +86,16 @@ class TopicModel(Printable):
         """
         return self.gamma if self.coverage is None else self.gamma * self.coverage[:, None]
 
+    @cached_property
+    def mean_shares(self) -> np.ndarray:
+        """Each topic's share of the average sample."""
+        return self.shares.mean(axis=0)
+
+    @cached_property
+    def mean_gamma(self) -> np.ndarray:
+        """Each topic's mean membership. It differs from `mean_shares` if features were left out."""
+        return self.mean_shares if self.coverage is None else self.gamma.mean(axis=0)
+
     @property
     def feature_names(self) -> pd.Index:
         """The most readable names that the features have."""
@@ -104,7 +114,7 @@ class TopicModel(Printable):
         leading = np.argsort(-self.beta, axis=1, kind="stable")[:, :3]
         topics = {
             "k": range(1, self.n_topics + 1),
-            "mean membership": self.shares.mean(axis=0),
+            "mean membership": self.mean_shares,
             "leading features": [", ".join(map(str, self.feature_names[row])) for row in leading],
         }
         return Details(table=pd.DataFrame(topics))

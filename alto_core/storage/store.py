@@ -322,9 +322,7 @@ def _parse_secret(file: IO[bytes]) -> str:
     return text
 
 
-def _kept_in_memory(
-    load: Callable[..., Any], room: float, size: Callable[[Any], int]
-) -> Any:
+def _kept_in_memory(load: Callable[..., Any], room: float, size: Callable[[Any], int]) -> Any:
     # However large an entry is, it is kept and leaves room for others. Otherwise clicks would
     # load it again and again. Most of a very large one is mapped, and so shared between processes.
     cache: LRUCache[Any, Any] = LRUCache(room, getsizeof=lambda value: min(size(value), room / 3))
