@@ -1,5 +1,6 @@
 // Save a card's chart as SVG or PNG, or its table as CSV.
 (() => {
+  const PAGE_MM = 240;
   let card;
 
   const plot = () => alto.internals.charts(card).find((it) => it.offsetParent);
@@ -34,6 +35,10 @@
       const chart = await drawn(width);
       const picture = await alto.picture.draw(chart, Math.round(height));
       save(await alto.picture[format](picture), `${chart.file}.${format}`);
+      const mm = Math.round((25.4 * parseFloat(picture.getAttribute("height"))) / 72);
+      if (!height && mm > PAGE_MM) {
+        alto.toast(`This chart is ${mm} mm tall, and a journal's page about ${PAGE_MM}. Try a wider size, or one topic.`);
+      }
     });
   }
 

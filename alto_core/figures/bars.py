@@ -10,7 +10,20 @@ import plotly.graph_objects as go
 from ..arguments import public
 from .key import captions
 from .palette import blend
-from .style import CHARACTER, HIDDEN, INK, MUTED, Trace, figure, link, percent, rows_of, text, texts
+from .style import (
+    CHARACTER,
+    HIDDEN,
+    INK,
+    MUTED,
+    Trace,
+    figure,
+    link,
+    percent,
+    rows_of,
+    rows_on_page,
+    text,
+    texts,
+)
 
 _ROW_HEIGHT = 18
 PANEL_WIDTH = 190
@@ -49,17 +62,20 @@ def topic_bars(features: pd.DataFrame, key: pd.DataFrame, *, width: int = 680) -
     across = int(np.clip(width // PANEL_WIDTH, 1, len(topics)))
     pixels = width / across
     span = 1 - _GUTTER / pixels if across > 1 else 1
-    per_panel = len(features) // len(topics)
-    panel = np.repeat(np.arange(len(topics)), per_panel)
     letters = int((pixels * span - 46) / CHARACTER / 0.9)
-    panels = features["feature"].to_numpy().reshape(len(topics), -1)
-    names = [name for own in panels for name in texts(own, letters)]
     titles = topic_titles(topics)
     lines = _title_lines(titles, letters - 3, letters + 3)
     # A panel's height covers its title, its bars and a small gap. The bars of the panels in one row
     # line up.
     band, x0 = np.divmod(np.arange(len(topics)), across)
     extra = _SECOND_LINE * (np.bincount(band, [bool(second) for _, second in lines]) > 0)
+    given, heads = len(features) // len(topics), _ROW_HEIGHT * (1.9 + extra).sum()
+    per_panel = rows_on_page(given, 3, each=_ROW_HEIGHT * len(extra), besides=heads)
+    if per_panel < given:
+        features = features[np.arange(len(features)) % given < per_panel]
+    panel = np.repeat(np.arange(len(topics)), per_panel)
+    panels = features["feature"].to_numpy().reshape(len(topics), -1)
+    names = [name for own in panels for name in texts(own, letters)]
     y0 = np.r_[0, np.cumsum(per_panel + 1.9 + extra)][band]
     x = x0[panel]
     y = (y0 + extra[band])[panel] + np.tile(np.arange(per_panel), len(topics)) + 1.15

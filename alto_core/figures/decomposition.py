@@ -13,9 +13,23 @@ from .bars import words_at
 from .key import captions
 from .mutations import signatures, stacked_activities
 from .palette import level_color, shade
-from .style import CHARACTER, HIDDEN, INK, MUTED, Trace, figure, link, percent, text, texts
+from .style import (
+    CHARACTER,
+    HIDDEN,
+    INK,
+    MUTED,
+    Trace,
+    figure,
+    is_saving,
+    link,
+    percent,
+    rows_on_page,
+    text,
+    texts,
+)
 
 _FEATURES, _ROW, _HEAD, _PANEL_WIDTH, _GUTTER = 6, 17, 42, 400, 28
+_GAP, _PRINTED_PANEL_WIDTH = 14, 320
 _NOVEL = "#98a2b3"
 
 
@@ -68,12 +82,16 @@ def reconstructions(
 
 def _leading_features(rows: pd.DataFrame, topics: pd.DataFrame, n: int, width: int) -> go.Figure:
     """A panel for each topic, with the `n` features that are largest in it or in its mixture."""
-    across = int(np.clip(width // _PANEL_WIDTH, 1, len(topics)))
+    # Narrower panels put two side by side at a journal's two-column width.
+    least = _PRINTED_PANEL_WIDTH if is_saving() and len(topics) > 4 else _PANEL_WIDTH
+    across = int(np.clip(width // least, 1, len(topics)))
+    bands = -(-len(topics) // across)
+    n = rows_on_page(n, 3, each=_ROW * bands, besides=(_HEAD + _GAP) * bands)
     span = min((width - _GUTTER * (across - 1)) / across, 2 * _PANEL_WIDTH)
     names, letters = min(0.42 * span, 200), int(span / CHARACTER)
     rows = rows.assign(peak=np.maximum(rows["share"], rows["fitted"]))
     rows = rows[rows["peak"] > 0].sort_values("peak", ascending=False).groupby("k").head(n)
-    pitch = _HEAD + _ROW * rows["k"].value_counts().max() + 14
+    pitch = _HEAD + _ROW * rows["k"].value_counts().max() + _GAP
     down, column = np.divmod(np.arange(len(topics)), across)
     left, top = column * (span + _GUTTER), down * float(pitch)
     bars = topics[["k", "color"]].assign(left=left + names, top=top).merge(rows)

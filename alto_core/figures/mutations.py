@@ -26,6 +26,7 @@ from .style import (
     link,
     name_limit,
     percent,
+    rows_on_page,
     text,
     texts,
 )
@@ -89,6 +90,7 @@ def signatures(profiles: pd.DataFrame, key: pd.DataFrame, *, width: int = 680) -
     span = (width - _GUTTER * (across - 1)) / across
     step = span / size
     tall = int(np.clip(300 // down - 54, 80 if "fitted" in profiles else 40, 200))
+    tall = rows_on_page(tall, 30, each=down, besides=down * (head + 24))
     row, column = np.divmod(np.arange(n), across)
     x0, top = column * (span + _GUTTER), row * (tall + head + 24.0)
     floor = top + tall + head

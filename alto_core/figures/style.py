@@ -28,6 +28,8 @@ HIDDEN = {"visible": False, "fixedrange": True}
 CHARACTER = 6.6
 LEGEND_ROW = 19
 _MOST_LETTERS = 120
+# A journal's page of 240 mm, less the room for a saved chart's title and note.
+_PAGE_PIXELS = 780
 _SAVING = ContextVar("saving", default=False)
 
 _AXIS = {
@@ -102,6 +104,15 @@ def saving() -> Iterator[None]:
 
 def is_saving() -> bool:
     return _SAVING.get()
+
+
+def rows_on_page(wanted: int, least: int, *, each: float, besides: float) -> int:
+    """Return `wanted`, or under `saving` as many rows as fit a page, but no fewer than `least`.
+
+    A row adds `each` pixels to the figure's height, and the rest of the figure takes `besides`.
+    """
+    fitting = int((_PAGE_PIXELS - besides) // each)
+    return min(wanted, max(fitting, least)) if _SAVING.get() else wanted
 
 
 def name_limit(on_screen: int) -> int:
