@@ -1,5 +1,6 @@
 """The shell command that makes an analysis again."""
 
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,6 +19,7 @@ from .tasks import markers, projection
 
 # The command that attaches a table in each role. Gene sets are an option of the first command.
 _ATTACHING = {references.ROLE: "decompose", projection.ROLE: "project"}
+_COMPANION = re.compile("^--(metadata|taxonomy)=")
 
 
 def replay_command(analysis: Analysis) -> str:
@@ -50,11 +52,26 @@ def replayable(
 
 def _attached_readings(analysis: Analysis) -> dict[str, Reading]:
     """By role, how each table that the replay attaches was read."""
-    return {
-        role: table.reading
-        for role, table in analysis.attached.items()
-        if table.reading and table.reading.files and role in (markers.ROLE, *_ATTACHING)
-    }
+    read, taken = {}, {*analysis.plan.files, *analysis.plan.model_files}
+    for role in (markers.ROLE, *_ATTACHING):
+        if (table := analysis.attached.get(role)) and table.reading and table.reading.files:
+            read[role] = table.reading
+            # New samples often come in a file with the very name of the study's own.
+            if not taken.isdisjoint(_named_files(read[role])):
+                read[role] = _in_folder(read[role], role)
+            taken |= _named_files(read[role])
+    return read
+
+
+def _named_files(reading: Reading) -> set[str]:
+    companions = (_COMPANION.sub("", it) for it in reading.options if _COMPANION.match(it))
+    return {*reading.files, *companions}
+
+
+def _in_folder(reading: Reading, folder: str) -> Reading:
+    files = tuple(f"{folder}/{name}" for name in reading.files)
+    options = tuple(_COMPANION.sub(rf"\g<0>{folder}/", option) for option in reading.options)
+    return replace(reading, files=files, options=options)
 
 
 def pinned_plan(analysis: Analysis) -> Plan:
@@ -107,6 +124,11 @@ def replay_caveat(analysis: Analysis) -> str:
         sentences.append(
             f"The command does not attach {joined(titles)}, which the models do not depend on. "
             "The owner's .alto file holds every attached table."
+        )
+    for role in (role for role in read if read[role] is not analysis.attached[role].reading):
+        sentences.append(
+            f"Put the files of “{attached[role]}” in a folder called {role}, because the command "
+            "reads another file of the same name."
         )
     selections = analysis.plan.selections
     listed = zip(selection_files(selections).values(), SampleLists().write(selections), strict=True)

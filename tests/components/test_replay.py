@@ -92,3 +92,16 @@ def test_a_dropped_table_is_replayed_and_a_borrowed_one_is_named(fit, store, tmp
     analysis = replace(analysis, plan=plan, attached={"reference": table, "new": analysis.table})
     assert replayed(analysis).plan.attached == {"reference": title}
     assert "does not attach “Another analysis”, which" in replay_caveat(analysis)
+
+
+def test_new_samples_in_files_named_like_the_studys_are_not_taken_for_it(fit, tmp_path):
+    run(*fit)
+    (folder := tmp_path / "later").mkdir()
+    for name in ("cells.csv", "about.csv"):
+        pd.read_csv(name)[:6].to_csv(folder / name, index=False)
+    run("project", "a.alto", "later/cells.csv", "--metadata=later/about.csv", "--out=a.alto")
+    saved = alto.open_analysis("a.alto")
+    assert "in a folder called new," in replay_caveat(saved)
+    assert "--metadata=new/about.csv" in replay_command(saved)
+    folder.rename("new")
+    assert len(replayed(saved).attached["new"].samples) == 6
