@@ -12,6 +12,7 @@ from alto_core.analysis.tasks import cohort, markers, projection
 from alto_core.tables.wording import counted, joined
 
 from . import ui
+from .screen.scene import Scene
 
 NEUTRAL = "neutral-ids"
 # What each attached table is called, and what one of its rows is.
@@ -31,7 +32,7 @@ def choices(analysis: Analysis, on: Collection[str], target: str, payload: Paylo
     labels |= {role: f"Include {_named(analysis, role)}" for role in analysis.attached}
     switches = [
         ui.switch(label, key in on, target, payload(key, key not in on))
-        for key, label in labels.items()
+        for key, label in zip(labels, _worded(analysis, labels.values()), strict=True)
     ]
     return html.Div(switches, className="switches")
 
@@ -56,12 +57,8 @@ def of_link(analysis: Analysis, on: Collection[str]) -> ui.Node:
         columns = [name for name in needed if name in (analysis.subject, plan.fit.batch)]
         more = f" and {joined(columns)}" if columns else ""
         given.append(f"Of {_named(analysis, role)}: {rows}{more}.")
-    return _lists(
-        given,
-        _withheld(
-            analysis, on, "Your files, or the samples and counts that your filters left out."
-        ),
-    )
+    left_out = "Your files, or the samples and counts that your filters left out."
+    return _lists(_worded(analysis, given), _withheld(analysis, on, left_out))
 
 
 def of_report(analysis: Analysis, on: Collection[str]) -> ui.Node:
@@ -81,7 +78,12 @@ def report_lines(analysis: Analysis, on: Collection[str]) -> tuple[list[str], li
     for role in (role for role in analysis.attached if role in on):
         what = "The IDs and topics of" if role == projection.ROLE else "The results for"
         given.append(f"{what} {_named(analysis, role)}.")
-    return given, _withheld(analysis, on, "The table of counts.")
+    return _worded(analysis, given), _withheld(analysis, on, "The table of counts.")
+
+
+def _worded(analysis: Analysis, lines: Collection[str]) -> list[str]:
+    wording = Scene(analysis, {}).wording
+    return [wording.sentence(line) if wording else line for line in lines]
 
 
 def _named(analysis: Analysis, role: str) -> str:
@@ -136,7 +138,7 @@ def _withheld(analysis: Analysis, on: Collection[str], first: str) -> list[str]:
         lines.append(f"{counted(steps, 'step')} of your tour, whose view they could not have.")
     if any(table.is_text for table in (analysis.table, *analysis.attached.values())):
         lines.append("The text of any document. Counts do say which words each one uses.")
-    return lines
+    return _worded(analysis, lines)
 
 
 def _lists(given: list[str], withheld: list[str]) -> ui.Node:

@@ -35,15 +35,15 @@ def menu(is_owner: bool) -> ui.Node:
     def item(title: str, note: str, file: str) -> ui.Node:
         return html.Button([title, html.Small(note)], **ui.attributes(data_download=file))
 
-    words = ["Methods paragraph", html.Small("With citations, and the command to replay it")]
-    about = "One interactive HTML file that works offline"
+    words = ["Methods paragraphs", html.Small("One for each result, and the command to replay it")]
+    about = "Every result, in one HTML file that works offline"
     chooser = report_dialog.opener(["Report", html.Small(about)], "")
     return ui.menu(
         "Export",
         [
             ui.action(words, "ask-methods", style="", data_dialog="methods"),
             chooser if is_owner else item("Report", about, "report.html"),
-            item("Tables", "Models, weights, tests and scores, as CSV", "tables.zip"),
+            item("Tables", "The models and every other result, as CSV files", "tables.zip"),
             item("AnnData", "The counts and the model on screen, for Scanpy", "topics.h5ad"),
             item("Analysis file", "A .alto file that reopens the whole analysis", "analysis.alto"),
             html.Small("Each chart has its own button for SVG, PNG and CSV."),

@@ -133,7 +133,7 @@ def inspect(**options: Any) -> None:
 @plan_options(Step.COLUMNS, Step.RESULTS, show_defaults=False)
 @gene_sets
 def export(file: Path, out: Path, model: str | None, **options: Any) -> None:
-    """Write the models, weights, tests and scores of a .alto FILE as CSV.
+    """Write the models and every other result of a .alto FILE as CSV.
 
     An --out that ends in .h5ad gets the fitted counts and one model's topics, as AnnData.
 
