@@ -52,7 +52,8 @@ class Analysis(Printable):
 
     Slow results are kept in `results`. A missing one is computed when it is first needed, unless
     `deferred` is set: then `Pending` is raised, and the caller queues the work. `attached`
-    holds the tables that it is compared with, by role.
+    holds the tables that it is compared with, by role. A stored analysis leaves `source` on disk,
+    and has `read_source` instead.
     """
 
     table: CountTable
@@ -61,6 +62,7 @@ class Analysis(Printable):
     results: MutableMapping[str, Arrays] = field(default_factory=dict)
     deferred: bool = False
     attached: Mapping[str, CountTable] = field(default_factory=dict)
+    read_source: Callable[[], CountTable] | None = None
     _memo: Memo = field(default_factory=Memo)
 
     @classmethod

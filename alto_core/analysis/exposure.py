@@ -40,9 +40,10 @@ def exposed(analysis: Analysis, roles: Collection[str], *, neutral_ids: bool) ->
         plan = replace(plan, orders=orders.orders)
     plan = replace(plan, attached={role: plan.attached[role] for role in attached})
     plan = replace(plan, selections=analysis.cached(selected_ids, table, list(plan.selections)))
-    shown = replace(analysis, table=table, plan=plan, attached=attached, source=None)
-    shown = replace(shown, plan=replace(plan, tour=current_steps(shown)))
-    return with_neutral_ids(shown) if neutral_ids else shown
+    shown = replace(analysis, table=table, plan=plan, attached=attached)
+    plan = replace(plan, tour=current_steps(shown))
+    shown = replace(shown, plan=plan, source=None, read_source=None)
+    return with_neutral_ids(shown, analysis) if neutral_ids else shown
 
 
 def as_file(analysis: Analysis) -> Analysis:

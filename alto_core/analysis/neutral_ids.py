@@ -39,6 +39,7 @@ class NeutralIds:
     both. `columns` are the metadata columns whose values are replaced. Each still groups the
     samples as it did, so every stored result holds for the new `table` and `attached`.
     `selections` are the columns that the user named, so their names may hold IDs too.
+    `withheld` are the IDs, in lower case, that the owner has and these tables may lack.
     """
 
     def __init__(
@@ -48,10 +49,12 @@ class NeutralIds:
         subject: str,
         batch: str,
         selections: Collection[str] = (),
+        withheld: Collection[str] = (),
     ) -> None:
         self._real = table
         tables = [table, *(attached[role] for role in SAMPLE_ROLES if role in attached)]
-        self._samples = _numbered("Sample", (id for one in tables for id in one.samples))
+        noun = table.worded("Sample")
+        self._samples = _numbered(noun, (id for one in tables for id in one.samples))
         subjects = _numbered("Subject", _cells(tables, subject))
         # "7" or "A" within a text need not be anyone's ID.
         self._in_text = {
@@ -75,8 +78,8 @@ class NeutralIds:
             for cell, new in values.items()
             if len(cell) > 3 and any(map(str.isdigit, cell))
         }
-        self._in_sentences = codes | self._in_text
-        self._longest_in_sentences = max(map(len, self._in_sentences), default=0)
+        self.in_sentences = dict.fromkeys(withheld, _WITHHELD) | codes | self._in_text
+        self._longest_in_sentences = max(map(len, self.in_sentences), default=0)
         self._names: dict[str, str] = {}
         for name in selections:
             new = self.sentence(name)
@@ -93,17 +96,9 @@ class NeutralIds:
         """A text such as "P07_week2.fastq", with each ID that stands apart in it replaced."""
         return _replaced(text, self._in_text, self._longest)
 
-    def sentence(self, text: str, others: Collection[str] = ()) -> str:
-        """As `text`, also for the values of `columns`, and for `others`, which no table has."""
-        new = self._in_sentences
-        if unknown := [id for id in others if id not in new]:
-            new = new | dict.fromkeys(unknown, _WITHHELD)
-        return _replaced(text, new, max([self._longest_in_sentences, *map(len, others)]))
-
-    def found_in(self, text: str) -> list[str]:
-        """The IDs that `sentence` would replace, in lower case."""
-        spans = _spans(text, self._in_sentences, self._longest_in_sentences)
-        return [text[start:end].casefold() for start, end in spans]
+    def sentence(self, text: str) -> str:
+        """As `text`, also for the values of `columns` and the `withheld` IDs. For typed words."""
+        return _replaced(text, self.in_sentences, self._longest_in_sentences)
 
     def column(self, name: str) -> str:
         return self._names.get(name, name)
@@ -129,9 +124,9 @@ class NeutralIds:
             elif value.startswith(tour.COLUMN):
                 value = tour.COLUMN + self.column(value.removeprefix(tour.COLUMN))
             elif field not in _MODEL_FIELDS:
-                value = self.sentence(value, step.ids)
+                value = self.sentence(value)
             view |= {field: value} if value else {}
-        return TourStep(self.sentence(step.words, step.ids), view)
+        return TourStep(self.sentence(step.words), view)
 
     def filters(self, filters: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
         """Values by column, as in `Preparation.keep`, naming the same samples by neutral values."""
@@ -209,21 +204,25 @@ class NeutralIds:
         return replace(table, samples=table.samples.map(self.text))
 
 
-def neutral_ids(analysis: Analysis) -> NeutralIds:
+def neutral_ids(analysis: Analysis, whole: Analysis | None = None) -> NeutralIds:
+    """`whole` is the analysis as its owner has it, if `analysis` is only part of that."""
+    whole = whole or analysis
+    source = whole.source or (whole.read_source() if whole.read_source else whole.table)
+    withheld = whole.cached(_all_ids, source, dict(whole.attached), whole.subject)
     attached, batch = dict(analysis.attached), analysis.plan.fit.batch
     parts = analysis.table, attached, analysis.subject, batch, list(analysis.plan.selections)
-    return analysis.cached(NeutralIds, *parts)
+    return analysis.cached(NeutralIds, *parts, withheld)
 
 
-def with_neutral_ids(analysis: Analysis) -> Analysis:
+def with_neutral_ids(analysis: Analysis, whole: Analysis) -> Analysis:
     """The analysis under neutral IDs. Its tables must have no notes, which can name samples."""
-    ids, plan = neutral_ids(analysis), analysis.plan
+    ids, plan = neutral_ids(analysis, whole), analysis.plan
     asked, selections = plan.question, [*map(ids.column, plan.selections)]
     plan = replace(
         plan,
-        name=ids.text(plan.name),
-        topic_names={topic: ids.text(name) for topic, name in plan.topic_names.items()},
-        attached={role: ids.text(title) for role, title in plan.attached.items()},
+        name=ids.sentence(plan.name),
+        topic_names={topic: ids.sentence(name) for topic, name in plan.topic_names.items()},
+        attached={role: ids.sentence(title) for role, title in plan.attached.items()},
         # Files, corrections to their rows and an example's credit can all be named after samples.
         files=(),
         model_files=(),
@@ -247,10 +246,10 @@ def with_neutral_ids(analysis: Analysis) -> Analysis:
     return replace(shown, plan=replace(plan, tour=steps))
 
 
-def ids_in(text: str, analysis: Analysis, source: CountTable) -> tuple[str, ...]:
-    """The IDs in a text, including those of samples that the filters left out of `source`."""
-    parts = source, dict(analysis.attached), analysis.subject, ""
-    return tuple(dict.fromkeys(analysis.cached(NeutralIds, *parts).found_in(text)))
+def _all_ids(
+    source: CountTable, attached: Mapping[str, CountTable], subject: str
+) -> frozenset[str]:
+    return frozenset(NeutralIds(source, attached, subject, "").in_sentences)
 
 
 def _spans(text: str, ids: Collection[str], longest: int) -> Iterator[tuple[int, int]]:

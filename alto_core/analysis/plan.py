@@ -120,14 +120,12 @@ class ReadOptions:
 class TourStep:
     """A sentence, and the fields of the URL that give the view which it describes.
 
-    `basis` is a hash of what the view showed: see `tour.py`. `ids` are the IDs in the sentence.
-    They are noted when it is written, because visitors' tables may lack those samples.
+    `basis` is a hash of what the view showed: see `tour.py`.
     """
 
     words: str
     view: dict[str, str]
     basis: str = ""
-    ids: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -260,7 +261,8 @@ class Store:
             table = opened.cached(
                 with_kept_shares, table, self.table(record.source), plan.preparation
             )
-        analysis = replace(opened, table=table, plan=plan, attached=attached)
+        read = partial(self.table, record.source) if record.source else None
+        analysis = replace(opened, table=table, plan=plan, attached=attached, read_source=read)
         if record.for_visitors:
             return exposed(analysis, record.exposed_roles, neutral_ids=record.neutral_ids)
         return analysis

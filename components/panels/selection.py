@@ -88,7 +88,7 @@ def register(app: Dash, store: Store) -> None:
             case ["refit"]:
                 new = refit_on(store, record, rows(scene))
                 ui.go(f"a/{new.id}", note="This is a new analysis. The original is unchanged.")
-            case ["remove", str(name)]:
+            case ["remove", str(name)] if name in chosen:
                 store.change_plan(record.id, lambda plan: selections.without_selection(plan, name))
                 _show(scene, f"“{name}” was removed.", group_by="")
             case ["select", str(name)] if name in chosen:

@@ -9,7 +9,6 @@ from dash import Dash, Input, Output, State, dcc, html
 
 from alto_core.analysis import tour
 from alto_core.analysis.files import digest
-from alto_core.analysis.neutral_ids import ids_in
 from alto_core.analysis.plan import Plan, TourStep
 from alto_core.analysis.selections import keep_samples
 from alto_core.errors import InputError
@@ -61,28 +60,21 @@ def register(app: Dash, store: Store) -> None:
             asked = replace(asked, words=str(action.get("answer") or asked.words))
             if asked.verb != "open":
                 scene = open_scene(store, handle, query)
-                words = _words(store, scene, asked) if asked.verb in ("add", "reword") else {}
-                store.change_plan(id, lambda plan: _edited(plan, asked, scene, words))
+                store.change_plan(id, lambda plan: _edited(plan, asked, scene))
                 ui.go(refresh=True)
         except (InputError, msgspec.ValidationError) as error:
             problem = ui.notice(str(error))
         return _body(open_scene(store, handle, {}), problem)
 
 
-def _words(store: Store, scene: Scene, edit: Edit) -> dict[str, Any]:
-    """A step's fields for a new sentence."""
-    words, source = tour.sentence(edit.words), store.table(store.record(scene.handle).source)
-    return {"words": words, "ids": ids_in(words, scene.analysis, source)}
-
-
-def _edited(plan: Plan, edit: Edit, scene: Scene, words: dict[str, Any]) -> Plan:
+def _edited(plan: Plan, edit: Edit, scene: Scene) -> Plan:
     if edit.verb == "add":
-        return tour.with_step(plan, _showing(scene, TourStep(view={}, **words)))
+        return tour.with_step(plan, _showing(scene, TourStep(tour.sentence(edit.words), {})))
     steps, at = list(plan.tour), edit.at
     if not (0 <= at < len(steps) and digest(steps[at]) == edit.step):
         raise InputError("The tour had changed, perhaps in another tab. This is how it is now.")
     if edit.verb == "reword":
-        steps[at] = replace(steps[at], **words)
+        steps[at] = replace(steps[at], words=tour.sentence(edit.words))
     elif edit.verb == "retake":
         steps[at] = _showing(scene, steps[at])
     elif edit.verb == "delete":

@@ -123,7 +123,7 @@ def test_a_step_about_a_table_that_visitors_lack_is_withheld(app, store, study, 
 
 
 def test_no_sentence_view_or_selection_gives_away_a_real_id(app, store, study, add_analysis):
-    table, name = with_ids(study, "s"), f"Like {REAL}-p2"
+    table, name = with_ids(study, "s"), f"Like {REAL}-p2 and {REAL}s.59"
     id = add_analysis(
         store,
         table,
@@ -132,6 +132,7 @@ def test_no_sentence_view_or_selection_gives_away_a_real_id(app, store, study, a
         subject="Subject",
         preparation=Preparation(keep={"Subject": [f"{REAL}-p{i}" for i in range(14)]}),
         selections={name: tuple(table.samples[::2])},
+        topic_names={"K3/1": f"As in {REAL}-p14"},
     ).id
     words = f"{REAL}s.1 ({REAL}tube1) of {REAL}-p0 is like none, so {REAL}-p14 ({REAL}s.59) went."
     level = {"flow_color": "column:Subject", "flow_level": f"{REAL}-p1"}
@@ -142,7 +143,7 @@ def test_no_sentence_view_or_selection_gives_away_a_real_id(app, store, study, a
     assert words in page(app, NOBODY, f"a/{record.share}")
     shown = dialog(app, id, ["neutral-ids", True], group_by=name)
     assert "IDs in them are replaced" in shown
-    assert "group_by=Like+Subject+03" in shown
+    assert "group_by=Like+Subject+03+and+%5BID%5D" in shown
 
     first, second = visited(store, id).plan.tour
     assert first.words == "Sample 02 (Tube 02) of Subject 01 is like none, so [ID] ([ID]) went."
@@ -152,7 +153,7 @@ def test_no_sentence_view_or_selection_gives_away_a_real_id(app, store, study, a
     seen = everything(app, NOBODY, record.share)
     seen["step"] = page(app, NOBODY, f"a/{record.share}", guide="2", **second.view)
     assert "circular" in seen["step"]
-    # A step notes its IDs in lower case. Three letters alone also occur in a chart's base 64.
+    # Three letters alone also occur in a chart's base 64.
     real = re.compile(rf"{REAL}(-p|s\.|tube)", re.IGNORECASE)
     assert [source for source, text in seen.items() if real.search(text)] == []
     assert sentences(store.open(copy_shared(store, store.record(id), "user:bob")))[1] == "Tested"
