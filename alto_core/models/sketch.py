@@ -16,6 +16,8 @@ _THINNED_SHARE = 0.06
 # A sketch keeps one feature for this many of its cells, or else the least number. Rarer features
 # tie each sample to the topic that it started in, which slows a search and tells it little.
 _CELLS_PER_FEATURE, _LEAST_FEATURES = 200, 4000
+# A sample is poorly covered if those features hold under this much of their usual share of it.
+_POOR_COVER = 0.8
 # Under squared error, a sketch loses the smallest cells and then, down to `_AFFORDABLE_CELLS`, the
 # smallest features. Their squares sum to at most these shares of a bound on the fit's error.
 _FAINT_CELLS, _FAINT_FEATURES, _AFFORDABLE_CELLS = 1e-3, 0.06, 700_000
@@ -41,10 +43,23 @@ def sketch(counts: sparse.csr_array, k: int, rng: np.random.Generator) -> Sketch
     room = max(_LEAST_FEATURES, small.nnz // _CELLS_PER_FEATURE)
     if small.nnz < _SMALL_CELLS or room > _WORTHWHILE * small.shape[1]:
         return thinned
-    common = np.sort(np.argsort(-small.sum(axis=0), kind="stable")[:room])
-    part = small[:, common]
+    kept = _telling_features(small, room)
+    part = small[:, kept]
     filled = np.diff(part.indptr) > 0
-    return Sketch(part[filled], thinned.rows[filled], thinned.columns[common])
+    return Sketch(part[filled], thinned.rows[filled], thinned.columns[kept])
+
+
+def _telling_features(counts: sparse.csr_array, room: int) -> np.ndarray:
+    """The `room` commonest features, and any that recur in the samples which those cover poorly.
+
+    A few diverse samples, such as soil among stool, can have a topic made wholly of rare features.
+    """
+    is_common = np.zeros(counts.shape[1], np.float32)
+    is_common[np.argsort(-counts.sum(axis=0), kind="stable")[:room]] = 1
+    covered, totals = counts @ is_common, counts.sum(axis=1)
+    poor = counts[covered < _POOR_COVER * covered.sum() / totals.sum() * totals]
+    recurs = np.bincount(poor.indices, minlength=counts.shape[1]) > 1
+    return np.flatnonzero(recurs | (is_common > 0))
 
 
 def _thinned(counts: sparse.csr_array, k: int, rng: np.random.Generator) -> Sketch:

@@ -106,6 +106,15 @@ def test_a_huge_table_fitted_from_a_part_gets_the_fit_of_the_whole(monkeypatch, 
     assert staged.beta[:, -1].sum() == pytest.approx(whole.beta[:, -1].sum(), rel=0.1)
 
 
+def test_small_groups_that_have_only_rare_features_get_their_own_topics():
+    rng = np.random.default_rng(0)
+    groups, beta = np.repeat(range(4), [80, 80, 12, 12]), np.zeros((4, 12_000))
+    beta[:2, :5000] = rng.dirichlet(np.full(5000, 2), 2)
+    beta[2, 5000:8500], beta[3, 8500:] = rng.dirichlet(np.ones(3500), 2)
+    (model,) = alto.fit_models(sparse.csr_array(rng.multinomial(1500, beta[groups])), 4)
+    assert pair_topics(np.eye(4)[groups], model.gamma)[1] < 0.05
+
+
 def test_more_starts_find_better_optima():
     table = alto.simulate(n_samples=60, n_features=80, k=10, depth=2000).table
     fits = [
