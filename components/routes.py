@@ -65,7 +65,7 @@ def register(app: Dash, store: Store) -> None:
         queue_names = queues_to_wake(jobs)
         # A visitor's page is not allowed to trigger the background callback, so the server starts
         # the workers itself. It also does when that callback has not brought one in time. The
-        # owner's page still makes its call then: a second worker finds the lock taken and leaves.
+        # owner's page still makes its call then: a worker that is not needed leaves again.
         is_overdue = jobs and time.time() - jobs[0].created > _WAKE_SECONDS
         is_owner = handle == record.id
         for queue_name in queue_names if is_overdue or not is_owner else ():

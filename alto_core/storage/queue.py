@@ -13,11 +13,12 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import filterfalse
 from pathlib import Path
+from threading import Lock
 
 import msgspec
+from cachetools import LRUCache, cached
 from filelock import FileLock, Timeout
 
 from ..analysis.files import digest, patiently, remove, write_json
@@ -173,7 +174,7 @@ class Queue:
         return JobStatus(1 - undone / len(job.tasks), tasks, ahead, self.has_worker(job.kind.queue))
 
     def unattended(self, queue_name: str) -> list[Job]:
-        """The jobs, in turn, of the owners who have no task running in a queue.
+        """The jobs, in turn, of the owners who have no task running in a queue while others do.
 
         There are none while a task is due its last try, for which it must have all the memory.
         """
@@ -183,7 +184,7 @@ class Queue:
         started = {path.stem for path in self._run.glob("*.try")}
         tried = [(job, task) for job in jobs for task in job.tasks if _stem(job, task) in started]
         running = [job for job, task in tried if self._running(job, task)]
-        if any(self.attempt(job, task).tries >= MAX_TRIES - 1 for job, task in tried):
+        if not running or any(self.attempt(*it).tries >= MAX_TRIES - 1 for it in tried):
             return []
         return [job for job in jobs if all(job.record.owner != it.record.owner for it in running)]
 
@@ -269,8 +270,13 @@ def _stem(job: Job, task: Task) -> str:
     return f"{job.record.shelf}-{task.name}"
 
 
-# Each waiting page reads the whole queue several times a second, and names every task.
-@lru_cache(_MAX_JOBS)
+def _json_size(job: Job) -> int:
+    return len(msgspec.json.encode(job))
+
+
+# Each waiting page reads the whole queue several times a second, and names every task. The room is
+# in bytes of JSON, since a job holds its plan's selections, which can list a million IDs.
+@cached(LRUCache(2**24, getsizeof=_json_size), lock=Lock())
 def _parsed(content: bytes) -> Job:
     return msgspec.json.decode(content, type=Job)
 

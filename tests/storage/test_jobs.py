@@ -295,6 +295,14 @@ def test_a_short_job_does_not_wait_for_anothers_long_task(store, blocked, queue_
     assert store.queue.queues_to_wake() == []
 
 
+def test_a_worker_between_two_tasks_needs_no_spare(store, study, add_analysis, monkeypatch):
+    """One owner would otherwise get more tasks at once than the memory check allowed for."""
+    monkeypatch.setattr("alto_core.storage.queue._PATIENCE_SECONDS", 0)
+    add_analysis(store, study, fit=False)
+    with store.queue.worker("fit", "local"):
+        assert store.queue.queues_to_wake() == []
+
+
 def test_spare_workers_are_limited_and_leave_a_last_try_alone(store, blocked, monkeypatch):
     monkeypatch.setattr("alto_core.storage.queue._MAX_SPARES", 1)
     short = blocked("map")("b", False)
