@@ -16,12 +16,15 @@ def _load() -> None:
     from alto_core.readers.objects import as_table
 
     from . import factory  # noqa: F401
+    from .server.background import load_alignment
 
     fitter = Fitter(as_table(np.eye(17, dtype=int)), FitSettings(starts=1))
     # Load the compiled kernel of each width up to 32 by fitting one K for each. No thread is
     # started, so forking stays safe.
     for k in (8, 16, 17):
         fitter.fit(k)
+    # The threads that this starts have ended when it returns.
+    load_alignment(["transport"])
 
 
 _load()

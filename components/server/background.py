@@ -4,7 +4,7 @@ import gc
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from importlib.util import find_spec
@@ -102,17 +102,18 @@ def _finish(store: Store, manager: Any) -> None:
         time.sleep(0.1)
 
 
-def load_alignment() -> None:
-    """Load the compiled kernels and POT, so that no click waits for them."""
-    for method in METHODS:
+def load_alignment(methods: Sequence[str] = METHODS) -> None:
+    """Load the compiled kernels, and POT for "exact", so that no click waits for them."""
+    for method in methods:
         align_topics([TopicModel(name, np.eye(2), np.eye(2)) for name in "ab"], method)
 
 
 def _take_care(app: Dash, store: Store, manager: Any, prepare_demo: Callable[..., None]) -> None:
     """Warm up while the user is choosing a file. Then see to what no open page is asking for."""
+    # The fork server may take a minute to compile, and stored analyses need aligning before that.
+    threading.Thread(target=load_alignment, daemon=True).start()
     with suppress(EOFError, OSError):  # Such as when Ctrl-C ends the fork server as it loads.
         manager.warm_up()
-    load_alignment()
     if (settings := app.server.config["ALTO"]).demo:
         prepare_demo(store, settings, partial(_finish, store, manager))
     swept = 0.0

@@ -20,6 +20,10 @@ FIT = """
 import alto_core as alto
 alto.fit_models(alto.simulate(n_samples=10, n_features=10, k=2).table, [2], starts=1)
 """
+ALIGN = """
+import alto_core as alto
+alto.align_topics([alto.TopicModel("One", [[1]], [[1]])])
+"""
 MAP = """
 import numpy as np
 from alto_core.maps.embedding import embed
@@ -40,7 +44,11 @@ class UMAP:
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("code", "module"), [(FIT, "kernels"), (MAP, "umap")], ids=["fit", "map"])
+@pytest.mark.parametrize(
+    ("code", "module"),
+    [(FIT, "kernels"), (ALIGN, "kernels"), (MAP, "umap")],
+    ids=["fit", "align", "map"],
+)
 def test_it_runs_where_numba_has_nowhere_to_write(tmp_path, code, module):
     (tmp_path / "umap.py").write_text(UMAP)
     settings = {"TMPDIR": str(tmp_path), "NUMBA_CACHE_DIR": "", "PYTHONPATH": str(ROOT)}
