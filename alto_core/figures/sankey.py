@@ -5,6 +5,7 @@ columns, and gives the faintest weight a whole pixel.
 """
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -84,7 +85,8 @@ def flow(
     layout = frame(topic_key(alignment) if key is None else key, width, names=names)
     nodes = layout.nodes
     scale = _recolor(nodes, color_by)
-    chosen = focus(alignment, layout, model, topic, dims=not scale, supported=supported)
+    coloring = color_by if isinstance(color_by, str) else "value"
+    chosen = focus(alignment, layout, model, topic, coloring=coloring, supported=supported)
     ribbons = _ribbons(alignment, nodes, min_weight)
     column, lit = chosen["column"], chosen["lit"]
     leaving = nodes["x"].to_numpy()[ribbons["source"]]
@@ -157,13 +159,20 @@ def focus(
     model: str | None,
     topic: int | None,
     *,
-    dims: bool,
+    coloring: str,
     supported: Collection[int],
 ) -> Trace:
-    """The `emphasis` of a model, which is the last one unless it is named."""
+    """The `emphasis` of a model, which is the last one unless it is named.
+
+    Any `coloring` but "topic" and "path" is by value. A strip always lists the topics' own colours.
+    """
     sizes = {one.name: one.n_fitted for one in alignment.models}
     if model is not None and model not in sizes:
         raise InputError(f"No model is named {model!r}. Choose from {', '.join(sizes)}.")
+    if coloring == "path" and not layout.folded:
+        layout = replace(layout, nodes=layout.nodes.copy())
+        _recolor(layout.nodes, coloring)
+    dims = coloring in ("topic", "path")
     return emphasis(layout, sizes, model or list(sizes)[-1], topic, dims=dims, supported=supported)
 
 

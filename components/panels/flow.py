@@ -54,7 +54,7 @@ def _focus(scene: Scene) -> dict[str, Any]:
         _frame(scene),
         scene.model.name,
         scene.topic,
-        dims=flow_colors.choices(scene)[1] in ("topic", "path"),
+        coloring=flow_colors.choices(scene)[1],
         supported=_supported(scene),
     )
 

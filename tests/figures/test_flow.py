@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from plotly.colors import hex_to_rgb
 
 import alto_core as alto
-from alto_core.figures.flow_geometry import outlines, place_ribbons, place_topics, spread
-from alto_core.figures.palette import HUES
+from alto_core.figures.flow_geometry import frame, outlines, place_ribbons, place_topics, spread
+from alto_core.figures.palette import HUES, blend
+from alto_core.figures.sankey import focus, painted_traces
 from alto_core.figures.style import text
 
 
@@ -206,6 +207,18 @@ def test_models_beyond_the_supported_ones_are_veiled_unless_chosen_or_coloured_b
     assert veiled(model="K2") == {"K3", "K6"}
     assert veiled(model="K3") == {"K6"}
     assert veiled("coherence", model="K2") == set()
+
+
+@pytest.mark.parametrize("coloring", ["topic", "path"])
+def test_on_screen_a_label_is_tinted_like_its_block(coloring):
+    alignment = alto.align_topics(random_models([2, 5, 6]))
+    layout = frame(alto.figures.topic_key(alignment), 1000)
+    bars = painted_traces(alignment, layout, coloring, 0)[0]
+    colors = dict(zip(bars["customdata"], bars["marker"]["color"], strict=True))
+    shapes = focus(alignment, layout, "K5", None, coloring=coloring, supported=())["shapes"]
+    tints = {shape["name"]: shape["fillcolor"] for shape in shapes if "name" in shape}
+    assert len(tints) == 5
+    assert tints == {name: blend(colors[name], "#ffffff", 0.86) for name in tints}
 
 
 def test_an_unknown_model_is_refused(alignment):
