@@ -171,13 +171,13 @@ def test_a_task_that_keeps_killing_its_worker_fails_the_job(store, study, add_an
 
 
 def test_a_failed_write_leaves_no_file_and_says_why(store, study, add_analysis, monkeypatch):
-    def fill_disk(file, **_):
+    def fill_disk(file, *_, **__):
         file.write(b"half")
         raise OSError(errno.ENOSPC, "No space left on device")
 
     record = add_analysis(store, study, fit=False)
     (job,) = store.queue.jobs()
-    monkeypatch.setattr(np, "savez", fill_disk)
+    monkeypatch.setattr(np, "save", fill_disk)
     drain(store, "fit")
     assert store.queue.failure(job.id) == DISK_FULL
     assert list(store.result_cache(record.shelf).folder.iterdir()) == []
