@@ -6,8 +6,7 @@ from dash import html
 
 from alto_core.analysis import references
 from alto_core.analysis.analysis import Analysis
-from alto_core.analysis.exposure import exposed
-from alto_core.analysis.neutral_ids import neutral_ids
+from alto_core.analysis.exposure import exposed, exposed_ids
 from alto_core.analysis.tasks import cohort, markers, projection
 from alto_core.tables.wording import counted, joined
 
@@ -121,7 +120,7 @@ def _of_samples(analysis: Analysis, on: Collection[str], metadata: str) -> list[
         subjects = f", and the subjects' IDs in the column “{subject}”" if subject else ""
         ids = f"Every sample's ID, such as {table.samples[0]}{subjects}."
     else:
-        neutral = neutral_ids(analysis)
+        neutral = exposed_ids(analysis, on)
         names = joined([f"“{name}”" for name in neutral.columns])
         replaced = f", and neutral values in {names}" if neutral.columns else ""
         ids = f"Neutral IDs, such as {neutral.table.samples[0]}{replaced}."

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from dash import Dash, Input, Output, State, html
 
-from alto_core.analysis.exposure import exposed
+from alto_core.analysis.exposure import exposed, exposed_ids
 from alto_core.storage.store import Store
 
 from . import disclosure, ui
@@ -29,8 +29,11 @@ def as_chosen(scene: Scene) -> Scene:
     """The scene of an owner's report. Its query lists the switches that were on."""
     on = scene.query.get(_FIELD, "").split(",")
     analysis = exposed(scene.analysis, on, neutral_ids=disclosure.NEUTRAL in on)
-    # The plan already has the question, whose samples the query may name by their real IDs.
-    return replace(scene, analysis=analysis, query={**scene.query, "among": ""})
+    # The plan already has the question's samples.
+    query = {**scene.query, "among": ""}
+    if disclosure.NEUTRAL in on:
+        query = exposed_ids(scene.analysis, on).view(query)
+    return replace(scene, analysis=analysis, query=query)
 
 
 def register(app: Dash, store: Store) -> None:

@@ -13,7 +13,8 @@ from ..tables.selections import selected_ids
 from ..tables.table import CountTable, Reading
 from .analysis import Analysis
 from .columns import fitting_choices
-from .neutral_ids import with_neutral_ids
+from .neutral_ids import NeutralIds, with_neutral_ids
+from .neutral_ids import neutral_ids as ids_of
 from .plan import Plan, ReadOptions
 from .tasks import cohort
 from .tour import current_steps
@@ -44,6 +45,11 @@ def exposed(analysis: Analysis, roles: Collection[str], *, neutral_ids: bool) ->
     plan = replace(plan, tour=current_steps(shown))
     shown = replace(shown, plan=plan, source=None, read_source=None)
     return with_neutral_ids(shown, analysis) if neutral_ids else shown
+
+
+def exposed_ids(analysis: Analysis, roles: Collection[str]) -> NeutralIds:
+    """The neutral IDs that `exposed` gives. Their numbering depends on the attached tables."""
+    return ids_of(exposed(analysis, roles, neutral_ids=False), analysis)
 
 
 def as_file(analysis: Analysis) -> Analysis:

@@ -103,9 +103,8 @@ class NeutralIds:
     def column(self, name: str) -> str:
         return self._names.get(name, name)
 
-    def step(self, step: TourStep) -> TourStep:
-        """A step of a tour that shows the same samples under their neutral IDs."""
-        old = step.view
+    def view(self, old: Mapping[str, str]) -> dict[str, str]:
+        """The fields of a URL that show the same samples under their neutral IDs."""
         view: dict[str, str] = {}
         # Each of these fields holds a level of the column that another field names.
         columns = {"flow_level": old.get("flow_color"), "replicate_level": old.get("replicate_by")}
@@ -126,7 +125,7 @@ class NeutralIds:
             elif field not in _MODEL_FIELDS:
                 value = self.sentence(value)
             view |= {field: value} if value else {}
-        return TourStep(self.sentence(step.words), view)
+        return view
 
     def filters(self, filters: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
         """Values by column, as in `Preparation.keep`, naming the same samples by neutral values."""
@@ -204,9 +203,8 @@ class NeutralIds:
         return replace(table, samples=table.samples.map(self.text))
 
 
-def neutral_ids(analysis: Analysis, whole: Analysis | None = None) -> NeutralIds:
-    """`whole` is the analysis as its owner has it, if `analysis` is only part of that."""
-    whole = whole or analysis
+def neutral_ids(analysis: Analysis, whole: Analysis) -> NeutralIds:
+    """`analysis` is the part of the owner's `whole` analysis that others get."""
     source = whole.source or (whole.read_source() if whole.read_source else whole.table)
     withheld = whole.cached(_all_ids, source, dict(whole.attached), whole.subject)
     attached, batch = dict(analysis.attached), analysis.plan.fit.batch
@@ -242,7 +240,10 @@ def with_neutral_ids(analysis: Analysis, whole: Analysis) -> Analysis:
         time=analysis.time,
     )
     shown = replace(analysis, table=ids.table, attached=ids.attached, plan=plan, source=None)
-    steps = tour.stamped(shown, map(ids.step, tour.current_steps(analysis)))
+    current = tour.current_steps(analysis)
+    steps = tour.stamped(
+        shown, (TourStep(ids.sentence(s.words), ids.view(s.view)) for s in current)
+    )
     return replace(shown, plan=replace(plan, tour=steps))
 
 

@@ -7,8 +7,7 @@ from urllib.parse import urlencode
 from dash import Dash, Input, Output, State, html
 from flask import g
 
-from alto_core.analysis.neutral_ids import neutral_ids
-from alto_core.analysis.plan import TourStep
+from alto_core.analysis.exposure import exposed_ids
 from alto_core.analysis.task import Pending
 from alto_core.errors import InputError
 from alto_core.storage import sharing
@@ -116,7 +115,7 @@ def _body(store: Store, record: Record, query: Query) -> list[ui.Node]:
         and (not record.neutral_ids or name in _FREE_OF_IDS or value.startswith(COLUMN))
     }
     if record.neutral_ids:  # A selection's name can hold an ID.
-        view = neutral_ids(analysis).step(TourStep("", view)).view
+        view = exposed_ids(analysis, on).view(view)
     jobs = queue_views(store, record, view) if record.is_shared else []
     in_lab = bool(record.lab_share)
     lab = "Share with the lab, on the home page of everyone who signs in"

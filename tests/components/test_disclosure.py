@@ -6,7 +6,8 @@ import pandas as pd
 
 from alto_core.analysis.analysis import Analysis
 from alto_core.analysis.plan import Plan
-from components import disclosure
+from components import disclosure, report_dialog
+from components.screen.scene import Scene
 
 
 def test_a_study_of_text_has_documents_and_keeps_its_own_names(study):
@@ -20,3 +21,19 @@ def test_a_study_of_text_has_documents_and_keeps_its_own_names(study):
         assert words.replace(study.samples[0], "").lower().count("sample") == 2
         assert words.count("Writing sample") == 2
     assert "such as Document 01" in words
+
+
+def test_the_list_and_the_reports_view_have_the_neutral_ids_that_readers_get(study):
+    later = replace(study, samples="later " + study.samples, metadata=None)
+    name = f"Like {study.samples[2]}"
+    plan = Plan(ks=(2,), selections={name: tuple(study.samples[:9])})
+    analysis = Analysis.create(study, plan)
+    plan = replace(analysis.plan, attached={"new": "Later"})
+    analysis = replace(analysis, plan=plan, attached={"new": later})
+    for on, first in (([], "Sample 01"), (["new"], "Sample 001")):
+        given, _ = disclosure.report_lines(analysis, [disclosure.NEUTRAL, *on])
+        assert f"such as {first}" in " ".join(given)
+    query = {"with": disclosure.NEUTRAL, "map_color": f"column:{name}"}
+    scene = report_dialog.as_chosen(Scene(analysis, query))
+    assert scene.query["map_color"] == "column:Like Sample 03"
+    assert "Like Sample 03" in scene.analysis.table.metadata
