@@ -53,6 +53,7 @@ def shorten_apart(names: Iterable[str], limit: int) -> list[str]:
             if len(name) > room[name] and not is_start:
                 shared = max(_shared(own, other) for other in others)
                 short[name] = _without_middle(own, shared, room[name])
+    short |= _with_same_initials(short)
     taken = Counter(short.values())
     for name in [name for name in short if short[name] != name]:
         tries = 1
@@ -62,6 +63,18 @@ def shorten_apart(names: Iterable[str], limit: int) -> list[str]:
             short[name] = f"{shorten(name, room[name] - len(str(tries)) - 1)}#{tries}"
             taken[short[name]] += 1
     return [number + short[name] for number, name in parts]
+
+
+def _with_same_initials(short: dict[str, str]) -> dict[str, str]:
+    """The names that fit whole, but whose genus is an initial in another label, written alike."""
+    cut = {it[0] for name, text in short.items() if text != name for it in _GENUS.finditer(name)}
+    alike = {
+        name: _GENUS.sub(lambda it: f"{it[1]}." if it[0] in cut else it[0], name)
+        for name, text in short.items()
+        if text == name
+    }
+    taken = Counter([*alike.values(), *short.values()])
+    return {name: text for name, text in alike.items() if taken[text] == 1}
 
 
 def _alike(short: dict[str, str]) -> list[list[str]]:

@@ -325,9 +325,9 @@ def _parse_secret(file: IO[bytes]) -> str:
 
 
 def _kept_in_memory(load: Callable[..., Any], room: float, size: Callable[[Any], int]) -> Any:
-    # However large an entry is, it is kept and leaves room for others. Otherwise clicks would
-    # load it again and again. Most of a very large one is mapped, and so shared between processes.
-    cache: LRUCache[Any, Any] = LRUCache(room, getsizeof=lambda value: min(size(value), room / 3))
+    # One entry is kept however large it is, beside some small ones. Otherwise every click would
+    # load it again.
+    cache: LRUCache[Any, Any] = LRUCache(room, getsizeof=lambda value: min(size(value), 0.7 * room))
     return cached(cache, condition=threading.Condition())(load)
 
 

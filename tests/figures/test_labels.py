@@ -56,7 +56,8 @@ def test_names_that_differ_still_differ_when_shortened(names, limit):
     assert len(set(short)) == len(set(names))
     for name, label in zip(names, short, strict=True):
         assert len(label) <= max(limit, 4)
-        assert label == name or len(name) > limit
+        assert label == name or max(map(len, names)) > limit
+        assert len(name) > limit or ("…" in label) == ("…" in name)
 
 
 @pytest.mark.parametrize(
@@ -95,3 +96,9 @@ def test_a_maps_hover_gives_each_samples_own_value(painted):
     shares = hovers(np.linspace(3.72e-6, 0.5, 500), shares=True)
     assert (shares["s0"], shares["s499"]) == ("&lt;0.1%", "50%")
     assert hovers([f"P{i:03}" for i in range(500)])["s499"] == "P499"
+
+
+def test_a_genus_is_written_one_way_in_a_legend():
+    names = ["Lactobacillus crispatus", "Lactobacillus iners", "Prevotella bivia"]
+    assert shorten_apart(names, 20) == ["L. crispatus", "L. iners", "Prevotella bivia"]
+    assert shorten_apart(names, 30) == names
