@@ -109,6 +109,8 @@ class NeutralIds:
         # Each of these fields holds a level of the column that another field names.
         columns = {"flow_level": old.get("flow_color"), "replicate_level": old.get("replicate_by")}
         for field, value in old.items():
+            if not value:  # An empty field leaves the choice to the plan, and "{}" would not.
+                continue
             column = (columns.get(field) or "").removeprefix(tour.COLUMN)
             if field == "sample":
                 value = self._samples.get(value, "")

@@ -35,5 +35,5 @@ def test_the_list_and_the_reports_view_have_the_neutral_ids_that_readers_get(stu
         assert f"such as {first}" in " ".join(given)
     query = {"with": disclosure.NEUTRAL, "map_color": f"column:{name}"}
     scene = report_dialog.as_chosen(Scene(analysis, query))
-    assert scene.query["map_color"] == "column:Like Sample 03"
+    assert scene.query == {"with": disclosure.NEUTRAL, "map_color": "column:Like Sample 03"}
     assert "Like Sample 03" in scene.analysis.table.metadata
