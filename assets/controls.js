@@ -75,8 +75,10 @@ addEventListener("click", (event) => {
   }
 });
 
-alto.on("keydown", ".menu[open]", (menu, event) => {
-  if (event.key !== "Escape") return;
+// Safari gives no focus to a button that is clicked, so the key may be pressed outside the menu.
+addEventListener("keydown", (event) => {
+  const menu = document.querySelector(".menu[open]");
+  if (event.key !== "Escape" || !menu) return;
   menu.open = false;
   menu.querySelector("summary").focus();
 });

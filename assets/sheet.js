@@ -22,6 +22,7 @@
   // A "line" is a row or a column. This is the line whose heading was last used, which gets the
   // focus again once the grid is redrawn.
   let lastUsed;
+  let menuButton;
 
   function make(tag, properties = {}, ...children) {
     const element = Object.assign(document.createElement(tag), properties);
@@ -54,11 +55,19 @@
     return found;
   }
 
+  // The menu is no popover, because Safari 16 has none.
+  function closeMenu() {
+    const menu = document.getElementById("sheet-menu");
+    if (!menu || menu.hidden) return;
+    if (menu.contains(document.activeElement)) menuButton.focus();
+    menu.hidden = true;
+  }
+
   function openMenu(sheet, noun, line, button) {
     const menu = document.getElementById("sheet-menu");
     const items = choices(sheet, noun, line).map(([label, payload]) => {
       const onclick = () => {
-        menu.hidePopover();
+        closeMenu();
         lastUsed = `${noun}:${line.number}`;
         alto.send("draft-change", { payload, at: Date.now() });
       };
@@ -66,8 +75,8 @@
     });
     menu.ariaLabel = title(noun, line);
     menu.replaceChildren(make("div", {}, make("strong", {}, title(noun, line)), make("small", {}, verdict(line))), ...items);
-    button.focus();
-    menu.showPopover();
+    menuButton = button;
+    menu.hidden = false;
     const { left, top, bottom } = button.getBoundingClientRect();
     const fitsBelow = bottom + menu.offsetHeight + 8 < innerHeight;
     menu.style.left = `${scrollX + Math.max(8, Math.min(left, innerWidth - menu.offsetWidth - 8))}px`;
@@ -175,14 +184,16 @@
     const [box, results] = sheet.canCorrect && hasRoles ? search(sheet) : [];
     const hint = hasRoles ? "Click the number of a row or column to change how it is read." : "Click the number of a row to make it the header.";
     const top = sheet.canCorrect && make("div", { className: "sheet-top" }, make("small", {}, hint), box);
-    const menu = make("div", { id: "sheet-menu", popover: "auto", role: "menu" });
+    const menu = make("div", { id: "sheet-menu", hidden: true, role: "menu" });
     element.replaceChildren(...[top, results, grid(sheet), legend(sheet), menu].filter(Boolean));
     if (lastUsed) (element.querySelector(`[data-line="${lastUsed}"]`) ?? box)?.focus();
     lastUsed = null;
   }
 
+  addEventListener("pointerdown", (event) => event.target.closest?.("#sheet-menu") || closeMenu());
+  addEventListener("keydown", (event) => ["Escape", "Tab"].includes(event.key) && closeMenu());
+
   alto.on("keydown", "#sheet-menu", (menu, event) => {
-    if (event.key === "Tab") menu.hidePopover();
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (!step) return;
     event.preventDefault();

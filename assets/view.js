@@ -96,7 +96,7 @@
       return isAwaited ? differs(part, last.query, query) : !isCurrent(part, query);
     };
     const ask = (part) => {
-      const parent = part.parentElement.closest("[data-part]");
+      const parent = part.parentElement?.closest("[data-part]");
       if (!part.isConnected || !isWanted(part) || (parent && !isCurrent(parent, query))) return;
       asked.set(part, { query, since: part.dataset.drawn, at: Date.now() });
       alto.send(`${part.dataset.part}-ask`, query);

@@ -48,6 +48,13 @@ def test_clicks_reach_the_plan_the_file_and_the_replay(page, server, tmp_path, m
     assert not serious(page)
     page.get_by_role("button", name="Ignore: All").click()
     expect(page.locator("#totals")).to_contain_text("8 samples")
+    heading = page.locator('#sheet [data-line="column:11"]')
+    for dismiss in (page.locator("#totals").click, lambda: page.keyboard.press("Escape")):
+        heading.click()
+        expect(page.get_by_role("menu")).to_be_visible()
+        dismiss()
+        expect(page.get_by_role("menu")).to_be_hidden()
+    expect(heading).to_be_focused()
     choose(page, "column:11", "Metadata")
     expect(page.locator("#sheet th.taxonomy")).to_contain_text("your choice")
     choose(page, "column:2", "Ignore")
