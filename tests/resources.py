@@ -1,4 +1,4 @@
-"""What some tests need and pip cannot install: the public data, nginx and Redis."""
+"""What some tests need and pip cannot install: the public data, servers and browsers."""
 
 import os
 
