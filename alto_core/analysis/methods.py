@@ -8,7 +8,7 @@ from importlib.metadata import version
 
 from ..models.batch_cautions import confounded_columns
 from ..models.batches import Batches
-from ..models.gains import BAR, LOW_BAR
+from ..models.gains import BAR, LEAST_SAMPLES_PER_TOPIC, LOW_BAR, MAX_SUGGESTED_K
 from ..models.settings import FitSettings
 from ..models.version import EARLIER_SOLVERS, FIRST_SOLVER, SOLVER_VERSION
 from ..tables.wording import joined
@@ -113,6 +113,12 @@ def _choice(analysis: Analysis, model: str | None) -> list[str]:
         f"had to add {BAR:.0%} on average. "
         f"Larger Ks that passed at {LOW_BAR:.0%} were considered about as good."
     )
+    if held.span.is_capped:
+        rule += (
+            f" K was limited to {held.max_k} (one topic for every {LEAST_SAMPLES_PER_TOPIC} "
+            f"samples, and no more than the features or {MAX_SUGGESTED_K}), although the gains "
+            "had not levelled off."
+        )
     if not (supported := choice.supported):
         found = choice.reason.replace("There is no clear K:", "This singled out no K, since")
     elif len(supported) > 1:

@@ -153,7 +153,7 @@ def topic_gains(
     suggested : int, optional
         The K to mark as suggested.
     supported : list of int, optional
-        The Ks to shade.
+        The Ks to shade. Bars beyond them are pale.
 
     Returns
     -------
@@ -171,12 +171,14 @@ def topic_gains(
     ks = steps["n_topics"].tolist()
     # Where the earlier topics explain nothing, as at K = 2, this one adds all that is explained.
     added = steps["added"].fillna(steps["explained"].map(lambda it: np.inf if it > 0 else np.nan))
+    last = max(supported or ks, default=0)
+    counted = [it >= BAR and k <= last for k, it in zip(ks, added, strict=True)]
     bars = {
         "type": "bar",
         "x": ks,
         "y": added.clip(-BAR, _TOP_GAIN).to_numpy(),
         "width": 0.72,
-        "marker": {"color": [ACCENT if it >= BAR else translucent(ACCENT, 0.5) for it in added]},
+        "marker": {"color": [ACCENT if it else translucent(ACCENT, 0.5) for it in counted]},
         "text": [
             "all" if it == np.inf else f"{it:.0%}" if it > _TOP_GAIN or it < -BAR else ""
             for it in added

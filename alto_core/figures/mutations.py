@@ -296,7 +296,12 @@ def stacked_activities(
         traces,
         height=290 + legend,
         xaxis=axis,
-        yaxis={"title": {"text": unit.capitalize()}, "rangemode": "tozero", "fixedrange": True},
+        yaxis={
+            "title": {"text": unit.capitalize()},
+            "rangemode": "tozero",
+            "separatethousands": True,
+            "fixedrange": True,
+        },
         legend={
             **{"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"},
             **{"itemclick": False, "itemdoubleclick": False},

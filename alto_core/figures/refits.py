@@ -14,6 +14,9 @@ from .style import ACCENT, INK, MUTED, Trace, color_bar, figure, link, text, tex
 # A tile's least height, and the width of one of its letters, in pixels.
 _TILE, _LETTER = 17, 5.6
 _MOST_NAMED_ROWS = 30
+# The marked model's tiles are widened to this many pixels, so that they show names on any screen.
+_NAMED_WIDTH = 120
+_TICK_WIDTH = 28
 
 
 @public
@@ -29,7 +32,7 @@ def stability_grid(
     key : DataFrame
         The topics' names and colours, from `topic_key`.
     model : str, optional
-        The name of a model to mark, such as "K7".
+        The name of a model to mark, such as "K7". Its column always has room for names.
     width : int, default 1360
         The width to lay the figure out for, in pixels.
 
@@ -52,15 +55,18 @@ def stability_grid(
     places = {name: x for x, name in enumerate(names)}
     rows = int(topics["m"].value_counts().max())
     tall = int(np.clip(_TILE * rows, 210, _TILE * _MOST_NAMED_ROWS))
-    letters = int(0.94 * (width - 110) / (len(names) + 1.2) / _LETTER)
+    marked, columns = places.get(model), topics["m"].map(places).to_numpy()
+    widths, unit = _column_widths(len(names) + 1, marked, max(width - 110, _TICK_WIDTH))
+    middles = widths.cumsum() - widths / 2 - 0.5
+    letters = ((widths - 0.06) * unit / _LETTER).astype(int) * (rows <= _MOST_NAMED_ROWS)
     tiles: Trace = {
         "type": "bar",
-        "x": topics["m"].map(places).to_numpy(),
+        "x": middles[columns],
         "y": np.ones(len(topics)),
         "base": topics.groupby("m")["stability"].rank(method="first", ascending=False).to_numpy()
         - 0.5,
-        "width": 0.94,
-        "text": _tile_words(topics, letters if rows <= _MOST_NAMED_ROWS else 0),
+        "width": widths[columns] - 0.06,
+        "text": _tile_words(topics, columns, letters),
         "textposition": "inside",
         "insidetextanchor": "middle",
         "constraintext": "none",
@@ -87,9 +93,10 @@ def stability_grid(
     first = models[models["n_topics"].isin(votes.index)].drop_duplicates("n_topics")
     counts = [int(votes[k]) for k in first["n_topics"]]
     counts.append(n - sum(counts))
+    voted = [*(places[name] for name in first["m"]), len(names)]
     bars: Trace = {
         "type": "bar",
-        "x": [*(places[name] for name in first["m"]), len(names)],
+        "x": middles[voted],
         "y": counts,
         "yaxis": "y2",
         "width": 0.94,
@@ -101,8 +108,7 @@ def stability_grid(
         "customdata": [*(link(model=name, topic="", versus="") for name in first["m"]), ""],
         "hovertemplate": f"%{{y}} of {n} refits<extra></extra>",
     }
-    step = -(-32 * (len(names) + 1) // max(width - 110, 32))
-    shown = range(places.get(model, 0) % step, len(names) - step + 1, step)
+    shown = _labelled(middles * unit, marked)
     labels = [
         f"<b><span style='color:{INK}'>{text(name)}</span></b>" if name == model else text(name, 10)
         for name in (names[x] for x in shown)
@@ -113,8 +119,8 @@ def stability_grid(
         height=tall + 130,
         xaxis={
             "anchor": "y2",
-            "range": [-0.6, len(names) + 0.6],
-            "tickvals": [*shown, len(names)],
+            "range": [-0.6, widths.sum() - 0.4],
+            "tickvals": middles[[*shown, len(names)]],
             "ticktext": [*labels, "None"],
             "tickangle": 0,
             "showline": True,
@@ -132,11 +138,28 @@ def stability_grid(
     )
 
 
-def _tile_words(topics: DataFrame, letters: int) -> list[str]:
-    """Each tile's name, or its number where a name has no room."""
-    if letters < 8:
-        return [str(k) if letters >= 2 else "" for k in topics["k"]]
-    models, words = topics["m"].factorize()[0], topics["name"].to_numpy(object, copy=True)
-    for model in np.unique(models):
-        words[models == model] = texts(words[models == model], letters)
+def _column_widths(n: int, marked: int | None, room: int) -> tuple[np.ndarray, float]:
+    """The widths of `n` columns in `room` pixels, where a plain one is 1, and its pixels."""
+    widths, wanted = np.ones(n), min(_NAMED_WIDTH, room / 2)
+    if marked is not None:
+        widths[marked] = max(wanted * (n - 0.8) / (room - wanted), 1)
+    return widths, room / (widths.sum() + 0.2)
+
+
+def _labelled(pixels: np.ndarray, marked: int | None) -> list[int]:
+    """The models whose names fit under the axis, beside the last column's. The marked one does."""
+    shown = [] if marked is None else [marked]
+    for column in range(len(pixels) - 1):
+        if np.abs(pixels[[*shown, -1]] - pixels[column]).min() >= _TICK_WIDTH:
+            shown.append(column)
+    return sorted(shown)
+
+
+def _tile_words(topics: DataFrame, columns: np.ndarray, letters: np.ndarray) -> list[str]:
+    """Each tile's name, or its number where its column has too few `letters` for a name."""
+    words = np.full(len(topics), "", object)
+    for column in np.unique(columns):
+        here, room = columns == column, int(letters[column])
+        if room >= 2:
+            words[here] = texts(topics["name" if room >= 8 else "k"][here], room)
     return words.tolist()

@@ -29,6 +29,8 @@ _TOTALS = {"depth": DEPTH, "length": "document length"}
 PRESENT = 0.1
 # A column explains a split if it passes both: with many samples, trifles are significant too.
 LEVEL, MIN_EXPLAINED = 0.01, 0.1
+# Up to this p, a column is weak evidence rather than none.
+_WEAK = 0.1
 # A technical column that explains this share of what the best one does may be the real cause.
 _RIVAL = 0.5
 # A column that explains this much is named even if it cannot be tested.
@@ -271,6 +273,13 @@ def _verdict(columns: pd.DataFrame) -> tuple[str, str | None]:
         return (
             f"There are too few subjects to test this split. It lines up with {name} "
             f"({top['explained']:.0%} of which way samples go), as it could by chance."
+        ), None
+    near = columns[(columns["p"] <= _WEAK) & (columns["explained"] >= MIN_EXPLAINED)]
+    if not found and len(near):
+        top = near.iloc[0]
+        return (
+            f"This split may go with {top['column']} ({top['explained']:.0%} of which way samples "
+            f"go), but the evidence is weak: p = {top['p']:.3f}, where {LEVEL} is required."
         ), None
     if not found:
         tested = columns["column"].where(columns["kind"] == "depth", "the metadata")

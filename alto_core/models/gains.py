@@ -14,7 +14,7 @@ from ..tables.table import CountTable
 # and below LOW_BAR it clearly is not.
 LOW_BAR, BAR, HIGH_BAR = 0.02, 0.04, 0.06
 # No K above this is suggested, nor one that leaves fewer than three samples to a topic.
-MAX_SUGGESTED_K, _SAMPLES_PER_TOPIC = 30, 3
+MAX_SUGGESTED_K, LEAST_SAMPLES_PER_TOPIC = 30, 3
 # The solver works in float32. A model that explains less than this for each count explains nothing.
 _MIN_EXPLAINED = 1e-5
 
@@ -63,5 +63,5 @@ def span_up_to(max_k: int, explained: np.ndarray) -> Span:
 
 
 def largest_supported_k(table: CountTable) -> int:
-    by_samples = -(-int(np.count_nonzero(table.depths)) // _SAMPLES_PER_TOPIC)
+    by_samples = -(-int(np.count_nonzero(table.depths)) // LEAST_SAMPLES_PER_TOPIC)
     return min(by_samples, int(np.count_nonzero(table.totals)), MAX_SUGGESTED_K)

@@ -172,6 +172,8 @@ def _gains(scene: Scene) -> Drawing:
         f"for the suggested K, and {LOW_BAR:.0%} for “as good”. Tall bars are cut; "
         f"scoring stopped at K = {len(held.scores)}."
     )
+    if held.span.is_capped and held.max_k < len(held.scores):
+        hint += f" Bars beyond K = {held.max_k} do not count: the table is too small for them."
     marks = _chart_marks(scene)
     models = scene.analysis.alignment(COMPARED[0]).n_paths()
     figure = figures.topic_gains(held.scores, models, supported=choice.supported, **marks)

@@ -26,6 +26,9 @@ from ..screen.view import names
 _ROWS = 12
 # With fewer subjects than this, few genes can be significant.
 _FEW_SUBJECTS = 6
+# The same holds for a topic whose memberships add up to fewer samples than this.
+_FEW_SAMPLES = 30
+_LIST_HINT = "The list has markers in bold. Only q, not the interval, allows for the many tests."
 
 
 @dataclass(frozen=True)
@@ -80,7 +83,8 @@ def _listing(rows: pd.DataFrame, topics: list[str] | None = None) -> ui.Node:
         [name, f"{change:.1f}", f"{low:.1f} to {high:.1f}".replace("-", "−"), q_text(q)]
         for name, change, low, high, q in columns
     ]
-    for row in cells:
+    for row, marks in zip(cells, is_marker(rows), strict=True):
+        row[0] = html.Strong(row[0]) if marks else row[0]
         row[1] = row[1].replace("-", "−")
     header = ["Gene", "log₂ fold", "95% interval", "q"]
     if topics is None:
@@ -101,6 +105,18 @@ def _part_note(analysis: Analysis) -> str:
     return f" {part_note(analysis.table)}".rstrip()
 
 
+def _finding(caption: str, n_markers: int, size: float) -> str:
+    """`size` is the sum of the topic's memberships."""
+    found = counted(n_markers, "marker") if n_markers else "no confirmed marker"
+    words = f"Topic {caption} has {found}."
+    if size < _FEW_SAMPLES:
+        words += (
+            f" It amounts to about {counted(max(round(size), 1), 'sample')}, "
+            "so the tests may miss true markers."
+        )
+    return words
+
+
 def _draw(scene: Scene) -> Drawing:
     k = shown_topic(scene)
     found, topics = markers(scene.analysis, scene.model.name), captions(scene.topics)
@@ -117,7 +133,8 @@ def _draw(scene: Scene) -> Drawing:
         content = _listing(found[is_marker(found)].groupby("k").head(3), topics)
     color = scene.topics["color"].iloc[k - 1]
     figure = figures.volcano(rows, color=color, named=matches, width=scene.pixels(0.55))
-    finding = f"Topic {topics[k - 1]} has {counted(int(is_marker(rows).sum()), 'marker')}."
+    size = float(scene.model.gamma[:, k - 1].sum())
+    finding = _finding(topics[k - 1], int(is_marker(rows).sum()), size)
     how = (
         "Each dot is a gene. Markers, in colour, make up at least twice as much of this topic as "
         f"of the others, at q ≤ 0.05.{_subject_note(scene.analysis)}{_part_note(scene.analysis)}"
@@ -126,7 +143,7 @@ def _draw(scene: Scene) -> Drawing:
     return Drawing(
         "Finding the other models' markers…"
         if pending
-        else [html.Strong(finding, className="finding"), how],
+        else [html.Strong(finding, className="finding"), f"{how} {_LIST_HINT}"],
         figure,
         lambda: with_names(found, scene.topics),
         html.Div(content, className="marker-list"),

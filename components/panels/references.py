@@ -157,7 +157,8 @@ def _activities(scene: Scene) -> Drawing:
     order = analysis.cached(sample_order, scene.alignment)
     figure = figures.reference_activities(found, order=order, width=scene.pixels(1))
     hint = "Each bar is a sample, or several similar ones. " + (
-        "Its own mutations are fitted to the signatures that the topics use."
+        "Its own mutations are fitted to the signatures that the topics use. Similar signatures "
+        "can stand in for one another, so a small share does not show that a process is active."
         if found.refitted
         else "Its topics are divided among the references in their mixtures, in the same "
         "proportions for every sample. So this cannot tell which of one topic's references a "

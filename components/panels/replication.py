@@ -14,7 +14,13 @@ from alto_core.analysis.tasks import cohort as cohort_task
 from alto_core.errors import InputError
 from alto_core.figures.legend import Entry
 from alto_core.figures.replication_flow import row_colors, row_letter, row_names
-from alto_core.insight.cohorts import SAMPLES_PER_TOPIC, first_half, overlap, split_columns
+from alto_core.insight.cohorts import (
+    MIN_SAMPLES,
+    SAMPLES_PER_TOPIC,
+    first_half,
+    overlap,
+    split_columns,
+)
 from alto_core.insight.metadata import is_cohort
 from alto_core.insight.recurrence import RECURS
 from alto_core.insight.replication import SUFFIXES, Replication
@@ -168,6 +174,11 @@ def _draw(scene: Scene) -> Drawing:
     cohort_task.check_refit(analysis)
     if not _suits(scene):
         raise InputError("No replication has been fitted for this analysis.")
+    if (n := len(analysis.table.samples)) < MIN_SAMPLES:
+        raise InputError(
+            f"A study needs {MIN_SAMPLES} samples to be compared with another, and this one has "
+            f"{n}. You can still compare its topics with known ones, below."
+        )
     if column is None and cohort_task.ROLE not in analysis.attached:
         words = "Fit a second study alone, and see which of these topics it gives too."
         if _HALVES not in _choices(scene):

@@ -7,6 +7,7 @@ import pandas as pd
 
 from alto_core import figures
 from alto_core.analysis.tasks import misfit as misfit_task
+from alto_core.errors import InputError
 from alto_core.figures.key import captions, with_names
 from alto_core.figures.legend import topic_entries
 from alto_core.insight.misfit import sample_composition
@@ -71,8 +72,11 @@ def _top_controls(scene: Scene) -> list[ui.Node]:
 
 def _draw_worst(scene: Scene) -> Drawing:
     worst = misfit_task.ranking(scene.analysis, scene.model.name)
+    shown = worst[worst["excess"] > 0].head(_ROWS)
+    if shown.empty:
+        raise InputError(f"{scene.model.name} fits no sample worse than is usual.")
     figure = figures.misfit_bars(
-        worst.head(_ROWS), sample=scene.options(Chosen).sample, width=scene.pixels(1 / 2)
+        shown, sample=scene.options(Chosen).sample, width=scene.pixels(1 / 2)
     )
     hint = (
         f"These are the samples that {scene.model.name} fits worst. Bars show how much "

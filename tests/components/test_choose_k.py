@@ -2,15 +2,18 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import alto_core as alto
 from alto_core.analysis.analysis import Analysis
 from alto_core.analysis.archive import open_analysis, save_analysis
+from alto_core.analysis.methods import methods_paragraph
 from alto_core.analysis.plan import Plan
 from alto_core.analysis.task import Pending
 from alto_core.analysis.tasks import crossvalidation
+from alto_core.readers.objects import as_table
 from components.factory import create_app
 from components.screen.scene import Scene
 from components.server.settings import Settings
@@ -78,3 +81,18 @@ def test_fit_scores_and_extends_only_without_k(study, tmp_path, monkeypatch):
     assert crossvalidation.choice_if_ready(open_analysis("set.alto")) is None
     assert "wider range" in alto_says("fit", "set.alto", "--out", "still.alto")
     assert open_analysis("still.alto").plan.ks == (1, 2)
+
+
+def test_gains_that_a_small_table_cannot_support_are_pale_and_explained():
+    rng = np.random.default_rng(0)
+    four_kinds = rng.dirichlet(np.full(60, 0.3), 4)[np.arange(9) % 4]
+    table = as_table(rng.multinomial(2000, four_kinds))
+    scene = Scene(Analysis.create(table, Plan(ks=(1, 2, 3, 4, 5))), {})
+    drawing = CARDS["k-gains"].draw(scene)
+    most = crossvalidation.choice(scene.analysis).held_out.max_k
+    bars = drawing.figure.data[0]
+    assert f"Bars beyond K = {most} do not count" in drawing.hint
+    assert f"K was limited to {most} " in methods_paragraph(scene.analysis)
+    tall = [(k, c) for k, y, c in zip(bars.x, bars.y, bars.marker.color, strict=True) if y >= 0.04]
+    assert max(tall)[0] > most
+    assert all(color.startswith("rgba") == (k > most) for k, color in tall)

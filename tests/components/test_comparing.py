@@ -193,3 +193,17 @@ def test_an_export_with_new_samples_can_be_imported(analysis, study, tmp_path):
         write_tables(analysis, file)
     models = alto.read_models(tmp_path / "tables.zip", study)
     assert [len(model.gamma) for model in models] == [60] * 4
+
+
+@pytest.mark.parametrize(("n", "invited"), [(9, False), (10, True)])
+def test_a_small_study_is_offered_only_what_it_can_show(analysis, n, invited):
+    table = alto.simulate(n_samples=n, n_features=30, k=2).table
+    scene = Scene(Analysis.create(table, Plan(ks=(2,))), {})
+    if invited:
+        assert "Fit a second study" in CARDS["replication"].draw(scene).hint
+    else:
+        with pytest.raises(alto.InputError, match="needs 10 samples"):
+            CARDS["replication"].draw(scene)
+    worst = CARDS["worst-fitted"].draw(scene)
+    assert len(worst.table()) == n
+    assert 0 < len(worst.figure.data[0].x) == (worst.table()["excess"] > 0).sum() < n

@@ -18,8 +18,10 @@ from alto_core.analysis.plan import Plan
 from alto_core.analysis.task import Pending, kind_named
 from alto_core.analysis.tasks import crossvalidation
 from alto_core.analysis.tasks.markers import enrichment_task, marker_task
+from alto_core.insight.markers import is_marker
 from alto_core.models.settings import FitSettings
 from alto_core.readers.gene_sets import set_table
+from alto_core.readers.objects import as_table
 from components import report_contents
 from components.cli.main import main
 from components.panels.gene_sets import GENE_SETS
@@ -102,3 +104,23 @@ def test_gene_sets_go_from_the_command_line_to_the_file_the_tables_and_the_repor
     page = (tmp_path / "c.html").read_text(encoding="utf-8")
     for words in ("<h2>Markers", "<h2>Gene sets", "4 sets of “pathways”"):
         assert words in page
+
+
+def test_the_list_tells_markers_from_other_genes(analysis):
+    found = MARKERS.draw(Scene(analysis, {"model": "K3", "topic": "1"}, "live")).table()
+    found = found[found["k"] == 1]
+    for rows, bold in ((found[is_marker(found)], 1), (found[~is_marker(found)], 0)):
+        view = {"model": "K3", "topic": "1", "marker_search": rows["id"].iloc[0]}
+        listed = to_json_plotly(MARKERS.draw(Scene(analysis, view, "live")).content)
+        assert listed.count('"Strong"') == bold
+
+
+def test_a_topic_of_few_samples_is_said_to_limit_the_tests(analysis):
+    def hint(made):
+        return str(MARKERS.draw(Scene(made, {"model": "K3", "topic": "1"}, "live")).hint)
+
+    table = analysis.table
+    table = as_table(pd.DataFrame(table.counts[:24].toarray(), columns=table.features))
+    small = Analysis.create(table, Plan(ks=(3,), fit=FitSettings(starts=1)))
+    assert f"about {small.model('K3').gamma[:, 0].sum():.0f} samples" in hint(small)
+    assert "may miss" not in hint(analysis)

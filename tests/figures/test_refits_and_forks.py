@@ -35,3 +35,21 @@ def test_each_sample_is_a_dot_at_its_lean_on_its_own_side(study, alignment, colu
     assert "<b>x</b>" not in json.dumps(drawn)
     for k, trace in zip(fork.children, figure.data, strict=True):
         np.testing.assert_array_equal(trace.x, fork.samples["lean"][fork.samples["k"] == k])
+
+
+@pytest.mark.parametrize("width", [300, 340, 1360])
+def test_the_marked_models_tiles_have_names_at_any_width(study, alignment, width):
+    found, key = (
+        alto.stability(study, alignment.models, refits=2),
+        alto.figures.topic_key(alignment),
+    )
+    key = key.assign(name="Topic named " + key["k"].astype(str))
+    figure = alto.figures.stability_grid(found, key, model="K3", width=width)
+    tiles, axis = figure.data[0], figure.layout.xaxis
+    marked = (found.topics["m"] == "K3").to_numpy()
+    assert list(np.array(tiles.text)[marked]) == [f"Topic named {k}" for k in (1, 2, 3)]
+    ticks = dict(zip(axis.tickvals, axis.ticktext, strict=True))
+    assert "K3" in ticks[tiles.x[marked][0]]
+    middles, firsts = np.unique(tiles.x, return_index=True)
+    halves = tiles.width[firsts] / 2
+    np.testing.assert_allclose((middles - halves)[1:] - (middles + halves)[:-1], 0.06)

@@ -102,3 +102,16 @@ def test_a_split_between_two_subjects_is_said_to_follow_the_subject():
     assert "follows the subject" not in split({"Subject": np.arange(N) // 45}).sentence
     unrelated = split({"Subject": np.arange(N) // 45}, depths=np.full(N, 1000))
     assert "does not follow Subject" in unrelated.sentence
+
+
+def test_weak_evidence_is_not_called_no_sign():
+    rng, seen = np.random.default_rng(0), set()
+    for _ in range(25):
+        columns = {f"Other {i}": rng.normal(size=N) for i in range(9)}
+        fork = split({"Age": 0.75 * SIDE + rng.normal(size=N), **columns})
+        top = fork.columns.iloc[0]
+        is_weak = 0.01 < top["p"] <= 0.1 and top["explained"] >= 0.1
+        assert ("the evidence is weak" in fork.sentence) == is_weak
+        assert not (is_weak and top["found"])
+        seen.add(is_weak)
+    assert seen == {True, False}
