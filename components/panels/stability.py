@@ -48,6 +48,9 @@ def _draw(scene: Scene) -> Drawing:
         "Pale topics are those on which other seeds or other halves of the data disagree. "
         f"Bars count the K that each refit suggests: {_describe_votes(found)}."
     )
+    most = scene.choice.held_out.max_k if scene.choice and scene.choice.held_out else None
+    if most and (found.choices["k"] > most).any():
+        hint += f" Votes beyond K{most} do not count: the table is too small for them."
     figure = figures.stability_grid(found, scene.key, model=scene.model.name, width=scene.pixels(1))
     votes = found.topics["n_topics"].map(found.choices["k"].value_counts()).fillna(0).astype(int)
     return Drawing(

@@ -59,7 +59,7 @@ def test_the_report_scores_k_before_it_writes_anything(study, tmp_path):
     alto_says("report", str(tmp_path / "a.alto"))
     page = (tmp_path / "a.html").read_text(encoding="utf-8")
     assert "This gave K = 3" in page
-    assert all("is the suggested K" in cards_of(page, m)["flow"][0]["hint"] for m in ("K2", "K3"))
+    assert all("Suggested K" in str(cards_of(page, m)["flow"][0]) for m in ("K2", "K3"))
     assert page.index("<h2>What each topic adds") < page.index("<h2>Held-out perplexity")
 
 
@@ -87,12 +87,13 @@ def test_gains_that_a_small_table_cannot_support_are_pale_and_explained():
     rng = np.random.default_rng(0)
     four_kinds = rng.dirichlet(np.full(60, 0.3), 4)[np.arange(9) % 4]
     table = as_table(rng.multinomial(2000, four_kinds))
-    scene = Scene(Analysis.create(table, Plan(ks=(1, 2, 3, 4, 5))), {})
+    scene = Scene(Analysis.create(table, Plan(ks=(1, 2, 3, 4, 5))), {}, editable=True)
     drawing = CARDS["k-gains"].draw(scene)
     most = crossvalidation.choice(scene.analysis).held_out.max_k
     bars = drawing.figure.data[0]
     assert f"Bars beyond K = {most} do not count" in drawing.hint
     assert f"K was limited to {most} " in methods_paragraph(scene.analysis)
+    assert f"Votes beyond K{most} do not count" in CARDS["stability"].draw(scene).hint
     tall = [(k, c) for k, y, c in zip(bars.x, bars.y, bars.marker.color, strict=True) if y >= 0.04]
     assert max(tall)[0] > most
     assert all(color.startswith("rgba") == (k > most) for k, color in tall)
