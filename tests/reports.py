@@ -19,7 +19,7 @@ def report_text(page):
 
 
 def cards_of(page, model):
-    """By card id, each drawing of that card at this model: its hint, body and any traces."""
+    """By card id, each drawing of that card at this model: its hint, body, traces and layout."""
     data, found = json.loads(_unpacked(page)), {}
 
     def unpack(parts):
@@ -29,5 +29,6 @@ def cards_of(page, model):
         if places := data["slots"][int(slot)].get(model):
             drawing = data["values"][places[0]]
             traces = [unpack(data["values"][at]) for at in drawing.get("data", ())]
-            found.setdefault(id, []).append(unpack(drawing["text"]) | {"traces": traces})
+            figure = {"traces": traces, "layout": unpack(drawing.get("layout", {}))}
+            found.setdefault(id, []).append(unpack(drawing["text"]) | figure)
     return found
