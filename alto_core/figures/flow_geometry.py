@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..alignment.align import Alignment
+from ..alignment.descent import is_descent
 from .key import captions
 from .style import name_limit
 
@@ -19,8 +20,6 @@ ROW, LETTER, SHARE = 13, 6.1, 44
 HEAD, FOOT = 32, 18
 STRIP_HEIGHT = 114
 _LABEL_LENGTH = 36
-# A ribbon that carries this share of either of its topics is drawn as a line of descent.
-_LARGE = 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,29 +118,13 @@ def place_ribbons(alignment: Alignment, nodes: pd.DataFrame) -> pd.DataFrame:
         weight = alignment.matrix(one.name, other.name)[np.ix_(numbers[rows], numbers[cols])]
         left = tops[rows, None] + (weight.cumsum(axis=1) - weight) * scale
         right = tops[cols] + (weight.cumsum(axis=0) - weight) * scale
-        grids = np.broadcast_arrays(rows[:, None], cols, weight, left, right, _is_main(weight))
+        grids = np.broadcast_arrays(rows[:, None], cols, weight, left, right, is_descent(weight))
         parts.append(np.reshape(grids, (6, -1)))
     ribbons = pd.DataFrame(
         np.hstack(parts).T, columns=["source", "target", "weight", "left", "right", "main"]
     )
     ribbons["thickness"] = ribbons["weight"] * scale
     return ribbons.astype({"source": int, "target": int, "main": bool})
-
-
-def _is_main(weight: np.ndarray) -> np.ndarray:
-    """Which weights between two models are lines of descent.
-
-    These are each topic's closest link in each direction, and any that carries a large share of a
-    topic. Links are compared after allowing for the topics' sizes, because even unrelated topics
-    have a product weight in proportion to those.
-    """
-    before, after = weight.sum(axis=1, keepdims=True), weight.sum(axis=0)
-    by_chance = before * after
-    closeness = (weight - by_chance) / np.sqrt(np.maximum(by_chance, 1e-300))
-    is_closest = (closeness == closeness.max(axis=0)) | (
-        closeness == closeness.max(axis=1, keepdims=True)
-    )
-    return is_closest | ((weight > _LARGE * np.minimum(before, after)) & (weight > by_chance))
 
 
 def outlines(ribbons: pd.DataFrame, columns: np.ndarray, width: float) -> list[str]:

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import special
 
 from ..alignment.align import Alignment
+from ..alignment.descent import main_sources
 from ..arguments import public
 from ..display import Details, Printable
 from ..errors import InputError
@@ -109,7 +110,7 @@ def find_forks(alignment: Alignment) -> dict[tuple[str, int], list[int]]:
 def _children(alignment: Alignment, m: str, m_next: str) -> dict[int, list[int]]:
     """The children of each topic of `m` that splits."""
     weights = alignment.matrix(m, m_next)
-    parents = np.where(weights.any(axis=0), weights.argmax(axis=0), -1)
+    parents = main_sources(weights)
     found = {}
     for k in np.flatnonzero(np.bincount(parents + 1)[1:] > 1):
         own = np.flatnonzero(parents == k)

@@ -115,3 +115,13 @@ def test_weak_evidence_is_not_called_no_sign():
         assert not (is_weak and top["found"])
         seen.add(is_weak)
     assert seen == {True, False}
+
+
+def test_a_large_topic_that_is_in_every_sample_is_not_every_topics_source():
+    own = np.repeat([0.0, 0.4, 0.4], 10)
+    small = np.column_stack([own * (np.arange(30) < 20), own * (np.arange(30) >= 20)])
+    before = alto.TopicModel("K2", np.column_stack([1 - own, own]), np.full((2, 4), 0.25))
+    after = alto.TopicModel("K3", np.column_stack([1 - own, small]), np.full((3, 4), 0.25))
+    alignment = alto.align_topics([before, after])
+    assert alignment.matrix("K2", "K3").argmax(axis=0).tolist() == [0, 0, 0]
+    assert alto.find_forks(alignment) == {("K2", 2): [2, 3]}
