@@ -99,6 +99,7 @@ def topic_effects(
         [marks, {"type": "scatter", "x": [None], "y": [None], "yaxis": "y2"}],
         xaxis={
             "title": {"text": f"{contrast} (percentage points)"},
+            "tickangle": 0,
             "zeroline": True,
             "zerolinecolor": MUTED,
             "autorangeoptions": {"include": 0},

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..tables.column_types import short_text
 from .flow_geometry import HEAD, LETTER, ROW, SHARE, Frame
 from .key import captions
 from .palette import MISSING, SUPPORTED, blend
 from .style import ACCENT, INK, MUTED, Trace, link, percent, rows_of, text, texts
 
 DIMMED = 0.3
-_STRIP_ROWS = 4
+_STRIP_ROWS = 5
 _VEIL = "rgba(255,255,255,0.52)"
 
 
@@ -22,17 +23,20 @@ def emphasis(
     model: str,
     topic: int | None,
     *,
-    dims: bool,
     supported: Collection[int],
+    values: pd.Series | None,
 ) -> Trace:
     """Describe the open `column` of `model`, given the number of fitted topics in each model.
 
     A shape with a name takes a click, and the name says what that selects. The path `lit` stays
-    bright while other marks are `dimmed`. With `dims=False` nothing is dimmed or veiled, because a
-    pale topic would be read as a low value.
+    bright while other marks are `dimmed`. If `values` colour the topics, the labels give those in
+    place of shares, and nothing is dimmed or veiled, because pale would be read as a low value.
     """
-    chosen = list(sizes).index(model)
-    topics = frame.nodes[frame.nodes["x"] == chosen]
+    chosen, dims = list(sizes).index(model), values is None
+    is_open = (frame.nodes["x"] == chosen).to_numpy()
+    topics = frame.nodes[is_open]
+    numbers = list(map(percent, topics["prop"])) if values is None else _numbers(values[is_open])
+    topics = topics.assign(number=numbers)
     if not (dims or frame.folded):
         topics = topics.assign(color=MISSING)
     lit = topics["path"][topics["k"] == topic].tolist()
@@ -50,6 +54,17 @@ def emphasis(
         "lit": lit[0] if dims and lit else None,
         "dimmed": DIMMED,
     }
+
+
+def _numbers(values: pd.Series) -> list[str]:
+    """The values that colour the flow, as short as a share. A date is too long to be shown."""
+    if values.dtype.kind == "M":
+        return [""] * len(values)
+    is_share = str(values.name).endswith("(%)")
+    return [
+        "" if pd.isna(value) else percent(value / 100) if is_share else short_text(value, 2)
+        for value in values.astype(float)
+    ]
 
 
 def _heads(
@@ -138,22 +153,22 @@ def _rows(
         taken.append(y)
         weight = 600 if one.k == topic else 400
         if letters < 8:
-            labels.append(_words(sum(inner) / 2, y, str(one.k), "center", INK, 600, 10.5))
+            labels.append(_words(inner[0] + 3 * dx, y, str(one.k), "left", INK, 600, 10.5))
         else:
-            labels += [
-                _words(inner[0] + 5 * dx, y, caption, "left", INK, weight, 11),
-                _words(inner[1] - 4 * dx, y, percent(one.prop), "right", MUTED, weight, 10),
-            ]
+            labels.append(_words(inner[0] + 5 * dx, y, caption, "left", INK, weight, 11))
+        if one.number:
+            labels.append(_words(inner[1] - 3 * dx, y, one.number, "right", MUTED, weight, 10))
     return shapes, labels
 
 
 def _grid(
     frame: Frame, topics: pd.DataFrame, topic: int | None, left: float, right: float
 ) -> tuple[list[Trace], list[Trace]]:
-    """In the strip, the panel lists the topics by number, between the two ends of their blocks."""
+    """In the strip, the panel lists the topics between their blocks' ends, in the same order."""
+    topics = topics.sort_values("top")
     shapes, labels, dx, dy = [], [], frame.dx, frame.dy
-    down = min(len(topics), _STRIP_ROWS if len(topics) <= 32 else _STRIP_ROWS + 2)
-    across = -(-len(topics) // down)
+    across = -(-len(topics) // (_STRIP_ROWS + (len(topics) > 40)))
+    down = -(-len(topics) // across)
     start, height = left + frame.block + 5 * dx, min(1 / down, 24 * dy)
     width = (right - frame.block - 3 * dx - start) / across
     letters = int((width / dx - 12) / (LETTER - 0.4))

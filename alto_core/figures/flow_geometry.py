@@ -20,6 +20,8 @@ ROW, LETTER, SHARE = 13, 6.1, 44
 HEAD, FOOT = 32, 18
 STRIP_HEIGHT = 114
 _LABEL_LENGTH = 36
+# The width of a panel that has only the topics' numbers and shares.
+_NUMBERS_PANEL = 56
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +57,7 @@ def frame(key: pd.DataFrame, width: int, *, names: bool = True, folded: bool = F
     if folded:
         panel = width * (0.5 if sizes.max() > 8 or not names else 0.36)
     else:
-        panel = min(LETTER * letters + SHARE + 24, 0.45 * width) if names else 44
+        panel = min(LETTER * letters + SHARE + 24, 0.45 * width) if names else _NUMBERS_PANEL
     steps = len(sizes) - 1
     column = min((width - panel - 36) / max(steps, 1), 240)
     edge = (width - panel) / column / 2 - steps / 2

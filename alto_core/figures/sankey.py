@@ -85,8 +85,7 @@ def flow(
     layout = frame(topic_key(alignment) if key is None else key, width, names=names)
     nodes = layout.nodes
     scale = _recolor(nodes, color_by)
-    coloring = color_by if isinstance(color_by, str) else "value"
-    chosen = focus(alignment, layout, model, topic, coloring=coloring, supported=supported)
+    chosen = focus(alignment, layout, model, topic, color_by=color_by, supported=supported)
     ribbons = _ribbons(alignment, nodes, min_weight)
     column, lit = chosen["column"], chosen["lit"]
     leaving = nodes["x"].to_numpy()[ribbons["source"]]
@@ -159,21 +158,28 @@ def focus(
     model: str | None,
     topic: int | None,
     *,
-    coloring: str,
+    color_by: str | pd.Series,
     supported: Collection[int],
 ) -> Trace:
     """The `emphasis` of a model, which is the last one unless it is named.
 
-    Any `coloring` but "topic" and "path" is by value. A strip always lists the topics' own colours.
+    A strip always lists the topics' own colours.
     """
     sizes = {one.name: one.n_fitted for one in alignment.models}
     if model is not None and model not in sizes:
         raise InputError(f"No model is named {model!r}. Choose from {', '.join(sizes)}.")
-    if coloring == "path" and not layout.folded:
+    if isinstance(color_by, str) and color_by == "path" and not layout.folded:
         layout = replace(layout, nodes=layout.nodes.copy())
-        _recolor(layout.nodes, coloring)
-    dims = coloring in ("topic", "path")
-    return emphasis(layout, sizes, model or list(sizes)[-1], topic, dims=dims, supported=supported)
+        _recolor(layout.nodes, color_by)
+    values, model = _values(layout.nodes, color_by), model or list(sizes)[-1]
+    return emphasis(layout, sizes, model, topic, values=values, supported=supported)
+
+
+def _values(nodes: pd.DataFrame, color_by: str | pd.Series) -> pd.Series | None:
+    """The number that colours each topic, unless the colours are those of topics or paths."""
+    if not isinstance(color_by, str):
+        return color_by
+    return None if color_by in ("topic", "path") else nodes[color_by].rename(color_by.capitalize())
 
 
 def _figure(traces: list[Trace], layout: Frame, **more: Any) -> go.Figure:
@@ -201,12 +207,11 @@ def _recolor(nodes: pd.DataFrame, color_by: str | pd.Series) -> list[Trace]:
     The Series' `attrs` may give the bar's "range" and "ramp", and for each topic "notes" to show in
     place of its value and whether it is "marked" with a dot.
     """
-    if isinstance(color_by, str):
+    if (numbers := _values(nodes, color_by)) is None:
         if color_by == "path":
             nodes["color"] = [hue(i) for i in pd.factorize(nodes["path"])[0]]
-        if color_by in ("topic", "path"):
-            return []
-        color_by = nodes[color_by].rename(color_by.capitalize())
+        return []
+    color_by = numbers
     nodes["value"], values = color_by.to_numpy(), to_days(color_by).to_numpy(float)
     known = values[np.isfinite(values)]
     low, high = color_by.attrs.get("range") or (

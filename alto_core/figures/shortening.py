@@ -5,7 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 # A genus before its species, which can be cut to its initial.
-_GENUS = re.compile(r"\b([A-Z])[a-z]{4,}(?:us|um|a|es|is|er|as|x|o)(?= [a-z]{4,})(?! group| soil)")
+# In "Clostridium sensu stricto" or "Bacteroidetes vadinHA17", what follows is no species.
+_GENUS = re.compile(
+    r"\b([A-Z])[a-z]{4,}(?:us|um|a|es|is|er|as|x|o)(?= [a-z]{4,}(?![A-Za-z0-9]))"
+    r"(?! (?:group|soil|marine|clade|cluster|sensu|incertae|bacterium|unclassified|uncultured))"
+)
 # What comes before the name in a topic's caption, such as "3 · " or "K7 topic 3 · ".
 _NUMBER = re.compile(r"(?:.{1,40}? topic )?\d+ · ")
 _HELD = " (held)"

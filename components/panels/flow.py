@@ -12,6 +12,7 @@ from plotly.io.json import to_json_plotly
 from alto_core import figures
 from alto_core.figures.deferred import set_layout
 from alto_core.figures.flow_geometry import Frame, frame
+from alto_core.figures.key import captions
 from alto_core.figures.legend import topic_entries
 from alto_core.figures.sankey import MIN_WEIGHT, focus, painted_flow, painted_traces
 from alto_core.insight.share_notes import shares_note
@@ -24,6 +25,8 @@ from . import flow_colors, forks, question, topic_editor
 
 _THRESHOLDS = {0.0: "All", 0.002: "Over 0.2%", 0.005: "Over 0.5%", 0.01: "Over 1%", 0.02: "Over 2%"}
 _HELD = "Held topics do not count towards K."
+# A saved flow under this width names its topics below it, since the panel would cut them short.
+_NAMES_FROM = 500
 # What each weight method links.
 _LINKS = {"product": "same samples", "transport": "similar features"}
 _METHODS = {"product": "Product", "transport": "Transport", "exact": "Exact transport"}
@@ -54,7 +57,7 @@ def _focus(scene: Scene) -> dict[str, Any]:
         _frame(scene),
         scene.model.name,
         scene.topic,
-        coloring=flow_colors.choices(scene)[1],
+        color_by=flow_colors.coloring(scene).by,
         supported=_supported(scene),
     )
 
@@ -118,6 +121,7 @@ def _draw(scene: Scene) -> Drawing:
             key=scene.key,
             model=scene.model.name,
             topic=scene.topic,
+            names=scene.chart_width >= _NAMES_FROM,
             supported=_supported(scene),
             width=scene.chart_width,
         )
@@ -156,6 +160,8 @@ def _caption(scene: Scene, coloring: flow_colors.Coloring) -> Caption:
         legend = topic_entries(scene.topics)
     elif isinstance(coloring.hint, str):
         note += coloring.hint
+    if not legend and scene.chart_width < _NAMES_FROM:
+        note += f" Topics of {scene.model.name}: {'; '.join(captions(scene.topics))}."
     return Caption(note=note, legend=legend, models=scene.model_names, has_shares=True)
 
 

@@ -8,6 +8,7 @@ from alto_core.analysis.plan import TourStep
 from alto_core.analysis.tour import is_current
 from alto_core.storage.gallery.examples import EXAMPLES
 from alto_core.storage.store import Store
+from alto_core.tables.wording import counted
 
 from .. import ui
 from ..screen.cards import Region
@@ -47,7 +48,7 @@ def _stepper(scene: Scene) -> list[ui.Node]:
 
     arrows = [
         arrow("‹", "prev", "Previous step (←)", taken - 1),
-        html.Span(f"{at} of {len(steps)}"),
+        html.Span(f"{taken} of {len(steps)}" if taken else counted(len(steps), "step")),
         arrow("›", "next", "Next step (→)", taken + 1),
     ]
     step = steps[at - 1]

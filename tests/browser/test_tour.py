@@ -32,7 +32,9 @@ def test_a_selection_is_copied_and_kept_and_a_tour_leads_back_to_it(
     expect(page.locator(".picked")).to_have_count(0)
     keep("The test")
 
+    expect(page.locator(".guide nav")).to_contain_text("2 steps")
     page.keyboard.press("ArrowRight")
+    expect(page.locator(".guide nav")).to_contain_text("1 of 2")
     expect(page.locator(".guide [aria-current]")).to_have_text(WORDS)
     expect(page.locator(".picked")).to_contain_text("20 of 60")
     page.evaluate("alto.changeView('topic=1')")

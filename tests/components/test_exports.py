@@ -193,6 +193,17 @@ def test_a_saved_chart_has_its_legend_in_full(client, store, study, add_analysis
     assert client.get(url + "0").status_code == 400
 
 
+@pytest.mark.parametrize("color", ["topic", "coherence"])
+def test_a_one_column_flow_names_its_topics_in_full_below_it(store, study, add_analysis, color):
+    analysis = store.open(add_analysis(store, study, [2, 3], topic_names={"K3/2": LONG}))
+    scene = Scene(analysis, {"model": "K3", "flow_color": color}, chart_width=336)
+    drawing = CARDS["flow"].draw(scene)
+    labels = {note.text for note in drawing.figure.layout.annotations}
+    assert {"1", "2", "3"} <= labels
+    assert not any("…" in label for label in labels)
+    assert f"2 · {LONG}" in drawing.caption.note + str(drawing.caption.legend)
+
+
 def test_a_saved_chart_is_drawn_for_its_own_width(client, store, study, add_analysis):
     url = f"/api/analyses/{add_analysis(store, study, [3]).id}/cards/topic-bars.json?chart_width="
     ends = [client.get(url + w).json["layout"]["xaxis"]["range"][1] for w in ("300", "900")]

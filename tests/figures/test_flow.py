@@ -140,6 +140,37 @@ def test_each_label_stands_on_its_own_block_of_the_chosen_model(alignment, model
         assert (text(topic.name[:5]) in label.text) == names
 
 
+@pytest.mark.parametrize("names", [True, False])
+def test_the_number_on_a_topic_is_the_value_that_colours_it(alignment, names):
+    def numbers(*color_by):
+        figure = alto.figures.flow(alignment, *color_by, model="K2", names=names)
+        notes = [it for it in figure.layout.annotations if it.xanchor == "right"]
+        tops = {k: blocks(figure)[f"?model=K2&topic={k}&versus="][1] for k in (1, 2)}
+        found = zip(sorted(tops, key=tops.get), sorted(notes, key=lambda it: it.y), strict=False)
+        return {k: note.text for k, note in found}
+
+    def series(one, two, name):
+        return pd.Series([one, one, two, *[one] * 9], name=name)
+
+    shares = alignment.topics.query("m == 'K2'")
+    assert numbers() == {it.k: f"{it.prop:.0%}" for it in shares.itertuples()}
+    assert numbers(series(88.0, 12.0, "Share from sick (%)")) == {1: "88%", 2: "12%"}
+    assert numbers(series(0.25, np.nan, "Mean dose")) == {1: "0.25"}
+    assert numbers(series(*pd.to_datetime(["2020-01-01", "2021-01-01"]), "Mean date")) == {}
+
+
+@pytest.mark.parametrize(("k", "columns"), [(5, [5]), (6, [3, 3]), (11, [4, 4, 3])])
+def test_the_strip_lists_topics_in_the_order_of_their_blocks(k, columns):
+    alignment = alto.align_topics(random_models([3, k]))
+    layout = frame(alto.figures.topic_key(alignment), 1200, folded=True)
+    notes = focus(alignment, layout, None, None, color_by="topic", supported=())["annotations"]
+    labels = sorted((it["x"], it["y"], it["text"]) for it in notes if " · " in it["text"])
+    order = alignment.topics.query(f"m == 'K{k}'").sort_values("position")["k"].tolist()
+    assert order != sorted(order)
+    assert [int(words.split()[0]) for *_, words in labels] == order
+    assert np.unique([x for x, *_ in labels], return_counts=True)[1].tolist() == columns
+
+
 def random_models(ks, seed=0):
     rng = np.random.default_rng(seed)
     return [
@@ -215,7 +246,7 @@ def test_on_screen_a_label_is_tinted_like_its_block(coloring):
     layout = frame(alto.figures.topic_key(alignment), 1000)
     bars = painted_traces(alignment, layout, coloring, 0)[0]
     colors = dict(zip(bars["customdata"], bars["marker"]["color"], strict=True))
-    shapes = focus(alignment, layout, "K5", None, coloring=coloring, supported=())["shapes"]
+    shapes = focus(alignment, layout, "K5", None, color_by=coloring, supported=())["shapes"]
     tints = {shape["name"]: shape["fillcolor"] for shape in shapes if "name" in shape}
     assert len(tints) == 5
     assert tints == {name: blend(colors[name], "#ffffff", 0.86) for name in tints}

@@ -65,6 +65,8 @@ def test_names_that_differ_still_differ_when_shortened(names, limit):
     [
         (["10 · Other Lactobacillus (held)"], 26, ["10 · Other Lactobacillus"]),
         (["Lactobacillus iners", "Lactobacillus jensenii"], 14, ["L. iners", "L. jensenii"]),
+        (["Clostridium sensu stricto 13"], 20, ["Clostridium sensu s…"]),
+        (["Bacteroidetes vadinHA17"], 20, ["Bacteroidetes vadin…"]),
         (
             ["1 · Lachnospiraceae 1", "2 · Lachnospiraceae 12"],
             16,
