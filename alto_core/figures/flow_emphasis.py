@@ -13,6 +13,8 @@ from .palette import MISSING, SUPPORTED, blend
 from .style import ACCENT, INK, MUTED, Trace, link, percent, rows_of, text, texts
 
 DIMMED = 0.3
+# Above this many pixels there is room for the topics' names, and for both notes at the foot.
+WIDE = 520
 _STRIP_ROWS = 5
 _VEIL = "rgba(255,255,255,0.52)"
 
@@ -104,10 +106,9 @@ def _support(
     foot = (1 + 3 * frame.dy + bottom) / 2
 
     good = [x for x, k in enumerate(sizes) if k in supported]
-    for x in good:
-        # The line runs on to a neighbour only if that is supported too.
-        before, after = (0.5 if x + side in good else frame.block for side in (-1, 1))
-        x0, x1 = frame.opened(x, chosen) - before, frame.opened(x + after, chosen)
+    for run in _runs(good):
+        x0 = frame.opened(run[0], chosen) - frame.block
+        x1 = frame.opened(run[-1] + frame.block, chosen)
         shapes.append(_box(max(x0, start), min(x1, end), y - frame.dy, y + frame.dy, SUPPORTED))
     if good:
         first = min(good, key=sizes.__getitem__)
@@ -115,14 +116,13 @@ def _support(
         notes.append(_words(at, y - 3 * frame.dy, "▲", "center", SUPPORTED, size=11))
     beyond = [x for x, k in enumerate(sizes) if supported and k > max(supported)]
     veiled = [x for x in beyond if veils and x != chosen]
-    # Neighbours share a veil, because a seam would show between two.
-    for run in np.split(veiled, np.flatnonzero(np.diff(veiled) > 1) + 1) if veiled else ():
+    for run in _runs(veiled):
         x0 = frame.opened(run[0] - 0.5, chosen) - 0.5 + frame.block / 2
         x0 += min(5 * frame.dx, 0.25) if run[0] - 1 == chosen else 0
         x1 = frame.opened(run[-1], chosen) + 1 - frame.block / 2
         shapes.append(_box(max(x0, start), min(x1, end), 0, 1, _VEIL))
     if not frame.folded:
-        is_wide = (end - start) / frame.dx > 520
+        is_wide = (end - start) / frame.dx > WIDE
         if good and (is_wide or not beyond):
             words = "▲ Suggested K" + (", and the span that is as good" if len(good) > 1 else "")
             notes.append(_words(start, foot, words, "left", SUPPORTED, size=10.5))
@@ -131,6 +131,11 @@ def _support(
             words = f"{which}: more topics than the data support"
             notes.append(_words(end, foot, words, "right", MUTED, size=10.5))
     return shapes, notes
+
+
+def _runs(columns: list[int]) -> list[np.ndarray]:
+    """Neighbouring columns, which share one shape because a seam would show between two."""
+    return np.split(columns, np.flatnonzero(np.diff(columns) > 1) + 1) if columns else []
 
 
 def _rows(

@@ -11,9 +11,10 @@ from plotly.io.json import to_json_plotly
 
 from alto_core import figures
 from alto_core.figures.deferred import set_layout
+from alto_core.figures.flow_emphasis import WIDE
 from alto_core.figures.flow_geometry import Frame, frame
-from alto_core.figures.key import captions
 from alto_core.figures.legend import topic_entries
+from alto_core.figures.palette import MISSING
 from alto_core.figures.sankey import MIN_WEIGHT, focus, painted_flow, painted_traces
 from alto_core.insight.share_notes import shares_note
 
@@ -25,8 +26,6 @@ from . import flow_colors, forks, question, topic_editor
 
 _THRESHOLDS = {0.0: "All", 0.002: "Over 0.2%", 0.005: "Over 0.5%", 0.01: "Over 1%", 0.02: "Over 2%"}
 _HELD = "Held topics do not count towards K."
-# A saved flow under this width names its topics below it, since the panel would cut them short.
-_NAMES_FROM = 500
 # What each weight method links.
 _LINKS = {"product": "same samples", "transport": "similar features"}
 _METHODS = {"product": "Product", "transport": "Transport", "exact": "Exact transport"}
@@ -121,7 +120,7 @@ def _draw(scene: Scene) -> Drawing:
             key=scene.key,
             model=scene.model.name,
             topic=scene.topic,
-            names=scene.chart_width >= _NAMES_FROM,
+            names=scene.chart_width > WIDE,
             supported=_supported(scene),
             width=scene.chart_width,
         )
@@ -160,8 +159,12 @@ def _caption(scene: Scene, coloring: flow_colors.Coloring) -> Caption:
         legend = topic_entries(scene.topics)
     elif isinstance(coloring.hint, str):
         note += coloring.hint
-    if not legend and scene.chart_width < _NAMES_FROM:
-        note += f" Topics of {scene.model.name}: {'; '.join(captions(scene.topics))}."
+    if not (isinstance(coloring.by, str) and coloring.by in ("topic", "path")):
+        note += f" The numbers in {scene.model.name} are the values that give the colours."
+    if scene.chart_width <= WIDE:
+        legend = legend or topic_entries(scene.topics.assign(color=MISSING))
+        if _supported(scene):
+            note += " The green line marks the supported Ks, and ▲ the suggested one."
     return Caption(note=note, legend=legend, models=scene.model_names, has_shares=True)
 
 

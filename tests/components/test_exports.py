@@ -201,7 +201,7 @@ def test_a_one_column_flow_names_its_topics_in_full_below_it(store, study, add_a
     labels = {note.text for note in drawing.figure.layout.annotations}
     assert {"1", "2", "3"} <= labels
     assert not any("…" in label for label in labels)
-    assert f"2 · {LONG}" in drawing.caption.note + str(drawing.caption.legend)
+    assert f"2 · {LONG}" in [entry.label for entry in drawing.caption.legend]
 
 
 def test_a_saved_chart_is_drawn_for_its_own_width(client, store, study, add_analysis):

@@ -10,7 +10,7 @@ from plotly.colors import hex_to_rgb
 
 import alto_core as alto
 from alto_core.figures.flow_geometry import frame, outlines, place_ribbons, place_topics, spread
-from alto_core.figures.palette import HUES, blend
+from alto_core.figures.palette import HUES, SUPPORTED, blend
 from alto_core.figures.sankey import focus, painted_traces
 from alto_core.figures.style import text
 
@@ -250,6 +250,12 @@ def test_on_screen_a_label_is_tinted_like_its_block(coloring):
     tints = {shape["name"]: shape["fillcolor"] for shape in shapes if "name" in shape}
     assert len(tints) == 5
     assert tints == {name: blend(colors[name], "#ffffff", 0.86) for name in tints}
+
+
+@pytest.mark.parametrize(("supported", "lines"), [([1, 2, 3], 1), ([1, 3, 6], 2)])
+def test_neighbouring_supported_models_share_one_line(alignment, supported, lines):
+    shapes = alto.figures.flow(alignment, model="K2", supported=supported).layout.shapes
+    assert [shape.fillcolor for shape in shapes].count(SUPPORTED) == lines
 
 
 def test_an_unknown_model_is_refused(alignment):
