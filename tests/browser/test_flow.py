@@ -69,7 +69,7 @@ def test_the_strip_is_low_chooses_a_topic_and_opens_again(new_page, analysis_url
     assert 0 <= form["x"] <= width - form["width"]
     assert page.locator("#flow-part").bounding_box()["height"] <= 180
     page.keyboard.press("Escape")
-    click_on(page, ".emphasis text", "K5" if width > 600 else "5")
+    click_on(page, ".emphasis text", "K5")
     expect(page.locator("[data-field=model] select")).to_have_value("K5")
     page.get_by_role("button", name="Open", exact=True).click()
     page.reload()
