@@ -1,4 +1,4 @@
-"""Which topics come back when the models are refitted. docs/stability.md gives the rule."""
+"""Which topics come back when the models are refitted. docs/choosing-k.md gives the rule."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
