@@ -16,6 +16,7 @@ from alto_core.figures.legend import legend_entries, plain
 from alto_core.figures.printing import for_print
 from alto_core.figures.style import saving
 from alto_core.insight.share_notes import shares_note
+from alto_core.models.settings import FitSettings
 
 from .screen.cards import Caption, Card
 from .screen.scene import Scene
@@ -92,7 +93,7 @@ def _subtitle(scene: Scene, caption: Caption) -> list[str]:
     model = _model_type(scene)
     if plan.imported:
         model += f" model {names[0]}" if len(names) == 1 else " models"
-    elif plan.fit.model_type.loss != "poisson":
+    elif plan.fit.model_type.loss != FitSettings.loss:
         model += f" ({plan.fit.model_type.loss_label.lower()})"
     model += f", K = {_ks(scene, caption)}"
     if plan.fit.hold:

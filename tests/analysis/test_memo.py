@@ -59,7 +59,7 @@ def test_another_regularization_gives_another_alignment(fitted):
 def test_renaming_a_topic_recomputes_only_the_key(fitted):
     def results(analysis):
         halves = cohort.replication(analysis, cohort.HALVES)
-        return analysis.models, analysis.alignment(), crossvalidation.choice(analysis), halves
+        return analysis.models, analysis.alignment(), crossvalidation.held_out(analysis), halves
 
     renamed = changed(fitted, name="Other", topic_names={"K2/1": "Mine"})
     assert all(a is b for a, b in zip(results(fitted), results(renamed), strict=True))

@@ -43,7 +43,9 @@ def tumours(request, tmp_path_factory):
     plan = Plan(ks=(1, 2), fit=FitSettings("nmf", starts=1))
     analysis = Analysis.create(alto.read_counts(folder / "counts.txt"), plan)
     save_analysis(analysis, folder / "study.alto")
-    return replace(analysis, attached={"reference": alto.as_table(known)}), folder, channels
+    plan = replace(analysis.plan, attached={"reference": "catalogue.txt"})
+    analysis = replace(analysis, plan=plan, attached={"reference": alto.as_table(known)})
+    return analysis, folder, channels
 
 
 def test_topics_are_drawn_in_their_schemes_order_under_their_mixtures(tumours):

@@ -221,10 +221,13 @@ def test_the_community_types_recur_in_both_vaginal_cohorts_unless_one_is_removed
         paths = alto.replicate(table, by="Cohort").paths
         return dict(zip(paths["name_a"], paths["verdict"], strict=True))
 
-    types = [f"Lactobacillus {name} 1" for name in ("crispatus", "iners", "gasseri", "jensenii")]
+    # A topic's name has a number only where another topic is of the same species.
+    types = [f"Lactobacillus {it}" for it in ("crispatus 1", "iners 1", "gasseri", "jensenii")]
     found = verdicts(table)
-    assert {found[name] for name in [*types, "Gardnerella 2"]} == {"recurs"}
-    gasseri = table.counts[:, [table.labels.get_loc(types[2])]].toarray()[:, 0] / table.depths
+    assert {found[name] for name in [*types, "Gardnerella, Atopobium"]} == {"recurs"}
+    gasseri = (
+        table.counts[:, [table.labels.get_loc(f"{types[2]} 1")]].toarray()[:, 0] / table.depths
+    )
     cohort = table.metadata["Cohort"]
     without = table.metadata.assign(Cohort=cohort.mask((cohort == "UAB") & (gasseri > 0.01)))
     found = verdicts(replace(table, metadata=without))

@@ -294,10 +294,9 @@ def _digest(table: CountTable, batch: str) -> str:
 
 
 def _model(table: CountTable, arrays: Arrays) -> TopicModel:
-    name, names = model_name(len(arrays["beta"])), (table.samples, table.features)
-    return TopicModel(
-        name, arrays["gamma"], arrays["beta"], *names, labels=table.labels, coverage=table.coverage
-    )
+    parts = ("samples", "features", "labels", "taxonomy", "coverage")
+    known: dict[str, Any] = {part: getattr(table, part) for part in parts}
+    return TopicModel(model_name(len(arrays["beta"])), arrays["gamma"], arrays["beta"], **known)
 
 
 # "side" is the stored name of a cohort's tasks, and the param that says which of the two it is.
