@@ -82,7 +82,8 @@ class User:
                 self.held[id] = props["data"]
             elif id.endswith("-part"):
                 self.held[id] = props["data-drawn"]
-                props["data-part"] = id.removesuffix("-part")
+                if "data-needs" in props:  # An answer leaves it out where it has not changed.
+                    props["data-part"] = id.removesuffix("-part")
         return dict(parts_in(answer))
 
     def state(self, wanted):
