@@ -128,9 +128,9 @@ class SquaredErrorNMF(_NMF):
     one_topic_is_pooled, merge_power, takes_batches = False, 1.0, False
 
     def solver(self, checkpoint: Checkpoint, batches: BatchCodes = None) -> SolverFactory:
-        from .hals import HALSSolver
+        from .hals import hals_solvers
 
-        return partial(HALSSolver, checkpoint=checkpoint)
+        return hals_solvers(checkpoint)
 
     def sketch(self, counts: sparse.csr_array, k: int, rng: np.random.Generator) -> Sketch:
         return sketch_by_size(counts, k, rng)

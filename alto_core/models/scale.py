@@ -10,7 +10,7 @@ NOMINAL_DEPTH = 10_000
 # A sample with a smaller depth is raised to this share of the mean depth. Its effect on the topics
 # is negligible either way, and its memberships do not depend on its scale.
 _MIN_RELATIVE_DEPTH = 1e-7
-_BLOCK_CELLS = 2**20
+_BLOCK_CELLS = 2**16
 
 
 def rescaled(values: sparse.csr_array, *, each: bool = False) -> np.ndarray:
@@ -25,7 +25,9 @@ def rescaled(values: sparse.csr_array, *, each: bool = False) -> np.ndarray:
     for rows in np.array_split(np.arange(len(depths)), values.nnz // _BLOCK_CELLS + 1):
         if len(rows):
             cells = slice(ends[rows[0]], ends[rows[-1] + 1])
-            owners = np.repeat(rows, ends[rows + 1] - ends[rows])
+            sizes = ends[rows + 1] - ends[rows]
+            scaled = values.data[cells] / depths[rows].repeat(sizes)
+            scaled *= targets[rows].repeat(sizes)
             # The floor keeps a value that float32 cannot hold from becoming a stored zero.
-            data[cells] = np.maximum(values.data[cells] / depths[owners] * targets[owners], 1e-15)
+            np.maximum(scaled, 1e-15, out=data[cells])
     return data

@@ -96,7 +96,7 @@ def sketch_by_size(values: sparse.csr_array, k: int, rng: np.random.Generator) -
 
 def _without_faint_parts(values: sparse.csr_array, k: int) -> tuple[sparse.csr_array, np.ndarray]:
     """The table without the cells that matter least to squared error, and the rows that remain."""
-    from .hals_kernels import feature_sums
+    from .hals_kernels import feature_sums, large_cells
 
     everything = values, np.arange(values.shape[0])
     if values.nnz < _SMALL_CELLS:
@@ -113,13 +113,11 @@ def _without_faint_parts(values: sparse.csr_array, k: int) -> tuple[sparse.csr_a
     smallest = int(np.searchsorted(step * np.square(probe).cumsum(), _FAINT_CELLS * error))
     least = np.full(values.shape[1], probe[min(smallest, len(probe) - 1)], np.float32)
     least[faint] = np.inf
-    kept = values.data >= least[values.indices]
-    sizes = np.add.reduceat(kept, values.indptr[:-1], dtype=np.int32)
-    rows = np.flatnonzero(sizes)
-    if sizes.sum() > _WORTHWHILE * values.nnz or len(rows) < k:
+    kept, indices, ends = large_cells(values.indptr, values.indices, values.data, least)
+    rows = np.flatnonzero(np.diff(ends))
+    if len(kept) > _WORTHWHILE * values.nnz or len(rows) < k:
         return everything
-    indptr = np.r_[0, sizes[rows].cumsum()].astype(np.int32)
-    arrays = values.data[kept], values.indices[kept], indptr
+    arrays = kept, indices, ends[np.r_[0, rows + 1]]
     return sparse.csr_array(arrays, shape=(len(rows), values.shape[1])), rows
 
 

@@ -3,7 +3,7 @@ import pytest
 from scipy import optimize, sparse
 
 from alto_core.models import sketch
-from alto_core.models.hals import HALSSolver
+from alto_core.models.hals import HALSSolver, Layout, hals_solvers
 from alto_core.models.hals_kernels import FLOOR, feature_sums
 from alto_core.models.parallel import carry_on
 
@@ -42,10 +42,17 @@ def numpy_hals(x, gamma, beta, passes, sweeps):
     return last
 
 
-@pytest.mark.parametrize(("k", "n"), [(1, 32), (3, 600), (11, 70), (18, 70)])
-def test_passes_and_their_error_match_numpy(k, n):
-    x, gamma, beta = problem(k, n)
-    solver = HALSSolver(sparse.csr_array(x), beta, gamma, checkpoint=carry_on)
+@pytest.mark.parametrize("is_dense", [True, False])
+@pytest.mark.parametrize(
+    ("k", "n", "v"), [(1, 64, 45), (3, 1100, 45), (11, 70, 45), (18, 70, 45), (9, 30, 13_000)]
+)
+def test_passes_and_their_error_match_numpy(k, n, v, is_dense):
+    x, gamma, beta = problem(k, n, v)
+    if not is_dense:
+        x[x < 7] = 0
+    table = Layout(sparse.csr_array(x))
+    assert table.is_dense == is_dense
+    solver = HALSSolver(table, beta, gamma, checkpoint=carry_on)
     moved = solver.advance(5)
     w, h = numpy_hals(x, gamma, beta, 5, solver._sweeps)
     amounts = w * h.sum(axis=0)
@@ -58,7 +65,9 @@ def test_passes_and_their_error_match_numpy(k, n):
 
 def test_memberships_settle_in_every_block():
     x, _, beta = problem(5, n=1700)
-    solver = HALSSolver(sparse.csr_array(x), beta, checkpoint=carry_on)
+    new_solver = hals_solvers(carry_on)
+    new_solver(sparse.csr_array(x[::-1]), beta, None)  # Its layout must not be used again.
+    solver = new_solver(sparse.csr_array(x), beta, None)
     solver.infer_gamma()
     weights = np.array([optimize.nnls(beta.T, row)[0] for row in x])
     np.testing.assert_allclose(solver.gamma, weights / weights.sum(axis=1)[:, None], atol=1e-4)
