@@ -106,7 +106,7 @@ def fit_models(analysis: "Analysis") -> None:
     missing = [task for task in analysis.model_tasks if task.name not in analysis.results]
     if missing:
         check_memory(analysis, default_limit(), _LESS_MEMORY)
-    with tqdm(total=len(missing), unit="model") as bar:
+    with tqdm(total=len(missing), unit="model", disable=None) as bar:
         analysis.need(missing, lambda _: bar.update())
 
 
