@@ -2,17 +2,22 @@
 
 The server is a new Python process that runs this module. It therefore never holds up the kernel,
 and its workers import this module as their main one, not the user's script.
+
+Other users of the machine can reach its port, so its URL prefix ends in a random key. A cookie
+would not do: a browser sends it to every port of the host, and not to a frame from another host.
 """
 
 import atexit
 import html
 import os
+import secrets
 import signal
 import subprocess
 import sys
 import threading
 import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -112,7 +117,8 @@ def show(analysis: Analysis, data_dir: str | Path | None, port: int, height: int
         raise InputError(
             f"Cannot write to {settings.folder} ({error.strerror}). Choose another data_dir."
         ) from None
-    return Dashboard(settings, record.id, height)
+    private = replace(settings, url_prefix=settings.url_prefix + secrets.token_hex(16))
+    return Dashboard(private, record.id, height)
 
 
 def _end(server: psutil.Process) -> None:

@@ -44,8 +44,8 @@ def explore(
 
     The call returns once the server is listening, and the models are fitted in the background.
     The server is a separate process that runs until `close()` or until Python exits, so a script
-    has to wait, for example with `input()`. Only a browser on this machine can reach it. If
-    ALTO_PASSWORD is set, it asks for that password.
+    has to wait, for example with `input()`. It answers only a browser on this machine that has
+    its link, which holds a random key. If ALTO_PASSWORD is set, it also asks for that password.
 
     Parameters
     ----------

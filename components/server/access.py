@@ -5,6 +5,7 @@ reach only the routes and callbacks that are marked public. Then any code that r
 analysis gets it from `record`, which checks that the visitor owns it or holds its share link.
 """
 
+import hmac
 import re
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -113,6 +114,8 @@ def _guard(app: Dash, store: Store) -> Any:
         return _refusal(
             "Alto serves only a browser on its own machine, until it is set up for hosting.", 403
         )
+    if serves_a_notebook() and not _has_the_key():
+        return _refusal("This dashboard is private. Open the link that alto.explore gave.", 403)
     if request.method not in ("GET", "HEAD") and _is_cross_site():
         return _refusal("Another site may not change anything here.", 403)
     # A link that was pasted into a sentence often ends in its punctuation.
@@ -144,6 +147,12 @@ def _identify(store: Store) -> str | None:
 
 def serves_a_notebook() -> bool:
     return current_app.config.get("ALTO_NOTEBOOK", False)
+
+
+def _has_the_key() -> bool:
+    """A notebook's URL prefix is a secret, which no other answer, such as a redirect, may tell."""
+    prefix = settings().url_prefix.encode()
+    return hmac.compare_digest(request.path.encode()[: len(prefix)], prefix)
 
 
 def _is_from_this_machine() -> bool:

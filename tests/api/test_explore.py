@@ -13,6 +13,7 @@ from alto_dashboard import notebook
 
 import alto_core as alto
 from alto_core.storage.store import Store
+from tests.components.test_sharing import readable
 from tests.servers import ROOT
 from tests.stored import FIXTURES
 
@@ -106,6 +107,32 @@ def test_the_server_keeps_the_access_rules_and_closes(study, tmp_path, monkeypat
     with socket.socket() as probe:
         assert probe.connect_ex(address) != 0
     assert len(Store(tmp_path).records()) == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("password", ["", "a long phrase"])
+def test_someone_who_knows_only_the_port_gets_nothing(study, tmp_path, monkeypatch, password):
+    monkeypatch.setenv("ALTO_PASSWORD", password)
+    with alto.explore(study, 1, tmp_path) as shown:
+        link, (record,) = urlsplit(shown.url), Store(tmp_path).records()
+        assert get(shown.url).status == 200
+        paths = ["", f"a/{record.id}", f"api/analyses/{record.id}/status", "_dash-layout"]
+        for path in [*paths, "sign-in", "assets/base.js", "%C3%A9", link.path[1:20] + "/"]:
+            refused = get(f"http://{link.netloc}/{path}")
+            assert (refused.status, refused.url) == (403, f"http://{link.netloc}/{path}")
+        key = link.path.split("/")[1]
+        assert len(key) >= 32
+        assert key not in str([shown._server.cmdline(), shown._server.environ()])
+
+
+@pytest.mark.slow
+def test_a_download_does_not_give_away_the_link(study, tmp_path):
+    with alto.explore(study, models=alto.fit_models(study, [1, 2]), data_dir=tmp_path) as shown:
+        key = urlsplit(shown.url).path.split("/")[1]
+        for file in ("report.html", "analysis.alto", "tables.zip"):
+            url = f"{shown.url.replace('/a/', '/api/analyses/')}/{file}"
+            with build_opener(ProxyHandler({})).open(url) as response:
+                assert key not in readable(response.read())
 
 
 @pytest.mark.slow
