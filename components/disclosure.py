@@ -102,7 +102,7 @@ def _of_tour(analysis: Analysis, on: Collection[str]) -> list[str]:
         return []
     words = f"{counted(steps, 'step')} of your tour, with each view and sentence."
     if NEUTRAL in on:
-        words += " IDs in them are replaced, unless they are one letter or up to three digits."
+        words += " IDs in them are replaced, and a number or letter that could be one becomes [ID]."
     return [words]
 
 

@@ -15,9 +15,9 @@ from plotly.io.json import to_json_plotly
 from alto_core.analysis.annotated import write_h5ad
 from alto_core.analysis.archive import write_analysis
 from alto_core.analysis.export import csv_bytes, file_stem
-from alto_core.analysis.exposure import as_file
 from alto_core.analysis.findings import paragraphs, write_tables
 from alto_core.analysis.replay import replay_caveat, replay_command
+from alto_core.storage.copies import as_taken
 from alto_core.storage.store import Store
 
 from . import report_dialog, ui
@@ -129,7 +129,7 @@ def register(app: Dash, store: Store, api: Blueprint) -> None:
         if scene.editable:
             analysis = replace(scene.analysis, source=store.table(store.record(handle).source))
         else:
-            analysis = as_file(scene.analysis)
+            analysis = as_taken(store, access.record(store, handle), scene.analysis)
         return _download(analysis.plan.name, ".alto", lambda file: write_analysis(analysis, file))
 
     @api.get("/analyses/<handle>/tables.zip")

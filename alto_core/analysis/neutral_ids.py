@@ -1,9 +1,10 @@
 """Replace an analysis's sample and subject IDs with neutral ones, such as "Sample 001"."""
 
-import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+import random
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 
 import msgspec
 import pandas as pd
@@ -19,15 +20,14 @@ from ..tables.selections import selected_ids, without_columns
 from ..tables.table import CountTable
 from . import tour
 from .analysis import Analysis
+from .files import digest
+from .ids_in_text import WITHHELD, IdsInText, is_short
 from .plan import ReadOptions, TourStep
 from .question import Question
 from .tasks import cohort, projection
 
 # The attached tables whose rows are samples. The others' rows are references or gene sets.
 SAMPLE_ROLES = (cohort.ROLE, projection.ROLE)
-_WORD = re.compile(r"[^\W_]+")
-# What a sentence has in place of the ID of a sample or subject that visitors do not get.
-_WITHHELD = "[ID]"
 # The fields of a view that choose a model or topic. "K3" is no ID there, even if a subject has it.
 _MODEL_FIELDS = ("tab", "method", "model", "topic", "versus")
 
@@ -35,7 +35,7 @@ _MODEL_FIELDS = ("tab", "method", "model", "topic", "versus")
 class NeutralIds:
     """The neutral IDs of a table and of those attached to it.
 
-    IDs are numbered in the order of the rows, and one that is in two tables gets the same number in
+    IDs are numbered in a shuffled order, and one that is in two tables gets the same number in
     both. `columns` are the metadata columns whose values are replaced. Each still groups the
     samples as it did, so every stored result holds for the new `table` and `attached`.
     `selections` are the columns that the user named, so their names may hold IDs too.
@@ -54,15 +54,15 @@ class NeutralIds:
         self._real = table
         tables = [table, *(attached[role] for role in SAMPLE_ROLES if role in attached)]
         noun = table.worded("Sample")
-        self._samples = _numbered(noun, (id for one in tables for id in one.samples))
+        self._samples = _numbered(noun, (_shuffled(one.samples) for one in tables))
         subjects = _numbered("Subject", _cells(tables, subject))
-        # "7" or "A" within a text need not be anyone's ID.
-        self._in_text = {
-            id.casefold(): new
-            for id, new in (self._samples | subjects).items()
-            if len(id) > 3 or (len(id) > 1 and not id.isdecimal())
-        }
-        self._longest = max(map(len, self._in_text), default=0)
+        known = dict.fromkeys(withheld, WITHHELD)
+        for words, ids in (({"sample", noun}, self._samples), ({"subject", subject}, subjects)):
+            for id, new in ids.items():
+                # "Subject 7" says whose ID that is, where "7" does not.
+                named = [f"{word} {id}" for word in words if word and is_short(id)]
+                known |= {form.casefold(): new for form in (id, *named)}
+        self._in_cells = IdsInText(known)
         own = without_columns(table, selections).metadata
         metadata = pd.DataFrame() if own is None else own
         named = (subject, likely_subject(own))
@@ -70,7 +70,7 @@ class NeutralIds:
         self._values = {name: _numbered(name, _cells(tables, name)) for name in self.columns}
         self._values[subject] = subjects
         if batch in self.columns:  # The models' batches are in alphabetical order.
-            self._values[batch] = _numbered(batch, sorted(_cells(tables, batch)))
+            self._values[batch] = _numbered(batch, [sorted(chain(*_cells(tables, batch)))])
         # A sentence may also quote another column of IDs. Its plain words, such as "none", stay.
         codes = {
             cell.casefold(): new
@@ -78,8 +78,8 @@ class NeutralIds:
             for cell, new in values.items()
             if len(cell) > 3 and any(map(str.isdigit, cell))
         }
-        self.in_sentences = dict.fromkeys(withheld, _WITHHELD) | codes | self._in_text
-        self._longest_in_sentences = max(map(len, self.in_sentences), default=0)
+        present = {id: new for id, new in known.items() if new != WITHHELD}
+        self.in_text = IdsInText(known | codes | present)
         self._names: dict[str, str] = {}
         for name in selections:
             new = self.sentence(name)
@@ -92,13 +92,9 @@ class NeutralIds:
             for role, one in attached.items()
         }
 
-    def text(self, text: str) -> str:
-        """A text such as "P07_week2.fastq", with each ID that stands apart in it replaced."""
-        return _replaced(text, self._in_text, self._longest)
-
     def sentence(self, text: str) -> str:
-        """As `text`, also for the values of `columns` and the `withheld` IDs. For typed words."""
-        return _replaced(text, self.in_sentences, self._longest_in_sentences)
+        """Words that the owner typed, with whatever is or may be an ID replaced."""
+        return self.in_text.replaced(text, short=True)
 
     def column(self, name: str) -> str:
         return self._names.get(name, name)
@@ -125,7 +121,7 @@ class NeutralIds:
             elif value.startswith(tour.COLUMN):
                 value = tour.COLUMN + self.column(value.removeprefix(tour.COLUMN))
             elif field not in _MODEL_FIELDS:
-                value = self.sentence(value)
+                value = self.in_text.replaced(value)
             view |= {field: value} if value else {}
         return view
 
@@ -159,7 +155,7 @@ class NeutralIds:
             return True
         if column.dtype.kind in "biufM":
             return False
-        if any(self.text(cell) != cell for cell in cells.dropna().unique()):
+        if any(self._in_cells.replaced(cell) != cell for cell in cells.dropna().unique()):
             return True
         # One label for each subject is another name for them, unless there are only a few.
         pairs = pd.concat([cells, owners], axis=1).dropna().drop_duplicates()
@@ -202,16 +198,37 @@ class NeutralIds:
 
     def _of_references(self, table: CountTable) -> CountTable:
         """A reference may be one of the study's samples, under its ID."""
-        return replace(table, samples=table.samples.map(self.text))
+        names = []
+        for number, name in enumerate(table.samples, 1):
+            new = self.in_text.replaced(name, short=is_short(name))
+            names.append(f"{new} ({number})" if new != name and WITHHELD in new else new)
+        return replace(table, samples=pd.Index(names, name=table.samples.name))
 
 
 def neutral_ids(analysis: Analysis, whole: Analysis) -> NeutralIds:
     """`analysis` is the part of the owner's `whole` analysis that others get."""
-    source = whole.source or (whole.read_source() if whole.read_source else whole.table)
-    withheld = whole.cached(_all_ids, source, dict(whole.attached), whole.subject)
     attached, batch = dict(analysis.attached), analysis.plan.fit.batch
     parts = analysis.table, attached, analysis.subject, batch, list(analysis.plan.selections)
-    return analysis.cached(NeutralIds, *parts, withheld)
+    return analysis.cached(NeutralIds, *parts, _known_ids(whole))
+
+
+def absent_ids(analysis: Analysis, whole: Analysis) -> tuple[str, ...]:
+    """The IDs that `analysis` mentions and only `whole` has, such as a filtered-out sample's.
+
+    A copy cannot otherwise know them for IDs, so it would give them away under neutral ones.
+    """
+    plan, table = analysis.plan, analysis.table
+    has = analysis.cached(_all_ids, table, dict(analysis.attached), analysis.subject, ())
+    absent = IdsInText(dict.fromkeys(_known_ids(whole) - has, WITHHELD))
+    texts = {plan.name, *plan.topic_names.values(), *plan.attached.values(), *plan.selections}
+    texts.update(*((step.words, *step.view.values()) for step in plan.tour))
+    texts.update(
+        *(it.samples for role, it in analysis.attached.items() if role not in SAMPLE_ROLES)
+    )
+    for _, column in () if table.metadata is None else table.metadata.items():
+        if absent.new and column.dtype.kind not in "biufM":
+            texts.update(cell for cell in value_texts(column).dropna() if not is_short(cell))
+    return tuple(sorted(set().union(*map(absent.found, texts))))
 
 
 def with_neutral_ids(analysis: Analysis, whole: Analysis) -> Analysis:
@@ -228,6 +245,7 @@ def with_neutral_ids(analysis: Analysis, whole: Analysis) -> Analysis:
         model_files=(),
         reading=ReadOptions(),
         example="",
+        absent_ids=(),
         preparation=ids.preparation(plan.preparation),
         question=Question(
             ids.column(asked.column), tuple(map(ids.column, asked.adjust)), ids.filters(asked.where)
@@ -249,41 +267,32 @@ def with_neutral_ids(analysis: Analysis, whole: Analysis) -> Analysis:
     return replace(shown, plan=replace(plan, tour=steps))
 
 
+def _known_ids(whole: Analysis) -> frozenset[str]:
+    source = whole.source or (whole.read_source() if whole.read_source else whole.table)
+    return whole.cached(
+        _all_ids, source, dict(whole.attached), whole.subject, whole.plan.absent_ids
+    )
+
+
 def _all_ids(
-    source: CountTable, attached: Mapping[str, CountTable], subject: str
+    source: CountTable, attached: Mapping[str, CountTable], subject: str, absent: tuple[str, ...]
 ) -> frozenset[str]:
-    return frozenset(NeutralIds(source, attached, subject, "").in_sentences)
+    return frozenset(NeutralIds(source, attached, subject, "", (), absent).in_text.new)
 
 
-def _spans(text: str, ids: Collection[str], longest: int) -> Iterator[tuple[int, int]]:
-    """Where each of `ids`, which are in lower case, stands apart in a text."""
-    if text.casefold() in ids:
-        yield 0, len(text)
-        return
-    words, done = list(_WORD.finditer(text)), 0
-    for i, word in enumerate(words):
-        start = word.start()
-        ends = (last.end() for last in reversed(words[i : i + longest]))
-        for end in ends if start >= done else ():
-            if text[start:end].casefold() in ids:
-                yield start, (done := end)
-                break
-
-
-def _replaced(text: str, new: Mapping[str, str], longest: int) -> str:
-    parts, done = [], 0
-    for start, end in _spans(text, new, longest):
-        parts += [text[done:start], new[text[start:end].casefold()]]
-        done = end
-    return "".join([*parts, text[done:]])
-
-
-def _cells(tables: list[CountTable], name: str) -> list[str]:
+def _cells(tables: list[CountTable], name: str) -> list[list[str]]:
     having = (one for one in tables if one.metadata is not None and name in one.metadata)
-    return [cell for one in having for cell in written(one, name).dropna().unique()]
+    return [_shuffled(written(one, name).dropna().unique()) for one in having]
 
 
-def _numbered(noun: str, ids: Iterable[str]) -> dict[str, str]:
-    distinct = dict.fromkeys(ids)
+def _shuffled(ids: Iterable[str]) -> list[str]:
+    """The same order every time. In the order of the rows, "Sample 17" would often be "S17"."""
+    found = list(ids)
+    random.Random(digest(found)).shuffle(found)
+    return found
+
+
+def _numbered(noun: str, groups: Iterable[Iterable[str]]) -> dict[str, str]:
+    distinct = dict.fromkeys(chain(*groups))
     digits = len(str(len(distinct)))
     return {id: f"{noun} {n:0{digits}}" for n, id in enumerate(distinct, 1)}

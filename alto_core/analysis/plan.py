@@ -284,6 +284,8 @@ class Plan:
         ),
     )
     tour: tuple[TourStep, ...] = ()
+    # In a visitor's copy: the IDs that its text mentions, of samples that only the original has.
+    absent_ids: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:

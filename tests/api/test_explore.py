@@ -13,7 +13,7 @@ from alto_dashboard import notebook
 
 import alto_core as alto
 from alto_core.storage.store import Store
-from tests.components.test_sharing import readable
+from tests.components.visitors import readable
 from tests.servers import ROOT
 from tests.stored import FIXTURES
 

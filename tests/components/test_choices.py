@@ -80,6 +80,7 @@ CHOICES = {
 COSMETIC = {"name", "topic_colors"}
 # Fields that record where tables and models came from, or what Alto did. No option sets them.
 RECORDS = {"files", "model_files", "imported", "attached", "example", "extended_from", "tour"}
+RECORDS |= {"absent_ids"}
 
 
 def field_names(settings, prefix=""):

@@ -1,10 +1,12 @@
 """The Share and Report dialogs' lists."""
 
+import re
 from dataclasses import replace
 
 import pandas as pd
 
 from alto_core.analysis.analysis import Analysis
+from alto_core.analysis.exposure import exposed
 from alto_core.analysis.plan import Plan
 from components import disclosure, report_dialog
 from components.screen.scene import Scene
@@ -20,7 +22,7 @@ def test_a_study_of_text_has_documents_and_keeps_its_own_names(study):
         assert words.count(study.samples[0]) == (0 if on else 2)
         assert words.replace(study.samples[0], "").lower().count("sample") == 2
         assert words.count("Writing sample") == 2
-    assert "such as Document 01" in words
+    assert re.search(r"such as Document \d\d\b", words)
 
 
 def test_the_list_and_the_reports_view_have_the_neutral_ids_that_readers_get(study):
@@ -30,10 +32,13 @@ def test_the_list_and_the_reports_view_have_the_neutral_ids_that_readers_get(stu
     analysis = Analysis.create(study, plan)
     plan = replace(analysis.plan, attached={"new": "Later"})
     analysis = replace(analysis, plan=plan, attached={"new": later})
-    for on, first in (([], "Sample 01"), (["new"], "Sample 001")):
+    for on, digits in (([], 2), (["new"], 3)):
+        first = exposed(analysis, on, neutral_ids=True).table.samples[0]
+        assert re.fullmatch(rf"Sample \d{{{digits}}}", first)
         given, _ = disclosure.report_lines(analysis, [disclosure.NEUTRAL, *on])
         assert f"such as {first}" in " ".join(given)
     query = {"with": disclosure.NEUTRAL, "map_color": f"column:{name}"}
     scene = report_dialog.as_chosen(Scene(analysis, query))
-    assert scene.query == {"with": disclosure.NEUTRAL, "map_color": "column:Like Sample 03"}
-    assert "Like Sample 03" in scene.analysis.table.metadata
+    like = f"Like {scene.analysis.table.samples[2]}"
+    assert scene.query == {"with": disclosure.NEUTRAL, "map_color": f"column:{like}"}
+    assert like in scene.analysis.table.metadata

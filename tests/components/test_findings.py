@@ -155,7 +155,7 @@ def test_the_command_gives_out_ids_and_attached_tables_only_as_chosen(saved, tmp
     said, text = made("--neutral-ids", *INCLUDE)
     assert not re.search(r'later-|[">=]c17\b|[">]D11\b', text)
     assert "Sample 017" in text
-    assert "Neutral IDs, such as Sample 001" in said
+    assert "Neutral IDs, such as Sample 0" in said
 
 
 def test_what_was_not_done_is_not_described(study, tmp_path):

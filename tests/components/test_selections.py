@@ -25,8 +25,8 @@ from alto_core.storage.subsets import refit_on
 from alto_core.storage.worker import drain
 from alto_core.tables.preparation import Preparation
 from components.cli.main import main
-from tests.components.test_sharing import ANN, NOBODY, REAL, download, page, send, with_ids
-from tests.components.test_sharing import app as app
+from tests.components.visitors import ANN, NOBODY, REAL, download, page, send, visited, with_ids
+from tests.components.visitors import app as app
 
 ROWS = list(range(0, 60, 3))
 
@@ -53,11 +53,15 @@ def test_a_visitor_gets_the_neutral_ids_and_a_spreadsheet_gets_no_formula(
         '"\'=1+1"',
         f'"{REAL}s.7"',
     ]
-    assert download(app, NOBODY, record.share, file)[2] == b'"sample"\n"Sample 01"\n"Sample 08"\n'
+    one, other = visited(store, id).table.samples[[0, 7]]
+    assert one.startswith("Sample ")
+    assert (
+        download(app, NOBODY, record.share, file)[2].decode() == f'"sample"\n"{one}"\n"{other}"\n'
+    )
     assert download(app, ANN, id, "selection.csv")[0] == 400
     shown = send(app, NOBODY, "picked-ask", record.share, {"samples": picked}).text
     assert "2 of 60 samples selected" in shown
-    assert "Sample 01\\nSample 08" in shown
+    assert f"{one}\\n{other}" in shown
     assert [words for words in (REAL, "Keep as", "Refit") if words in shown] == []
 
 

@@ -1,220 +1,40 @@
 """What colleagues and holders of a link get, and that they get nothing else."""
 
-import io
 import json
-import re
-import zipfile
 from dataclasses import replace
 
-import numpy as np
-import pandas as pd
 import pytest
 
 from alto_core.analysis.analysis import Analysis
-from alto_core.analysis.answers import topic_answers
 from alto_core.analysis.archive import open_analysis
-from alto_core.analysis.exposure import exposed
 from alto_core.analysis.methods_data import preparation_sentences
-from alto_core.analysis.neutral_ids import NeutralIds
 from alto_core.analysis.plan import Plan
-from alto_core.analysis.question import Question
 from alto_core.analysis.selections import keep_samples, recall_samples
-from alto_core.analysis.task import QUEUES, Pending
 from alto_core.analysis.tasks import cohort, crossvalidation
 from alto_core.errors import InputError
-from alto_core.models.settings import FitSettings
 from alto_core.storage import runs, sharing
 from alto_core.storage.attachments import attach
 from alto_core.storage.copies import copy_shared
 from alto_core.storage.gallery.examples import EXAMPLES
 from alto_core.storage.store import Store
-from alto_core.storage.worker import drain
 from alto_core.tables.preparation import Preparation
 from components.factory import create_app
 from components.server.settings import Settings
-from components.tabs import CARDS, TABS
-from tests.components.test_access import call
-from tests.reports import report_text
-
-ANN, BOB, NOBODY = {"X-User": "ann"}, {"X-User": "bob"}, {}
-# Every real ID in these tests has this in it.
-REAL = "ZQX"
-
-
-@pytest.fixture
-def app(store):
-    app = create_app(Settings(data_dir=str(store.root), user_header="X-User"))
-    app.server.testing = True
-    return app
-
-
-def with_ids(study, prefix):
-    samples = pd.Index([f"{REAL}{prefix}.{i}" for i in range(60)])
-    subjects = [f"{REAL}-p{i // 4}" for i in range(60)]
-    metadata = study.metadata.set_axis(samples).assign(
-        Subject=subjects,
-        Folder=[f"raw/{subject}_reads" for subject in subjects[:40]] + ["none"] * 20,
-        Tube=[f"{REAL}tube{i}" for i in range(60)],
-    )
-    places = pd.DataFrame(np.arange(120.0).reshape(60, 2), samples, ["x", "y"])
-    notes = (f"Set aside {REAL}gone.",)
-    return replace(
-        study, samples=samples, metadata=metadata, embeddings={"X_umap": places}, notes=notes
-    )
-
-
-def send(app, who, trigger, handle, value):
-    (output,) = [o for o, spec in app.callback_map.items() if spec["inputs"][0]["id"] == trigger]
-    return call(app.server.test_client(), app, output, handle, value, headers=who)
-
-
-def page(app, who, path, **query):
-    return send(app, who, "route", None, {"path": path, "query": query}).text
-
-
-def dialog(app, id, payload, **query):
-    reply = send(app, ANN, "share-control", id, {"payload": payload, "query": query})
-    return json.dumps(reply.json, ensure_ascii=False)
-
-
-def download(app, who, handle, file):
-    url = f"/api/analyses/{handle}/{file}"
-    with app.server.test_client().get(url, headers=who) as reply:
-        return reply.status_code, str(reply.headers).encode(), reply.get_data()
-
-
-def readable(data):
-    """A download's text, with whatever is zipped, packed or in Parquet opened."""
-    if data.startswith(b"PK"):
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            return "".join(name + readable(archive.read(name)) for name in archive.namelist())
-    if data.startswith(b"PAR1"):
-        frame = pd.read_parquet(io.BytesIO(data))
-        return frame.to_csv() + str([getattr(t, "categories", "") for t in frame.dtypes])
-    text = data.replace(b"\0", b"").decode(errors="ignore")
-    return report_text(text) if text.startswith("<!DOCTYPE") and 'id="data"' in text else text
-
-
-def everything(app, who, handle):
-    """The text of every tab, card and download, by where it came from."""
-    view = {"model": "K3", "topic": "1", "map_color": "column:Subject"}
-    seen = {tab: page(app, who, f"a/{handle}", tab=tab, **view) for tab in TABS}
-    seen["methods"] = send(app, who, "ask-methods", handle, {"query": view}).text
-    files = ["status", "analysis.alto", "tables.zip", "topics.h5ad", "report.html"]
-    for card in CARDS:
-        seen[card] = send(app, who, f"{card}-ask", handle, view).text
-        files.append(f"cards/{card}.csv?model=K3&topic=1")
-    for file in files:
-        status, headers, data = download(app, who, handle, file)
-        assert status == 200 or (file.startswith("cards/") and status < 500), file
-        seen[file] = headers.decode() + readable(data)
-    return seen
-
-
-def finish(store):
-    for queue_name in QUEUES:
-        drain(store, queue_name)
-
-
-def fit_sides(store, record, column):
-    with pytest.raises(Pending) as pending:
-        cohort.replication(store.open(record), column)
-    store.queue.submit(record, pending.value.tasks)
-    finish(store)
-
-
-def visited(store, id):
-    return store.open(sharing.as_visited(store, store.record(id)))
-
-
-def test_no_response_or_download_has_a_real_id_once_they_are_replaced(
-    app, store, study, add_analysis, tmp_path
-):
-    table = with_ids(study, "s")
-    id = add_analysis(
-        store,
-        table,
-        [2, 3],
-        owner="user:ann",
-        name=f"{REAL}s.0 and others",
-        files=(f"{REAL}s.0.tsv",),
-        topic_names={"K3/1": f"Mostly {REAL}-p3"},
-        preparation=Preparation(keep={"Subject": [f"{REAL}-p{i}" for i in range(14)]}),
-        question=Question("Week", where={"Subject": tuple(f"{REAL}-p{i}" for i in range(12))}),
-        orders={"Subject": (f"{REAL}-p2",)},
-        subject="Subject",
-    ).id
-    attach(store, id, "new", with_ids(study, "n"), "Later")
-    fit_sides(store, attach(store, id, "second", with_ids(study, "t"), "Other"), None)
-    for payload in (["new", True], ["second", True], ["lab", True], "create"):
-        dialog(app, id, payload)
-    finish(store)
-    record = store.record(id)
-    before = everything(app, NOBODY, record.share)
-    # The search does find the IDs where they are.
-    for source in (
-        "samples",
-        "methods",
-        "new-samples",
-        "analysis.alto",
-        "tables.zip",
-        "report.html",
-    ):
-        assert REAL in before[source], source
-
-    shown = dialog(app, id, ["neutral-ids", True], sample=f"{REAL}s.1", tab="samples")
-    assert "neutral values in “Subject”, “Folder” and “Tube”" in shown
-    assert re.search(r"a/shared-\w+\?tab=samples&model=K\d\"", shown)
-    after = everything(app, NOBODY, record.share) | {"home": page(app, BOB, "")}
-    assert [source for source, text in after.items() if REAL in text] == []
-    assert "Sample 001" in after["tables.zip"]
-    assert "the same 14 subjects" in after["replication"]
-    assert not store.queue.jobs()
-
-    send(app, BOB, "copy-shared", record.lab_share, {"payload": "copy"})
-    (copy,) = store.records("user:bob")
-    stored = [path for path in (store.root / "tables").iterdir() if path.stem == copy.source]
-    assert REAL not in readable(stored[0].read_bytes()) + str(copy)
-    assert REAL not in readable(download(app, BOB, copy.id, "analysis.alto")[2])
-    assert set(copy.attached) == {"new", "second"}
-    mine, theirs = store.open(record), store.open(copy)
-    pd.testing.assert_series_equal(topic_answers(mine, "K3")["p"], topic_answers(theirs, "K3")["p"])
-
-
-def test_a_report_has_real_ids_and_attached_tables_only_as_chosen(app, store, study, add_analysis):
-    id = add_analysis(store, with_ids(study, "s"), [2], owner="user:ann").id
-    attach(store, id, "new", with_ids(study, "n"), "Later")
-
-    def report(switches):
-        return readable(download(app, ANN, id, f"report.html?with={switches}")[2])
-
-    plain, with_new, neutral = map(report, ("", "new", "new,neutral-ids"))
-    assert f"{REAL}s.1" in plain
-    assert f"{REAL}n.1" not in plain
-    assert "Later" not in plain
-    assert f"{REAL}n.1" in with_new
-    assert REAL not in neutral
-
-    def listed(payload):
-        reply = send(app, ANN, "report-control", id, {"payload": payload})
-        return json.dumps(reply.json, ensure_ascii=False)
-
-    assert f"such as {REAL}s.0, and the subjects' IDs in the column “Subject”" in listed("open")
-    sharing.use_neutral_ids(store, id)
-    assert "with=neutral-ids" in listed("open")
-    assert f"such as {REAL}s.0" in listed([])
-
-
-def test_the_names_of_imported_models_files_are_listed_and_left_out_with_the_ids(
-    app, store, study, add_analysis
-):
-    id = add_analysis(store, study, [2], owner="user:ann").id
-    store.change_plan(id, lambda plan: replace(plan, files=(), model_files=(f"{REAL}_K2.csv",)))
-    assert "The names of your files" in dialog(app, id, "create")
-    token = store.record(id).share
-    assert REAL in readable(download(app, NOBODY, token, "analysis.alto")[2])
-    assert "The names of your files" not in dialog(app, id, ["neutral-ids", True])
-    assert REAL not in readable(download(app, NOBODY, token, "analysis.alto")[2])
+from tests.components.visitors import (
+    BOB,
+    NOBODY,
+    REAL,
+    dialog,
+    download,
+    everything,
+    finish,
+    fit_sides,
+    page,
+    send,
+    visited,
+    with_ids,
+)
+from tests.components.visitors import app as app
 
 
 def test_the_dialog_also_lists_the_earlier_state_while_visitors_get_that(
@@ -383,29 +203,3 @@ def test_the_gallerys_cards_follow_the_examples_as_they_become_ready(store, stud
     assert "shared-" not in send(app, NOBODY, "gallery-poll", None, 1).text
     token = sharing.share(store, record.id).share
     assert token in send(app, NOBODY, "gallery-poll", None, 2).text
-
-
-def test_columns_that_repeat_or_stand_for_an_id_are_replaced_and_others_are_not(study):
-    subjects = np.repeat(np.arange(1, 16), 4)
-    metadata = pd.DataFrame(
-        {
-            "Who": subjects,
-            "Again": subjects.astype(float),
-            "Surname": [f"Name{'abcdefghijklmno'[s - 1]}" for s in subjects],
-            "Visit": [f"Week {1 + i % 4}" for i in range(60)],
-            "Age": subjects + 20,
-        },
-        study.samples,
-    )
-    ids = NeutralIds(replace(study, metadata=metadata), {}, "Who", "")
-    assert ids.columns == ["Who", "Again", "Surname"]
-    assert ids.table.metadata["Who"].tolist() == [f"Subject {s:02}" for s in subjects]
-
-
-def test_models_fitted_around_an_id_column_keep_each_samples_batch(study):
-    metadata = study.metadata.assign(RunID=np.repeat(["z", "a", "m"], 20))
-    plan = Plan(ks=(2,), fit=FitSettings(batch="RunID"))
-    real = Analysis.create(replace(study, metadata=metadata), plan)
-    neutral = exposed(real, (), neutral_ids=True)
-    assert neutral.models[0].batches.names.tolist() == ["RunID 1", "RunID 2", "RunID 3"]
-    np.testing.assert_array_equal(neutral.models[0].batches.codes, real.models[0].batches.codes)

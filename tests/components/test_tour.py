@@ -17,7 +17,7 @@ from alto_core.storage.attachments import attach
 from alto_core.storage.copies import copy_shared
 from alto_core.storage.worker import drain
 from alto_core.tables.preparation import Preparation
-from tests.components.test_sharing import (
+from tests.components.visitors import (
     ANN,
     NOBODY,
     REAL,
@@ -29,7 +29,7 @@ from tests.components.test_sharing import (
     visited,
     with_ids,
 )
-from tests.components.test_sharing import app as app
+from tests.components.visitors import app as app
 from tests.reports import cards_of
 
 
@@ -143,12 +143,15 @@ def test_no_sentence_view_or_selection_gives_away_a_real_id(app, store, study, a
     assert words in page(app, NOBODY, f"a/{record.share}")
     shown = dialog(app, id, ["neutral-ids", True], group_by=name)
     assert "IDs in them are replaced" in shown
-    assert "group_by=Like+Subject+03+and+%5BID%5D" in shown
+    table = visited(store, id).table
+    sample, tube = table.samples[1], table.metadata["Tube"].iloc[1]
+    subjects = table.metadata["Subject"].tolist()[::4]
+    assert f"group_by=Like+Subject+{subjects[2][-2:]}+and+%5BID%5D" in shown
 
     first, second = visited(store, id).plan.tour
-    assert first.words == "Sample 02 (Tube 02) of Subject 01 is like none, so [ID] ([ID]) went."
-    assert (first.view["sample"], first.view["flow_level"]) == ("Sample 02", "Subject 02")
-    assert json.loads(second.view["among"])["Subject"][-1] == "Subject 12"
+    assert first.words == f"{sample} ({tube}) of {subjects[0]} is like none, so [ID] ([ID]) went."
+    assert (first.view["sample"], first.view["flow_level"]) == (sample, subjects[1])
+    assert json.loads(second.view["among"])["Subject"] == subjects[:12]
     assert second.view["group_by"] in visited(store, id).table.metadata
     seen = everything(app, NOBODY, record.share)
     seen["step"] = page(app, NOBODY, f"a/{record.share}", guide="2", **second.view)
