@@ -7,10 +7,12 @@ gigabytes, which mapping lets the processes share, and lets the system drop when
 import mmap
 import os
 import struct
+import threading
 import zipfile
 import zlib
 from collections.abc import Mapping
 from typing import IO, Any
+from weakref import WeakSet
 
 import numpy as np
 
@@ -24,6 +26,30 @@ _ALIGNMENT = 64
 # fields that follow. We write two of those, one for 64-bit sizes and one to pad.
 _HEADER, _ZIP64_BYTES = struct.Struct("<26xHH"), 20
 _PADDING, _PADDING_ID = struct.Struct("<HH"), 0xD935
+
+
+class _Maps:
+    """This process's maps. Reading one whose file has been cut short would end the process."""
+
+    def __init__(self) -> None:
+        self._whole, self._cuts, self._lock = WeakSet[mmap.mmap](), 0, threading.Lock()
+
+    def open(self, file: IO[bytes]) -> mmap.mmap:
+        new = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+        with self._lock:
+            self._whole.add(new)
+        return new
+
+    def cuts(self) -> int:
+        """How many have been cut. Whatever was read before this last rose is not safe to use."""
+        with self._lock:
+            cut = set(filter(_is_cut, self._whole))
+            self._whole -= cut
+            self._cuts += len(cut)
+            return self._cuts
+
+
+MAPS = _Maps()
 
 
 def write_aligned(file: IO[bytes], members: Mapping[str, Any]) -> None:
@@ -44,10 +70,17 @@ def read_mapped(file: IO[bytes]) -> Members:
         return {name: archive[name] if array is None else array for name, array in found.items()}
 
 
+def _is_cut(whole: mmap.mmap) -> bool:
+    try:
+        return whole.size() < len(whole)
+    except OSError:  # On a network disk, another machine may have removed the file.
+        return True
+
+
 def _mapped(file: IO[bytes], archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> np.ndarray | None:
     if not info.filename.endswith(".npy") or info.file_size < _MAPPED_BYTES or info.compress_type:
         return None
-    whole = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+    whole = MAPS.open(file)
     start = info.header_offset + _HEADER.size + sum(_HEADER.unpack_from(whole, info.header_offset))
     if start % _ALIGNMENT:
         return None

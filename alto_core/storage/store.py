@@ -4,7 +4,6 @@ import operator
 import re
 import secrets
 import shutil
-import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,7 +13,6 @@ from pathlib import Path
 from typing import IO, Any
 
 import msgspec
-from cachetools import LRUCache, cached
 from filelock import FileLock
 
 from ..analysis.analysis import Analysis
@@ -27,6 +25,7 @@ from ..errors import InputError
 from ..tables.prepare import lacks_kept_shares, with_kept_shares
 from ..tables.table import CountTable
 from . import damage
+from .in_memory import bytes_of, kept_in_memory
 from .mapped import read_mapped, write_aligned
 from .migration import from_format_1
 from .queue import Queue
@@ -72,8 +71,8 @@ class Store:
         self.queue = Queue(self.root)
         # A quarter of the memory limit for open tables, and as much for what is computed from them.
         room = self.memory_limit / 4
-        self.table = _kept_in_memory(self._read_table, room, _bytes)
-        self._opened = _kept_in_memory(self._open, room, lambda a: _bytes(a.table, sum(a.plan.ks)))
+        self.table = kept_in_memory(self._read_table, room, bytes_of)
+        self._opened = kept_in_memory(self._open, room, lambda a: bytes_of(a.table, sum(a.plan.ks)))
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A background process gets the folder's name, not this process's open tables.
@@ -322,19 +321,6 @@ def _parse_secret(file: IO[bytes]) -> str:
     if not re.fullmatch("[0-9a-f]{64}", text := file.read().decode().strip()):
         raise ValueError("It does not hold 64 hexadecimal digits.")
     return text
-
-
-def _kept_in_memory(load: Callable[..., Any], room: float, size: Callable[[Any], int]) -> Any:
-    # One entry is kept however large it is, beside some small ones. Otherwise every click would
-    # load it again.
-    cache: LRUCache[Any, Any] = LRUCache(room, getsizeof=lambda value: min(size(value), 0.7 * room))
-    return cached(cache, condition=threading.Condition())(load)
-
-
-def _bytes(table: CountTable, topics: int = 0) -> int:
-    """Estimate the bytes of the counts, the annotated IDs, and three alignments of the topics."""
-    rows = sum(table.counts.shape)
-    return 2**22 + 12 * table.counts.nnz + rows * (1000 + 16 * topics) + 150 * topics**2
 
 
 def _uses(record: Record) -> set[str]:

@@ -1,6 +1,8 @@
 """Serve an app from this process, on any operating system."""
 
+import ctypes
 import logging
+import os
 import signal
 import socket
 import sys
@@ -29,8 +31,24 @@ def serve(app: Dash) -> None:
     if settings.mode == "token":
         url += f"sign-in?token={sign_in.password(settings, parts['store'])}"
     click.echo(f"Alto is at {url} (Ctrl-C stops it)")
+    if sys.platform != "win32":
+        ctypes.CDLL(None).signal(signal.SIGBUS, _start_again)
     parts["start"]()
     server.run()
+
+
+@ctypes.CFUNCTYPE(None, ctypes.c_int)
+def _start_again(number: int) -> None:
+    """Run this process's command anew, as a mapped file was cut while a request was reading it.
+
+    A handler from `signal.signal` would come too late: it runs only after the read is tried again.
+    """
+    try:
+        os.write(2, b"A file was cut short while Alto was reading it. Starting again.\n")
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [number])
+        os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
+    finally:
+        os._exit(1)
 
 
 def listen(app: Dash) -> Any:
