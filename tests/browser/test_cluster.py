@@ -7,6 +7,8 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from components.server.background import manager_for
+from components.server.settings import Settings
 from tests import fits
 from tests.browser.test_failures import expect_flow, is_alive
 from tests.resources import missing
@@ -48,6 +50,24 @@ def freeze_mid_fit(worker):
     if not (leases := fits.leased_by(worker)):
         worker.resume()
     return leases
+
+
+def test_a_short_job_does_not_wait_for_anothers_long_task(
+    store, study, redis_url, start_worker, add_analysis
+):
+    slow = add_analysis(store, fits.table(), [2], owner="ann", fit=False)
+    (job,) = store.queue.jobs(slow.id)
+    # The worker's one thread gets stuck in this task, as it opens a pipe in place of a table.
+    (table := store.table_path(slow.table)).unlink()
+    os.mkfifo(table)
+    worker, cluster = start_worker(), manager_for(Settings(redis_url=redis_url), store)
+    cluster.wake("fit")
+    wait_until(lambda: fits.leased_by(worker))
+    for owner in ("bob", "eve"):
+        short = add_analysis(store, study, [2 + (owner == "eve")], owner=owner, fit=False)
+        wait_until(lambda id=short.id: not store.queue.jobs(id))
+        assert len(fits.finished(store, short)) == 1
+    assert store.queue.status(job).tasks == {"K2": "running"}
 
 
 def test_two_workers_share_an_ensemble_and_outlast_a_kill(
