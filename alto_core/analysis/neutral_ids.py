@@ -60,8 +60,8 @@ class NeutralIds:
         for words, ids in (({"sample", noun}, self._samples), ({"subject", subject}, subjects)):
             for id, new in ids.items():
                 # "Subject 7" says whose ID that is, where "7" does not.
-                named = [f"{word} {id}" for word in words if word and is_short(id)]
-                known |= {form.casefold(): new for form in (id, *named)}
+                spelled = [f"{word} {id}" for word in words if word and is_short(id)]
+                known |= {form.casefold(): new for form in (id, *spelled)}
         self._in_cells = IdsInText(known)
         own = without_columns(table, selections).metadata
         metadata = pd.DataFrame() if own is None else own
