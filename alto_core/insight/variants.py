@@ -8,7 +8,8 @@ from ..models.model import TopicModel
 from ..tables.table import CountTable
 from .features import taxa_at
 
-MIN_ALIKE = 0.5
+# Lineages that share one programme, as B and dendritic cells share MHC class II, can pass a half.
+MIN_ALIKE = 0.6
 _FOLD = 2
 
 
