@@ -72,7 +72,7 @@ def wrapped(label: str, letters: int) -> str:
             units[at], gap = units[at].rstrip(" ") + "<br>", None
         length, since_gap = length + 1, since_gap + 1
         # A number stays with its name, whether it comes first or last.
-        if unit in " _;/" and length > 5 and not "".join(units[i + 1 :]).strip().isdecimal():
+        if unit in " _;/" and length > 5 and not "".join(units[i + 1 :]).strip(" #").isdecimal():
             gap, since_gap = i, 0
     return "".join(units)
 

@@ -13,7 +13,7 @@ def search_features(table: CountTable, typed: str, n: int) -> list[int]:
     """
     typed = typed.strip()
     names, lower = table.labels.str.lower(), typed.lower()
-    is_exact = (table.labels == typed) | (table.features == typed)
+    is_exact = np.any([column == typed for column in (table.features, *table.spellings)], axis=0)
     found = np.flatnonzero(is_exact | names.str.contains(lower, regex=False))
     names = names[found]
     keys = -table.totals[found].astype(float), ~names.str.startswith(lower), names != lower

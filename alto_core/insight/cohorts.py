@@ -150,7 +150,7 @@ def _part(table: CountTable, name: str, rows: np.ndarray) -> Cohort:
     part = replace(table, counts=table.counts[rows], samples=table.samples[rows], metadata=metadata)
     part = replace(part, embeddings={}, documents=None)
     # Namesakes are numbered by size, and must keep the numbers they have in the whole table.
-    vars(part)["labels"] = table.labels
+    vars(part)["spellings"] = table.spellings
     return Cohort(name, part, np.arange(len(table.features)))
 
 

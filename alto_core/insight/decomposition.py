@@ -19,8 +19,7 @@ from ..readers.other_tables import summed
 from ..readers.read import Source
 from ..tables import ids
 from ..tables.channels import scheme_of
-from ..tables.labels import informative
-from ..tables.lineage import clean_rank
+from ..tables.lineage import clean_rank, informative
 from ..tables.prepare import as_fitted
 from ..tables.table import CountTable
 from ..tables.wording import counted

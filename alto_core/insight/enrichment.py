@@ -83,7 +83,7 @@ def match_sets(sets: CountTable, names: pd.Index, ids: pd.Index) -> sparse.csr_a
     by_key = sets.counts @ _indicator(np.arange(len(codes)), codes, (len(codes), len(keys)))
     names, ids = names.astype(str), ids.astype(str)
     # Features that share a symbol have a number after it.
-    symbols = names.where(names == ids, names.str.replace(r" \d+$", "", regex=True))
+    symbols = names.where(names == ids, names.str.replace(r" #?\d+$", "", regex=True))
     places = keys.get_indexer(_keys(names.append([symbols, ids])))
     columns = np.tile(np.arange(len(names)), 3)[places >= 0]
     members = by_key @ _indicator(places[places >= 0], columns, (len(keys), len(names)))

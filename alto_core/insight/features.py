@@ -17,7 +17,7 @@ from ..arguments import public
 from ..errors import InputError, number
 from ..models.model import TopicModel
 from ..readers.objects import TableLike, as_table
-from ..tables.labels import feature_labels, taxon_names
+from ..tables.labels import feature_spellings, taxon_names
 from ..tables.prepare import as_fitted, group_by_rank
 from ..tables.table import CountTable
 
@@ -235,7 +235,8 @@ def taxa_at(table: CountTable, rank: str) -> tuple[sparse.csr_array, pd.Index]:
     known = _TAXA.setdefault(table, {})
     if rank not in known:
         members, lineages = group_by_rank(table, rank)
-        known[rank] = members, feature_labels(lineages.index, lineages, table.totals @ members)
+        names = feature_spellings(lineages.index, lineages, table.totals @ members)
+        known[rank] = members, names.labels
     return known[rank]
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..tables.holding import held_groups
 from ..tables.table import CountTable
+from ..tables.taxa import parts_left
 from ..tables.wording import counted
 
 
@@ -28,8 +29,9 @@ def held_notes(table: CountTable, names: Sequence[str]) -> list[str]:
     coverage = 1 if table.coverage is None else table.coverage
     weights = coverage / np.where(table.depths > 0, table.depths, 1)
     means = weights @ table.counts / np.count_nonzero(table.depths)
-    return [
+    sizes = [
         f"Holding {name}: {counted(int((groups == i).sum()), 'feature')}, "
         f"{means[groups == i].sum():.1%} of the average sample."
         for i, name in enumerate(names)
     ]
+    return sizes + parts_left(table.taxonomy, names)

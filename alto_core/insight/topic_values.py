@@ -34,12 +34,13 @@ def match_features(table: CountTable, typed: str) -> np.ndarray:
             for i, part in enumerate(parts)
         )
     )
+    # "Prevotella 2" is how Alto 0.1.0 labelled one ASV, and not SILVA's Prevotella_2.
+    if re.search(r" \d+$", words) and words in (former := table.spellings.former.str.casefold()):
+        return np.flatnonzero(former == words)
     name = plain_name(str(clean_rank(pd.Series([words]))[0]))
     in_taxon = np.zeros(len(table.features), bool)
-    # "Prevotella 2" is the label of one ASV, and not SILVA's Prevotella_2.
-    if not (words[-1].isdigit() and words in table.labels.str.casefold()):
-        for i, lineage in enumerate(known_lineages(table.features, table.taxonomy) or ()):
-            in_taxon[i] = any(name in (step.name, step.stem) for step in lineage)
+    for i, lineage in enumerate(known_lineages(table.features, table.taxonomy) or ()):
+        in_taxon[i] = any(name in (step.name, step.stem) for step in lineage)
     for test, columns in ((pattern.fullmatch, coded), (pattern.search, coded[1:])):
         found = np.zeros(len(table.features), bool)
         for codes, values in columns:

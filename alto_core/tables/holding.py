@@ -22,7 +22,7 @@ def held_groups(table: CountTable, names: Sequence[str]) -> np.ndarray:
     """
     if not names:
         return np.full(len(table.features), -1)
-    columns = [table.features, table.labels, *taxon_names(table.features, table.taxonomy)]
+    columns = [table.features, *table.spellings, *taxon_names(table.features, table.taxonomy)]
     groups = most_specific(columns, names)
     for i, name in enumerate(names):
         if not table.totals[groups == i].any():
@@ -57,7 +57,7 @@ def emptied(table: CountTable, features: np.ndarray) -> CountTable:
     counts.eliminate_zeros()
     rest = replace(table, counts=counts, kept_shares=table.shares_kept_by(sums(counts, axis=1)))
     # Namesakes are numbered by size, and must keep the numbers they have in the whole table.
-    vars(rest)["labels"] = table.labels
+    vars(rest)["spellings"] = table.spellings
     return rest
 
 
@@ -69,7 +69,8 @@ def _why_empty(table: CountTable, columns: Sequence[pd.Index], name: str) -> str
         return "it has no counts."
     if name in table.recipe.left_out:
         return "it is also left out. Choose one or the other."
-    known = {str(one).casefold(): str(one) for column in columns[1:] for one in column.dropna()}
+    offered = table.labels, *taxon_names(table.features, table.taxonomy)
+    known = {str(one).casefold(): str(one) for column in offered for one in column.dropna()}
     if near := get_close_matches(name.casefold(), known, 1, 0.8):
         return f"no feature or taxon has that name. Did you mean {quoted(known[near[0]])}?"
     after = f" after collapsing to {table.recipe.rank}" if table.recipe.rank else ""

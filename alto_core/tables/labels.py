@@ -3,47 +3,66 @@
 import re
 from collections import Counter
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from . import ids
 from .channels import CHANNEL
-from .lineage import clean_rank, rank_columns, with_ranks
+from .lineage import clean_rank, informative, rank_columns, with_ranks
+from .taxa import undivided
 
 _SYMBOL_COLUMN = ids.pattern(
     r"((gene|hgnc|mgi).?)?symbols?|(external.)?gene.?(short.)?names?|feature.?name"
 )
-_VAGUE = ids.pattern(
-    r"uncultured|unclassified|unidentified|unknown|metagenome|ambiguous|^incertae.sedis$|^un_[a-z]_"
-    r"|^(spp?\.?|bacterium|organism|other|human.gut)$"
-)
 _OPAQUE = re.compile(f"{ids.SEQUENCE.pattern}|{ids.HASH.pattern}")
 # A number that is part of a name, as in SILVA's genus "Corynebacterium 1". It gets an underscore,
-# so that it does not look like the number that we give to the first ASV of Corynebacterium.
+# since Alto 0.1.0 used that spelling for the first ASV of Corynebacterium.
 _OWN_NUMBER = re.compile(r" (?=\d+$)")
 _PROPER_NAME = re.compile(r"\[?[A-Z][a-z]{3,}[^;|]*[^\d;|]")
 
 
-def feature_labels(
+class Spellings(NamedTuple):
+    """Two unique names for each feature.
+
+    `labels` are shown. `former` are the labels of Alto 0.1.0, which scripts and stored plans hold.
+    """
+
+    labels: pd.Index
+    former: pd.Index
+
+
+def feature_spellings(
     features: pd.Index, taxonomy: pd.DataFrame | None, totals: np.ndarray
-) -> pd.Index:
-    """A unique name for each feature. Features that share one are numbered, largest first."""
+) -> Spellings:
+    """Features that share a name are numbered, largest first.
+
+    They lose any suffix with which SILVA or GTDB divides their taxon, so that no label ends in two
+    numbers: "Corynebacterium #3" was formerly "Corynebacterium_1 3".
+    """
     order = np.argsort(-totals, kind="stable").tolist()
     names = [_OWN_NUMBER.sub("_", name) for name in given_names(features, taxonomy)]
     own = features.tolist()
     for place, i in enumerate(order, 1):
         if not names[i]:
             names[i] = f"ASV {place}" if _OPAQUE.fullmatch(own[i]) else own[i]
-    repeats, seen = Counter(names), Counter[str]()
-    for i in order:
-        name = names[i]
-        if repeats[name] > 1:
-            seen[name] += 1
-            while f"{name} {seen[name]}" in repeats:
-                seen[name] += 1
-            names[i] = f"{name} {seen[name]}"
-    return pd.Index(names, dtype=str)
+    shared = {name: name for name, n in Counter(names).items() if n > 1}
+    stems = shared
+    if taxonomy is None or rank_columns(taxonomy.columns):
+        stems = {name: undivided(name) for name in shared}
+    return Spellings(_numbered(names, order, stems, " #"), _numbered(names, order, shared, " "))
+
+
+def _numbered(names: list[str], order: list[int], stems: dict[str, str], mark: str) -> pd.Index:
+    """Write each of the names in `stems` as its stem, `mark` and the next free number."""
+    labels, taken, seen = list(names), set(names), Counter[str]()
+    for i in order if stems else ():
+        if (stem := stems.get(names[i])) is not None:
+            while labels[i] in taken:
+                seen[stem] += 1
+                labels[i] = f"{stem}{mark}{seen[stem]}"
+    return pd.Index(labels, dtype=str)
 
 
 def feature_noun(features: pd.Index, taxonomy: pd.DataFrame | None) -> str:
@@ -126,11 +145,6 @@ def given_names(features: pd.Index, taxonomy: pd.DataFrame | None) -> list[str]:
             level[known] = list(map(_binomial, genus[known], level[known], names[known]))
         names[known] = level[known]
     return names.tolist()
-
-
-def informative(name: object) -> str:
-    """The name with spaces for underscores, or "" for one such as "uncultured bacterium"."""
-    return name.replace("_", " ") if isinstance(name, str) and not _VAGUE.search(name) else ""
 
 
 @lru_cache(maxsize=2**12)

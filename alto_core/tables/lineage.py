@@ -20,8 +20,17 @@ _BY_LETTER = dict(zip("kpcofgst", _USUAL, strict=True)) | {"d": "Domain", "sk": 
 _PREFIX = re.compile(r"(?:([a-z]{1,2})__|D_\d+__|__|([dkpcofgs])[:_])")
 _BOOTSTRAP = re.compile(r"\s*\(\d+(\.\d+)?%?\)$")
 _UNKNOWN = pattern(r"unassigned|unclassified|unknown|unidentified|none|no blast hit|-")
+_VAGUE = pattern(
+    r"uncultured|unclassified|unidentified|unknown|metagenome|ambiguous|^incertae.sedis$|^un_[a-z]_"
+    r"|^(spp?\.?|bacterium|organism|other|human.gut)$"
+)
 _NUMBERED_RANK = pattern(r"(rank|ta|tax|taxonomy|level|l)[ _.]?\d")
 _LINEAGE_COLUMN = pattern(r"tax(on|onomy|a)?|(consensus.?)?lineage|classification")
+
+
+def informative(name: object) -> str:
+    """The name with spaces for underscores, or "" for one such as "uncultured bacterium"."""
+    return name.replace("_", " ") if isinstance(name, str) and not _VAGUE.search(name) else ""
 
 
 def rank_columns(columns: Iterable[str]) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ from .logarithms import LOGARITHMS
 from .preparation import Preparation
 from .retype import written
 from .table import CountTable, Recipe
+from .taxa import parts_left
 from .wording import counted, listed
 from .words import word_filters
 
@@ -89,6 +90,7 @@ def _exclude(table: CountTable, plan: Preparation) -> CountTable:
     # Readable names are numbered by abundance, so only IDs mean the same in another table.
     gone = dict.fromkeys([*table.recipe.left_out, *plan.exclude, *table.features[named]])
     rest = _with_recipe(keep_features(table, ~named, "by name"), left_out=tuple(gone))
+    rest = replace(rest, notes=(*rest.notes, *parts_left(rest.taxonomy, plan.exclude)))
     if plan.shares_of == "rest":
         return rest
     return replace(rest, kept_shares=table.shares_kept_by(rest.depths))
@@ -118,7 +120,7 @@ def has_value(table: CountTable, column: str, values: Sequence[str]) -> np.ndarr
 
 
 def _features_named(table: CountTable, names: Sequence[str]) -> np.ndarray:
-    columns = [table.features, table.labels]
+    columns = [table.features, *table.spellings]
     if table.taxonomy is not None:
         columns += [pd.Index(table.taxonomy[rank]) for rank in table.ranks]
     known = set().union(*columns)

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from ..display import Details, Printable
-from .labels import feature_labels, feature_noun
+from .labels import Spellings, feature_noun, feature_spellings
 from .lineage import rank_columns
 from .logarithms import LOGARITHMS, are_logarithms, sparse_rows
 from .matrices import all_whole, sums
@@ -131,9 +131,14 @@ class CountTable(Printable):
         return sums(self.counts, axis=0)
 
     @cached_property
+    def spellings(self) -> Spellings:
+        """The names that stand for single features, besides their IDs."""
+        return feature_spellings(self.features, self.taxonomy, self.totals)
+
+    @property
     def labels(self) -> pd.Index:
         """A unique, readable name for each feature."""
-        return feature_labels(self.features, self.taxonomy, self.totals)
+        return self.spellings.labels
 
     @cached_property
     def feature_noun(self) -> str:

@@ -1,14 +1,15 @@
 """Taxon names in a form that is the same in SILVA, GTDB, Greengenes and people's own tables."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 import pandas as pd
 
 from . import ids
-from .labels import informative
-from .lineage import clean_rank, last_rank, rank_columns, with_ranks
+from .lineage import clean_rank, informative, last_rank, rank_columns, with_ranks
+from .wording import listed, quoted
 
 # SILVA and GTDB divide a taxon with suffixes: Prevotella_9, Clostridium_sensu_stricto_1, Blautia_A.
 # SILVA also joins genera that it cannot tell apart: Escherichia-Shigella.
@@ -58,6 +59,20 @@ def undivided(name: str) -> str:
     name = re.sub(r"^[a-z]__", "", name).replace("_", " ")
     found = _DIVIDED.fullmatch(name.lower())
     return name[: found.end(1)] if found and _LATIN_END.search(found[1]) else name
+
+
+def parts_left(taxonomy: pd.DataFrame | None, names: Sequence[str]) -> list[str]:
+    """A note for each name that leaves parts of its taxon behind, though they share its label."""
+    if taxonomy is None:
+        return []
+    ranks = rank_columns(taxonomy.columns)
+    taxa = sorted({str(one) for rank in ranks for one in taxonomy[rank].dropna().unique()})
+    divided = [one for one in taxa if one not in names and undivided(one) != one.replace("_", " ")]
+    return [
+        f"{quoted(name)} does not include {listed(parts)}, which the taxonomy keeps apart."
+        for name in names
+        if (parts := [one for one in divided if undivided(one) == name])
+    ]
 
 
 def lineages(features: pd.Index, taxonomy: pd.DataFrame | None) -> list[Lineage] | None:

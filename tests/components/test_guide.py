@@ -125,7 +125,7 @@ def test_vaginal_microbiome(steps):
         assert set(topics["m"][topics["path"] == path]) >= {f"K{k}" for k in range(3, 19)}
     assert supported(first) == (7, 8, 9, 10)
     assert (
-        third.analysis.table.labels[third.model.beta[third.topic - 1].argmax()] == "Megasphaera 1"
+        third.analysis.table.labels[third.model.beta[third.topic - 1].argmax()] == "Megasphaera #1"
     )
     asked = question.shown(third)
     assert (asked.column, asked.adjust) == ("GWcoll", ("Run",))

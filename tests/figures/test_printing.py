@@ -15,4 +15,4 @@ def test_a_wrapped_label_keeps_its_letters_within_the_limit(name, letters):
 
 def test_numbers_stay_with_their_names():
     assert wrapped("3 · Megasphaera, Gardnerella 2", 24) == "3 · Megasphaera,<br>Gardnerella 2"
-    assert wrapped("Lactobacillus iners 2", 20) == "Lactobacillus<br>iners 2"
+    assert wrapped("Lactobacillus iners #2", 20) == "Lactobacillus<br>iners #2"

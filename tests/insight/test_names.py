@@ -10,7 +10,7 @@ import alto_core as alto
 from alto_core.figures.shortening import shorten_apart
 from alto_core.insight.names import automatic_names
 from alto_core.tables.channels import DBS78, ID83, SBS96
-from alto_core.tables.labels import feature_labels
+from alto_core.tables.labels import feature_spellings
 
 ASVS = pd.Index([f"ASV{v}" for v in range(7)])
 TAXONOMY = pd.DataFrame(
@@ -20,7 +20,7 @@ TAXONOMY = pd.DataFrame(
     },
     ASVS,
 )
-LABELS = feature_labels(ASVS, TAXONOMY, np.ones(7))
+LABELS = feature_spellings(ASVS, TAXONOMY, np.ones(7)).labels
 
 
 def names(beta, features, **more):

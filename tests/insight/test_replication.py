@@ -222,7 +222,7 @@ def test_the_community_types_recur_in_both_vaginal_cohorts_unless_one_is_removed
         return dict(zip(paths["name_a"], paths["verdict"], strict=True))
 
     # A topic's name has a number only where another topic is of the same species.
-    types = [f"Lactobacillus {it}" for it in ("crispatus 1", "iners 1", "gasseri", "jensenii")]
+    types = [f"Lactobacillus {it}" for it in ("crispatus #1", "iners #1", "gasseri", "jensenii")]
     found = verdicts(table)
     assert {found[name] for name in [*types, "Gardnerella, Atopobium"]} == {"recurs"}
     gasseri = (

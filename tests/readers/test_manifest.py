@@ -90,5 +90,5 @@ def test_the_vaginal_study_is_the_same_from_csv_and_from_r(shared):
     native = read_counts(folder / "vm_data.rda")
     assert (text.counts != native.counts).nnz == 0
     assert list(text.labels) == list(native.labels)
-    assert list(text.labels[:2]) == ["Lactobacillus iners 1", "Lactobacillus crispatus 1"]
+    assert list(text.labels[:2]) == ["Lactobacillus iners #1", "Lactobacillus crispatus #1"]
     assert list(text.metadata["GWcoll"]) == list(native.metadata["GWcoll"])

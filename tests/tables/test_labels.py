@@ -1,21 +1,43 @@
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from alto_core.insight.share_notes import held_notes
 from alto_core.readers.joins.join import with_taxonomy
 from alto_core.readers.objects import as_table
+from alto_core.tables.holding import held_groups
+from alto_core.tables.prepare import prepare
 
 
 def named(features, totals=None):
     return as_table(pd.DataFrame([totals or [1] * len(features)], columns=features))
 
 
-def test_a_taxon_keeps_its_own_number_apart_from_ours():
+def test_a_taxon_keeps_its_suffix_unless_it_is_numbered():
     genera = ["Corynebacterium_1", "Corynebacterium 1", "Prevotella_9", "Prevotella"]
     taxonomy = pd.DataFrame({"Genus": genera}, [f"ASV{i}" for i in range(4)])
     table = with_taxonomy(as_table(pd.DataFrame([[4, 3, 2, 1]], columns=taxonomy.index)), taxonomy)
-    assert list(table.labels) == ["Corynebacterium_1 1", "Corynebacterium_1 2", *genera[2:]]
+    assert list(table.labels) == ["Corynebacterium #1", "Corynebacterium #2", *genera[2:]]
+
+
+@pytest.mark.parametrize(
+    ("name", "taken"),
+    [
+        *(("Prevotella #2", [1]), ("Prevotella_6 1", [1])),
+        *(("Prevotella #3", [2]), ("Prevotella 2", [2])),
+        *(("Prevotella", [0, 2]), ("Prevotella_6", [1, 3])),
+    ],
+)
+def test_a_name_takes_the_same_features_in_the_spelling_of_the_first_release(name, taken):
+    taxonomy = pd.DataFrame({"Genus": ["Prevotella", "Prevotella_6"] * 2}, list("abcd"))
+    table = with_taxonomy(named(list("abcd"), [4, 3, 2, 1]), taxonomy)
+    assert np.flatnonzero(held_groups(table, [name]) == 0).tolist() == taken
+    rest = prepare(table, exclude=[name])
+    assert list(rest.features) == list(table.features.delete(taken))
+    for notes in (rest.notes, held_notes(table, [name])):
+        assert ("include 'Prevotella_6'" in " ".join(notes)) == (name == "Prevotella")
 
 
 def test_labels_use_the_deepest_informative_rank_and_number_repeats_by_abundance():
@@ -30,7 +52,7 @@ def test_labels_use_the_deepest_informative_rank_and_number_repeats_by_abundance
     table = with_taxonomy(named(list(taxonomy.index), [2, 9, 4, 3, 1]), taxonomy)
     assert table.ranks == ("Family", "Genus", "Species")
     assert list(table.labels) == [
-        *("Lactobacillus iners 2", "Lactobacillus iners 1"),
+        *("Lactobacillus iners #2", "Lactobacillus iners #1"),
         *("Prevotella", "Lachnospiraceae", "ASV 5"),
     ]
 
@@ -55,11 +77,11 @@ def test_ids_alone_give_labels_and_a_noun(features, labels, noun):
     assert (list(table.labels), table.feature_noun) == (labels, noun)
 
 
-@given(st.lists(st.sampled_from(["A", "A 1", "A 2", "A 1 1", "f0", None]), min_size=1, max_size=9))
+@given(st.lists(st.sampled_from(["A", "A 1", "A 2", "A #1", "f0", None]), min_size=1, max_size=9))
 def test_labels_are_always_unique(symbols):
     features = [f"f{i}" for i in range(len(symbols))]
     taxonomy = pd.DataFrame({"symbol": symbols, "note": "x"}, index=features)
-    assert with_taxonomy(named(features), taxonomy).labels.is_unique
+    assert all(names.is_unique for names in with_taxonomy(named(features), taxonomy).spellings)
 
 
 def test_a_species_run_together_with_its_genus_is_parted():
