@@ -73,7 +73,7 @@ def register(app: Dash, draft_table: Callable[[str, str], CountTable | None]) ->
 def _summary_line(analysis: Analysis) -> list[ui.Node]:
     metadata, subject, time = analysis.table.metadata, analysis.subject, analysis.time
     assert metadata is not None
-    words = "Every sample counts as a different subject."
+    words = analysis.table.worded("Every sample counts as a different subject.")
     if subject:
         words = f"{counted(metadata[subject].nunique(), 'subject')}, by “{subject}”."
     if time:

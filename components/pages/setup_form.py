@@ -39,11 +39,6 @@ ALL = (*_BASICS, *PREPARATION, *setup_model.FIELDS, setup_columns.FIELD)
 # The fields that are saved as they are typed, each with the property that holds its value. The two
 # "default-" Stores record what Alto filled in, to tell that from a user's choice.
 KEPT = dict.fromkeys(ALL, "value") | {"default-k": "data", "default-model": "data"}
-_METHODS = {
-    "product": ("Product", "Links topics that occur in the same samples"),
-    "transport": ("Transport", "Links topics of similar composition, as R alto does"),
-    "exact": ("Exact", "Transport without smoothing: fewer, sharper links"),
-}
 _OPEN_RANGE = "If you leave this range as it is, Alto extends it when the data support more topics."
 _SHARES = {"whole": "The whole sample", "rest": "What is left"}
 _SUGGESTIONS = 40
@@ -62,6 +57,7 @@ def layout(record: Record) -> list[ui.Node]:
     whole["keep"].options = _keep_options(_kept_values(whole["keep"].value))
     for id in ("exclude", "hold"):
         whole[id].options = whole[id].value or []
+    whole["weights"].options = setup_model.weight_options(whole["weights"].value)
     whole["shares-choice"].hidden = not whole["exclude"].value
     for id in ("rank", "batch"):
         whole[id].options = [whole[id].value] if whole[id].value else []
@@ -105,10 +101,6 @@ def _form(record: Record) -> ui.Node:
 def _parts(plan: Plan) -> list[ui.Node]:
     gaps = _gaps(plan)
     skip = {"skip": f"Leave out K = {k_range(gaps)}, as before"} if gaps else {}
-    methods = [
-        {"label": html.Span([html.Strong(title), html.Small(note)]), "value": method}
-        for method, (title, note) in _METHODS.items()
-    ]
     low, high = (plan.ks[0], plan.ks[-1]) if plan.ks else (1, DEFAULT_MAX_K)
     return [
         html.H2("What to fit"),
@@ -122,9 +114,7 @@ def _parts(plan: Plan) -> list[ui.Node]:
         html.Small(_OPEN_RANGE) if plan.open_range or not plan.ks else None,
         html.Div(_word_filters(plan.preparation), id="word-filters", hidden=True),
         setup_model.held(plan.fit),
-        html.Fieldset(
-            [html.Legend("Weight method"), dcc.RadioItems(methods, plan.method, id="weights")]
-        ),
+        setup_model.weights(plan.method),
         setup_columns.layout(plan),
         _collapsible(
             "filters",

@@ -1,4 +1,4 @@
-"""The set-up screen's choice of model, with the settings that the chosen one uses."""
+"""The set-up screen's choice of model and weights, with the settings that the model uses."""
 
 import json
 from typing import Any
@@ -15,6 +15,11 @@ from .. import ui
 FIELDS = ("model", "loss", "gamma-prior", "beta-prior", "starts", "seed", "hold", "batch")
 _MODELS = {kind.model: kind.label for kind in MODEL_TYPES}
 _LOSSES = {kind.loss: kind.loss_label for kind in MODEL_TYPES}
+_METHODS = {
+    "product": ("Product", "Links topics that occur together"),
+    "transport": ("Transport", "Links topics of similar composition, as R alto does"),
+    "exact": ("Exact transport", "Transport without smoothing: fewer, sharper links"),
+}
 
 
 def choice(fit: FitSettings) -> ui.Node:
@@ -23,8 +28,21 @@ def choice(fit: FitSettings) -> ui.Node:
 
 def held(fit: FitSettings) -> ui.Node:
     menu = dcc.Dropdown([], list(fit.hold), id="hold", multi=True, placeholder="Nothing")
-    note = "Each taxon or feature keeps its observed share, and K topics are fitted to the rest."
+    note = "What you hold keeps its observed share, and K topics are fitted to the rest."
     return ui.field("Hold as their own topics", menu, note)
+
+
+def weights(method: str) -> ui.Node:
+    return html.Fieldset([html.Legend("Weight method"), dcc.RadioItems([], method, id="weights")])
+
+
+def weight_options(chosen: str) -> list[Any]:
+    """The two usual methods. The exact one, from the flow's Options, joins them while it is on."""
+    return [
+        {"label": html.Span([html.Strong(title), html.Small(note)]), "value": method}
+        for method, (title, note) in _METHODS.items()
+        if method != "exact" or chosen == "exact"
+    ]
 
 
 def settings(fit: FitSettings) -> list[ui.Node]:

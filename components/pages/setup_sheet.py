@@ -10,8 +10,10 @@ from dash import html
 from alto_core.analysis.plan import ReadOptions
 from alto_core.errors import InputError
 from alto_core.storage.record import Draft
+from alto_core.tables.preparation import Preparation
 from alto_core.tables.preview import Line, Preview
 from alto_core.tables.table import CountTable, Reading
+from alto_core.tables.words import word_filters
 
 from .. import ui
 
@@ -112,11 +114,20 @@ def _grid(sheet: Preview, options: ReadOptions | None, *, has_positions: bool = 
     return html.Div(id="sheet", **ui.attributes(data_sheet=json.dumps(data, ensure_ascii=False)))
 
 
+def _telling_words(table: CountTable) -> np.ndarray:
+    """The first documents' commonest words, with those that the default filters remove last."""
+    masks = [kept for kept, _ in word_filters(table.counts, table.features, Preparation())]
+    order = np.lexsort((-table.counts[:_CORNER].sum(axis=0), ~np.all(masks, axis=0)))
+    return np.sort(order[:_CORNER])
+
+
 def _corner(table: CountTable) -> Preview:
     """A preview of the first samples and features, for a table stored without its sheet."""
     # If the first cells are all zero, show the most abundant features instead.
     places = np.arange(min(_CORNER, len(table.features)))
-    if not table.counts[:_CORNER, :_CORNER].nnz:
+    if table.is_text:
+        places = _telling_words(table)
+    elif not table.counts[:_CORNER, :_CORNER].nnz:
         places = np.sort(np.argsort(-table.totals, kind="stable")[:_CORNER])
     values = table.counts[:_CORNER][:, places].toarray()
     samples = table.samples[:_CORNER]

@@ -15,13 +15,13 @@ from ...tables.wording import counted, quoted, remedy
 from ..vocabulary import are_measurements
 from .grid import Grid
 from .names import series
-from .roles import Finding, Lines, Mark
+from .roles import WORDS, Finding, Lines, Mark
 
 _REMARK = pattern(r"taxonomy|lineage|description|notes?|comments?|remarks?")
 _PLACEHOLDERS = frozenset(
     ["-", "–", "--", ".", "?", "ND", "nd", "n.d.", "n.a.", "failed", "#DIV/0!"]
 )
-TEXT = Mark("metadata", "text")
+TEXT = Mark("metadata", WORDS)
 BLANK = Mark("ignored", "empty", False)
 _TITLE = Mark("ignored", "a title or a remark")
 _COMMENT = Mark("ignored", "a comment", False)

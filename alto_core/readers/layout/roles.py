@@ -14,8 +14,14 @@ from ...tables.wording import listed, quoted
 from ..block import Request
 
 _POSITION = re.compile(r"(row|column):([1-9]\d{0,8})")
-_NOTED_AS = {"metadata": " as metadata", "taxonomy": " as descriptions", "total": " as totals"}
+_NOTED_AS = {
+    "metadata": " as metadata",
+    "taxonomy": " as the features' annotation",
+    "total": " as totals",
+}
 CHOSEN = "your choice"
+# The reason for a line that holds no numbers, which a note need not give.
+WORDS = "text"
 
 
 class Mark(NamedTuple):
@@ -76,7 +82,8 @@ class Lines:
                 groups.setdefault(mark, []).append(self.title(i))
         return [
             f"Set aside the {self.noun}{'s' if len(names) > 1 else ''} {listed(names)}"
-            f"{_NOTED_AS.get(mark.role, '')}: {mark.reason}."
+            f"{_NOTED_AS.get(mark.role, '')}"
+            + ("." if mark.reason == WORDS else f": {mark.reason}.")
             for mark, names in groups.items()
         ]
 
