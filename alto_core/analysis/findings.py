@@ -10,6 +10,7 @@ from typing import IO
 import pandas as pd
 
 from ..errors import InputError
+from ..tables.rewording import Rewording, is_term
 from . import answers, over_time, references
 from . import methods_results as words
 from . import result_frames as frames
@@ -186,7 +187,21 @@ def paragraphs(
     for finding in (one for one in FINDINGS if set(one.cards).isdisjoint(without)):
         with suppress(Pending, InputError):
             found.append((finding.name, finding.paragraph(analysis, model, shown)))
-    return [(name, text) for name, text in found if text]
+    return [(analysis.table.worded(name), _worded(analysis, text)) for name, text in found if text]
+
+
+def _worded(analysis: Analysis, text: str) -> str:
+    """A paragraph about documents and words if the table is text. Its references stay as cited."""
+    if not analysis.table.is_text:
+        return text
+    wording = analysis.cached(Rewording, analysis.table, analysis.plan.given_names)
+    plan, (own, *cited) = analysis.plan, text.split("\n\n")
+    # A word or column that is called just "sample" could not be told from Alto's own word.
+    named = [*plan.fit.hold, *plan.preparation.exclude, *plan.topic_names.values()]
+    named += [] if analysis.table.metadata is None else list(analysis.table.metadata)
+    if any(map(is_term, named)):
+        return text
+    return "\n\n".join([wording.sentence(own), *cited])
 
 
 def methods_text(

@@ -296,6 +296,11 @@ class Plan:
             if not re.fullmatch("#[0-9a-fA-F]{6}", color):
                 raise InputError(f"A colour is written like #3274c4, not {color!r}.")
 
+    @property
+    def given_names(self) -> tuple[str, ...]:
+        """What the user has called the analysis, its topics and its attached tables."""
+        return self.name, *self.topic_names.values(), *self.attached.values()
+
 
 def changed_fields(old: Plan, new: Plan) -> dict[str, Any]:
     """The fields in which `new` differs, as JSON values."""

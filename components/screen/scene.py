@@ -134,8 +134,7 @@ class Scene:
     @property
     def wording(self) -> Wording | None:
         """What rewords a card about a table of text. Other tables need none."""
-        table, plan = self.analysis.table, self.analysis.plan
-        names = plan.name, *plan.topic_names.values(), *plan.attached.values()
+        table, names = self.analysis.table, self.analysis.plan.given_names
         return self.analysis.cached(Wording, table, names) if table.is_text else None
 
     def pixels(self, share: float) -> int:

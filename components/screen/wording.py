@@ -1,42 +1,20 @@
 """Call samples documents, and features words, in all that is drawn for a table of text."""
 
 import json
-import re
-from collections.abc import Callable
 from typing import Any
 
 import plotly.graph_objects as go
 from dash.development.base_component import Component
 
 from alto_core.figures.deferred import from_parts
-from alto_core.tables.table import CountTable
+from alto_core.tables.rewording import Rewording
 
 # The parts of a figure that are read by people.
 _FIGURE_WORDS = {"text", "hovertext", "hovertemplate", "ticktext", "name"}
-_TERM = re.compile(r"(?i)sample|feature")
-# A topic's caption, a list of the table's words, or one such word standing alone.
-_OWN = r"\d · [^<]*|(?<![^>])(?:sample|feature)s?(?![^<])|\w+, (?:sample|feature)s?(?![^<,])"
 
 
-class Wording:
-    """Rewords what Alto wrote. The user's IDs, columns, levels, names and documents are spared."""
-
-    def __init__(self, table: CountTable, names: tuple[str, ...]) -> None:
-        own = [*names, *table.samples.tolist()]
-        for name, column in () if table.metadata is None else table.metadata.items():
-            own += [str(name), *(it for it in column.unique() if isinstance(it, str))]
-        own = [it for it in set(own) if len(it) < 200 and _TERM.search(it)]
-        # A column that is called just "sample" must not keep that word in every sentence.
-        self._whole = set(own)
-        phrases = sorted((it for it in own if not _TERM.fullmatch(it.rstrip("s"))), key=len)
-        self._own = re.compile("(" + "|".join([*map(re.escape, phrases[::-1]), _OWN]) + ")")
-        self._worded: Callable[[str], str] = table.worded
-
-    def sentence(self, words: str) -> str:
-        if words in self._whole or not _TERM.search(words):
-            return words
-        parts = self._own.split(words)
-        return "".join(part if i % 2 else self._worded(part) for i, part in enumerate(parts))
+class Wording(Rewording):
+    """Rewords components and figures."""
 
     def node(self, node: Any) -> Any:
         """Reword a tree of components in place. A document is marked by its `dir`."""

@@ -11,7 +11,9 @@ from plotly.io.json import to_json_plotly
 
 import alto_core as alto
 from alto_core.analysis.analysis import Analysis
+from alto_core.analysis.findings import methods_text
 from alto_core.analysis.plan import Plan
+from alto_core.tables.preparation import Preparation
 from components.factory import create_app
 from components.screen.scene import Scene
 from components.server.settings import Settings
@@ -97,3 +99,8 @@ def test_cards_about_text_say_documents_and_spare_the_users_words(analysis, tmp_
     assert "<b>sample</b>" in said["topic-bars"]
     assert "of the average document" in said["flow"]
     assert not re.search(r"(?i)\bsamples\b|average sample|\bfeatures\b", " ".join(said.values()))
+    methods = methods_text(words, "K2")
+    assert "Documents were treated as independent." in methods
+    assert not re.search(r"(?i)\bsamples\b", methods)
+    held = Analysis.create(table, Plan(ks=(1, 2), preparation=Preparation(exclude=("sample",))))
+    assert "left out sample" in methods_text(held, "K2")
