@@ -39,6 +39,7 @@ class Change:
             given | {id: new for id, (old, new) in own.items() if given.get(id, "") == old}
             for given, own in ((plan.topic_names, self.names), (plan.topic_colors, self.colors))
         )
+        names |= {id: _fitted(it) for id, it in names.items() if it != plan.topic_names.get(id)}
         return replace(plan, topic_names=_given(names), topic_colors=_given(colors))
 
 
@@ -77,7 +78,7 @@ def name_changes(plan: Plan, matches: pd.DataFrame) -> tuple[dict[str, str], dic
     """The names that `ReferenceMatches.topics` would give: to unnamed topics, and to named ones."""
     found = matches.dropna(subset="name")
     new = {
-        f"{m}/{k}": " ".join(name.split())[:MAX_NAME]
+        f"{m}/{k}": _fitted(name)
         for m, k, name in zip(found["m"], found["k"], found["name"], strict=True)
     }
     free = {id: name for id, name in new.items() if id not in plan.topic_names}
@@ -118,6 +119,11 @@ def with_topics(plan: Plan, ids: set[str]) -> Plan:
         for given in (plan.topic_names, plan.topic_colors)
     )
     return replace(plan, topic_names=names, topic_colors=colors)
+
+
+def _fitted(name: str) -> str:
+    """A name that was not typed just now, on one line and cut to the limit."""
+    return " ".join(name.split())[:MAX_NAME]
 
 
 def _with(given: dict[str, str], topics: pd.DataFrame, values: list[str]) -> dict[str, str]:

@@ -118,6 +118,7 @@ def test_undoing_restores_all_but_what_has_been_changed_since(analysis):
     assert undo.apply(after) == before
     later = replace(after, topic_names=after.topic_names | {"K2/1": "Later"})
     assert undo.apply(later).topic_names == {"K3/1": "Old", "K2/1": "Later"}
+    assert Change({"K3/1": ("New", "x" * 99)}, {}).apply(after).topic_names["K3/1"] == "x" * 80
 
 
 @pytest.mark.parametrize("fields", [{"color": "red", "color_path": "on"}, {"name": "x" * 81}])
