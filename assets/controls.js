@@ -42,20 +42,42 @@ new MutationObserver(() => {
   }
 }).observe(document.body, { childList: true, subtree: true, attributeFilter: ["data-options"] });
 
-alto.on("click", "[data-action]", (button, event) => {
+// Ask for a line of text in a dialog. The answer is null if the dialog is closed without one.
+function askForText(question, text) {
+  const dialog = document.createElement("dialog");
+  dialog.className = "question-box";
+  dialog.ariaLabel = question;
+  dialog.innerHTML = `<form method="dialog" class="stack"><label class="field"><span></span>
+    <input required autocomplete="off" dir="auto"></label><div class="buttons">
+    <button class="button primary" value="save">Save</button>
+    <button class="quiet" formnovalidate>Cancel</button></div></form>`;
+  dialog.querySelector("span").textContent = question;
+  const box = Object.assign(dialog.querySelector("input"), { value: text ?? "" });
+  document.body.append(dialog);
+  dialog.showModal();
+  box.select();
+  return new Promise((resolve) => dialog.addEventListener("close", () => {
+    dialog.remove();
+    resolve(dialog.returnValue === "save" ? box.value : null);
+  }));
+}
+
+alto.on("click", "[data-action]", async (button, event) => {
   const secondOfDoubleClick = event.detail > 1;
   if (secondOfDoubleClick || (button.dataset.confirm && !confirm(button.dataset.confirm))) return;
-  const answer = button.dataset.prompt && prompt(button.dataset.prompt, button.dataset.default);
+  // The button may be drawn again for something else while the dialog is open.
+  const { action, payload, prompt: question, default: text } = button.dataset;
+  const answer = question && (await askForText(question, text));
   if (answer === null) return;
-  const payload = JSON.parse(button.dataset.payload);
-  alto.send(button.dataset.action, { payload, answer, query: alto.query(), at: Date.now() });
+  alto.send(action, { payload: JSON.parse(payload), answer, query: alto.query(), at: Date.now() });
 });
 
 alto.on("click", "[data-dialog]", (button) => document.getElementById(button.dataset.dialog).showModal());
 
-// A click on the dialog element itself is a click on its backdrop.
+// A click on the dialog element itself is a click on its backdrop. So is the end of a drag that
+// selects text, which must not discard what was typed.
 alto.on("click", "dialog", (dialog, event) => {
-  if (event.target === dialog || event.target.matches(".close")) dialog.close();
+  if ((event.target === dialog && !dialog.matches(".question-box")) || event.target.matches(".close")) dialog.close();
 });
 
 alto.on("click", "[data-copy]", async (button) => {

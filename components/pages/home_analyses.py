@@ -103,7 +103,7 @@ def _row(store: Store, record: Record) -> ui.Node:
     return html.Li(
         [
             ui.link([title, html.Span(" · ".join(details))], f"a/{record.id}"),
-            button("rename", data_prompt="A new name:", data_default=name),
+            button("rename", data_prompt="New name", data_default=name),
             button("duplicate"),
             button("delete", data_confirm=f"Delete “{name}” and its data? This cannot be undone."),
         ]

@@ -57,7 +57,7 @@ def _draw(_store: Store, scene: Scene) -> ui.Node:
         html.Button("Download", className="quiet", **ui.attributes(data_download="selection.csv")),
     ]
     if scene.editable:
-        name = {"data_prompt": "A name for the column:"}
+        name = {"data_prompt": "Name of the new column"}
         name["data_default"] = selections.free_name(analysis)
         parts.append(ui.action("Keep as a column", ACTION_STORE, ["keep"], "quiet", **name))
     if scene.editable and not analysis.plan.imported:

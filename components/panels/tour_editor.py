@@ -153,7 +153,7 @@ def _row(scene: Scene, at: int) -> ui.Node:
     buttons = [
         action("↑", "up", "Move {} up", disabled=at == 0),
         action("↓", "down", "Move {} down", disabled=at == len(steps) - 1),
-        action("Edit", "reword", "Edit {}", data_prompt="The sentence:", data_default=step.words),
+        action("Edit", "reword", "Edit {}", data_prompt="Sentence", data_default=step.words),
         action("Retake", "retake", "Retake {} with the view on screen", data_confirm=retake),
         action("Delete", "delete", "Delete {}", data_confirm=f"Delete step {at + 1}?"),
     ]

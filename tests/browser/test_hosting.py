@@ -137,9 +137,11 @@ def test_users_sign_in_and_manage_only_their_own_analyses(page, new_page, lab, s
     expect(other.locator("main")).to_contain_text("private to someone else")
 
     page.get_by_role("link", name="Alto", exact=True).click()
-    page.on("dialog", lambda dialog: dialog.accept("<b>Pilot</b>"))
+    page.on("dialog", lambda dialog: dialog.accept())
     names = page.locator(".rows strong")
     page.get_by_role("button", name="Rename").click()
+    page.get_by_role("textbox", name="New name").fill("<b>Pilot</b>")
+    page.get_by_role("button", name="Save").click()
     expect(names).to_have_text(["<b>Pilot</b>"])
     page.get_by_role("button", name="Duplicate").click()
     expect(names).to_have_text(["<b>Pilot</b> (copy)", "<b>Pilot</b>"])

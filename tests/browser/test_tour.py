@@ -13,7 +13,6 @@ def test_a_selection_is_copied_and_kept_and_a_tour_leads_back_to_it(
     record = add_analysis(store, study, [2, 3])
     picked = keep_samples(store.open(record), range(0, 60, 3))
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    page.on("dialog", lambda dialog: dialog.accept("Mine"))
     page.goto(f"{server.url}a/{record.id}?model=K3&topic=2&samples={picked}")
 
     def keep(words):
@@ -28,6 +27,9 @@ def test_a_selection_is_copied_and_kept_and_a_tour_leads_back_to_it(
     assert page.evaluate("navigator.clipboard.readText()").split("\n") == list(study.samples[::3])
     keep(WORDS)
     page.get_by_role("button", name="Keep as a column").click()
+    page.get_by_role("button", name="Cancel").click()
+    page.get_by_role("button", name="Keep as a column").click()
+    page.keyboard.type("Mine\n")
     expect(page.locator(".circular")).to_contain_text("Mine")
     expect(page.locator(".picked")).to_have_count(0)
     keep("The test")
