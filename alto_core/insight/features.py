@@ -5,7 +5,7 @@ Results share five columns: m, k, feature, share (of the topic) and overall. Giv
 one, it is the share of the average sample as the model has it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -88,9 +88,26 @@ def top_features(
     [1, 1, 2, 2, 3, 3]
     """
     n, relevance = number(n, "n", int, 1), number(relevance, "relevance", float, 0, 1)
+    return ranked_features(model, n, relevance, table, rank, {})
+
+
+def ranked_features(
+    model: TopicModel,
+    n: int,
+    relevance: float,
+    table: Any,
+    rank: str | None,
+    wanted: Mapping[int, Sequence[int]],
+) -> pd.DataFrame:
+    """`top_features`, in which topic k's `wanted` columns of the model displace its last ones."""
     topics = topics_of([model])
     shares, overall, names = _compositions(topics, table, rank)
-    return _rows(topics, leading(_relevance(shares, overall, relevance), n), shares, overall, names)
+    scores = _relevance(shares, overall, relevance)
+    columns = leading(scores, n)
+    for k, own in () if rank else wanted.items():
+        best = list(dict.fromkeys([*_places(model, table)[list(own)], *columns[k - 1]]))[:n]
+        columns[k - 1] = sorted(best, key=lambda v: (-scores[k - 1, v], v))
+    return _rows(topics, columns, shares, overall, names)
 
 
 def _relevance(shares: np.ndarray, overall: np.ndarray, weight: float) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from threading import Lock
 from weakref import WeakKeyDictionary
@@ -32,7 +33,9 @@ _UNNAMED_WEIGHT = 0.3
 # What a taxon's unusual ASVs count for, beside an unusual amount of the taxon as a whole.
 _VARIANT_WEIGHT = 0.25
 _WORD = re.compile(r"[^\W\dA-Z_]{2,}")
-_NAMES: WeakKeyDictionary[TopicModel, list[str]] = WeakKeyDictionary()
+# Each topic's name, and for each fitted topic the features that its name stands for.
+_Named = tuple[list[str], list[list[int]]]
+_NAMES: WeakKeyDictionary[TopicModel, _Named] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,10 +64,20 @@ def automatic_names(model: TopicModel) -> list[str]:
     A topic is named after the one or two taxa that most set it apart from the table, two marker
     genes, three words, or its substitutions and their context. Held topics have their taxon's name.
     """
-    if (names := _NAMES.get(model)) is None:
-        names = ids.distinct(_fitted_names(fitted_part(model)) + held_names(model)).tolist()
-        _NAMES[model] = names
-    return list(names)
+    return list(_named(model)[0])
+
+
+def naming_features(model: TopicModel, shown: Sequence[str]) -> dict[int, list[int]]:
+    """For each topic whose `shown` name is automatic, the columns of the features that give it."""
+    topics = enumerate(zip(shown, *_named(model), strict=False), 1)
+    return {k: columns for k, (name, automatic, columns) in topics if name == automatic}
+
+
+def _named(model: TopicModel) -> _Named:
+    if (found := _NAMES.get(model)) is None:
+        names, features = _fitted_names(fitted_part(model))
+        found = _NAMES[model] = ids.distinct(names + held_names(model)).tolist(), features
+    return found
 
 
 def held_names(model: TopicModel) -> list[str]:
@@ -116,9 +129,9 @@ def _vocabulary(model: TopicModel) -> _Vocabulary:
     return _Vocabulary(noun, distinct.tolist(), codes, labels.tolist(), weights, source)
 
 
-def _fitted_names(model: TopicModel) -> list[str]:
+def _fitted_names(model: TopicModel) -> _Named:
     if model.features is not None and (scheme := scheme_of(model.features)):
-        return signature_names(scheme, pd.Index(model.features), model.beta)
+        return signature_names(scheme, pd.Index(model.features), model.beta), []
     words = _vocabulary(model)
     overall = overall_shares(model)
     totals = scores = _scores(model, words, overall)
@@ -128,6 +141,11 @@ def _fitted_names(model: TopicModel) -> list[str]:
     best = leading(totals, 3).tolist()
     chosen = [_kept_terms(own, row, words) for own, row in zip(best, totals, strict=True)]
     names = [[words.terms[term] for term in own] for own in chosen]
+
+    def largest(k: int, term: int) -> int:
+        return int(np.where(words.codes == term, model.beta[k], -1).argmax())
+
+    features = [[largest(k, term) for term in own] for k, own in enumerate(chosen)]
     namesakes = defaultdict(list)
     for k, own in enumerate(chosen):
         namesakes[frozenset(own)].append(k)
@@ -138,15 +156,16 @@ def _fitted_names(model: TopicModel) -> list[str]:
         for i, k in enumerate(group):
             first, leader = chosen[k][0], leaders[k]
             if len({leaders[j] for j in group if chosen[j][0] == first}) > 1:
-                names[k][0] = words.labels[leader]
+                names[k][0], features[k][0] = words.labels[leader], int(leader)
             if all(leaders[j] != leader for j in group if j != k):
                 continue
             lead = shares[i] - np.where(shares[i] < ordered[-1], ordered[-1], ordered[-2])
             lead[chosen[k]] = 0
             is_purest = len(chosen[k]) == 1 and shares[:, first].argmax() == i
             if lead.max() > (_LEAST_LEAD if is_purest else 0):
-                names[k] = [*names[k][: max(len(names[k]) - 1, 1)], words.terms[lead.argmax()]]
-    return list(map(_written, names))
+                kept, term = max(len(names[k]) - 1, 1), int(lead.argmax())
+                names[k][kept:], features[k][kept:] = [words.terms[term]], [largest(k, term)]
+    return list(map(_written, names)), features
 
 
 def _scores(model: TopicModel, words: _Vocabulary, overall: np.ndarray) -> np.ndarray:

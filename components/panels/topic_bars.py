@@ -10,9 +10,10 @@ from alto_core.figures.bars import PANEL_WIDTH
 from alto_core.insight.features import (
     MARKER_RELEVANCE,
     Topic,
-    top_features,
+    ranked_features,
     topic_differences,
 )
+from alto_core.insight.names import naming_features
 
 from .. import ui
 from ..screen.cards import SELECTION, Caption, Card, Drawing
@@ -43,7 +44,11 @@ def _has_genes(scene: Scene) -> bool:
 
 
 def _order(scene: Scene) -> str:
-    return scene.options(Options).bars_by or ("distinctive" if _has_genes(scene) else "abundant")
+    return scene.options(Options).bars_by or _usual_order(scene)
+
+
+def _usual_order(scene: Scene) -> str:
+    return "distinctive" if _has_genes(scene) else "abundant"
 
 
 def _relevance(scene: Scene) -> float:
@@ -94,15 +99,18 @@ def _bars(scene: Scene, width: int, each: int, rank: str | None) -> Drawing:
         return Drawing(hint, figure, lambda: gaps, caption=caption)
     relevance = 1 if _order(scene) == "abundant" else _relevance(scene)
     n = _ONE_TOPIC if scene.topic else each
-    features = top_features(scene.model, n, relevance=relevance, table=table, rank=rank)
+    # A ranking that the user asked for is shown as it is.
+    is_usual = _order(scene) == _usual_order(scene) and scene.options(Options).relevance is None
+    named = naming_features(scene.model, scene.topics["name"].tolist()) if is_usual else {}
+    features = ranked_features(scene.model, n, relevance, table, rank, named)
     if scene.topic:
         features = features[features["k"] == scene.topic]
     which = "leading" if relevance == 1 else "distinctive"
+    what = f"a topic's {which} {noun}"
+    if named and relevance == 1 and not rank:
+        what = f"the {noun} that lead or name a topic"
     scale = "" if scene.topic else ", on its own scale"
-    hint = (
-        f"Bars show a topic's {which} {noun}{scale}. Thin lines mark their share of the whole "
-        "table."
-    )
+    hint = f"Bars show {what}{scale}. Thin lines mark their share of the whole table."
     title = f"{which.capitalize()} {noun} of {'one' if scene.topic else 'each'} topic"
     note = f"{hint} The percentage beside a topic's name is its share of the average sample."
     caption = Caption(

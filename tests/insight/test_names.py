@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 import alto_core as alto
 from alto_core.figures.shortening import shorten_apart
-from alto_core.insight.names import automatic_names
+from alto_core.insight.features import ranked_features
+from alto_core.insight.names import automatic_names, naming_features
 from alto_core.tables.channels import DBS78, ID83, SBS96
 from alto_core.tables.labels import feature_spellings
 
@@ -77,3 +78,13 @@ def test_names_differ_within_a_model_however_they_are_shortened(seed, k, mutatio
     # Some topics are exact copies of each other.
     beta = rng.dirichlet(np.full(len(features), rng.choice([0.05, 5])), k)[rng.integers(k, size=k)]
     assert len(set(shorten_apart(names(beta, features, **known), limit))) == k
+
+
+def test_the_bars_make_room_for_the_taxon_that_names_a_topic():
+    beta = np.array([[26, 25, 28, 0, 0, 0, 21], [0, 0, 40, 0, 30, 0, 30]]) / 100
+    model = alto.TopicModel("M", np.eye(2), beta, features=ASVS, taxonomy=TAXONOMY, labels=LABELS)
+    shown = automatic_names(model)
+    assert shown[0] == "Corynebacterium"
+    for names, first in ((shown, "Corynebacterium #1"), (["Mine", shown[1]], "Gardnerella #1")):
+        bars = ranked_features(model, 1, 1.0, None, None, naming_features(model, names))
+        assert bars["feature"][0] == first
