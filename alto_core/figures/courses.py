@@ -19,8 +19,8 @@ from .style import (
     is_saving,
     legend_rows,
     link,
-    name_limit,
     percents,
+    row_legend,
     rows_of,
     text,
     texts,
@@ -28,7 +28,7 @@ from .style import (
 
 # The bars take this share of a row's height. A group's heading takes `_HEADING` pixels.
 _BAR, _HEADING = 0.82, 28
-_LEGEND_LINE, _LETTERS = 20, 26
+_LEGEND_LINE = 20
 _HOVERED_TOPICS = 3
 
 
@@ -99,7 +99,7 @@ def subject_courses(
     stack = topics.assign(caption=captions(topics))
     stack = stack.sort_values("position" if "position" in stack else "k")
     stack = stack.sort_values("k", key=lambda k: k != topic, kind="stable")
-    entries = texts(stack["caption"], name_limit(_LETTERS))
+    entries = row_legend(stack["caption"], width)
     shares = visits[stack["k"].tolist()].to_numpy()
     tops = foot[row, None] - _BAR * pitch * shares.cumsum(axis=1)
     hover = _hover(shares, stack, [names[r] for r in row], [when[c] for c in codes])
@@ -185,7 +185,7 @@ def subject_courses(
             "fixedrange": True,
         }
     layout["annotations"] = _headings(rows, headings)
-    key = _LEGEND_LINE * legend_rows(entries, _LETTERS, width) + 8
+    key = _LEGEND_LINE * legend_rows(stack["caption"], width) + 8
     return figure(
         traces,
         height=int(height + key + 52),

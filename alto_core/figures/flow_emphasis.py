@@ -13,7 +13,7 @@ from .palette import MISSING, SUPPORTED, blend
 from .style import ACCENT, INK, MUTED, Trace, link, percent, rows_of, text, texts
 
 DIMMED = 0.3
-# Above this many pixels there is room for the topics' names, and for both notes at the foot.
+# Above this many pixels there is room for the topics' names, and for long notes at the foot.
 WIDE = 520
 _STRIP_ROWS = 5
 _VEIL = "rgba(255,255,255,0.52)"
@@ -123,12 +123,13 @@ def _support(
         shapes.append(_box(max(x0, start), min(x1, end), 0, 1, _VEIL))
     if not frame.folded:
         is_wide = (end - start) / frame.dx > WIDE
-        if good and (is_wide or not beyond):
-            words = "▲ Suggested K" + (", and the span that is as good" if len(good) > 1 else "")
+        if good:
+            span = ", and the span that is as good" if is_wide else "; line: as good"
+            words = ("▲ Suggested K" if is_wide else "▲ Suggested") + span * (len(good) > 1)
             notes.append(_words(start, foot, words, "left", SUPPORTED, size=10.5))
         if beyond:
             which = "Faded" if veils else f"Above K{max(supported)}"
-            words = f"{which}: more topics than the data support"
+            words = f"{which}: {'more topics than the data support' if is_wide else 'too many'}"
             notes.append(_words(end, foot, words, "right", MUTED, size=10.5))
     return shapes, notes
 

@@ -24,8 +24,8 @@ from .style import (
     figure,
     legend_rows,
     link,
-    name_limit,
     percent,
+    row_legend,
     rows_on_page,
     text,
     texts,
@@ -42,7 +42,6 @@ _CLEAR = "rgba(0,0,0,0)"
 _PANEL_WIDTH, _GUTTER = 300, 22
 # If each channel has at least this many pixels, its label is written under it.
 _LABELLED_WIDTH = 8
-_LEGEND_LETTERS = 28
 _SMALL = {"size": 9.5, "color": MUTED}
 
 
@@ -252,7 +251,7 @@ def stacked_activities(
     chosen = np.ones(len(counts)) if selected is None else np.isin(np.arange(len(counts)), selected)
     opacity = np.where(bars.means(chosen * 1.0) > 0, 1, 0.28)
     pixels = width / len(x)
-    names = texts(topics["caption"], name_limit(_LEGEND_LETTERS))
+    names = row_legend(topics["caption"], width)
     traces: list[Trace] = [
         {
             "type": "bar",
@@ -291,7 +290,7 @@ def stacked_activities(
     if groups is None and pixels >= 14:
         labels = {"tickvals": x, "ticktext": texts(samples, 14)}
         axis |= {**labels, "visible": True, "showgrid": False}
-    legend = LEGEND_ROW * legend_rows(topics["caption"].tolist(), _LEGEND_LETTERS, width)
+    legend = LEGEND_ROW * legend_rows(topics["caption"], width)
     return figure(
         traces,
         height=290 + legend,

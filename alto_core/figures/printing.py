@@ -1,6 +1,5 @@
 """A figure made fit for print: a common font, wrapped labels, no bitmap and a height of its own."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from .legend import plain
-from .shortening import with_initials
+from .shortening import with_initials, wrapped
 from .style import CHARACTER, Trace
 
 # Journals accept these, and all three have the same metrics.
@@ -17,7 +16,6 @@ PRINT_FONT = "Arial, Helvetica, 'Liberation Sans', sans-serif"
 _LINE, _TICK_LETTER, _AXIS = 14, 0.85 * CHARACTER, 50
 # The share of the width that the row labels on one side may take, alone or with some on the other.
 _ONE_SIDE, _EACH_SIDE = 0.44, 0.36
-_UNIT = re.compile(r"<[^>]*>|&[#\w]+;|.", re.DOTALL)
 
 Layout = dict[str, Any]
 
@@ -56,25 +54,6 @@ def for_print(figure: go.Figure, width: int) -> tuple[list[Trace], Layout]:
         if label.get("font", {}).pop("shadow", None):
             label["bgcolor"] = "rgba(255,255,255,0.75)"
     return data, layout
-
-
-def wrapped(label: str, letters: int) -> str:
-    """Break a Plotly label into lines of at most `letters`, between words where it can."""
-    units = _UNIT.findall(label)
-    length, gap, since_gap = 0, None, 0
-    for i, unit in enumerate(units):
-        if unit == "<br>":
-            length, gap = 0, None
-        if unit.startswith("<"):
-            continue
-        if length >= letters and unit != " ":
-            at, length = (gap, since_gap) if gap is not None else (i - 1, 0)
-            units[at], gap = units[at].rstrip(" ") + "<br>", None
-        length, since_gap = length + 1, since_gap + 1
-        # A number stays with its name, whether it comes first or last.
-        if unit in " _;/" and length > 5 and not "".join(units[i + 1 :]).strip(" #").isdecimal():
-            gap, since_gap = i, 0
-    return "".join(units)
 
 
 def _row_label(label: str, letters: int) -> str:

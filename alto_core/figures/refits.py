@@ -1,5 +1,7 @@
 """What the refits say: each topic's stability, above the K that each refit suggests."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import plotly.graph_objects as go
 from pandas import DataFrame
@@ -9,12 +11,12 @@ from ..insight.stability import Stability
 from .bars import topic_links
 from .key import captions
 from .palette import color_scale
-from .style import ACCENT, INK, MUTED, Trace, color_bar, figure, link, text, texts
+from .style import ACCENT, INK, MUTED, Trace, color_bar, figure, is_saving, link, text, texts
 
 # A tile's least height, and the width of one of its letters, in pixels.
 _TILE, _LETTER = 17, 5.6
 _MOST_NAMED_ROWS = 30
-# The marked model's tiles are widened to this many pixels, so that they show names on any screen.
+# The marked model's tiles are widened to at least this many pixels, to show names on any screen.
 _NAMED_WIDTH = 120
 _TICK_WIDTH = 28
 
@@ -56,7 +58,8 @@ def stability_grid(
     rows = int(topics["m"].value_counts().max())
     tall = int(np.clip(_TILE * rows, 210, _TILE * _MOST_NAMED_ROWS))
     marked, columns = places.get(model), topics["m"].map(places).to_numpy()
-    widths, unit = _column_widths(len(names) + 1, marked, max(width - 110, _TICK_WIDTH))
+    wanted = _name_pixels(topics["name"][columns == marked])
+    widths, unit = _column_widths(len(names) + 1, marked, wanted, _room(width))
     middles = widths.cumsum() - widths / 2 - 0.5
     letters = ((widths - 0.06) * unit / _LETTER).astype(int) * (rows <= _MOST_NAMED_ROWS)
     tiles: Trace = {
@@ -138,9 +141,24 @@ def stability_grid(
     )
 
 
-def _column_widths(n: int, marked: int | None, room: int) -> tuple[np.ndarray, float]:
+def has_room_for_names(topics: DataFrame, width: int) -> bool:
+    """Whether the marked model's tiles, which are these rows of the key, show whole names."""
+    return _name_pixels(topics["name"]) <= _room(width) / 2
+
+
+def _room(width: int) -> int:
+    return max(width - 110, _TICK_WIDTH)
+
+
+def _name_pixels(names: Iterable[str]) -> float:
+    return _LETTER * (max(map(len, names), default=0) + 2)
+
+
+def _column_widths(
+    n: int, marked: int | None, wanted: float, room: int
+) -> tuple[np.ndarray, float]:
     """The widths of `n` columns in `room` pixels, where a plain one is 1, and its pixels."""
-    widths, wanted = np.ones(n), min(_NAMED_WIDTH, room / 2)
+    widths, wanted = np.ones(n), min(max(wanted, _NAMED_WIDTH), room / 2)
     if marked is not None:
         widths[marked] = max(wanted * (n - 0.8) / (room - wanted), 1)
     return widths, room / (widths.sum() + 0.2)
@@ -160,6 +178,9 @@ def _tile_words(topics: DataFrame, columns: np.ndarray, letters: np.ndarray) -> 
     words = np.full(len(topics), "", object)
     for column in np.unique(columns):
         here, room = columns == column, int(letters[column])
+        names = texts(topics["name"][here], room)
+        # A saved chart has no tooltips to complete a name.
+        is_named = room >= 8 and not (is_saving() and any("…" in name for name in names))
         if room >= 2:
-            words[here] = texts(topics["name" if room >= 8 else "k"][here], room)
+            words[here] = names if is_named else texts(topics["k"][here], room)
     return words.tolist()

@@ -25,8 +25,8 @@ from .style import (
     name_limit,
     percent,
     sample_marks,
+    side_legend,
     text,
-    texts,
 )
 
 MAX_POINTS = 20_000
@@ -125,7 +125,7 @@ def sample_map(
 
     shown, title = color.iloc[rows], text(color.name, name_limit(40))
     beside = width > 400
-    letters = name_limit(26 if width > 560 else 18 if beside else 16)
+    letters = 26 if width > 560 else 18 if beside else 16
     missing = shown.isna().to_numpy()
     traces = [dots(missing, "No value", "No value", color=MISSING)] if missing.any() else []
     if numeric := color.dtype.kind in "iufM":
@@ -136,7 +136,7 @@ def sample_map(
         traces[-1]["hovertext"] = _hovers(shown[~missing], shares)
     else:
         groups, codes = _categories(shown.astype("category"), colors), pd.factorize(shown)[0]
-        entries = texts([name for _, name, _ in groups], letters)
+        entries = side_legend([name for _, name, _ in groups], letters, _LEAST_HEIGHT * beside)
         for (which, _, fill), entry in zip(groups, entries, strict=True):
             if np.ptp(codes[which]):
                 traces.append(dots(which, entry, "%{hovertext}", color=fill))
@@ -152,7 +152,10 @@ def sample_map(
         room = (width - (min(250, 0.42 * width) if beside else 40), _LEAST_HEIGHT)
         arrows = loading_arrows(layout.loadings[:, list(axes)], features, bounds, room)
     legend: dict[str, object] = {
-        "title": {"text": text(color.name, letters), "font": {"size": 11, "weight": 600}}
+        "title": {
+            "text": text(color.name, name_limit(letters)),
+            "font": {"size": 11, "weight": 600},
+        }
     }
     height = None
     if not (beside or numeric):

@@ -23,6 +23,7 @@ from .style import (
     name_limit,
     percent,
     rows_of,
+    side_legend,
     text,
     texts,
 )
@@ -67,7 +68,7 @@ def group_composition(
     """
     numeric, narrow = is_quantity(means["group"]), width < 480
     traces: list[Trace] = []
-    entries = texts(captions(topics), name_limit(28))
+    entries = side_legend(captions(topics), 28, _HEIGHT - 40)
     for topic, caption, entry in zip(rows_of(topics), captions(topics), entries, strict=True):
         rows = means[means["k"] == topic.k]
         mean = rows["mean"].to_numpy()
@@ -100,7 +101,8 @@ def group_composition(
             }
         )
     layout = _layout(means, column, "Mean share", width)
-    key, chart = LEGEND_ROW * len(topics) + 40, layout["height"] or _HEIGHT
+    lines = len(entries) + sum(entry.count("<br>") for entry in entries)
+    key, chart = LEGEND_ROW * lines + 40, layout["height"] or _HEIGHT
     if not is_saving() and (narrow or key > chart):
         layout["height"] = key + narrow * (chart - 30)
     below = {"yref": "container", "y": 0, "yanchor": "bottom", "x": 0} if narrow else {}

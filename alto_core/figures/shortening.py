@@ -1,4 +1,4 @@
-"""How names are shortened to fit a label, without making two of them read alike."""
+"""How names are shortened or wrapped to fit a label, without making two of them read alike."""
 
 import re
 from collections import Counter, defaultdict
@@ -14,6 +14,7 @@ _GENUS = re.compile(
 _NUMBER = re.compile(r"(?:.{1,40}? topic )?\d+ · ")
 _HELD = " (held)"
 _LEAST_LETTERS = 4
+_UNIT = re.compile(r"<[^>]*>|&[#\w]+;|.", re.DOTALL)
 
 
 def with_initials(name: str) -> str:
@@ -67,6 +68,25 @@ def shorten_apart(names: Iterable[str], limit: int) -> list[str]:
             short[name] = f"{shorten(name, room[name] - len(str(tries)) - 1)}#{tries}"
             taken[short[name]] += 1
     return [number + short[name] for number, name in parts]
+
+
+def wrapped(label: str, letters: int) -> str:
+    """Break a Plotly label into lines of at most `letters`, between words where it can."""
+    units = _UNIT.findall(label)
+    length, gap, since_gap = 0, None, 0
+    for i, unit in enumerate(units):
+        if unit == "<br>":
+            length, gap = 0, None
+        if unit.startswith("<"):
+            continue
+        if length >= letters and unit != " ":
+            at, length = (gap, since_gap) if gap is not None else (i - 1, 0)
+            units[at], gap = units[at].rstrip(" ") + "<br>", None
+        length, since_gap = length + 1, since_gap + 1
+        # A number stays with its name, whether it comes first or last.
+        if unit in " _;/" and length > 5 and not "".join(units[i + 1 :]).strip(" #").isdecimal():
+            gap, since_gap = i, 0
+    return "".join(units)
 
 
 def _with_same_initials(short: dict[str, str]) -> dict[str, str]:

@@ -20,16 +20,15 @@ from .style import (
     Trace,
     figure,
     legend_rows,
-    name_limit,
     percents,
+    row_legend,
     sample_marks,
     text,
     texts,
 )
 
 _BAR_PIXELS, _DISTINCT_PIXELS = 2, 8
-_STRIP_PIXELS, _GAP_PIXELS = 12, 5
-_LEGEND_LETTERS = 42
+_STRIP_PIXELS, _GAP_PIXELS, _AXIS_PIXELS = 12, 5, 60
 
 
 @dataclass(frozen=True)
@@ -149,23 +148,25 @@ def structure_plot(
     for i, each in enumerate(models):
         number, bottom = str(i + 1) if i else "", (len(models) - 1 - i) * (band + _GAP_PIXELS)
         topics, means = key[key["m"] == each.name], bars.means(each.shares)
-        traces += _band(bars, means, topics, f"y{number}", each is main)
+        traces += _band(bars, means, topics, f"y{number}", each is main, width - _AXIS_PIXELS)
         if width >= _DISTINCT_PIXELS * len(codes):
             traces.append(bars.borders(f"y{number}"))
         if share is not None:
             traces.append(bars.area(1.0 * (share == 0), "rgba(255,255,255,0.72)", f"y{number}"))
         if each is main:
             traces.append(_tooltips(bars, means, topics, samples, groups, f"y{number}", linked))
-        label = f"<b>{text(each.name, 12)}</b>" if each is main else text(each.name, 12)
-        axes[f"yaxis{number}"] = _band_axis(bottom / height, (bottom + band) / height, label)
+        axis = _band_axis(bottom / height, (bottom + band) / height, text(each.name, 12))
+        axes[f"yaxis{number}"] = axis | (
+            _share_axis(each.name, len(models)) if each is main else {}
+        )
     if share is not None:
         traces.append(bars.area(share, INK, f"y{len(models) + 1}", name="Selected"))
         axes[f"yaxis{len(models) + 1}"] = _band_axis(1 - _STRIP_PIXELS / height, 1, "Selected")
     legend = (
-        LEGEND_ROW * legend_rows(captions(key[key["m"] == main.name]), _LEGEND_LETTERS, width) + 12
+        LEGEND_ROW * legend_rows(captions(key[key["m"] == main.name]), width - _AXIS_PIXELS) + 12
     )
     # If there are only a few samples, label each one by making it a group of its own.
-    room = (width - 30) / len(samples) / CHARACTER - 1
+    room = (width - _AXIS_PIXELS) / len(samples) / CHARACTER - 1
     if groups is None and room > 1 and samples.is_unique and samples.str.len().max() < room:
         groups, bars = pd.Series(pd.Categorical(samples, samples)), replace(bars, groups=bars.rows)
     below = legend + (4 if groups is None else 24)
@@ -205,12 +206,12 @@ def sample_layout(order: np.ndarray, codes: np.ndarray, width: int) -> Bars:
 
 
 def _band(
-    bars: Bars, means: np.ndarray, topics: pd.DataFrame, axis: str, named: bool
+    bars: Bars, means: np.ndarray, topics: pd.DataFrame, axis: str, named: bool, width: int
 ) -> list[Trace]:
     """Stack topics from the top down, as in the flow. Each covers the lower part of the last."""
     topics = topics.sort_values("position")
     tops = means[:, topics["k"].to_numpy()[::-1] - 1].cumsum(axis=1).T[::-1]
-    names = texts(captions(topics), name_limit(_LEGEND_LETTERS))
+    names = row_legend(captions(topics), width)
     return [
         bars.area(top, color, axis, name=name, showlegend=named, legendrank=k)
         for top, color, name, k in zip(tops, topics["color"], names, topics["k"], strict=True)
@@ -255,8 +256,20 @@ def _tooltips(
     }
 
 
+def _share_axis(model: str, bands: int) -> dict[str, Any]:
+    """The main band's percentages. Among other bands, its name stands where theirs do."""
+    if bands > 1:
+        return _ticks({0: "0%", 0.5: f"<b>{text(model, 12)}</b>", 1: "100%"})
+    title = {"text": f"Share at {text(model, 12)}"}
+    return _ticks({share: f"{share:.0%}" for share in (0, 0.25, 0.5, 0.75, 1)}) | {"title": title}
+
+
+def _ticks(labels: dict[float, str]) -> dict[str, Any]:
+    return {"tickvals": list(labels), "ticktext": [label + " " for label in labels.values()]}
+
+
 def _band_axis(low: float, high: float, label: str) -> dict[str, Any]:
-    ticks = {"tickvals": [0.5], "ticktext": [label + " "], "ticklabeloverflow": "allow"}
+    ticks = {**_ticks({0.5: label}), "ticklabeloverflow": "allow"}
     return {"domain": [low, high], "range": [0, 1], "fixedrange": True, "showgrid": False, **ticks}
 
 
@@ -269,7 +282,7 @@ def group_axis(bars: Bars, groups: pd.Series | None, width: int) -> dict[str, An
     ticks = {}
     for code in np.unique(bars.groups):
         start, end = bars.left[bars.groups == code][0], right[bars.groups == code][-1]
-        letters = int((end - start) / right[-1] * (width - 30) / CHARACTER / 0.9)
+        letters = int((end - start) / right[-1] * (width - _AXIS_PIXELS) / CHARACTER / 0.9)
         name = str(groups.cat.categories[code])
         if letters >= min(len(name), 6):
             ticks[float(start + end) / 2] = name, letters

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
@@ -17,7 +17,7 @@ import plotly.graph_objects as go
 from ..tables.column_types import short_text, to_days
 from ..tables.wording import number_text, share_text
 from .deferred import from_parts
-from .shortening import shorten, shorten_apart
+from .shortening import shorten, shorten_apart, wrapped
 
 INK, MUTED, RULE, WASH, ACCENT = "#1b2330", "#5b6678", "#e3e7ee", "#f1f4f9", "#2b5fad"
 FONT = "Inter, Helvetica, Arial, sans-serif"
@@ -27,6 +27,8 @@ HIDDEN = {"visible": False, "fixedrange": True}
 # The width of an average character at 12 px, for leaving room for labels.
 CHARACTER = 6.6
 LEGEND_ROW = 19
+# A further line of a wrapped entry, in pixels, and the longest entry of a horizontal legend.
+_LEGEND_LINE, _LEGEND_LETTERS = 13, 60
 _MOST_LETTERS = 120
 # A journal's page of 240 mm, less the room for a saved chart's title and note.
 _PAGE_PIXELS = 780
@@ -120,9 +122,26 @@ def name_limit(on_screen: int) -> int:
     return _MOST_LETTERS if _SAVING.get() else on_screen
 
 
-def legend_rows(names: list[str], limit: int, width: int) -> int:
-    """The rows of a horizontal legend whose entries have at most `name_limit(limit)` letters."""
-    letters = min(name_limit(limit), max(map(len, names)))
+def side_legend(names: Sequence[object], letters: int, height: float) -> list[str]:
+    """The labels of a legend that is `letters` wide. Long ones wrap if `height` pixels allow."""
+    cut = texts(names, name_limit(letters))
+    whole = texts(names, 2 * letters)
+    longer = [
+        own if "…" not in own else wrapped(it, letters) for own, it in zip(cut, whole, strict=True)
+    ]
+    lines = sum(label.count("<br>") for label in longer)
+    return longer if LEGEND_ROW * len(cut) + _LEGEND_LINE * lines <= height else cut
+
+
+def row_legend(names: Iterable[object], width: int) -> list[str]:
+    """The labels of a horizontal legend. Only one that would fill a row is cut."""
+    return texts(names, name_limit(min(int((width - 45) / (0.9 * CHARACTER)), _LEGEND_LETTERS)))
+
+
+def legend_rows(names: Iterable[object], width: int) -> int:
+    """The rows of a horizontal legend of these names."""
+    names = row_legend(names, width)
+    letters = max(len(html.unescape(name)) for name in names)
     return legend_room(-(-len(names) // max(int(width // (0.9 * CHARACTER * letters + 45)), 1)))
 
 

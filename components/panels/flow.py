@@ -41,8 +41,9 @@ class Options:
 
 def _frame(scene: Scene) -> Frame:
     is_folded = scene.is_live and scene.options(Options).flow == "folded"
+    has_names = not (scene.on_phone and is_folded)
     return scene.analysis.cached(
-        frame, scene.key, scene.pixels(1), names=not scene.on_phone, folded=is_folded
+        frame, scene.key, scene.pixels(1), names=has_names, folded=is_folded
     )
 
 

@@ -5,6 +5,9 @@ from contextlib import suppress
 from alto_core import figures
 from alto_core.analysis.tasks import stability
 from alto_core.errors import InputError
+from alto_core.figures.legend import topic_entries
+from alto_core.figures.palette import MISSING
+from alto_core.figures.refits import has_room_for_names
 from alto_core.insight.stability import Stability
 from alto_core.models.folds import samples_dealt
 from alto_core.models.refits import REFITS
@@ -53,11 +56,16 @@ def _draw(scene: Scene) -> Drawing:
         hint += f" Votes beyond K{most} do not count: the table is too small for them."
     figure = figures.stability_grid(found, scene.key, model=scene.model.name, width=scene.pixels(1))
     votes = found.topics["n_topics"].map(found.choices["k"].value_counts()).fillna(0).astype(int)
+    legend, note = [], hint
+    if scene.chart_width:
+        note += " A number is a topic's number in its model."
+        if not has_room_for_names(scene.topics, scene.chart_width):
+            legend = topic_entries(scene.topics.assign(color=MISSING))
     return Drawing(
         hint,
         figure,
         lambda: found.topics.assign(refits_suggesting_this_size=votes),
-        caption=Caption("Stability of topics", hint, models=scene.model_names),
+        caption=Caption("Stability of topics", note, legend=legend, models=scene.model_names),
     )
 
 

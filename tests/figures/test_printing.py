@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from alto_core.figures.legend import plain
-from alto_core.figures.printing import wrapped
+from alto_core.figures.shortening import wrapped
 from alto_core.figures.style import text
 
 
