@@ -5,6 +5,7 @@ import socket
 import threading
 
 from celery import Celery, signals
+from multiprocess import active_children
 
 from alto_core.storage.store import Store
 from alto_core.storage.worker import drain, stand_in
@@ -45,12 +46,13 @@ class Cluster(QueueManager):
     def serve(self) -> None:
         """Be a worker, until stopped."""
         yield_to_pages(WORKER_NICENESS)
-        warming = warm_maps()
+        warm_maps()
 
         @signals.worker_shutting_down.connect(weak=False)
         def leave(**_: object) -> None:
             # Celery would wait for the whole queue. The leases lapse, and others carry on.
-            warming.terminate()
+            for child in active_children():
+                child.terminate()
             os._exit(0)
 
         # A thread for each queue, and two more to answer calls meanwhile.

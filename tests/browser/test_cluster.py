@@ -3,6 +3,7 @@
 import os
 import shutil
 from contextlib import suppress
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -55,19 +56,33 @@ def freeze_mid_fit(worker):
 def test_a_short_job_does_not_wait_for_anothers_long_task(
     store, study, redis_url, start_worker, add_analysis
 ):
-    slow = add_analysis(store, fits.table(), [2], owner="ann", fit=False)
-    (job,) = store.queue.jobs(slow.id)
-    # The worker's one thread gets stuck in this task, as it opens a pipe in place of a table.
-    (table := store.table_path(slow.table)).unlink()
-    os.mkfifo(table)
-    worker, cluster = start_worker(), manager_for(Settings(redis_url=redis_url), store)
-    cluster.wake("fit")
-    wait_until(lambda: fits.leased_by(worker))
-    for owner in ("bob", "eve"):
-        short = add_analysis(store, study, [2 + (owner == "eve")], owner=owner, fit=False)
-        wait_until(lambda id=short.id: not store.queue.jobs(id))
-        assert len(fits.finished(store, short)) == 1
-    assert store.queue.status(job).tasks == {"K2": "running"}
+    def endless(table, owner):
+        """A job whose task never ends, as it opens a pipe in place of its table."""
+        record = add_analysis(store, table, [2], owner=owner, fit=False)
+        store.table_path(record.table).unlink()
+        os.mkfifo(store.table_path(record.table))
+        return store.queue.jobs(record.id)[0]
+
+    def is_running(job):
+        return store.queue.status(job).tasks == {"K2": "running"}
+
+    long = endless(fits.table(), "ann")
+    worker = start_worker()
+    manager_for(Settings(redis_url=redis_url), store).wake("fit")
+    wait_until(lambda: is_running(long))
+    short = add_analysis(store, study, [2], owner="bob", fit=False)
+    wait_until(lambda: not store.queue.jobs(short.id))
+    assert len(fits.finished(store, short)) == 1
+    assert is_running(long)
+    # A spare worker ends with the worker that started it, so that another can take its task.
+    spares = endless(replace(study, metadata=None, counts=study.counts * 2), "eve")
+    wait_until(lambda: is_running(spares))
+    children = worker.children(recursive=True)
+    worker.terminate()
+    left = psutil.wait_procs(children, 20)[1]
+    for process in (left := list(filter(is_alive, left))):
+        process.kill()
+    assert not left
 
 
 def test_two_workers_share_an_ensemble_and_outlast_a_kill(
