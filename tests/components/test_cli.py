@@ -34,7 +34,7 @@ def alto_says(*arguments, code=0):
 
 def test_fit_and_export_give_the_numbers_that_python_does(counts):
     said = alto_says("fit", counts, "--k", "1-2,4", "--seed", "7", "--out", "new/study.alto")
-    assert "3/3" in said
+    assert "3/3" not in said  # The progress bar is for a terminal, not for a log.
     assert "'Sample 0'" in said
     alto_says("export", "new/study.alto", "--out", "tables")
     models = alto.fit_models(alto.read_counts(counts), [1, 2, 4], seed=7)
