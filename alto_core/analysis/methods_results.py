@@ -163,9 +163,18 @@ def new_samples_paragraph(analysis: Analysis) -> str:
     if (table := analysis.attached.get(projection.ROLE)) is None:
         return ""
     prior = ", under Alto's default LDA prior" if analysis.plan.imported else ""
+    lacking, unmeasured = projection.lacking(analysis)
+    absent = f" The table lacked {lacking.sum():,} of the models' features, taken as "
+    absent += (
+        "not measured because sampling could not explain their absence: the topics were "
+        "restricted to the other features, and each membership was divided by its topic's share on "
+        "those before the memberships were scaled to sum to 1."
+        if unmeasured
+        else "zero."
+    )
     return (
         f"The {counted(len(table.samples), 'sample')} of "
         f"“{analysis.plan.attached[projection.ROLE]}” were placed in the models without refitting: "
         f"their memberships were estimated with the topics held fixed{prior}. Counts of features "
-        "that the models lack were not used."
+        f"that the models lack were not used.{absent if lacking.any() else ''}"
     )

@@ -13,7 +13,7 @@ from ..readers.objects import TableLike, as_table
 from ..readers.other_tables import find_ids, ids_clash, summed
 from ..tables.holding import most_specific
 from ..tables.ids import numbered
-from ..tables.labels import taxon_names
+from ..tables.labels import feature_noun, taxon_names
 from ..tables.logarithms import LOGARITHMS
 from ..tables.matrices import sums
 from ..tables.prepare import group_by_rank, scale_to_depth
@@ -25,6 +25,7 @@ from .inference import infer_gamma, infer_in_batches
 from .model import TopicModel
 from .parallel import Checkpoint, carry_on
 from .scale import NOMINAL_DEPTH
+from .unmeasured import are_unmeasured, measured_topics, whole_memberships
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,6 +33,7 @@ class Projection(Printable):
     """`gamma` (samples × K) has a row for every new sample: NaN for one with no usable counts.
 
     `depths` are the samples' totals, and `used` the part of each that lies on the model's features.
+    The table lacks `n_lacking` of those. They count as zeros, unless they are `unmeasured`.
     """
 
     gamma: np.ndarray
@@ -40,6 +42,8 @@ class Projection(Printable):
     used: np.ndarray
     coverage: np.ndarray | None = None
     is_text: bool = False
+    n_lacking: int = 0
+    unmeasured: bool = False
 
     @property
     def shares(self) -> np.ndarray:
@@ -72,6 +76,9 @@ class Projection(Printable):
                 f"{share} of their words are not in the model, such as stop words or rare ones."
             )
         words += unused if self.unused_share else "All of their counts were used."
+        if self.n_lacking and not self.is_text:
+            words += f" The table lacks {self.n_lacking:,} of the model's features, taken as "
+            words += "not measured." if self.unmeasured else "zero."
         if len(lost := self.samples[~self.placed]):
             words += f" No usable counts, and so no memberships: {listed(lost)}."
         return words
@@ -119,7 +126,9 @@ def place_samples(
     """Find the memberships of new samples, and how much of each could be used.
 
     What `prepare` did to the model's table is done to the new one: the same features are left out,
-    collapsed and scaled. No sample is filtered out.
+    collapsed and scaled. No sample is filtered out. Features that the new table lacks count as
+    zeros, unless it lacks more genes or channels than chance explains, as a gene panel does. The
+    samples are then placed by the features that were measured.
 
     Parameters
     ----------
@@ -164,13 +173,15 @@ def place_samples(
             raise InputError(f"The new samples cannot be placed. {LOGARITHMS}")
         usable = scale_to_depth(usable, depth)
     gamma = np.full((len(rows), model.n_topics), np.nan)
+    lacking, unmeasured = lacking_features(model, table, places)
     fitted = fitted_part(model)
+    beta = measured_topics(fitted.beta, ~lacking) if unmeasured else fitted.beta
     settings: dict[str, Any] = {"checkpoint": checkpoint, **asdict(fitted.settings)}
     if model.batches is None:
-        found = infer_gamma(usable.counts, fitted.beta, **settings)
+        found = infer_gamma(usable.counts, beta, **settings)
     else:
         new = _new_batches(model, table).take(rows)
-        found, _ = infer_in_batches(usable.counts, fitted.beta, new, model.batches, **settings)
+        found, _ = infer_in_batches(usable.counts, beta, new, model.batches, **settings)
     gamma[rows, : model.n_fitted] = found
     if model.held:
         # Features that the model lacks are part of the sample, so they count as not held.
@@ -178,9 +189,26 @@ def place_samples(
         held = (counts @ np.sign(model.beta[model.n_fitted :]).T)[rows] / kept[rows, None]
         gamma[rows, model.n_fitted :] = held
         gamma[rows, : model.n_fitted] *= np.maximum(1 - held.sum(axis=1, keepdims=True), 0)
+    if unmeasured:
+        gamma = whole_memberships(gamma, model.beta, ~lacking)
+    coverage, n_lacking = new_coverage(model, table), int(lacking.sum())
     return Projection(
-        gamma, table.samples, table.depths, used, new_coverage(model, table), table.is_text
+        gamma, table.samples, table.depths, used, coverage, table.is_text, n_lacking, unmeasured
     )
+
+
+def lacking_features(
+    model: TopicModel, table: CountTable, places: np.ndarray | None = None
+) -> tuple[np.ndarray, bool]:
+    """A mask of the model's features that the table lacks, and whether they were not measured."""
+    places = feature_places(model, table) if places is None else places
+    lacking = model.beta.any(axis=0)
+    lacking[places[places >= 0]] = False
+    if table.is_text or not lacking.any():
+        return lacking, False
+    noun = feature_noun(model_features(model), model_taxonomy(model))
+    counts = summed(table.counts, places, len(lacking))
+    return lacking, are_unmeasured(counts, model.beta, lacking, noun)
 
 
 def _new_batches(model: TopicModel, table: CountTable) -> Batches:

@@ -95,7 +95,7 @@ def test_the_order_of_the_features_does_not_matter(study, model, order):
 def test_unusable_counts_are_reported_and_give_no_memberships():
     new = pd.DataFrame(
         {"c": [10, 0, 0], "a": [30, 0, 0], "never": [5, 1, 0], "alien": [5, 9, 0]}, list("xyz")
-    )
+    ).assign(b=0)
     found = alto.place_samples(DISJOINT, new)
     np.testing.assert_allclose(found.gamma[0], np.array([30.1, 10.1]) / 40.2, atol=1e-5)
     assert np.isnan(found.gamma[1:]).all()
@@ -106,7 +106,7 @@ def test_unusable_counts_are_reported_and_give_no_memberships():
 
 
 def test_proportions_are_not_outweighed_by_the_prior():
-    gamma = alto.project(DISJOINT, pd.DataFrame({"a": [0.9], "c": [0.1]}))
+    gamma = alto.project(DISJOINT, pd.DataFrame({"a": [0.9], "b": [0], "c": [0.1]}))
     np.testing.assert_allclose(gamma, [[0.9, 0.1]], atol=1e-3)
 
 
@@ -137,3 +137,47 @@ def test_an_array_is_matched_by_position_and_must_be_as_wide(study, model):
 def test_a_table_with_no_known_feature_is_refused(model):
     with pytest.raises(alto.InputError, match="No count is on a feature"):
         alto.project(model, pd.DataFrame({"x": [1], "y": [2]}))
+
+
+def cell_types(names, seed, depth):
+    """Three topics that differ in half of 400 features, and 30 samples of them."""
+    rng = np.random.default_rng(seed)
+    beta = rng.lognormal(0, 1, 400) * np.hstack([rng.lognormal(0, 1, (3, 200)), np.ones((3, 200))])
+    beta /= beta.sum(axis=1, keepdims=True)
+    gamma, features = rng.dirichlet(np.ones(3), 30), pd.Index([names.format(v) for v in range(400)])
+    counts = pd.DataFrame(rng.multinomial(depth, gamma @ beta), columns=features)
+    return alto.TopicModel("K3", gamma, beta, features=features), counts
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("names", ["ENSG{:011}", "m{}"])
+@pytest.mark.parametrize("settings", [{}, {"model": "nmf", "loss": "squared"}, {"total": 1}])
+def test_a_panel_gives_the_true_memberships_of_the_whole_sample(names, seed, settings):
+    model, counts = cell_types(names, seed, 200_000)
+    # The panel lacks the first topic's 25 most distinctive features.
+    panel = counts.drop(columns=model.features[np.argsort(model.beta[1] - model.beta[0])[:25]])
+    if "total" in settings:
+        panel = panel.div(panel.sum(axis=1), axis=0)
+    else:
+        model = replace(model, settings=replace(model.settings, **settings))
+    found = alto.place_samples(model, panel)
+    assert found.unmeasured and "25 of the model's features, taken as not measured" in found.summary
+    assert abs(found.gamma - model.gamma).max() < 0.02
+    as_zeros = alto.project(model, panel.reindex(columns=model.features, fill_value=0))
+    assert abs(as_zeros - model.gamma).max() > 0.1
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_genes_that_a_shallow_sample_happens_to_lack_are_zeros(seed):
+    model, counts = cell_types("ENSG{:011}", seed, 200)
+    found = alto.place_samples(model, counts[:1].loc[:, counts.iloc[0] > 0])
+    assert found.n_lacking > 200 and not found.unmeasured
+    np.testing.assert_array_equal(found.gamma, alto.project(model, counts[:1]))
+
+
+@pytest.mark.parametrize("names", [["ASV1", "ASV2", "ASV3"], list("abc")])
+def test_a_community_that_lacks_a_topics_main_member_has_little_of_that_topic(names):
+    beta = np.array([[0.98, 0.01, 0.01], [0.05, 0.05, 0.9]])
+    model = alto.TopicModel("K2", [[0.5, 0.5]], beta, features=pd.Index(names))
+    found = alto.place_samples(model, pd.DataFrame([[300, 3000]], columns=names[1:]))
+    assert found.gamma[0, 0] < 0.01 and "taken as zero" in found.summary

@@ -1,7 +1,6 @@
 """The attached new samples' memberships under one model."""
 
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,13 @@ import numpy as np
 from ...errors import InputError
 from ...models.model import TopicModel
 from ...models.parallel import Checkpoint
-from ...models.projection import Projection, feature_places, new_coverage, place_samples
+from ...models.projection import (
+    Projection,
+    feature_places,
+    lacking_features,
+    new_coverage,
+    place_samples,
+)
 from ...readers.other_tables import find_ids, read_oriented
 from ...readers.read import read_counts
 from ...tables.table import CountTable
@@ -68,8 +73,11 @@ def _tasks(analysis: Analysis) -> list[Task]:
 
 def _stored_projection(results: list[Arrays], model: TopicModel, table: CountTable) -> Projection:
     gamma, used = results[0]["gamma"], results[0]["used"]
-    found = Projection(gamma, table.samples, table.depths, used, new_coverage(model, table))
-    return replace(found, is_text=table.is_text)
+    absent, unmeasured = lacking_features(model, table)
+    coverage, n_lacking = new_coverage(model, table), int(absent.sum())
+    return Projection(
+        gamma, table.samples, table.depths, used, coverage, table.is_text, n_lacking, unmeasured
+    )
 
 
 def compute(analysis: Analysis, params: dict[str, Any], checkpoint: Checkpoint) -> Arrays:
@@ -81,7 +89,14 @@ def compute(analysis: Analysis, params: dict[str, Any], checkpoint: Checkpoint) 
 
 
 def _content(analysis: Analysis) -> str:
-    return analysis.cached(_digest, analysis.models[0], analysis.attached[ROLE])
+    content = analysis.cached(_digest, analysis.models[0], analysis.attached[ROLE])
+    # Alto 0.1.0 took every lacking feature for a zero, so its results for a panel are not reused.
+    return f"{content}, unmeasured" if lacking(analysis)[1] else content
+
+
+def lacking(analysis: Analysis) -> tuple[np.ndarray, bool]:
+    """The `lacking_features` of the attached samples, under the largest model."""
+    return analysis.cached(lacking_features, analysis.models[-1], analysis.attached[ROLE])
 
 
 def _digest(model: TopicModel, table: CountTable) -> str:
