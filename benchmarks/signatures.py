@@ -9,7 +9,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -72,7 +71,7 @@ def simulated(catalogue: pd.DataFrame, seed: int, n: int) -> tuple[pd.DataFrame,
 
 def scores(found: pd.DataFrame, truth: pd.DataFrame) -> str:
     a, b = found.reindex(columns=truth.columns, fill_value=0).to_numpy(), truth.to_numpy()
-    hits, wrong = ((a > 0) & (b > 0)).sum(), np.abs(a - b).sum(axis=1).mean() / 2
+    hits, wrong = ((a > 0) & (b > 0)).sum(), 1 - np.minimum(a, b).sum(axis=1).mean()
     return f"{hits / (a > 0).sum():.0%} | {hits / (b > 0).sum():.0%} | {wrong:.1%}"
 
 
@@ -103,20 +102,30 @@ def left_out(catalogue: pd.DataFrame) -> None:
 def compare_activities(catalogue: pd.DataFrame) -> None:
     """Cohorts of 40 genomes with SBS1, SBS5 and, each in 40% of them, six other signatures."""
     used = shares(catalogue).loc[[f"SBS{n}" for n in (1, 5, 2, 13, 3, 8, "17b", 18)]]
-    print("| Mutations | K | Misassigned through the topics | Refitted |\n|---|---|---|---|")
-    for mutations, k in product((100, 5000), (3, 6)):
-        wrong = []
+    print("| Mutations | Method | Precision | Recall | Misassigned |\n|---|---|---|---|---|")
+    for mutations in (100, 5000):
+        truths, cohorts = [], []
         for seed in range(SEED, SEED + 3):
             rng = np.random.default_rng(seed)
             amounts = rng.gamma(2, size=(40, 8)) * (rng.random((40, 8)) < [1, 1, *[0.4] * 6])
-            truth = shares(pd.DataFrame(amounts, columns=used.index))
-            counts = pd.DataFrame(rng.multinomial(mutations, truth @ used), columns=used.columns)
-            model = alto.fit_models(counts, k, model="nmf", starts=1)[0]
-            for table in (None, counts):
-                found = shares(alto.decompose(model, catalogue, table=table).activities)
-                found = found.reindex(columns=used.index, fill_value=0).to_numpy()
-                wrong.append(1 - np.minimum(found, truth.to_numpy()).sum(axis=1).mean())
-        print(f"| {mutations:,} | {k} | {np.mean(wrong[::2]):.0%} | {np.mean(wrong[1::2]):.0%} |")
+            truths.append(shares(pd.DataFrame(amounts, columns=used.index)))
+            # A cohort's processes are never quite the catalogue's.
+            own = shares(used * rng.lognormal(0, 0.2, used.shape))
+            drawn = rng.multinomial(mutations, truths[-1] @ own)
+            cohorts.append(pd.DataFrame(drawn, columns=used.columns))
+        truth = pd.concat(truths).reindex(columns=catalogue.index, fill_value=0)
+        found = {
+            f"Alto, K = {k}": pd.concat(activities(one, k, catalogue) for one in cohorts).fillna(0)
+            for k in (3, 6)
+        }
+        found["SigProfilerAssignment"] = sigprofiler(pd.concat(cohorts))
+        for name, frame in found.items():
+            print(f"| {mutations:,} | {name} | {scores(frame, truth)} |", flush=True)
+
+
+def activities(counts: pd.DataFrame, k: int, catalogue: pd.DataFrame) -> pd.DataFrame:
+    model = alto.fit_models(counts, k, model="nmf", starts=1)[0]
+    return shares(alto.decompose(model, catalogue, table=counts).activities)
 
 
 def compare_breast(table: alto.CountTable, catalogue: pd.DataFrame) -> None:
@@ -130,6 +139,10 @@ def compare_breast(table: alto.CountTable, catalogue: pd.DataFrame) -> None:
     ours = shares(found.activities).reindex(columns=theirs.columns, fill_value=0)
     agreed = np.minimum(ours.to_numpy(), theirs[3:].to_numpy()).sum(axis=1)
     print(f"The two give {np.median(agreed):.0%} of the median genome to the same signatures.")
+    print(f"Signatures a genome: {(ours > 0).sum(axis=1).mean():.1f} in Alto, ", end="")
+    print(f"{(theirs[3:] > 0).sum(axis=1).mean():.1f} in SigProfilerAssignment.")
+    genomes = pd.DataFrame({"Alto": (ours > 0).sum(), "other": (theirs[3:] > 0).sum()})
+    print(genomes[genomes["Alto"] > 0])
 
 
 if __name__ == "__main__":

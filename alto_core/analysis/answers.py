@@ -7,10 +7,8 @@ import pandas as pd
 
 from ..errors import InputError
 from ..insight.association import CompositionTest, scan, topic_tests, whole_test
-from ..insight.groups import leading_column
-from ..insight.metadata import grouping_columns, is_named_as_question
+from ..insight.metadata import grouping_columns
 from ..insight.study_design import StudyDesign, meets, study_design
-from ..models.model import TopicModel
 from ..tables.retype import check_column
 from ..tables.selections import without_columns
 from ..tables.table import CountTable
@@ -46,22 +44,12 @@ def asked(analysis: Analysis, question: Question | None = None) -> Question:
     """The question to answer, which defaults to the plan's. A missing column is guessed."""
     question = fitting_question(analysis, question or analysis.plan.question)
     names = [name for name in question_columns(analysis) if name not in question.adjust]
-    if question.column or not names or (frame := analysis.table.metadata) is None:
+    if question.column or not names:
         return question
     # The topics follow a selection by construction, so it is guessed only if nothing else can be.
     names = [name for name in names if name not in analysis.plan.selections] or names
-    # Choose by the largest model, so that the question stays the same from one K to the next.
-    column = analysis.cached(_leading_column, analysis.models[-1], frame, names)
-    return replace(question, column=column)
-
-
-def is_chosen_by_result(analysis: Analysis, question: Question) -> bool:
-    """Whether the column is a guess made from the topics themselves, which flatters its tests."""
-    return (
-        not fitting_question(analysis, question).column
-        and len(question_columns(analysis)) > 1
-        and not is_named_as_question(asked(analysis, question).column)
-    )
+    # The guess never looks at the topics: the column that they follow most would flatter its test.
+    return replace(question, column=names[0])
 
 
 def selections_in(analysis: Analysis, question: Question) -> list[str]:
@@ -134,10 +122,6 @@ def _with_caution(tests: pd.DataFrame, analysis: Analysis, question: Question) -
 def _with_conditions(tests: pd.DataFrame, question: Question) -> pd.DataFrame:
     among = (f"{name}={value}" for name, values in question.where.items() for value in values)
     return tests.assign(adjusted_for=", ".join(question.adjust), among=", ".join(among))
-
-
-def _leading_column(model: TopicModel, frame: pd.DataFrame, names: list[str]) -> str:
-    return leading_column(model.shares, frame[names])
 
 
 def _values_present(

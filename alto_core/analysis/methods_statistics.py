@@ -17,7 +17,6 @@ from .answers import (
     CIRCULAR,
     asked,
     association_table,
-    is_chosen_by_result,
     selections_in,
     topic_answers,
 )
@@ -63,11 +62,7 @@ def question_paragraph(analysis: Analysis, model: str) -> str:
     question, units = asked(analysis), "subject" if analysis.subject else "sample"
     sentences = [
         f"At K = {analysis.model(model).n_fitted}, we asked whether the topics' shares differed "
-        f"with {question.column}{question.conditions} ({counted(found['n'].iloc[0], units)})."
-    ]
-    if is_chosen_by_result(analysis, analysis.plan.question):
-        sentences.append("That variable was chosen as the one that the topics followed most.")
-    sentences += [
+        f"with {question.column}{question.conditions} ({counted(found['n'].iloc[0], units)}).",
         _COMPOSITION.format(question.column),
         "Each topic's share was then regressed on the same variables.",
     ]

@@ -7,9 +7,10 @@ from typing import Any
 import pandas as pd
 
 from ..errors import InputError
+from ..insight.activities import EXPECTED_COST, OTHER_COST
 from ..insight.decomposition import Decomposition, can_refit, decomposition
 from ..insight.mixtures import Fits, fit_references
-from ..insight.references import MOSTLY, ReferenceMatches, matches_of, reference_table
+from ..insight.references import MOSTLY, ReferenceMatches, closeness, matches_of, reference_table
 from ..insight.signatures import has_signatures
 from ..insight.sparse_nnls import MIN_GAIN
 from ..tables.table import CountTable
@@ -41,9 +42,12 @@ def matches(analysis: Analysis) -> ReferenceMatches:
     return analysis.cached(matches_of, _fits(analysis), first, threshold)
 
 
-def decomposed(analysis: Analysis, model: str) -> Decomposition:
-    """Activities are numbers of mutations where the table has them, and otherwise shares."""
-    table = analysis.table if has_mutation_counts(analysis) else None
+def decomposed(analysis: Analysis, model: str, *, refit: bool = True) -> Decomposition:
+    """Activities are numbers of mutations where the table has them, and otherwise shares.
+
+    A caller that does not read them saves time with `refit=False`.
+    """
+    table = analysis.table if refit and has_mutation_counts(analysis) else None
     threshold = analysis.plan.least_similarity
     return analysis.cached(decomposition, _fits(analysis), analysis.model(model), table, threshold)
 
@@ -55,7 +59,7 @@ def topics_table(analysis: Analysis, models: list[str]) -> pd.DataFrame:
 
 def weights_table(analysis: Analysis, models: list[str]) -> pd.DataFrame:
     """m, k, reference and weight, for each member of each topic's mixture."""
-    frames = {name: decomposed(analysis, name).weights for name in models}
+    frames = {name: decomposed(analysis, name, refit=False).weights for name in models}
     wide = pd.concat(frames, names=["m"]).rename_axis(columns="reference")
     long = wide.melt(value_name="weight", ignore_index=False)
     return long[long["weight"] > 0].sort_index(kind="stable").reset_index()
@@ -77,17 +81,22 @@ def methods_sentences(analysis: Analysis) -> Iterator[str]:
     )
     if analysis.table.feature_noun == "genes":
         yield "Each gene was divided by the square root of its mean share of the references."
+    gap = 1 - analysis.plan.least_similarity
+    alone, mixed = closeness(has_signatures(analysis.table))
     yield (
         "A topic was considered novel if its cosine similarity to that mixture, lowered for "
         f"features that either lacked, was under {analysis.plan.least_similarity:g}. Other topics "
         f"were identified with the fewest profiles that made up {MOSTLY:.0%} of the mixture, "
-        "unless no single profile reached that similarity and the mixture's cosine distance was "
-        f"over {1 - analysis.plan.least_similarity:.2g} divided by its number of profiles."
+        f"unless no single profile reached a similarity of {1 - gap / alone:.3g} and the "
+        f"mixture's cosine distance was over {gap:.2g} divided by its number of profiles"
+        + (f", or by {mixed} if it had fewer." if mixed > 1 else ".")
     )
     if has_mutation_counts(analysis) and can_refit(analysis.models[0]):
         yield (
-            "For activities, each sample's mutations were refitted by Poisson maximum likelihood "
-            "to the signatures in those mixtures and to any novel topics."
+            "For activities, each sample's signatures were chosen stepwise. A member of those "
+            f"mixtures, or a novel topic, had to lower its Pearson chi-squared by {EXPECTED_COST}, "
+            f"and any other signature by {OTHER_COST}, after allowing for overdispersion. Its "
+            "mutations were refitted by Poisson maximum likelihood to the chosen signatures."
         )
         return
     amount = "mutations" if has_mutation_counts(analysis) else "share"

@@ -11,7 +11,6 @@ from ..alignment.settings import THRESHOLD
 from ..arguments import public
 from ..display import Details, Printable
 from ..errors import InputError
-from ..models.inference import infer_gamma
 from ..models.model import TopicModel
 from ..models.projection import model_features
 from ..readers.objects import TableLike, as_table
@@ -23,6 +22,7 @@ from ..tables.lineage import clean_rank, informative
 from ..tables.prepare import as_fitted
 from ..tables.table import CountTable
 from ..tables.wording import counted
+from .activities import sparse_activities
 from .mixtures import Fits, fit_references
 from .references import check_threshold, joint_weights, judge, reference_table
 from .samples import sample_names
@@ -79,8 +79,8 @@ def decompose(
         References × features, either way up and at any scale.
     table : table, optional
         The table that the model was fitted to. With it, activities are counts, such as numbers of
-        mutations, and each sample's mutations are refitted to the signatures in use. Without it,
-        they are shares of each sample.
+        mutations, and each sample's mutations are refitted to the signatures that they support.
+        Without it, they are shares of each sample.
     threshold : float, default 0.85
         A topic is novel if its best mixture is less similar than this.
 
@@ -117,19 +117,24 @@ def decomposition(
     samples = pd.Index(sample_names(model), name="sample")
     refitted = table is not None and can_refit(model)
     if table is None:
-        amounts = model.shares @ parts.to_numpy()
+        activities = _divided(model.shares, parts)
     else:
         counts = _own_counts(table, model)
-        shares = model.gamma @ parts.to_numpy()
-        if refitted:
-            used = fits.labels.drop_duplicates().isin(parts.columns)
-            shares = _refit(counts, fits, model, used.index[used], novel)
-        amounts = shares * counts.sum(axis=1)[:, None]
-    activities = pd.DataFrame(amounts, samples, parts.columns)
+        shares = (
+            _refit(counts, fits, model, parts.columns, novel)
+            if refitted
+            else _divided(model.gamma, parts)
+        )
+        activities = shares.mul(counts.sum(axis=1), axis=0)
+    activities = activities.set_axis(samples)
     similarity, shown = fits.similarity.loc[model.name], _reconstruction(fits, model)
     return Decomposition(
         model, weights, similarity, activities, table is not None, refitted, judged, shown
     )
+
+
+def _divided(shares: np.ndarray, parts: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(shares @ parts.to_numpy(), columns=parts.columns)
 
 
 def can_refit(model: TopicModel) -> bool:
@@ -139,14 +144,19 @@ def can_refit(model: TopicModel) -> bool:
 
 def _refit(
     counts: sparse.csr_array, fits: Fits, model: TopicModel, used: pd.Index, novel: np.ndarray
-) -> np.ndarray:
-    """Each sample's likeliest shares of the `used` references, and then of the `novel` topics."""
-    pairing = fits.pairings[model.name]
-    known = pairing.common[pairing.catalogue.samples.get_indexer(used)].toarray()
+) -> pd.DataFrame:
+    """Each sample's shares of the signatures that it needs, and then of the `novel` topics.
+
+    `used` names the topics' own signatures and then the novel topics. They always have a column.
+    """
+    pairing, labels = fits.pairings[model.name], fits.labels.drop_duplicates()
+    known = pairing.common[pairing.catalogue.samples.get_indexer(labels.index)].toarray()
+    names = pd.Index(labels.to_numpy()).append(used[len(used) - novel.sum() :])
     profiles = np.vstack([known, pairing.summed(model.beta[novel])])
     profiles /= np.maximum(profiles.sum(axis=1, keepdims=True), 1e-300)
     counts = sparse.csr_array(summed(counts, pairing.ours, profiles.shape[1]))
-    return infer_gamma(counts.sorted_indices(), profiles, model="nmf")
+    shares = sparse_activities(counts.sorted_indices(), profiles, names.isin(used))
+    return pd.DataFrame(shares, columns=names).loc[:, names.isin(used) | shares.any(axis=0)]
 
 
 def _own_counts(table: CountTable, model: TopicModel) -> sparse.csr_array:

@@ -5,26 +5,10 @@ import pandas as pd
 from scipy import special
 
 from ..errors import InputError
-from ..tables.column_types import is_quantity, to_dates, to_days, variable
-from .effects import explained
-from .metadata import interest_rank, is_named_as_question
+from ..tables.column_types import is_quantity, to_dates, to_days
 
 MAX_GROUPS = 20
 _BINS = 12
-
-
-def leading_column(gamma: np.ndarray, columns: pd.DataFrame) -> str:
-    """The metadata column to show first.
-
-    It has the best `interest_rank`. If its name says that it is the study's question, it is the
-    first such column. Otherwise it is the one that explains most of the memberships' variance.
-    """
-    ranks = {name: interest_rank(column) for name, column in columns.items()}
-    first = min(ranks.values())
-    best = [str(name) for name, rank in ranks.items() if rank == first]
-    if is_named_as_question(best[0]):
-        return best[0]
-    return max(best, key=lambda name: explained(gamma, variable(columns[name])))
 
 
 def subject_shares(

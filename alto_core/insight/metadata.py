@@ -41,13 +41,17 @@ def grouping_columns(metadata: pd.DataFrame | None, subject: str = "") -> list[s
         return []
 
     def rank(name: str) -> tuple[bool, ...]:
-        return *interest_rank(metadata[name]), says(name, TIME), metadata[name].dtype.kind in "iufM"
+        return (
+            *_interest_rank(metadata[name]),
+            says(name, TIME),
+            metadata[name].dtype.kind in "iufM",
+        )
 
     names = [name for name in usable_columns(metadata) if name != subject]
     return sorted((name for name in names if type_of(metadata[name]) != "identifier"), key=rank)
 
 
-def interest_rank(column: pd.Series) -> tuple[bool, ...]:
+def _interest_rank(column: pd.Series) -> tuple[bool, ...]:
     """A sort key that puts first the columns that a study is most likely to be about.
 
     Technical columns sort last, and before them columns with many levels. Among equals, a name such
@@ -59,13 +63,8 @@ def interest_rank(column: pd.Series) -> tuple[bool, ...]:
         technical,
         many,
         not says(column.name, _OF_INTEREST),
-        not is_named_as_question(column.name),
+        not says(column.name, f"{_OF_INTEREST}|{_MAYBE_OF_INTEREST}"),
     )
-
-
-def is_named_as_question(name: object) -> bool:
-    """Whether a column's name suggests that it is what the study is about."""
-    return says(name, f"{_OF_INTEREST}|{_MAYBE_OF_INTEREST}")
 
 
 def is_cohort(name: str) -> bool:

@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..models.model import TopicModel
 from ..models.projection import model_features, model_taxonomy
 from ..readers.other_tables import common_features, summed
+from ..tables.channels import scheme_of
 from ..tables.labels import feature_noun
 from ..tables.table import CountTable
 from ..tables.wording import listed
@@ -38,6 +39,7 @@ class Pairing:
     shares: sparse.csr_array
     common: sparse.csr_array
     is_genes: bool
+    is_signatures: bool
 
     def summed(self, beta: np.ndarray) -> np.ndarray:
         return summed(beta, self.ours, self.common.shape[1])
@@ -78,7 +80,8 @@ def pair_features(catalogue: CountTable, model: TopicModel) -> Pairing:
     shares = sparse.csr_array(catalogue.counts.astype(float).multiply(1 / totals[:, None]))
     common = summed(shares, theirs, int(ours.max()) + 1)
     is_genes = feature_noun(model_features(model), model_taxonomy(model)) == "genes"
-    return Pairing(catalogue, theirs, ours, shares, common, is_genes)
+    is_signatures = scheme_of(model_features(model)) is not None
+    return Pairing(catalogue, theirs, ours, shares, common, is_genes, is_signatures)
 
 
 def fit_references(models: Sequence[TopicModel], catalogue: CountTable) -> Fits:

@@ -153,13 +153,22 @@ def verdict(topic: Any) -> str:
     return "Novel" if topic.novel else "Loose fit" if topic.loose else ""
 
 
+def closeness(is_signatures: bool) -> tuple[int, int]:
+    """How many times nearer than the threshold one reference, and any mixture, must be for a name.
+
+    Catalogues of signatures hold so many relatives that most would pass for others at 0.85.
+    """
+    return (3, 5) if is_signatures else (1, 1)
+
+
 def judge(fits: Fits, threshold: float, model: str | None = None) -> pd.DataFrame:
     """`ReferenceMatches.topics`, for one model or for all."""
     weights, best = joint_weights(fits), fits.single.max(axis=1)
     labels, novel = weights.columns.to_numpy(), fits.similarity < threshold - 1e-9
     # Every further member helps a mixture to imitate something that the catalogue lacks.
-    members = np.count_nonzero(weights, axis=1)
-    loose = ~novel & (best < threshold - 1e-9) & ((1 - fits.similarity) * members > 1 - threshold)
+    alone, mixed = closeness(next(iter(fits.pairings.values())).is_signatures)
+    members, limit = np.maximum(np.count_nonzero(weights, axis=1), mixed), 1 - threshold + 1e-9
+    loose = ~novel & ((1 - best) * alone > limit) & ((1 - fits.similarity) * members > limit)
     rows = []
     for row, is_unknown in zip(weights.to_numpy(), novel | loose, strict=True):
         order = np.argsort(-row, kind="stable")[: np.count_nonzero(row)]

@@ -53,27 +53,37 @@ def _step(
     gram: np.ndarray, b: np.ndarray, members: np.ndarray, w: np.ndarray, error: float
 ) -> np.ndarray:
     """The members after the most promising removal, swap or addition. `error` is squared."""
-    inverse = np.linalg.inv(gram[np.ix_(members, members)])
-    pivots = np.diag(inverse)
-    without = error + w**2 / pivots
-    if len(members) > 1 and np.sqrt(without.min()) - np.sqrt(error) < MIN_GAIN:
-        return np.delete(members, without.argmin())
-    # Each reference's product with the residual, and its squared distance from the members' span.
-    spanned = inverse @ gram[members]
-    slopes, apart = b - w @ gram[members], np.diag(gram) - (spanned * gram[members]).sum(axis=0)
-    added = _error_with(error, slopes, apart)
-    # The same once a member is gone: members × references.
-    swapped = _error_with(
-        without[:, None],
-        slopes + spanned * (w / pivots)[:, None],
-        apart + spanned**2 / pivots[:, None],
-    )
+    removed, added, swapped = map(np.sqrt, errors_after_steps(gram, b, members, w, error))
+    if len(members) > 1 and removed.min() - np.sqrt(error) < MIN_GAIN:
+        return np.delete(members, removed.argmin())
     if added.min() + MIN_GAIN < swapped.min():
         return np.union1d(members, [added.argmin()])
     out, into = np.unravel_index(swapped.argmin(), swapped.shape)
     return np.union1d(np.delete(members, out), [into])
 
 
+def errors_after_steps(
+    gram: np.ndarray, b: np.ndarray, members: np.ndarray, w: np.ndarray, error: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The squared error after each removal, each addition, and each swap (members × references).
+
+    The references have length 1. `w` are the members' weights, and `error` is the squared error.
+    """
+    inverse = np.linalg.inv(gram[np.ix_(members, members)])
+    pivots = np.diag(inverse)
+    without = error + w**2 / pivots
+    # Each reference's product with the residual, and its squared distance from the members' span.
+    spanned = inverse @ gram[members]
+    slopes, apart = b - w @ gram[members], np.diag(gram) - (spanned * gram[members]).sum(axis=0)
+    # The same once a member is gone.
+    swapped = _error_with(
+        without[:, None],
+        slopes + spanned * (w / pivots)[:, None],
+        apart + spanned**2 / pivots[:, None],
+    )
+    return without, _error_with(error, slopes, apart), swapped
+
+
 def _error_with(error: np.ndarray | float, slopes: np.ndarray, apart: np.ndarray) -> np.ndarray:
-    """The error after adding each reference, from the squared `error` before."""
-    return np.sqrt(np.maximum(error - np.maximum(slopes, 0) ** 2 / np.maximum(apart, 1e-6), 0))
+    """The squared error after adding each reference, from the squared `error` before."""
+    return np.maximum(error - np.maximum(slopes, 0) ** 2 / np.maximum(apart, 1e-6), 0)

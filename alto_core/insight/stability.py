@@ -12,7 +12,7 @@ from ..arguments import OneOf, public
 from ..display import Details, Printable
 from ..errors import InputError, number
 from ..models.ensemble import check_ks
-from ..models.gains import explained_by, span
+from ..models.gains import explained_by, largest_supported_k, span
 from ..models.held import fitted_part
 from ..models.model import TopicModel
 from ..models.parallel import map_on_cores
@@ -140,9 +140,9 @@ def stability(
     )
     rest = remainder(table, settings.hold)
     sizes = refitted_ks(check_ks(rest, [one.n_fitted for one in models]))
-    refitter = Refitter(table, settings, subject)
+    refitter, max_k = Refitter(table, settings, subject), largest_supported_k(rest)
     findings = map_on_cores(
-        lambda r, stop: examine(models, {k: refitter.fit(k, r, stop) for k in sizes}),
+        lambda r, stop: examine(models, {k: refitter.fit(k, r, stop) for k in sizes}, max_k),
         range(refits),
         threads=threads,
     )
@@ -168,17 +168,20 @@ def recurs(model: TopicModel, other: np.ndarray) -> np.ndarray:
     return np.maximum(across[linear_sum_assignment(across)], 1e-9) < _NEAR**2 * gap
 
 
-def examine(models: Sequence[TopicModel], refit: Mapping[int, Refit]) -> Findings:
-    """Compare `models` with one refit, which has a fit for each of their `refitted_ks`."""
+def examine(models: Sequence[TopicModel], refit: Mapping[int, Refit], max_k: int) -> Findings:
+    """Compare `models` with one refit, which has a fit for each of their `refitted_ks`.
+
+    It suggests no K above `max_k`, the whole table's `largest_supported_k`.
+    """
     again = {k: normalised(fit["roots"].astype(float) ** 2) for k, fit in refit.items()}
     ks, size = np.array(list(refit)), max(refit[1]["size"].sum(), 1)
     levels, chances = (
         np.array([fit[name].sum() for fit in refit.values()]) / size
         for name in ("log_likelihood", "chance")
     )
-    k = span(ks, explained_by(ks, levels, chances)).first
+    k = span(ks[ks <= max_k], explained_by(ks, levels, chances)[ks <= max_k]).first
     # One half is too little evidence to call a K clear, and the largest may only be the last tried.
-    verdict = "no clear K" if k == 1 else "try a wider range" if k == ks[-1] else "likely"
+    verdict = "no clear K" if k == 1 else "try a wider range" if k == ks[-1] < max_k else "likely"
     return {
         "recurs": np.concatenate([recurs(fitted_part(m), again[m.n_fitted]) for m in models]),
         "k": np.array(k if verdict == "likely" else 0),

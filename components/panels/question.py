@@ -180,10 +180,6 @@ def _draw(scene: Scene) -> Drawing:
         finding = f"No clear evidence that the mix of topics differs with {asked} ({p})."
     how = "within each of" if test.design == WITHIN else "across"
     words = f"It accounts for {amount} of the variation, {how} {counted(test.n, noun)}."
-    if answers.is_chosen_by_result(analysis, chosen(scene)):
-        words += (
-            " Alto picked the column that the topics follow most, so p overstates the evidence."
-        )
     planned = replace(analysis, plan=replace(analysis.plan, question=question))
     return Drawing(
         [html.Strong(finding, className="finding"), words],

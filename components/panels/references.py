@@ -139,7 +139,7 @@ def _source(scene: Scene) -> str:
 
 
 def _mixtures(scene: Scene) -> Drawing:
-    found = references.decomposed(as_viewed(scene), scene.model.name)
+    found = references.decomposed(as_viewed(scene), scene.model.name, refit=False)
     figure = figures.reconstructions(found, scene.key, topic=scene.topic, width=scene.pixels(1))
     hint = "Bars are the topic, and rings its mixture of references. They meet where it fits."
     back = ui.view_button("Show all topics", "quiet", topic="", versus="") if scene.topic else None
@@ -157,8 +157,8 @@ def _activities(scene: Scene) -> Drawing:
     order = analysis.cached(sample_order, scene.alignment)
     figure = figures.reference_activities(found, order=order, width=scene.pixels(1))
     hint = "Each bar is a sample, or several similar ones. " + (
-        "Its own mutations are fitted to the signatures that the topics use. Similar signatures "
-        "can stand in for one another, so a small share does not show that a process is active."
+        "It has only the signatures that its own mutations support. Similar signatures, and "
+        "flat ones above all, can stand in for one another."
         if found.refitted
         else "Its topics are divided among the references in their mixtures, in the same "
         "proportions for every sample. So this cannot tell which of one topic's references a "

@@ -51,6 +51,7 @@ def _draw(scene: Scene) -> Drawing:
         "Pale topics are those on which other seeds or other halves of the data disagree. "
         f"Bars count the K that each refit suggests: {_describe_votes(found)}."
     )
+    # Only refits that an earlier version stored can vote beyond the cap.
     most = scene.choice.held_out.max_k if scene.choice and scene.choice.held_out else None
     if most and (found.choices["k"] > most).any():
         hint += f" Votes beyond K{most} do not count: the table is too small for them."

@@ -11,6 +11,7 @@ from click.testing import CliRunner
 
 import alto_core as alto
 from alto_core.analysis.analysis import Analysis
+from alto_core.analysis.answers import whole_answer
 from alto_core.analysis.findings import result_tables
 from alto_core.analysis.methods_statistics import question_paragraph
 from alto_core.analysis.plan import Plan
@@ -30,18 +31,26 @@ def finding(scene):
     return CARDS["question"].draw(scene).hint[0].children
 
 
-def test_the_chart_opens_on_the_studys_question_or_else_on_what_topics_follow(study):
+def test_the_chart_opens_on_the_studys_question_and_never_on_what_topics_follow(study):
     leading = alto.fit_models(study, ks=[3])[0].gamma.argmax(axis=1)
     columns = {"Run": leading, "shelf": [*"ab"] * 30, "habitat": np.take([*"xyz"], leading)}
     frame = pd.DataFrame(columns, study.samples)
     scene = scene_of(replace(study, metadata=frame), 3)
-    assert "differs with habitat" in finding(scene)
-    assert "overstates" in CARDS["question"].draw(scene).hint[1]
-    assert "chosen as the one" in question_paragraph(scene.analysis, "K3")
-    asked = frame.rename(columns={"shelf": "Outcome", "habitat": "Carrier status"})
+    assert "No clear evidence that the mix of topics differs with shelf" in finding(scene)
+    assert "differed with shelf" in question_paragraph(scene.analysis, "K3")
+    asked = frame.rename(columns={"shelf": "Carrier status", "habitat": "Outcome"})
     scene = scene_of(replace(study, metadata=asked), 3)
     assert "differs with Outcome" in finding(scene)
-    assert "overstates" not in CARDS["question"].draw(scene).hint[1]
+
+
+def test_among_ten_meaningless_columns_the_opening_one_is_seldom_a_finding(study):
+    analysis, found = Analysis.create(replace(study, metadata=None), Plan(ks=(3,))), 0
+    for seed in range(40):
+        frame = pd.DataFrame(np.random.default_rng(seed).choice([*"ab"], (60, 10)), study.samples)
+        table = replace(study, metadata=frame.add_prefix("c"))
+        found += whole_answer(replace(analysis, table=table), "K3").p <= 0.05
+    # 5% of 40 is 2, and the best of ten columns would give 16.
+    assert found <= 5
 
 
 @pytest.fixture(scope="module")

@@ -69,13 +69,52 @@ def test_a_topic_is_named_for_what_it_mostly_is_and_novel_only_if_no_mixture_fit
 
 
 def test_several_references_that_only_roughly_fit_give_no_name():
-    known = pd.DataFrame(np.eye(96)[:3], list("ABC"), KNOWN.columns)
+    known = pd.DataFrame(np.eye(96)[:3], list("ABC"), [f"f{v}" for v in range(96)])
     beta = np.pad([[1, 1, 1, 0.8], [1, 1, 1, 0.3], [1, 0, 0, 0.46]], [(0, 0), (0, 92)])
     model = topics(beta / beta.sum(axis=1, keepdims=True), known.columns)
     found = alto.match_references(model, known).topics
     assert found["mixture_similarity"].round(2).tolist() == [0.91, 0.99, 0.91]
     assert found["name"].fillna("").tolist() == ["", "A + B + C", "A"]
     assert found["loose"].tolist() == [True, False, False] and not found["novel"].any()
+
+
+def test_a_signature_is_not_named_after_a_relative_or_a_mixture_that_is_only_fairly_near():
+    known = pd.DataFrame(np.eye(96)[:2], list("AB"), KNOWN.columns)
+    beta = np.pad([[1, 0, 0.46], [1, 0, 0.3], [1, 1, 0.4], [1, 1, 0.3]], [(0, 0), (0, 93)])
+    model = topics(beta / beta.sum(axis=1, keepdims=True), known.columns)
+    found = alto.match_references(model, known).topics
+    assert found["mixture_similarity"].round(2).tolist() == [0.91, 0.96, 0.96, 0.98]
+    assert found["name"].fillna("").tolist() == ["", "A", "", "A + B"]
+    assert found["loose"].tolist() == [True, False, True, False]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_genome_has_its_own_signatures_and_no_others(seed):
+    rng = np.random.default_rng(seed)
+    truth = np.zeros((30, 20))
+    truth[:, :5] = rng.uniform(300, 1500, (30, 5)) * (rng.random((30, 5)) < [1, *[0.4] * 4])
+    # One genome has a signature that is too rare to show in a topic.
+    truth[0, 9] = 300
+    own = KNOWN * rng.lognormal(0, 0.1, KNOWN.shape)
+    counts = pd.DataFrame(rng.poisson(truth @ own), columns=KNOWN.columns)
+    model = alto.fit_models(counts, 1, model="nmf")[0]
+    found = alto.decompose(model, KNOWN, table=counts)
+    assert not found.weights["SBS10"].any() and found.activities["SBS10"].iloc[0] > 200
+    activities = found.activities.reindex(columns=KNOWN.index, fill_value=0).to_numpy()
+    assert ((activities > 0) != (truth > 0)).sum() <= 1
+    told = np.zeros_like(truth)
+    for row, members, observed in zip(told, truth > 0, counts.to_numpy(), strict=True):
+        row[members] = nnls(KNOWN[members].T, observed)[0]
+    assert abs(activities - truth).sum() < 1.1 * abs(told - truth).sum()
+
+
+def test_platinum_is_not_spread_over_a_cohort(shared):
+    """SigProfilerAssignment finds COSMIC's platinum signature, SBS31, in Sample7 alone."""
+    table = alto.read_counts(shared / "tables/sbs96/pcawg-style-two-id-columns.csv")
+    model = alto.fit_models(table, 3, model="nmf")[0]
+    found = alto.decompose(model, shared / "tables/signature-reference/signal-snv.txt", table=table)
+    platinum = found.activities["Ref.Sig.PLATINUM"]
+    assert platinum.idxmax() == "Sample7" and (platinum > 0).sum() <= 2
 
 
 def test_housekeeping_genes_do_not_name_a_missing_cell_type_after_another():

@@ -73,6 +73,13 @@ def test_true_topics_are_more_stable_than_surplus_ones(alpha):
     assert found.choices["k"].mode().tolist() == [3]
 
 
+def test_no_refit_suggests_more_topics_than_a_third_of_the_samples():
+    table = alto.simulate(n_samples=12, n_features=200, k=7, seed=1).table
+    analysis = Analysis.create(table, Plan(ks=tuple(range(1, 8))))
+    for found in (task.stability(analysis), alto.stability(table, analysis.models)):
+        assert found.choices["k"].max() == 4
+
+
 @pytest.mark.parametrize("folds", [2, 5])
 def test_a_subject_lies_in_one_fold(study, folds):
     dealt = Folds(study, FitSettings(), "Subject", folds=folds)

@@ -7,6 +7,7 @@ from typing import Any
 
 from ...errors import InputError
 from ...insight.stability import Stability, examine, gather
+from ...models.gains import largest_supported_k
 from ...models.model import TopicModel
 from ...models.parallel import Checkpoint
 from ...models.refits import REFITS
@@ -61,7 +62,7 @@ def compute(analysis: Analysis, params: dict[str, Any], checkpoint: Checkpoint) 
         if task.name not in analysis.results:
             analysis.compute(task, checkpoint)
         fits[task.params["k"]] = analysis.results[task.name]
-    return examine(analysis.models, fits)
+    return examine(analysis.models, fits, largest_supported_k(analysis.remainder))
 
 
 # It has the lowest priority, because it is slow and starts without the user asking for it.
