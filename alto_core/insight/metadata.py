@@ -41,11 +41,8 @@ def grouping_columns(metadata: pd.DataFrame | None, subject: str = "") -> list[s
         return []
 
     def rank(name: str) -> tuple[bool, ...]:
-        return (
-            *_interest_rank(metadata[name]),
-            says(name, TIME),
-            metadata[name].dtype.kind in "iufM",
-        )
+        column = metadata[name]
+        return *_interest_rank(column), says(name, TIME), column.dtype.kind in "iufM"
 
     names = [name for name in usable_columns(metadata) if name != subject]
     return sorted((name for name in names if type_of(metadata[name]) != "identifier"), key=rank)

@@ -93,7 +93,7 @@ def test_gains_that_a_small_table_cannot_support_are_pale_and_explained():
     bars = drawing.figure.data[0]
     assert f"Bars beyond K = {most} do not count" in drawing.hint
     assert f"K was limited to {most} " in methods_paragraph(scene.analysis)
-    assert f"Votes beyond K{most} do not count" in CARDS["stability"].draw(scene).hint
+    assert f"K{most} leads" in CARDS["stability"].draw(scene).hint
     tall = [(k, c) for k, y, c in zip(bars.x, bars.y, bars.marker.color, strict=True) if y >= 0.04]
     assert max(tall)[0] > most
     assert all(color.startswith("rgba") == (k > most) for k, color in tall)

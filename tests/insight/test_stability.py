@@ -76,7 +76,8 @@ def test_true_topics_are_more_stable_than_surplus_ones(alpha):
 def test_no_refit_suggests_more_topics_than_a_third_of_the_samples():
     table = alto.simulate(n_samples=12, n_features=200, k=7, seed=1).table
     analysis = Analysis.create(table, Plan(ks=tuple(range(1, 8))))
-    for found in (task.stability(analysis), alto.stability(table, analysis.models)):
+    models = alto.fit_models(table, range(1, 8))
+    for found in (task.stability(analysis), alto.stability(table, models)):
         assert found.choices["k"].max() == 4
 
 

@@ -61,6 +61,17 @@ def test_cell_types_and_plates_are_no_subjects_although_they_fix_other_columns()
     assert likely_subject(pd.DataFrame({"x": [f"k{i}" for i in kind], "y": kind % 3})) is None
 
 
+def test_a_sample_number_that_is_a_word_still_names_a_subject(tmp_path):
+    numbers = np.repeat([*map(str, range(3, 75, 3)), "Bloom.1", "Bloom.2"], 2)
+    frame = pd.DataFrame({"sample_number": numbers, "fraction": ["Nano", "Pico"] * 26})
+    frame = frame.set_axis([f"s{i}" for i in range(52)]).rename_axis("id")
+    frame.to_csv(tmp_path / "metadata.csv")
+    pd.DataFrame({"a": range(1, 53), "b": 7}, frame.index).to_csv(tmp_path / "counts.csv")
+    read = alto.read_counts(tmp_path / "counts.csv", tmp_path / "metadata.csv").metadata
+    assert likely_subject(read) == "sample_number"
+    assert read["sample_number"].value_counts().tolist() == [2] * 26
+
+
 def test_a_column_of_arms_is_no_subject_whatever_its_name():
     assert likely_subject(pd.DataFrame({"Subject": ["Patient", "Control"] * 20})) is None
 
@@ -72,10 +83,10 @@ SUBJECTS = {
     "long/urt-counts.csv": "participant",
     "phyloseq/dietswap.rda": "subject",
     "ms-gut/count_matrix.rds": "host_subject_id",
-}
-# Only the name tells these: five subjects or fewer, or measurements that repeat with the subject.
-BY_NAME = {
     "xlsx/carbom.xlsx": "sample_number",
+}
+# Only the name tells these, which have five subjects or fewer.
+BY_NAME = {
     "biom-tsv/fmt-genus-collapsed.tsv": "host_subject_id",
     "dada2-rds/miseq-sop-seqtab.rds": "Subject",
 }

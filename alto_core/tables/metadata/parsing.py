@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ..column_names import is_id, says
+from ..column_names import is_id, is_named, says
 from ..column_types import FEW_NUMBERS, labels, value_texts, with_type
 from ..ids import pattern
 from ..levels import month_order, natural_order, visit_order
@@ -207,7 +207,8 @@ def _holds_numbers(text: pd.Series) -> bool:
     # the word is one more level.
     distinct = numbers.nunique()
     is_measured = distinct > FEW_NUMBERS or distinct > max(2, len(numbers) / 2)
-    return is_measured and not is_id(text.name) and _few_are_unparsed(stray, len(numbers))
+    is_label = is_id(text.name) or is_named(text.name, "sample|specimen")
+    return is_measured and not is_label and _few_are_unparsed(stray, len(numbers))
 
 
 def _differ_in_last_zeros(words: list[str]) -> bool:
