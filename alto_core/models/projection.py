@@ -202,7 +202,7 @@ def lacking_features(
 ) -> tuple[np.ndarray, bool]:
     """A mask of the model's features that the table lacks, and whether they were not measured."""
     places = feature_places(model, table) if places is None else places
-    lacking = model.beta.any(axis=0)
+    lacking = model.beta.sum(axis=0) > 0
     lacking[places[places >= 0]] = False
     if table.is_text or not lacking.any():
         return lacking, False
