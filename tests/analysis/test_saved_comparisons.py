@@ -4,10 +4,13 @@ import numpy as np
 import pandas as pd
 
 import alto_core as alto
+from alto_core.analysis.methods_results import new_samples_paragraph
 from alto_core.analysis.task import Pending
 from alto_core.analysis.tasks import cohort, projection
+from alto_core.readers.objects import as_table
 from alto_core.storage import attachments, runs
 from alto_core.storage.worker import drain
+from tests.models.test_projection import cell_types
 
 
 def finished(store, record, compute):
@@ -50,3 +53,16 @@ def test_a_file_keeps_its_own_comparisons_and_no_other_analysiss(
     for view, frame in zip(views, expected, strict=True):
         pd.testing.assert_frame_equal(view(replace(again, deferred=True)), frame)
     assert np.array_equal(again.models[1].beta, store.open(mine).models[1].beta)
+
+
+def test_a_panel_is_placed_in_the_background_and_named_in_the_methods(
+    store, add_analysis, monkeypatch
+):
+    monkeypatch.setattr(projection, "_INSTANT_CELLS", 0)
+    _, counts = cell_types("ENSG{:011}", 0, 20_000)
+    record = add_analysis(store, as_table(counts), ks=(3,))
+    record = attachments.attach(store, record.id, "new", as_table(counts.iloc[:, 100:]), "Panel")
+    found = finished(store, record, lambda analysis: projection.projection(analysis, "K3"))
+    analysis = store.open(record)
+    assert found.unmeasured and abs(found.gamma - analysis.model("K3").gamma).mean() < 0.01
+    assert "100 of the models' features, taken as not measured" in new_samples_paragraph(analysis)

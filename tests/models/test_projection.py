@@ -181,3 +181,13 @@ def test_a_community_that_lacks_a_topics_main_member_has_little_of_that_topic(na
     model = alto.TopicModel("K2", [[0.5, 0.5]], beta, features=pd.Index(names))
     found = alto.place_samples(model, pd.DataFrame([[300, 3000]], columns=names[1:]))
     assert found.gamma[0, 0] < 0.01 and "taken as zero" in found.summary
+
+
+@pytest.mark.parametrize("settings", [{"hold": ["ENSG00000000399"]}, {"batch": "Run"}])
+def test_a_panel_is_placed_beside_held_topics_and_in_batches(settings):
+    _, counts = cell_types("ENSG{:011}", 0, 50_000)
+    counts["Run"] = ["a", "b"] * 15
+    model = fit(counts, **settings)
+    found = alto.place_samples(model, counts.iloc[:, 100:])
+    assert found.unmeasured and abs(found.gamma - model.gamma).mean() < 0.01
+    np.testing.assert_allclose(found.gamma[:, 3:], model.gamma[:, 3:], rtol=0.02)
