@@ -8,6 +8,18 @@ alto.internals = {
   callbackTrigger: (url, options) =>
     String(url).includes("/_dash-update-component") ? String(JSON.parse(options.body).inputs[0].id) : undefined,
 
+  // Have dcc.Graph call `draw(react, chart, figure)` in place of `Plotly.react(chart, figure)`.
+  // Dash loads Plotly when the first chart appears, and offers no way into its drawing.
+  onDashDrawing(draw) {
+    let wrapped;
+    Object.defineProperty(window, "Plotly", {
+      get: () => wrapped,
+      set(plotly) {
+        wrapped = { ...plotly, react: (chart, figure) => draw(plotly.react, chart, figure) };
+      },
+    });
+  },
+
   // The other members let overlays.js and flow.js draw in Plotly's SVG. The documented way is to give Plotly a
   // new figure, which takes too long for a click on the flow or on a map of thousands of samples.
 

@@ -13,6 +13,9 @@ alto.lassoed = (drawn) => {
   return { outline: corners.x.map((x, i) => [x, corners.y[i]]), query: alto.query(), at: Date.now() };
 };
 
+// The bar of selected samples floats, so the page and its messages make room for it.
+alto.onPageChange(() => document.body.classList.toggle("has-picked", Boolean(document.getElementById("picked")?.querySelector(".picked"))));
+
 alto.on("click", "[data-ids]", async (button) => {
   const { ids } = button.dataset;
   const count = ids.split("\n").length;

@@ -77,12 +77,19 @@
   const differs = (part, drawn, query) => part.dataset.needs.split(" ").some((it) => drawn[it] !== query[it]);
   const isCurrent = (part, query) => !differs(part, JSON.parse(part.dataset.drawn), query);
 
-  function isInView(part) {
+  alto.isInView = (part) => {
     const { top, bottom, height } = (part.matches(".card") ? part : part.firstChild).getBoundingClientRect();
     // A hidden card has no position yet, so it is treated as in view.
     if (part.matches(".card") && !height) return true;
     return height > 0 && bottom > 0 && top < innerHeight - PEEK_PIXELS;
-  }
+  };
+
+  // Whether a part in view is waiting for an answer that should come soon.
+  alto.isAnswering = () =>
+    [...document.querySelectorAll("[data-part]")].some((part) => {
+      const last = asked.get(part);
+      return last?.since === part.dataset.drawn && Date.now() - last.at < PATIENCE_MS && alto.isInView(part);
+    });
 
   // Ask the server for each part that no longer matches the URL. Parts in view are asked for first,
   // and the others once those have been drawn.
@@ -103,7 +110,7 @@
     };
     clearTimeout(later);
     if (!parts.some(isWanted)) return;
-    const first = parts.filter((part) => part.dataset.part === "tab" || isInView(part));
+    const first = parts.filter((part) => part.dataset.part === "tab" || alto.isInView(part));
     first.forEach(ask);
     const isDrawn = first.every((part) => isCurrent(part, query));
     later = setTimeout(() => parts.forEach(ask), isDrawn ? AFTER_PAINT_MS : PATIENCE_MS);

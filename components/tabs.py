@@ -37,13 +37,13 @@ class Tab(NamedTuple):
 
 TABS = {
     "overview": Tab("Overview", (TOPIC_BARS, SAMPLE_MAP)),
-    choose_k.TAB: Tab("Choose K", choose_k.HELD_OUT, (STABILITY, *choose_k.DIAGNOSTICS)),
+    choose_k.TAB: Tab("Choose K", (*choose_k.HELD_OUT, STABILITY), choose_k.DIAGNOSTICS),
     "topics": Tab(
         "Topics",
         (*FORKS, TOPIC_FEATURES, SWITCHING),
         (MARKERS, GENE_SETS, DOT_PLOT, PATH_COMPOSITION),
     ),
-    "samples": Tab("Samples", (STRUCTURE,), (SAMPLE_MAP, SAMPLE_FIT, TOP_SAMPLES, WORST_FITTED)),
+    "samples": Tab("Samples", (STRUCTURE, SAMPLE_MAP, SAMPLE_FIT), (TOP_SAMPLES, WORST_FITTED)),
     "groups": Tab("Groups", (QUESTION, EFFECTS, GROUP_SHARES), (ASSOCIATIONS, *OVER_TIME)),
     "compare": Tab("Compare", (REPLICATION, REFERENCES, NEW_SAMPLES)),
 }

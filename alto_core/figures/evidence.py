@@ -338,6 +338,7 @@ def _against_k(
     mark = f"<b><span style='color:{INK}'>{suggested}</span></b><br>▲"
     return figure(
         [*traces, columns],
+        margin={"l": 48, "b": 54 if suggested else 40},
         legend={**_LEGEND, "itemdoubleclick": False, "itemsizing": "trace"},
         xaxis={
             "title": {"text": "Number of topics, K" + (" (▲ suggested)" if suggested else "")},

@@ -10,7 +10,7 @@ from ..arguments import public
 from ..insight.stability import Stability
 from .bars import topic_links
 from .key import captions
-from .palette import color_scale
+from .palette import color_scale, on_ramp
 from .style import ACCENT, INK, MUTED, Trace, color_bar, figure, is_saving, link, text, texts
 
 # A tile's least height, and the width of one of its letters, in pixels.
@@ -19,6 +19,20 @@ _MOST_NAMED_ROWS = 30
 # The marked model's tiles are widened to at least this many pixels, to show names on any screen.
 _NAMED_WIDTH = 120
 _TICK_WIDTH = 28
+_SEAM = {"color": "white", "width": 1.5}
+_SCALE: Trace = {
+    "type": "scatter",
+    "mode": "markers",
+    "x": [None],
+    "y": [None],
+    "marker": {
+        "color": [0],
+        "cmin": 0,
+        "cmax": 100,
+        "colorscale": color_scale(),
+        "colorbar": color_bar("Stability (%)", y=1, yanchor="top", len=0.7),
+    },
+}
 
 
 @public
@@ -75,14 +89,8 @@ def stability_grid(
         "constraintext": "none",
         "textangle": 0,
         "textfont": {"size": 9.5},
-        "marker": {
-            "color": 100 * topics["stability"].to_numpy(),
-            "cmin": 0,
-            "cmax": 100,
-            "colorscale": color_scale(),
-            "colorbar": color_bar("Stability (%)", y=1, yanchor="top", len=0.7),
-            "line": {"color": "white", "width": 1.5},
-        },
+        # Given numbers for colours, Plotly logs a warning for each tile, which is slow.
+        "marker": {"color": list(map(on_ramp, topics["stability"])), "line": _SEAM},
         "customdata": topic_links(topics),
         "hoverinfo": "text",
         "hovertext": [
@@ -118,8 +126,9 @@ def stability_grid(
     ]
     still = {"fixedrange": True, "showgrid": False, "showticklabels": False}
     return figure(
-        [tiles, bars],
+        [tiles, bars, _SCALE],
         height=tall + 130,
+        margin={"l": 24, "b": 26},
         xaxis={
             "anchor": "y2",
             "range": [-0.6, widths.sum() - 0.4],

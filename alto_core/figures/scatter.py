@@ -167,6 +167,7 @@ def sample_map(
     return figure(
         traces,
         height=height,
+        margin={"l": 24, "b": 24},
         xaxis=_axis(layout, axes[0], bounds[:, 0]),
         yaxis=_axis(layout, axes[1], bounds[:, 1]),
         annotations=arrows,

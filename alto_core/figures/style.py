@@ -49,6 +49,7 @@ _TEMPLATE = {
         "font": {"family": FONT, "size": 12, "color": INK},
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
+        # Plotly draws a chart twice if its axes need more, so a figure that knows gives its own.
         "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
         "hovermode": "closest",
         "hoverlabel": {

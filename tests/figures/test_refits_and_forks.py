@@ -3,6 +3,7 @@ import json
 import numpy as np
 import plotly.graph_objects as go
 import pytest
+from plotly.colors import hex_to_rgb, sample_colorscale, unlabel_rgb
 from plotly.io.json import to_json_plotly
 
 import alto_core as alto
@@ -18,8 +19,11 @@ def test_the_grid_has_a_tile_for_each_topic_and_a_vote_for_each_refit(study, ali
     found = alto.stability(study, alignment.models, refits=4)
     figure = alto.figures.stability_grid(found, alto.figures.topic_key(alignment), width=340)
     go.Figure(json.loads(to_json_plotly(figure)))
-    tiles, votes = figure.data
-    np.testing.assert_allclose(tiles.marker.color, 100 * found.topics["stability"])
+    tiles, votes, key = figure.data
+    shades = sample_colorscale(list(map(list, key.marker.colorscale)), found.topics["stability"])
+    drawn = list(map(hex_to_rgb, tiles.marker.color))
+    np.testing.assert_allclose(drawn, list(map(unlabel_rgb, shades)), atol=1)
+    assert (key.marker.cmin, key.marker.cmax) == (0, 100)
     np.testing.assert_array_equal(tiles.x, found.topics["n_topics"] - 1)
     assert sum(votes.y) == 4
     assert dict(zip(votes.x, votes.y, strict=True))[2] == (found.choices["k"] == 3).sum()
