@@ -25,17 +25,19 @@ alto.internals = {
 
   // For the x and y axes: `toPixels` of a value, counted from the plot area's corner, and the
   // `offset` of that corner in the chart. Undefined until the chart has been laid out.
-  axes(chart) {
-    const { xaxis, yaxis } = chart._fullLayout ?? {};
+  // `ids` picks a subplot's, such as ["x2", "y2"].
+  axes(chart, ids = ["x", "y"]) {
+    const [xaxis, yaxis] = ids.map((id) => chart._fullLayout?.[`${id[0]}axis${id.slice(1)}`]);
     if (xaxis?._offset === undefined) return undefined;
     return [xaxis, yaxis].map((axis) => ({ offset: axis._offset, toPixels: axis.l2p }));
   },
 
-  // Each visible scatter or bar trace: its SVG group, its `meta`, and its points as { x, y }.
+  // Each visible scatter or bar trace: its SVG group, its `meta`, its axes' ids, and its points as { x, y }.
   traces: (chart) =>
     [...chart.querySelectorAll(":is(.scatterlayer, .barlayer) > .trace")].map((group) => ({
       group,
       meta: group.__data__[0].trace.meta,
+      ids: [group.__data__[0].trace.xaxis, group.__data__[0].trace.yaxis],
       points: group.__data__,
     })),
 
@@ -50,6 +52,23 @@ alto.internals = {
   // The SVG groups that lie below and above the traces.
   layers: (chart) => [chart.querySelector(".layer-below"), chart.querySelector(".layer-above")],
 };
+
+// Dash asks every component whether it has changed at each step of each callback, which is 160 times
+// for one click. Most steps change only the queue of callbacks, so the components are not told of those.
+window.dash_stores = Object.assign([], {
+  push(store) {
+    const { subscribe, getState } = store;
+    store.subscribe = (listener) => {
+      let state = getState();
+      return subscribe(() => {
+        const before = state;
+        state = getState();
+        if (Object.keys(state).some((name) => name !== "callbacks" && state[name] !== before[name])) listener();
+      });
+    };
+    return Array.prototype.push.call(this, store);
+  },
+});
 
 // Dash's radio buttons and dropdowns mislead screen readers, and have no properties to correct that.
 alto.onPageChange(() => {

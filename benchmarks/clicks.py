@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from urllib.parse import quote
 
 from playwright.sync_api import Page, sync_playwright
 
@@ -52,10 +53,26 @@ CLICKS = {
     "Flow colour": [f"flow_color={c}" for c in ("coherence", "refinement", "topic") * 2],
     "Weight method": [f"method={m}" for m in ("transport", "exact", "product") * 2],
 }
+# Other controls, by the tab that has them.
+ON_TABS = {
+    "overview": ["bars_by=distinctive", "arrows=false", "map_x=3"],
+    "choose-k": ["flow=open"],
+    "topics": ["topic=2", "relevance=0.3", "rank=Genus"],
+    "samples": ["topic=2", "structure_models=nearby", "structure_by=column:{column}"],
+    "groups": ["topic=2", "group_by={column}", "flow_color=effect"],
+}
 
 
 def change(page: Page, view: str) -> float:
     return page.evaluate(_CHANGE, view)
+
+
+def time_other_controls(page: Page, column: str) -> None:
+    for tab, views in ON_TABS.items():
+        change(page, f"tab={tab}")
+        for view in (view.format(column=quote(column)) for view in views):
+            print(f"tab={tab}, {view}: {change(page, view):.0f} ms")
+            change(page, view.partition("=")[0] + "=")
 
 
 def timed(title: str, action, page: Page) -> None:
@@ -111,8 +128,10 @@ def main() -> None:
                 ".tabs button", "all => all.map(it => it.dataset.view)"
             )
             # Weights and tabs are timed once computed. The others are timed the first time.
-            for view in [*CLICKS["Weight method"][:3], *tabs[::-1]]:
+            for view in CLICKS["Weight method"][:3]:
                 change(page, view)
+            for tab in tabs[::-1]:
+                print(f"{tab[1:]}, first visit, with its computing: {change(page, tab):.0f} ms")
             clicks = CLICKS | {"Map colour": [f"map_color={c}" for c in columns[::-1]]}
             for title, views in clicks.items():
                 times = [change(page, view) for view in views]
@@ -123,6 +142,7 @@ def main() -> None:
                 opening, within = change(page, tab), change(page, "model=K8")
                 print(f"{tab[1:]}: {opening:.0f} ms; K there: {within:.0f} ms")
                 change(page, "model=K10")
+            time_other_controls(page, columns[-1].removeprefix("column:"))
 
 
 if __name__ == "__main__":

@@ -39,6 +39,7 @@ def subject_courses(
     *,
     topic: int | None = None,
     time: str = "",
+    painted: bool = False,
     width: int = 1368,
 ) -> go.Figure:
     """Draw each subject's composition at each visit, as stacked bars along a time axis.
@@ -53,6 +54,8 @@ def subject_courses(
         Put this topic at the foot of each bar, and fade the others.
     time : str, optional
         The title of the time axis.
+    painted : bool, default False
+        Leave the bars to the dashboard's own script. Only the dashboard sets this.
     width : int, default 1368
         The width to lay the figure out for, in pixels.
 
@@ -125,7 +128,7 @@ def subject_courses(
             }
         )
         for j, t in enumerate(rows_of(stack)):
-            # Bars are segments of one line, because a single path draws far faster than many bars.
+            # Bars are segments of one line, which draws far faster than a trace of bars.
             if not len(at := np.flatnonzero(inside & (shares[:, j] * pitch > 0.1))):
                 continue
             ends = tops[at, j, None] + np.outer(_BAR * pitch * shares[at, j], [1, 0, np.nan])
@@ -184,6 +187,8 @@ def subject_courses(
             "showgrid": False,
             "fixedrange": True,
         }
+    if painted:
+        traces = [part for trace in traces for part in _painted(trace)]
     layout["annotations"] = _headings(rows, headings)
     key = _LEGEND_LINE * legend_rows(stack["caption"], width) + 8
     return figure(
@@ -194,6 +199,14 @@ def subject_courses(
         showlegend=True,
         **layout,
     )
+
+
+def _painted(trace: Trace) -> list[Trace]:
+    """Make a topic's bars invisible, and give their place in the legend to an empty trace."""
+    if "name" not in trace:
+        return [trace]
+    entry = [trace | {"x": [None], "y": [None]}] if trace["showlegend"] else []
+    return [*entry, trace | {"mode": "none", "showlegend": False, "meta": {"bars": trace["line"]}}]
 
 
 def _headings(rows: pd.DataFrame, places: list[int]) -> list[dict[str, Any]]:

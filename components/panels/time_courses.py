@@ -86,7 +86,12 @@ def _draw_courses(scene: Scene) -> Drawing:
     if len(drawn) < timed.sum():
         hint += " The chart has room for only some subjects. Its CSV has them all."
     figure = figures.subject_courses(
-        drawn, scene.topics, topic=scene.topic, time=line.time, width=scene.pixels(1)
+        drawn,
+        scene.topics,
+        topic=scene.topic,
+        time=line.time,
+        painted=scene.is_live,
+        width=scene.pixels(1),
     )
     title = "Subjects over time" + (f", by {line.by}" if line.by else "")
     caption = Caption(title, hint, has_shares=True)

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 
@@ -39,3 +40,25 @@ def test_the_answer_about_subjects_is_used_and_kept(page, analysis_url):
     expect(page.locator("#group-shares-hint")).to_contain_text("average sample")
     page.reload()
     expect(line).to_contain_text("Every sample counts as a different subject.")
+
+
+# Each line's points in pixels, by subplot and colour.
+LINES = """paths => paths.flatMap(path => {
+    const where = path.closest(".subplot").classList[1] + getComputedStyle(path).stroke;
+    return path.getAttribute("d").match(/[ML][^ML]+/g).map(
+        step => [where, step[0], ...step.slice(1).split(/[ ,]/).map(Number)]);
+})"""
+BY_PLOTLY = """chart => Plotly.restyle(
+    chart, {mode: "lines"}, [...chart.data.keys()].filter(i => chart.data[i].meta?.bars))"""
+
+
+def test_the_painted_visits_lie_where_plotly_would_draw_them(page, analysis_url):
+    page.goto(f"{analysis_url}?tab=groups&model=K3")
+    visits = page.locator("#time-courses .visits")
+    expect(visits.first).to_be_attached()
+    ours = visits.evaluate_all(LINES)
+    page.locator("#time-courses .js-plotly-plot").evaluate(BY_PLOTLY)
+    plotlys = page.locator("#time-courses .trace:has(.visits) .js-line").evaluate_all(LINES)
+    assert len({point[0] for point in ours}) > 3  # There are several subplots.
+    for mine, theirs in zip(ours, plotlys, strict=True):
+        assert mine[:2] == theirs[:2] and mine[2:] == pytest.approx(theirs[2:], abs=0.02)

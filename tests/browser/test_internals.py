@@ -25,6 +25,7 @@ PLOTLY = {
     ".scatterlayer > .trace": "all('.scatterlayer > .trace').length == 1",
     ".barlayer > .trace": "all('.barlayer > .trace').length == 1",
     "__data__[0].trace.meta": "all('.barlayer > .trace')[0].__data__[0].trace.meta == 'ours'",
+    "__data__[0].trace.xaxis": "all('.barlayer > .trace')[0].__data__[0].trace.xaxis == 'x'",
     "__data__[i].x": "all('.scatterlayer > .trace')[0].__data__[1].x == 2",
     "__data__[i].y": "all('.scatterlayer > .trace')[0].__data__[1].y == 4",
     "__data__.i of .point": "all('.trace .point').map(it => it.__data__.i) == '0,1,0,1'",
@@ -62,3 +63,14 @@ def test_dash_has_each_class(page, analysis_url):
     page.goto(f"{analysis_url}/setup")
     for name in sorted(names - {"_dash-loading"}):
         expect(page.locator(f".{name}").first, gone.format(name)).to_be_attached()
+
+
+def test_dash_draws_and_listens_through_our_scripts(page, analysis_url):
+    page.goto(f"{analysis_url}?tab=samples")
+    chart = page.locator("#structure .js-plotly-plot")
+    for width in (1440, 1445, 700):  # The server is not asked again for the second of these.
+        page.set_viewport_size({"width": width, "height": 900})
+        fits = "chart => chart.layout.width == Math.floor(chart.getBoundingClientRect().width)"
+        page.wait_for_function(fits, arg=chart.element_handle())
+    assert "callbacks" in page.evaluate("Object.keys(dash_stores[0].getState())")
+    assert page.evaluate("String(dash_stores[0].subscribe).includes('callbacks')")
