@@ -56,8 +56,8 @@ def test_the_painted_visits_lie_where_plotly_would_draw_them(page, analysis_url)
     page.goto(f"{analysis_url}?tab=groups&model=K3")
     visits = page.locator("#time-courses .visits")
     expect(visits.first).to_be_attached()
-    ours = visits.evaluate_all(LINES)
     page.locator("#time-courses .js-plotly-plot").evaluate(BY_PLOTLY)
+    ours = visits.evaluate_all(LINES)
     plotlys = page.locator("#time-courses .trace:has(.visits) .js-line").evaluate_all(LINES)
     assert len({point[0] for point in ours}) > 3  # There are several subplots.
     for mine, theirs in zip(ours, plotlys, strict=True):
