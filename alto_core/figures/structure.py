@@ -173,7 +173,7 @@ def structure_plot(
     return figure(
         traces,
         height=height + below,
-        margin={"l": 30, "r": 2, "t": 2, "b": below},
+        margin={"l": _AXIS_PIXELS, "r": 2, "t": 10, "b": below},
         xaxis=group_axis(bars, groups, width),
         legend={
             "orientation": "h",
