@@ -8,10 +8,22 @@ import plotly.graph_objects as go
 
 from .key import captions
 from .palette import MISSING
-from .style import CHARACTER, INK, MUTED, Trace, figure, link, name_limit, rows_of, text, texts
+from .style import (
+    CHARACTER,
+    INK,
+    MUTED,
+    Trace,
+    figure,
+    link,
+    name_limit,
+    rows_of,
+    stacked_labels,
+    text,
+    texts,
+)
 
 # In pixels: the smallest height of a chart in a card, of a topic's row, and of the axis.
-_HEIGHT, _ROW, _AXIS = 300, 19, 50
+_HEIGHT, _ROW, _TALL_ROW, _AXIS = 300, 19, 33, 50
 # Below this width the numbers are left to the tooltips.
 _NARROW = 480
 
@@ -73,7 +85,9 @@ def topic_effects(
             for row, name, verdict in zip(rows, names, verdicts, strict=True)
         ],
     }
-    letters = name_limit(int(max(width / 4 / CHARACTER, 16)))
+    letters = int(max(width / 4 / CHARACTER, 16))
+    # Rows are evenly spaced, so a label has room for two lines only if all do.
+    labels = stacked_labels(names, letters, _HEIGHT if _TALL_ROW * len(rows) <= _HEIGHT else 0)
     side = {"tickvals": places, "range": [len(rows) - 0.5, -0.5], "showgrid": False}
     side |= {"fixedrange": True, "ticklabelstandoff": 6}
     # With several levels, each row has the one that differs most from the rest.
@@ -105,7 +119,7 @@ def topic_effects(
             "autorangeoptions": {"include": 0},
             "fixedrange": True,
         },
-        yaxis=side | {"ticktext": texts(names, letters), "tickfont": {"color": INK}},
+        yaxis=side | {"ticktext": labels, "tickfont": {"color": INK}},
         yaxis2=side | {"ticktext": numbers, "overlaying": "y", "side": "right"},
         shapes=[{**shade, "y0": topic - 1.5, "y1": topic - 0.5}] if topic else [],
         height=needed if needed > _HEIGHT else None,

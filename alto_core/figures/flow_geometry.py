@@ -57,7 +57,7 @@ def frame(key: pd.DataFrame, width: int, *, names: bool = True, folded: bool = F
     if folded:
         panel = width * (0.5 if sizes.max() > 8 or not names else 0.36)
     else:
-        panel = min(LETTER * letters + SHARE + 24, 0.45 * width) if names else _NUMBERS_PANEL
+        panel = min(LETTER * letters + SHARE + 24, width / 2) if names else _NUMBERS_PANEL
     steps = len(sizes) - 1
     column = min((width - panel - 36) / max(steps, 1), 240)
     edge = (width - panel) / column / 2 - steps / 2

@@ -72,7 +72,9 @@ def stability_grid(
     rows = int(topics["m"].value_counts().max())
     tall = int(np.clip(_TILE * rows, 210, _TILE * _MOST_NAMED_ROWS))
     marked, columns = places.get(model), topics["m"].map(places).to_numpy()
-    wanted = _name_pixels(topics["name"][columns == marked])
+    wanted = max(_name_pixels(topics["name"][columns == marked]), _NAMED_WIDTH)
+    if is_saving() and not has_room_for_names(topics[columns == marked], width):
+        wanted = _TICK_WIDTH
     widths, unit = _column_widths(len(names) + 1, marked, wanted, _room(width))
     middles = widths.cumsum() - widths / 2 - 0.5
     letters = ((widths - 0.06) * unit / _LETTER).astype(int) * (rows <= _MOST_NAMED_ROWS)
@@ -167,7 +169,7 @@ def _column_widths(
     n: int, marked: int | None, wanted: float, room: int
 ) -> tuple[np.ndarray, float]:
     """The widths of `n` columns in `room` pixels, where a plain one is 1, and its pixels."""
-    widths, wanted = np.ones(n), min(max(wanted, _NAMED_WIDTH), room / 2)
+    widths, wanted = np.ones(n), min(wanted, room / 2)
     if marked is not None:
         widths[marked] = max(wanted * (n - 0.8) / (room - wanted), 1)
     return widths, room / (widths.sum() + 0.2)

@@ -25,7 +25,7 @@ from .style import (
     name_limit,
     percent,
     sample_marks,
-    side_legend,
+    stacked_labels,
     text,
 )
 
@@ -136,7 +136,7 @@ def sample_map(
         traces[-1]["hovertext"] = _hovers(shown[~missing], shares)
     else:
         groups, codes = _categories(shown.astype("category"), colors), pd.factorize(shown)[0]
-        entries = side_legend([name for _, name, _ in groups], letters, _LEAST_HEIGHT * beside)
+        entries = stacked_labels([name for _, name, _ in groups], letters, _LEAST_HEIGHT * beside)
         for (which, _, fill), entry in zip(groups, entries, strict=True):
             if np.ptp(codes[which]):
                 traces.append(dots(which, entry, "%{hovertext}", color=fill))

@@ -23,7 +23,7 @@ from .style import (
     name_limit,
     percent,
     rows_of,
-    side_legend,
+    stacked_labels,
     text,
     texts,
 )
@@ -68,7 +68,7 @@ def group_composition(
     """
     numeric, narrow = is_quantity(means["group"]), width < 480
     traces: list[Trace] = []
-    entries = side_legend(captions(topics), 28, _HEIGHT - 40)
+    entries = stacked_labels(captions(topics), 28, _HEIGHT - 40)
     for topic, caption, entry in zip(rows_of(topics), captions(topics), entries, strict=True):
         rows = means[means["k"] == topic.k]
         mean = rows["mean"].to_numpy()
@@ -189,7 +189,7 @@ def group_shares(
             "hovertemplate": f"Mean of %{{text}}: %{{{share}:.1%}}<extra></extra>",
         },
     ]
-    letters = name_limit(24 if numeric or width < 480 else 40)
+    letters = name_limit(24 if width < 480 else 32 if numeric else 60)
     title = f"Share of topic {text(captions(topic)[0], letters)}"
     return figure(traces, **_layout(means, column, title, width), showlegend=False)
 

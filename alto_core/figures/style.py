@@ -123,15 +123,18 @@ def name_limit(on_screen: int) -> int:
     return _MOST_LETTERS if _SAVING.get() else on_screen
 
 
-def side_legend(names: Sequence[object], letters: int, height: float) -> list[str]:
-    """The labels of a legend that is `letters` wide. Long ones wrap if `height` pixels allow."""
+def stacked_labels(names: Sequence[object], letters: int, height: float) -> list[str]:
+    """Labels that stand above one another. If `height` pixels allow, long ones take two lines."""
+
+    def uncut(short: str, whole: str) -> str:
+        lines = wrapped(whole, letters).split("<br>")
+        is_better = "…" in short and len(lines) == 2 and " ".join(lines) == whole
+        return "<br>".join(lines) if is_better else short
+
     cut = texts(names, name_limit(letters))
-    whole = texts(names, 2 * letters)
-    longer = [
-        own if "…" not in own else wrapped(it, letters) for own, it in zip(cut, whole, strict=True)
-    ]
-    lines = sum(label.count("<br>") for label in longer)
-    return longer if LEGEND_ROW * len(cut) + _LEGEND_LINE * lines <= height else cut
+    longer = list(map(uncut, cut, texts(names)))
+    more = sum("<br>" in label for label in longer)
+    return longer if LEGEND_ROW * len(cut) + _LEGEND_LINE * more <= height else cut
 
 
 def row_legend(names: Iterable[object], width: int) -> list[str]:

@@ -42,7 +42,7 @@ _HALVES = "halves"
 _LEAST_HALF = 4 * SAMPLES_PER_TOPIC
 _HINT = (
     "Each side was fitted separately. K increases towards the middle, and colours follow the "
-    "flow above. Lines join topics to their verdicts; a short line means a match at another K."
+    "topic flow. Lines join topics to their verdicts; a short line means a match at another K."
 )
 
 

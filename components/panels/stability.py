@@ -62,6 +62,7 @@ def _draw(scene: Scene) -> Drawing:
         note += " A number is a topic's number in its model."
         if not has_room_for_names(scene.topics, scene.chart_width):
             legend = topic_entries(scene.topics.assign(color=MISSING))
+            note += f" The legend names those of {scene.model.name}."
     return Drawing(
         hint,
         figure,

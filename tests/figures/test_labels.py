@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import alto_core as alto
 from alto_core.figures.shortening import shorten_apart
-from alto_core.figures.style import log_ticks
+from alto_core.figures.style import log_ticks, stacked_labels
 from alto_core.maps.layout import Layout
 from alto_core.tables.wording import number_text, share_text
 
@@ -104,3 +104,9 @@ def test_a_genus_is_written_one_way_in_a_legend():
     names = ["Lactobacillus crispatus", "Lactobacillus iners", "Prevotella bivia"]
     assert shorten_apart(names, 20) == ["L. crispatus", "L. iners", "Prevotella bivia"]
     assert shorten_apart(names, 30) == names
+
+
+def test_a_long_label_takes_a_second_line_only_where_there_is_room():
+    names = ["1 · Megasphaera, Shuttleworthia", "2 · Dorea"]
+    assert stacked_labels(names, 26, 240) == ["1 · Megasphaera,<br>Shuttleworthia", "2 · Dorea"]
+    assert stacked_labels(names, 26, 40) == ["1 · Megasphaera, …", "2 · Dorea"]
