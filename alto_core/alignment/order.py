@@ -7,7 +7,7 @@ m and m + 1.
 import numpy as np
 
 from .graph import Graph
-from .kernels import sift
+from .kernels import crossing, savings, sift
 
 Arrays = list[np.ndarray]
 
@@ -89,38 +89,29 @@ def _by_barycentre(link: np.ndarray, neighbours: np.ndarray, order: np.ndarray) 
 def _untangle(links: Arrays, orders: Arrays, preferred: Arrays) -> Arrays:
     """Improve one model at a time, until no move of a single topic lowers the crossing."""
     orders = [order.copy() for order in orders]
+    turned = [link.T.copy() for link in links]
     ranks = [order.argsort() for order in preferred]
-    ties = [_TIE_BREAK * (rank[:, None] > rank) for rank in ranks]
-    # The cost of each pair of a model's topics, by neighbouring model, until that model changes.
-    costs: list[dict[int, np.ndarray]] = [{} for _ in orders]
+    ties = [_TIE_BREAK * np.sign(rank - rank[:, None]) for rank in ranks]
+    # What each swap of two of a model's topics saves, by neighbouring model, until that changes.
+    saved: list[dict[int, np.ndarray]] = [{} for _ in orders]
     stale = set(range(len(orders)))
     while stale:
         for m in sorted(stale):
             stale.remove(m)
-            cost, neighbours = ties[m], [n for n in (m - 1, m + 1) if 0 <= n < len(orders)]
+            saving, neighbours = ties[m], [n for n in (m - 1, m + 1) if 0 <= n < len(orders)]
             for n in neighbours:
-                if n not in costs[m]:
-                    link = links[n][orders[n]].T if n < m else links[m][:, orders[n]]
-                    costs[m][n] = _pair_crossing(link)
-                cost = cost + costs[m][n]
-            if sift(np.subtract(cost.T, cost, order="C"), orders[m], _TIE_BREAK / 2):
+                if n not in saved[m]:
+                    saved[m][n] = savings(links[n] if n < m else turned[m], orders[n])
+                saving = saving + saved[m][n]
+            if sift(saving, orders[m], _TIE_BREAK / 2):
                 stale.update(neighbours)
                 for n in neighbours:
-                    costs[n].pop(m, None)
+                    saved[n].pop(m, None)
     return orders
 
 
-def _pair_crossing(link: np.ndarray) -> np.ndarray:
-    """A matrix whose [u, v] is the weighted crossing of rows u and v when u is above v.
-
-    The columns of `link` must be in display order.
-    """
-    return link[:, 1:] @ link.cumsum(axis=1)[:, :-1].T
-
-
 def _crossing(links: Arrays, orders: Arrays) -> float:
-    ordered = (link[orders[m]][:, orders[m + 1]] for m, link in enumerate(links))
-    return float(sum(np.triu(_pair_crossing(link), 1).sum() for link in ordered))
+    return float(sum(crossing(link, orders[m], orders[m + 1]) for m, link in enumerate(links)))
 
 
 def _path_changes(orders: Arrays, paths: Arrays) -> int:

@@ -5,7 +5,7 @@ keeps a sample's memberships in registers, and is lowered to whatever the proces
 is the length of a tuple, which numba knows when it compiles.
 
 numba's disk cache watches only the file that holds a kernel: after editing this one, delete
-`__pycache__/*kernels.*`.
+`__pycache__/*kernels.*`, here and in `alignment`.
 """
 
 import operator
@@ -43,48 +43,51 @@ def aligned_zeros(rows: int, columns: int) -> np.ndarray:
     return memory[skip : skip + rows * columns].reshape(rows, columns)
 
 
-def _vector(width: int) -> ir.VectorType:
-    return ir.VectorType(ir.FloatType(), width)
-
-
 class Lanes(types.Type):
-    """`width` float32 values, with elementwise +, -, * and /."""
+    """`width` floating-point values, with elementwise +, -, * and /."""
 
-    def __init__(self, width: int) -> None:
-        self.width = width
-        super().__init__(name=f"Lanes({width})")
+    def __init__(self, width: int, dtype: types.Float = types.float32) -> None:
+        self.width, self.dtype = width, dtype
+        super().__init__(name=f"Lanes({width}, {dtype})")
+
+    @property
+    def vector(self) -> ir.VectorType:
+        element = ir.FloatType() if self.dtype == types.float32 else ir.DoubleType()
+        return ir.VectorType(element, self.width)
 
 
 @register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: Lanes) -> None:
-        super().__init__(manager, lanes, _vector(lanes.width))
+        super().__init__(manager, lanes, lanes.vector)
 
 
 def _row_address(context: Any, builder: Any, signature: Any, args: Any, width: int) -> Any:
-    start = context.make_array(signature.args[0])(context, builder, args[0]).data
+    matrix = signature.args[0]
+    start = context.make_array(matrix)(context, builder, args[0]).data
     row = context.cast(builder, args[1], signature.args[1], types.intp)
     offset = builder.mul(row, context.get_constant(types.intp, width))
-    return builder.bitcast(builder.gep(start, [offset]), _vector(width).as_pointer())
+    pointer = Lanes(width, matrix.dtype).vector.as_pointer()
+    return builder.bitcast(builder.gep(start, [offset]), pointer)
 
 
-def _broadcast(context: Any, builder: Any, value: Any, kind: Any, width: int) -> Any:
+def _broadcast(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) -> Any:
     if isinstance(kind, Lanes):
         return value
-    blank = _vector(width)(ir.Undefined)
-    scalar = context.cast(builder, value, kind, types.float32)
+    blank = lanes.vector(ir.Undefined)
+    scalar = context.cast(builder, value, kind, lanes.dtype)
     first = builder.insert_element(blank, scalar, _INDEX(0))
-    return builder.shuffle_vector(first, blank, ir.VectorType(_INDEX, width)(None))
+    return builder.shuffle_vector(first, blank, ir.VectorType(_INDEX, lanes.width)(None))
 
 
 @intrinsic
 def load(_typing: Any, matrix: Any, row: Any, width: Any) -> Any:
-    """Row `row` of a C-ordered float32 matrix that has `len(width)` columns. Not bounds-checked."""
+    """Row `row` of a C-ordered array, read as one of `len(width)` columns. Not bounds-checked."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_row_address(context, builder, signature, args, len(width)), align=4)
 
-    return Lanes(len(width))(matrix, row, width), emit
+    return Lanes(len(width), matrix.dtype)(matrix, row, width), emit
 
 
 @intrinsic
@@ -118,7 +121,16 @@ def prefetch(_typing: Any, matrix: Any, row: Any, width: Any) -> Any:
 
 @intrinsic
 def zeros(_typing: Any, width: Any) -> Any:
-    return Lanes(len(width))(width), lambda *_: _vector(len(width))(None)
+    """Lanes of float32 zeros."""
+    lanes = Lanes(len(width))
+    return lanes(width), lambda *_: lanes.vector(None)
+
+
+@intrinsic
+def zeros_for(_typing: Any, matrix: Any, width: Any) -> Any:
+    """Lanes of zeros of the same type as `matrix`."""
+    lanes = Lanes(len(width), matrix.dtype)
+    return lanes(matrix, width), lambda *_: lanes.vector(None)
 
 
 @intrinsic
@@ -126,30 +138,36 @@ def total(_typing: Any, lanes: Any) -> Any:
     """The sum of the lanes."""
 
     def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        shape = ir.FunctionType(ir.FloatType(), [ir.FloatType(), _vector(lanes.width)])
-        name = f"llvm.vector.reduce.fadd.v{lanes.width}f32"
+        element = lanes.vector.element
+        shape = ir.FunctionType(element, [element, lanes.vector])
+        name = f"llvm.vector.reduce.fadd.v{lanes.width}f{lanes.dtype.bitwidth}"
         reduce = cgutils.get_or_insert_function(builder.module, shape, name)
-        return builder.call(reduce, [ir.FloatType()(-0.0), args[0]], fastmath=_FAST)
+        return builder.call(reduce, [element(-0.0), args[0]], fastmath=_FAST)
 
-    return types.float32(lanes), emit
+    return lanes.dtype(lanes), emit
 
 
-@intrinsic
-def maximum(_typing: Any, lanes: Any, other: Any) -> Any:
-    """The larger of `lanes` and `other`, lane by lane. `other` may be a number."""
+def _extreme(comparison: str) -> Any:
+    @intrinsic
+    def choose(_typing: Any, lanes: Any, other: Any) -> Any:
+        def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+            right = _broadcast(context, builder, args[1], other, lanes)
+            return builder.select(builder.fcmp_ordered(comparison, args[0], right), args[0], right)
 
-    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        right = _broadcast(context, builder, args[1], other, lanes.width)
-        return builder.select(builder.fcmp_ordered(">", args[0], right), args[0], right)
+        return lanes(lanes, other), emit
 
-    return lanes(lanes, other), emit
+    return choose
+
+
+# The larger or smaller of two values, lane by lane. The second may be a number.
+maximum, minimum = _extreme(">"), _extreme("<")
 
 
 def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
     @intrinsic
     def apply(_typing: Any, left: Any, right: Any) -> Any:
         def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-            other = _broadcast(context, builder, args[1], right, left.width)
+            other = _broadcast(context, builder, args[1], right, left)
             return getattr(builder, instruction)(args[0], other, flags=_FAST)
 
         return left(left, right), emit
