@@ -230,9 +230,9 @@ def savings(link: np.ndarray, order: np.ndarray) -> np.ndarray:
         for u in range(k):
             weight, above = link[row, u], running[u]
             balance[row, u], running[u] = 2 * above + weight, above + weight
-    for row in range(n):
+    for place in range(n):
         for u in range(k):
-            balance[row, u] -= running[u]
+            balance[place, u] -= running[u]
     result, line = np.empty((k, k)), np.empty(balance.shape[1])
     for v in range(k):
         _combine(link[:, v], balance, n, v + 1, line)
@@ -252,7 +252,7 @@ def crossing(link: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> float:
         passed = 0.0
         for column in columns[::-1]:
             total += link[row, column] * passed
-            passed += above[column]
+            passed += float(above[column])
             above[column] += link[row, column]
     return total
 
