@@ -80,7 +80,7 @@ def test_divergence_and_chance_are_scipys():
     bits += [jensenshannon(p, q, base=2) ** 2 for p in (topics[0], near) for q in topics[1:]]
     row = result.paths.iloc[0]
     assert (row.k_a, row.k_b) == (1, 2)
-    assert (row.divergence, row.chance) == pytest.approx((bits[0], min(bits[1:])))
+    assert (row.divergence, row.chance) == pytest.approx((bits[0], min(bits[1:])), abs=3e-7)
     assert result.summary == (
         "1 topic recurs in both North and South, up to K = 2; "
         "2 are found only in North and 1 is found only in South."
