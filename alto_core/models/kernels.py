@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from .simd import load, prefetch, store, total, zeros
+from .simd import load, log, prefetch, store, total, zeros
 
 kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 # Keeps 0/0 out of the padding.
@@ -22,26 +22,10 @@ _LOOKAHEAD = np.uint64(16)
 
 
 @njit(inline="always")
-def _log(bits: np.int32) -> np.float32:
-    """The logarithm of the float32 with these bits, good to 1e-7, and finite at zero.
-
-    The library's does not vectorise, and would cost more than the rest of a pass.
-    """
-    # value = 2^exponent × m with m in [√½, √2), and log m = 2 artanh((m − 1) / (m + 1)).
-    exponent = np.int32(bits - 0x3F3504F3) >> 23
-    m = np.int32(bits - (exponent << 23)).view(np.float32)
-    s = (m - np.float32(1)) / (m + np.float32(1))
-    z = s * s
-    series = np.float32(2 / 3) + z * (np.float32(2 / 5) + z * np.float32(2 / 7))
-    return np.float32(exponent) * np.float32(np.log(2)) + s * (np.float32(2) + z * series)
-
-
-@njit(inline="always")
 def _log_sum(values: np.ndarray) -> float:
-    bits = values.view(np.int32)
     result = 0.0
-    for j in range(len(bits)):
-        result += float(_log(bits[j]))
+    for j in range(len(values)):
+        result += float(log(values[j]))
     return result
 
 
@@ -62,14 +46,13 @@ def log_posterior(
     """
     result = gamma_prior * _log_sum(gamma.ravel()) + beta_prior * _log_sum(beta.ravel())
     fitted = np.empty(len(beta), np.float32)
-    fitted_bits = fitted.view(np.int32)
     for i in range(len(indptr) - 1):
         start, stop = np.uint64(indptr[i]), np.uint64(indptr[i + 1])
         shares = load(gamma, i, width)
         for j in range(start, stop):
             fitted[j - start] = total(shares * load(beta, np.uint32(indices[j]), width))
         for j in range(stop - start):
-            result += counts[start + j] * _log(fitted_bits[j])
+            result += counts[start + j] * log(fitted[j])
     return result
 
 

@@ -47,6 +47,8 @@ class ModelType(ABC):
     merge_power: ClassVar[float] = 0.5
     # Whether its solvers can give each batch a factor for each feature.
     takes_batches: ClassVar[bool] = True
+    # Whether annealing, which follows the Poisson likelihood, helps its search.
+    anneals: ClassVar[bool] = True
     reference: ClassVar[str]
 
     @abstractmethod
@@ -125,7 +127,7 @@ class PoissonNMF(_NMF):
 class SquaredErrorNMF(_NMF):
     loss, loss_label = "squared", "Squared error"
     algorithm = "under squared error, by hierarchical alternating least squares"
-    one_topic_is_pooled, merge_power, takes_batches = False, 1.0, False
+    one_topic_is_pooled, merge_power, takes_batches, anneals = False, 1.0, False, False
 
     def solver(self, checkpoint: Checkpoint, batches: BatchCodes = None) -> SolverFactory:
         from .hals import hals_solvers

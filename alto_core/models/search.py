@@ -74,7 +74,7 @@ class Search:
     def run(self, starts: int | None, effort: float) -> list[Optimum]:
         """The best few distinct optima, best first, after `starts` starts or as many as needed."""
         for number in range(starts or max(3, round(effort * _MOST_STARTS))):
-            new = self._start(number)
+            new = self._converge(self._start(number))
             new.found += 1
             confirms = new is self._optima[0] and new.found > 1
             if len(self._optima) > 1 and not confirms:
@@ -97,8 +97,8 @@ class Search:
         spread = np.mean([pair_topics(best.gamma, one.gamma)[1] for one in others[:3]])
         return bool(starts >= effort * _STARTS_PER_SHARE * spread)
 
-    def _start(self, number: int) -> Optimum:
-        """Run one random start. Two starts in three begin with extra topics, and merge them.
+    def _start(self, number: int) -> Solver:
+        """Begin a random start. Two starts in three begin with extra topics, and merge them.
 
         Extra topics help on tables of distinct communities, and do harm on smooth gradients.
         """
@@ -108,18 +108,20 @@ class Search:
             solver.advance(_PASSES_BEFORE_MERGING)
             self._work += solver.work
             solver = self._merge_down(solver.gamma, solver.beta)
-        return self._converge(solver)
+        return solver
 
     def _cross(self, new: Optimum) -> None:
         """Pool the best fit's topics with a new start's, and merge them down to K again."""
-        best = self._optima[0]
-        other = self._optima[1] if new is best else new
+        best = self._parent()
+        other = self._rivals(best)[0] if new is best else new
         gamma, beta = np.hstack([best.gamma, other.gamma]) / 2, np.vstack([best.beta, other.beta])
         self._converge(self._merge_down(gamma, beta))
 
     def _swap(self) -> None:
         """Give the best fit half of another good fit's topics, or one newly drawn topic."""
-        best, other = self._optima[0], self._optima[self._rng.integers(1, len(self._optima))]
+        best = self._parent()
+        rivals = self._rivals(best)
+        other = rivals[self._rng.integers(len(rivals))]
         if self._rng.random() < _REPLACING:
             beta = 0.97 * best.beta + 0.03 * self._starts.pooled
             beta[self._rng.integers(self._k)] = self._starts.draw(2)[1]
@@ -127,6 +129,13 @@ class Search:
             partners = other.beta[pair_topics(best.gamma, other.gamma)[0]]
             beta = np.where(self._rng.random((self._k, 1)) < 0.5, best.beta, partners)
         self._converge(self._new_solver(self._counts, beta, None))
+
+    def _parent(self) -> Optimum:
+        """The fit that a trial tries to improve."""
+        return self._optima[0]
+
+    def _rivals(self, optimum: Optimum) -> list[Optimum]:
+        return [one for one in self._optima if one is not optimum] or [optimum]
 
     def _merge_down(self, gamma: np.ndarray, beta: np.ndarray) -> Solver:
         """Halve the surplus of topics, with a few passes between, until there are K."""
@@ -147,15 +156,21 @@ class Search:
         """Run to an optimum, and keep it among the best few. A known optimum is not kept twice."""
         solver.converge(tolerance_for(self._counts), _MAX_PASSES)
         self._work += solver.work
-        new = Optimum(solver.gamma, solver.beta, solver.objective())
-        known = next((old for old in self._optima if _is_same(old, new)), None)
+        return self._keep(Optimum(solver.gamma, solver.beta, solver.objective()))
+
+    def _keep(self, new: Optimum) -> Optimum:
+        known = next((old for old in self._optima if is_same(old, new)), None)
         if known is None:
             self._optima.append(new)
         elif new.objective > known.objective:
             known.gamma, known.beta, known.objective = new.gamma, new.beta, new.objective
-        self._optima = sorted(self._optima, key=lambda one: -one.objective)[:_KEPT]
+        self._optima = best_first(self._optima)
         return known or new
 
 
-def _is_same(one: Optimum, other: Optimum) -> bool:
+def best_first(optima: list[Optimum]) -> list[Optimum]:
+    return sorted(optima, key=lambda one: -one.objective)[:_KEPT]
+
+
+def is_same(one: Optimum, other: Optimum) -> bool:
     return pair_topics(one.gamma, other.gamma)[1] < _SAME

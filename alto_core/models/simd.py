@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import extending, types
+from numba import extending, njit, types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
@@ -161,6 +161,36 @@ def _extreme(comparison: str) -> Any:
 
 # The larger or smaller of two values, lane by lane. The second may be a number.
 maximum, minimum = _extreme(">"), _extreme("<")
+
+
+@intrinsic
+def _exponent_and_rest(_typing: Any, value: Any) -> Any:
+    """e and m in [√½, √2), where a float32 or each lane of `value` is 2^e × m."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        real = args[0].type
+        whole = ir.VectorType(_INDEX, value.width) if isinstance(value, Lanes) else _INDEX
+        bits, places = builder.bitcast(args[0], whole), whole(23)
+        exponent = builder.ashr(builder.sub(bits, whole(0x3F3504F3)), places)
+        rest = builder.bitcast(builder.sub(bits, builder.shl(exponent, places)), real)
+        parts = [builder.sitofp(exponent, real), rest]
+        return context.make_tuple(builder, signature.return_type, parts)
+
+    return types.UniTuple(value, 2)(value), emit
+
+
+@njit(inline="always")
+def log(value: Any) -> Any:
+    """The logarithm of a float32 or of each lane, good to 1e-7, and finite at zero.
+
+    The library's does not vectorise, and would cost more than the rest of a pass.
+    """
+    exponent, m = _exponent_and_rest(value)
+    # log m = 2 artanh((m − 1) / (m + 1))
+    s = (m - np.float32(1)) / (m + np.float32(1))
+    z = s * s
+    series = z * (z * np.float32(2 / 7) + np.float32(2 / 5)) + np.float32(2 / 3)
+    return exponent * np.float32(np.log(2)) + s * (z * series + np.float32(2))
 
 
 def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:

@@ -68,7 +68,7 @@ def _thinned(counts: sparse.csr_array, k: int, rng: np.random.Generator) -> Sket
     kept_share = np.minimum(probe / threshold, 1).mean()
     n, rows = counts.shape[0], _sketch_rows(counts, k, kept_share)
     if counts.nnz < _SMALL_CELLS or kept_share * min(rows / n, 1) > _WORTHWHILE:
-        return _whole(counts)
+        return whole(counts)
     drawn = np.sort(rng.choice(n, rows, replace=False)) if rows < n else np.arange(n)
     part = counts[drawn] if rows < n else counts.copy()
     kept = rng.random(part.nnz, dtype=np.float32) * threshold < part.data
@@ -91,7 +91,7 @@ def sketch_by_size(values: sparse.csr_array, k: int, rng: np.random.Generator) -
         kept = np.flatnonzero(rng.random(len(sizes)) < chances)
         part, rows = part[kept], rows[kept]
         part.data /= np.repeat(np.sqrt(chances[kept]), np.diff(part.indptr))
-    return _whole(values) if part is values else _without_empty_columns(part, rows)
+    return whole(values) if part is values else _without_empty_columns(part, rows)
 
 
 def _without_faint_parts(values: sparse.csr_array, k: int) -> tuple[sparse.csr_array, np.ndarray]:
@@ -132,7 +132,7 @@ def _sketch_rows(counts: sparse.csr_array, k: int, kept_share: float = 1.0) -> i
     return max(_SKETCH_SAMPLES_PER_TOPIC * k, int(_SKETCH_CELLS / cells_per_sample))
 
 
-def _whole(counts: sparse.csr_array) -> Sketch:
+def whole(counts: sparse.csr_array) -> Sketch:
     return Sketch(counts, np.arange(counts.shape[0]), np.arange(counts.shape[1]))
 
 

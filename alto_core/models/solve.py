@@ -6,10 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from .batches import batch_totals, divided_by_means, mean_factors
+from .deep_search import DeepSearch, is_affordable
 from .model_types import BatchCodes
 from .search import Optimum, Search, tolerance_for
 from .settings import FitSettings
-from .sketch import random_part
+from .sketch import random_part, whole
 from .solver import WINDOW, Solver, SolverFactory, normalised
 from .starts import Starts, pooled_shares
 
@@ -54,7 +55,8 @@ def solve(
         solver.advance(WINDOW)
         return _result(solver)
     new_solver = model_type.search_solver(checkpoint, batches) or own_solver
-    small, rows, columns = model_type.sketch(counts, k, rng)
+    deep = model_type.anneals and not settings.starts and effort >= 1 and is_affordable(counts, k)
+    small, rows, columns = whole(counts) if deep else model_type.sketch(counts, k, rng)
 
     def on_whole(optimum: Optimum) -> Solver:
         if small is counts:
@@ -64,8 +66,11 @@ def solve(
     drawn = None if batches is None else batches[rows]
     on_sketch = model_type.search_solver(checkpoint, drawn) or model_type.solver(checkpoint, drawn)
     starts = Starts(small if drawn is None else divided_by_means(small, drawn), rng)
-    search = Search(small, k, on_sketch, model_type.merge_power, starts, rng)
-    best, *others = search.run(settings.starts, effort)
+    parts = small, k, on_sketch, model_type.merge_power, starts, rng
+    if deep:
+        best, *others = DeepSearch(*parts).run_until_settled()
+    else:
+        best, *others = Search(*parts).run(settings.starts, effort)
     solver, tolerance = on_whole(best), tolerance_for(counts)
     bar = best.objective - _CLOSE * small.data.sum(dtype=np.float64)
     if others and others[0].objective > bar and solver.pass_work < effort * _CHEAP_PASS:

@@ -13,14 +13,14 @@ class Starts:
     """Draws of starting topics from float32 CSR `counts` that has no empty row."""
 
     def __init__(self, counts: sparse.csr_array, rng: np.random.Generator) -> None:
-        self._counts, self._rng = counts, rng
+        self.counts, self._rng = counts, rng
         self.depths = counts.sum(axis=1).astype(np.float64)
         self.pooled = pooled_shares(counts)
         self._roots = np.sqrt(counts.data)
 
     def draw(self, k: int) -> np.ndarray:
         """K × V topics."""
-        counts, picks = self._counts, np.zeros((k, len(self.pooled)), np.float32)
+        counts, picks = self.counts, np.zeros((k, len(self.pooled)), np.float32)
         _pick(counts.indptr, counts.indices, self._roots, self.depths, self._rng.random(k), picks)
         noise = self.pooled * self._rng.uniform(0.5, 1.5, picks.shape)
         topics = (1 - _POOLED_SHARE) * picks**2 + _POOLED_SHARE * noise
