@@ -31,7 +31,10 @@ _KEPT = 8
 # How often the second trial of a round replaces one topic, instead of swapping with another fit.
 _REPLACING = 0.5
 _MAX_SURPLUS = 8
-_PASSES_BEFORE_MERGING, _PASSES_BETWEEN_MERGES, _MAX_PASSES = 12, 5, 1000
+_PASSES_BEFORE_MERGING, _PASSES_BETWEEN_MERGES = 12, 5
+# A trial makes at most as many passes as this work allows, within these bounds. With few counts for
+# each feature, a fit would creep on for many hundreds of passes, and learn only noise.
+_TRIAL_WORK, _TRIAL_PASSES = 2e8, (200, 1000)
 # A start has converged when a window of passes moves less than a share of the average sample.
 # Tables with few cells have long flat ridges, and can afford to follow them further.
 _TOLERANCE_PER_CELL, _TOLERANCES = 4e-7, (5e-4, 1e-2)
@@ -154,7 +157,7 @@ class Search:
 
     def _converge(self, solver: Solver) -> Optimum:
         """Run to an optimum, and keep it among the best few. A known optimum is not kept twice."""
-        solver.converge(tolerance_for(self._counts), _MAX_PASSES)
+        solver.converge(tolerance_for(self._counts), solver.passes_for(_TRIAL_WORK, _TRIAL_PASSES))
         self._work += solver.work
         return self._keep(Optimum(solver.gamma, solver.beta, solver.objective()))
 

@@ -20,7 +20,7 @@ _CLOSE, _CHEAP_PASS = 3e-3, 1e6
 # The final run's tolerance is this many times smaller than that of a random start.
 _FINAL_PRECISION = 10
 # It makes at most as many passes as this work allows, within these bounds.
-_FINAL_WORK, _FINAL_PASSES = 2e9, (60, 3000)
+_FINAL_WORK, _FINAL_PASSES = 6e8, (60, 3000)
 # A table with over four times this many cells and samples is first fitted on a random part that has
 # at least so many. That leaves so little to change that one window of passes ends the fit.
 _PART_CELLS, _PART_SAMPLES = 16_000_000, 50_000
@@ -111,4 +111,4 @@ def _from_sketch(
 
 
 def _finish(solver: Solver, tolerance: float) -> None:
-    solver.converge(tolerance, int(np.clip(_FINAL_WORK / solver.pass_work, *_FINAL_PASSES)))
+    solver.converge(tolerance, solver.passes_for(_FINAL_WORK, _FINAL_PASSES))

@@ -60,6 +60,10 @@ class Solver(ABC):
             if self.advance(WINDOW) < tolerance:
                 break
 
+    def passes_for(self, work: float, bounds: tuple[int, int]) -> int:
+        """How many passes this much work pays for, kept within `bounds`."""
+        return int(np.clip(work / self.pass_work, *bounds))
+
     @abstractmethod
     def _advance(self, passes: int, move_topics: bool) -> float: ...
 
