@@ -173,9 +173,11 @@ def _todays_search(fit: FitSettings) -> str:
     if fit.starts == 1:
         return f"Each model was fitted independently, from a random start (seed {fit.seed})."
     starts = f"{fit.starts} random starts" if fit.starts else "repeated random starts"
+    anneals = fit.model_type.anneals and not fit.starts
+    more = ", with simulated annealing where the table was small and the starts disagreed" * anneals
     return (
         f"Each model was fitted independently, as the best fit found from {starts} and from "
-        f"recombining their topics (seed {fit.seed})."
+        f"recombining their topics{more} (seed {fit.seed})."
     )
 
 

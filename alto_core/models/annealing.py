@@ -33,7 +33,7 @@ class Annealer:
         self._k, self._width, self._rng = k, width_for(k), rng
         numbers = np.arange(counts.nnz, dtype=np.int32)
         by_sample = sparse.csr_array((numbers, counts.indices, counts.indptr), shape=counts.shape)
-        self._rows = tuple(
+        self._by_sample, self._by_feature = (
             tuple(part.astype(np.int32) for part in (rows.indptr, rows.indices, rows.data))
             for rows in (by_sample, by_sample.T.tocsr())
         )
@@ -48,8 +48,8 @@ class Annealer:
         k, width = self._k, self._width
         samples, features = (aligned_zeros(len(rows), len(width)) for rows in (gamma, beta.T))
         samples[:, :k], features[:, :k] = gamma, beta.T
-        heats, table = temperatures * self._depth, (*self._rows, self._counts)
-        _anneal(*table, self._parts, samples, features, k, heats, self._rng, width)
+        cells = self._by_sample, self._by_feature, self._counts, self._parts
+        _anneal(*cells, samples, features, k, temperatures * self._depth, self._rng, width)
         gamma, beta = samples[:, :k], features[:, :k].T
         return gamma / gamma.sum(axis=1, keepdims=True), beta / beta.sum(axis=1, keepdims=True)
 
@@ -98,11 +98,11 @@ def _divide_counts(
     for i in range(len(samples)):
         shares, row = load(samples, i, width), zeros(width)
         for j in range(np.uint64(indptr[i]), np.uint64(indptr[i + 1])):
-            v = np.uint32(indices[j])
-            part = shares * load(beta, v, width)
+            feature = np.uint32(indices[j])
+            part = shares * load(beta, feature, width)
             part = part * (counts[j] / total(part))
             store(parts, j, part)
-            store(features, v, load(features, v, width) + part)
+            store(features, feature, load(features, feature, width) + part)
             row = row + part
         # Unused topics stay at zero.
         store(samples, i, row + shares / maximum(shares, 1e-30) * _PSEUDOCOUNT)

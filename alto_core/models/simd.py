@@ -5,7 +5,7 @@ keeps a sample's memberships in registers, and is lowered to whatever the proces
 is the length of a tuple, which numba knows when it compiles.
 
 numba's disk cache watches only the file that holds a kernel: after editing this one, delete
-`__pycache__/*kernels.*`, here and in `alignment`.
+`__pycache__/*.nb?`, here and in `alignment`.
 """
 
 import operator
