@@ -9,6 +9,9 @@ from .kernels import scale_to_sums
 _STEEP = 40
 # Smaller proportions are solved for as this, so that no scale underflows.
 _LEAST = 1e-60
+# The simplex overlooks proportions under its rounding error, and may leave one no way to move. This
+# least entry gives it one, so that no scale overflows.
+_LEAST_ENTRY = 1e-100
 
 
 def exact_plan(a: np.ndarray, b: np.ndarray, cost: np.ndarray) -> np.ndarray:
@@ -31,6 +34,7 @@ def entropic_plan(
         cost -= cost.min(axis=1, keepdims=True)
         lowest = cost.min(axis=0)
     plan = np.exp((lowest - cost) / regularization, order="C")
+    np.maximum(plan, _LEAST_ENTRY, out=plan)
     if not scale_to_sums(plan, rows, columns):
         raise ArithmeticError("The transport plan did not converge.")
     return plan * (a / rows)[:, None] * (b / columns)

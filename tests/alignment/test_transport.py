@@ -75,6 +75,14 @@ def test_a_tiny_topic_receives_its_own_mass():
     np.testing.assert_allclose(plan.sum(axis=0), b, rtol=1e-6)
 
 
+@pytest.mark.parametrize("regularization", [1e-9, 1e-4])
+def test_topics_that_the_simplex_overlooks_still_get_a_plan(regularization):
+    a, b = np.array([2.5e-21, 1, 0]), np.array([1.0, 0])
+    cost = np.array([[1.96, 1.05], [1.36, 1.29], [1.91, 1.34]])
+    plan = entropic_plan(a, b, cost, regularization)
+    np.testing.assert_allclose(plan, np.outer(a, b), rtol=0, atol=1e-12)
+
+
 @pytest.mark.parametrize("regularization", [0.07, 0.076, 0.1])
 def test_well_separated_topics_get_the_plan_that_meets_the_optimality_conditions(regularization):
     """It has the right sums, and its logarithm is the cost plus a term for each row and column."""
