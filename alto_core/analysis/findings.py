@@ -143,7 +143,7 @@ FINDINGS = (
         "new samples",
         ("new-samples",),
         lambda analysis, _: each_model(analysis, "new", frames.new_samples_table),
-        lambda analysis, *_: words.new_samples_paragraph(analysis),
+        lambda analysis, model, _: words.new_samples_paragraph(analysis, model),
     ),
 )
 

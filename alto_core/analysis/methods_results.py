@@ -8,6 +8,7 @@ from ..insight.variants import MIN_ALIKE
 from ..maps.layout import Layout
 from ..maps.settings import METHODS, TRANSFORMS, MapSettings
 from ..models.model import TopicModel
+from ..models.projection import lacking_features
 from ..models.refits import REFITS
 from ..tables.wording import counted
 from .analysis import Analysis
@@ -159,12 +160,12 @@ def _comparison(
     return " ".join(filter(None, [words, cohort.solver_note(analysis, column, level)]))
 
 
-def new_samples_paragraph(analysis: Analysis) -> str:
+def new_samples_paragraph(analysis: Analysis, model: str) -> str:
     if (table := analysis.attached.get(projection.ROLE)) is None:
         return ""
     prior = ", under Alto's default LDA prior" if analysis.plan.imported else ""
-    lacking, unmeasured = projection.lacking(analysis)
-    absent = f" The table lacked {lacking.sum():,} of the models' features, taken as "
+    lacking, unmeasured = analysis.cached(lacking_features, analysis.model(model), table)
+    absent = f" The table lacked {lacking.sum():,} of the features, taken in {model} as "
     absent += (
         "not measured because sampling could not explain their absence: the topics were "
         "restricted to the other features, and each membership was divided by its topic's share on "

@@ -207,8 +207,10 @@ def lacking_features(
     if table.is_text or not lacking.any():
         return lacking, False
     noun = feature_noun(model_features(model), model_taxonomy(model))
-    counts = summed(table.counts, places, len(lacking))
-    return lacking, are_unmeasured(counts, model.beta, lacking, noun)
+    totals = summed(table.totals[None].astype(float), places, len(lacking))[0]
+    if not table.is_counts:  # Of fractions, the smallest stands for one count.
+        totals /= table.counts.data.min(where=table.counts.data > 0, initial=np.inf)
+    return lacking, are_unmeasured(totals, model.beta, lacking, noun)
 
 
 def _new_batches(model: TopicModel, table: CountTable) -> Batches:

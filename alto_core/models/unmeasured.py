@@ -3,7 +3,6 @@
 import numpy as np
 from scipy import sparse
 
-from ..tables.matrices import sums
 from .inference import infer_gamma
 
 # The lacking features must have this many times the odds that chance gives, and exceed that by this
@@ -15,23 +14,18 @@ _EVEN = 0.5
 _LEAST_COVER = 0.01
 
 
-def are_unmeasured(
-    counts: sparse.csr_array, beta: np.ndarray, lacking: np.ndarray, noun: str
-) -> bool:
-    """Whether sampling cannot explain why `counts` has none of the `lacking` features of `beta`.
+def are_unmeasured(totals: np.ndarray, beta: np.ndarray, lacking: np.ndarray, noun: str) -> bool:
+    """Whether sampling cannot explain why a table has none of the `lacking` features of `beta`.
 
-    A community can lack a common taxon altogether, and a document a common word, so their absence
-    is always a zero. `noun` is the `feature_noun`.
+    `totals` are its counts of each feature. A community can lack a common taxon altogether, so a
+    taxon's absence is always a zero. `noun` is the `feature_noun`.
     """
-    if not lacking.any() or noun not in ("genes", "mutation channels", "features"):
+    if noun not in ("genes", "mutation channels", "features"):
         return False
-    cover, totals = beta @ ~lacking, sums(counts, axis=0).astype(float)
+    cover = beta @ ~lacking
     # Features that come and go with a topic, as taxa do, leave the other topics whole.
     if not totals.any() or (noun == "features" and cover.min() < _EVEN * cover.max()):
         return False
-    if (counts.data % 1).any():
-        # Of fractions, the smallest stands for one count.
-        totals /= counts.data[counts.data > 0].min()
     shares = infer_gamma(sparse.csr_array(totals[None]), beta, model="nmf")[0] @ beta
     unseen = np.exp(-totals.sum() * shares)
     found, expected = shares[lacking].sum(), shares @ unseen

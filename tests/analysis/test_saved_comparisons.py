@@ -65,4 +65,18 @@ def test_a_panel_is_placed_in_the_background_and_named_in_the_methods(
     found = finished(store, record, lambda analysis: projection.projection(analysis, "K3"))
     analysis = store.open(record)
     assert found.unmeasured and abs(found.gamma - analysis.model("K3").gamma).mean() < 0.01
-    assert "100 of the models' features, taken as not measured" in new_samples_paragraph(analysis)
+    words = new_samples_paragraph(analysis, "K3")
+    assert "100 of the features, taken in K3 as not measured" in words
+
+
+def test_the_methods_say_how_the_reported_model_took_the_lacking_features(store, add_analysis):
+    # The new table lacks the main members of one community, which only K = 2 can tell.
+    rng = np.random.default_rng(0)
+    beta = np.array([[45, 45, 4, 3, 3], [1, 1, 30, 34, 34]]) / 100
+    counts = pd.DataFrame(rng.multinomial(2000, beta[[0, 1, 1] * 10]), columns=list("abcde"))
+    record = add_analysis(store, as_table(counts), ks=(1, 2))
+    record = attachments.attach(store, record.id, "new", as_table(counts[list("cde")]), "New")
+    analysis = store.open(record)
+    for model, reading in ("K1", "not measured"), ("K2", "zero"):
+        assert f"taken as {reading}" in projection.projection(analysis, model).summary
+        assert f"taken in {model} as {reading}" in new_samples_paragraph(analysis, model)

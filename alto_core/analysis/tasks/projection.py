@@ -67,8 +67,8 @@ def projection(analysis: Analysis, model: str) -> Projection:
 def _tasks(analysis: Analysis) -> list[Task]:
     if ROLE not in analysis.attached:
         return []
-    content = _content(analysis)
-    return [KIND.task({"model": m.name, "table": content}, m.name) for m in analysis.models]
+    contents = _contents(analysis).items()
+    return [KIND.task({"model": name, "table": content}, name) for name, content in contents]
 
 
 def _stored_projection(results: list[Arrays], model: TopicModel, table: CountTable) -> Projection:
@@ -81,31 +81,29 @@ def _stored_projection(results: list[Arrays], model: TopicModel, table: CountTab
 
 
 def compute(analysis: Analysis, params: dict[str, Any], checkpoint: Checkpoint) -> Arrays:
-    if ROLE not in analysis.attached or _content(analysis) != params["table"]:
+    if ROLE not in analysis.attached or _contents(analysis).get(params["model"]) != params["table"]:
         raise InputError("The new samples were changed while they were being placed.")
     model = analysis.model(params["model"])
     found = place_samples(model, analysis.attached[ROLE], checkpoint=checkpoint)
     return {"gamma": found.gamma, "used": found.used}
 
 
-def _content(analysis: Analysis) -> str:
-    content = analysis.cached(_digest, analysis.models[0], analysis.attached[ROLE])
-    # Alto 0.1.0 took every lacking feature for a zero, so its results for a panel are not reused.
-    return f"{content}, unmeasured" if lacking(analysis)[1] else content
+def _contents(analysis: Analysis) -> dict[str, str]:
+    return analysis.cached(_digests, list(analysis.models), analysis.attached[ROLE])
 
 
-def lacking(analysis: Analysis) -> tuple[np.ndarray, bool]:
-    """The `lacking_features` of the attached samples, under the largest model."""
-    return analysis.cached(lacking_features, analysis.models[-1], analysis.attached[ROLE])
-
-
-def _digest(model: TopicModel, table: CountTable) -> str:
-    """Identifies the new samples' counts, and which of the model's features each column matches.
+def _digests(models: list[TopicModel], table: CountTable) -> dict[str, str]:
+    """For each model, identifies the new samples' counts and the features that they match.
 
     Analyses with equal counts share their results even if their features have other names.
     """
-    places = np.asarray(feature_places(model, table), np.int64)
-    return digest(counts_digest(table), places, model.recipe.depth)
+    places = np.asarray(feature_places(models[0], table), np.int64)
+    content = digest(counts_digest(table), places, models[0].recipe.depth)
+    # Alto 0.1.0 took every lacking feature for a zero, so its results for a panel are not reused.
+    return {
+        model.name: content + (", unmeasured" if lacking_features(model, table, places)[1] else "")
+        for model in models
+    }
 
 
 KIND = register(TaskKind("projection", compute, is_saved=False, own_tasks=_tasks))
