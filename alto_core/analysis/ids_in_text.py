@@ -1,11 +1,14 @@
 """Find sample and subject IDs within text."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 
 # What a text has in place of an ID that has no neutral one, or that may be only a number.
 WITHHELD = "[ID]"
-_WORD = re.compile(r"[^\W_]+")
+# An ID starts and ends with a whole word, or with a sign, as "#12" and "P3 (left)" do. Chinese,
+# Japanese and Korean set no space around it, so each of their characters counts as a word.
+_PIECE = re.compile(r"[^\W_\u2e80-\ud7af]+|\S")
 # What shows that a short word is no ID: as in "topic 3", "K = 3", "0.5", "40%" or "a rise".
 _BEFORE = re.compile(r"(\d[.,]|\w['’]|[<>≤≥×] ?|\b[knpqr] ?= ?|\b(topic|k)s? )$", re.IGNORECASE)
 _AFTER = re.compile(
@@ -48,11 +51,11 @@ class IdsInText:
         if is_id(0, len(text)):
             yield 0, len(text)
             return
-        words, done = list(_WORD.finditer(text)), 0
-        for i, word in enumerate(words):
-            start = word.start()
-            ends = (last.end() for last in reversed(words[i : i + self._longest]))
-            for end in ends if start >= done else ():
-                if is_id(start, end):
+        pieces, done = list(_PIECE.finditer(text)), 0
+        ends = [piece.end() for piece in pieces]
+        for i, start in enumerate(piece.start() for piece in pieces):
+            in_reach = ends[i : bisect_right(ends, start + self._longest)]
+            for end in reversed(in_reach) if start >= done else ():
+                if is_id(start, end) and any(map(str.isalnum, text[start:end])):
                     yield start, (done := end)
                     break

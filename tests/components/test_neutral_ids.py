@@ -191,6 +191,15 @@ def test_short_ids_are_replaced_in_typed_words(study, typed, read):
     assert shown.plan.name == (read or typed).format(**ids)
 
 
+@pytest.mark.parametrize("id", ["#1042", "P12 (left)", "_x99", "B7+", "Ann B.", "患者12", "S12"])
+@pytest.mark.parametrize("typed", ["Well-mixed - as {} is", "({})", "样本{}的"])
+def test_an_id_is_replaced_whatever_it_starts_or_ends_with(study, id, typed):
+    samples = pd.Index([id, "-", *study.samples[2:]])
+    table = replace(study, samples=samples, metadata=None)
+    shown = exposed(Analysis.create(table, Plan(name=typed.format(id))), [], neutral_ids=True)
+    assert shown.plan.name == typed.format(shown.table.samples[0])
+
+
 @pytest.mark.parametrize("copies", [0, 1, 2])
 def test_a_filtered_out_id_is_withheld_wherever_it_is_mentioned_even_in_a_copy(
     app, store, study, add_analysis, copies
