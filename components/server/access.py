@@ -25,7 +25,7 @@ from alto_core.storage.sharing import (
 )
 from alto_core.storage.store import NotFound, Store
 
-from . import sessions
+from . import peers, sessions
 from .dash_internals import CALLBACK_ROUTE, SHELL_ROUTES, callback_input_ids
 from .settings import LOCAL_OWNER, Settings, is_loopback
 
@@ -91,6 +91,8 @@ def serve_a_notebook(app: Dash) -> None:
 
 
 def register(app: Dash, store: Store) -> None:
+    is_local = app.server.config["ALTO"].mode == "local"
+    app.server.config["ALTO_ONE_USER"] = is_local and peers.are_known()
     app.server.before_request(lambda: _guard(app, store))
 
     @app.server.after_request
@@ -113,6 +115,12 @@ def _guard(app: Dash, store: Store) -> Any:
     if (settings().mode == "local" or serves_a_notebook()) and not _is_from_this_machine():
         return _refusal(
             "Alto serves only a browser on its own machine, until it is set up for hosting.", 403
+        )
+    if current_app.config["ALTO_ONE_USER"] and _is_from_another_user():
+        return _refusal(
+            "Another user of this machine started this Alto, and it serves only them. They can let "
+            "you in by setting ALTO_PASSWORD, or you can start your own on another ALTO_PORT.",
+            403,
         )
     if serves_a_notebook() and not _has_the_key():
         return _refusal("This dashboard is private. Open the link that alto.explore gave.", 403)
@@ -163,6 +171,15 @@ def _is_from_this_machine() -> bool:
         header in request.headers for header in _FORWARDING
     )
     return all(map(is_loopback, addresses)) and not forwarded
+
+
+def _is_from_another_user() -> bool:
+    # A request that is made inside this process, as by Flask's test client, has no port.
+    if (port := request.environ.get("REMOTE_PORT")) is None:
+        return False
+    return not peers.is_own(
+        str(request.remote_addr), int(port), int(request.environ["SERVER_PORT"])
+    )
 
 
 def _is_public(app: Dash) -> bool:
