@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from alto_core.analysis.export import file_stem
+from alto_core.analysis.export import as_listed, file_stem
 from alto_core.analysis.plan import k_range
 from alto_core.errors import InputError
 from alto_core.figures.key import captions
@@ -70,7 +70,7 @@ def saved_table(card: Card, scene: Scene) -> tuple[str, pd.DataFrame]:
     elif columns.count("m") == columns.count("k") == 1 and "name" not in columns:
         named = frame[["m", "k"]].merge(scene.key[["m", "k", "name"]], how="left")
         frame.insert(columns.index("k") + 1, "name", named["name"].to_numpy())
-    return _file_name(card, scene, caption), frame
+    return _file_name(card, scene, caption), as_listed(scene.analysis, frame)
 
 
 def _model_names(scene: Scene, caption: Caption) -> list[str]:

@@ -53,7 +53,7 @@ class Analysis(Printable):
     Slow results are kept in `results`. A missing one is computed when it is first needed, unless
     `deferred` is set: then `Pending` is raised, and the caller queues the work. `attached`
     holds the tables that it is compared with, by role. A stored analysis leaves `source` on disk,
-    and has `read_source` instead.
+    and has `read_source` instead. If it `has_neutral_ids`, its tables are written in their order.
     """
 
     table: CountTable
@@ -63,6 +63,7 @@ class Analysis(Printable):
     deferred: bool = False
     attached: Mapping[str, CountTable] = field(default_factory=dict)
     read_source: Callable[[], CountTable] | None = None
+    has_neutral_ids: bool = False
     _memo: Memo = field(default_factory=Memo)
 
     @classmethod

@@ -15,6 +15,7 @@ from ..tables.column_types import value_text
 from ..tables.ids import as_ids, distinct, numbered
 from ..tables.wording import listed
 from .analysis import Analysis
+from .export import as_listed
 
 
 @public
@@ -85,18 +86,20 @@ def write_h5ad(analysis: Analysis, model: str, file: IO[bytes], method: str | No
     import h5py
 
     table, key = analysis.table, analysis.key(method)
+    rows = as_listed(analysis, pd.DataFrame({"sample": table.samples})).index.to_numpy()
+    counts = table.counts[rows] if analysis.has_neutral_ids else table.counts
     genes = pd.DataFrame(index=table.features) if table.taxonomy is None else table.taxonomy
     if not table.labels.equals(table.features):
         genes = genes.assign(alto_name=table.labels)
     # With pandas 3, text would otherwise be written in a form that older readers refuse.
     with pd.option_context("future.infer_string", False):
         obs, var = _storable(table.metadata, table.samples), _storable(genes, table.features)
-        adata = anndata.AnnData(sparse.csr_matrix(table.counts), obs, var)
+        adata = anndata.AnnData(sparse.csr_matrix(counts), obs.iloc[rows], var)
         for name, frame in table.embeddings.items():
             # Scanpy finds a map, other than "spatial", by this prefix.
             name = name if name == "spatial" else f"X_{name.removeprefix('X_')}"
-            adata.obsm[_hdf5_name(name)] = frame.reindex(table.samples).to_numpy()
-        _add_topics(adata, analysis.model(model), np.arange(len(obs)), np.arange(len(var)))
+            adata.obsm[_hdf5_name(name)] = frame.reindex(table.samples[rows]).to_numpy()
+        _add_topics(adata, analysis.model(model), rows, np.arange(len(var)))
         topics = key[key["m"] == model]
         adata.uns["alto"]["topic_names"] = topics["name"].to_numpy(object)
         adata.uns["alto_topic_colors"] = topics["color"].to_numpy(object)

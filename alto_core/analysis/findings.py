@@ -15,7 +15,7 @@ from . import answers, over_time, references
 from . import methods_results as words
 from . import result_frames as frames
 from .analysis import Analysis
-from .export import csv_bytes
+from .export import as_listed, csv_bytes
 from .methods import citations, methods_paragraph
 from .methods_markers import markers_paragraph
 from .methods_statistics import FDR_REFERENCE, associations_paragraph, question_paragraph
@@ -163,7 +163,7 @@ def result_tables(
                 continue
             else:
                 if frame is not None and len(frame.columns):
-                    yield name, frame
+                    yield name, as_listed(analysis, frame)
     if waiting:
         advice = "Not computed yet. Export again once the dashboard shows it."
         yield "not_ready.csv", pd.DataFrame({"file": waiting, "reason": advice})

@@ -20,7 +20,7 @@ from ..tables.selections import selected_ids, without_columns
 from ..tables.table import CountTable
 from . import tour
 from .analysis import Analysis
-from .files import digest
+from .files import counts_digest, digest
 from .ids_in_text import WITHHELD, IdsInText, is_short
 from .plan import ReadOptions, TourStep
 from .question import Question
@@ -54,8 +54,9 @@ class NeutralIds:
         self._real = table
         tables = [table, *(attached[role] for role in SAMPLE_ROLES if role in attached)]
         noun = table.worded("Sample")
-        self._samples = _numbered(noun, (_shuffled(one.samples) for one in tables))
-        subjects = _numbered("Subject", _cells(tables, subject))
+        key = counts_digest(table)
+        self._samples = _numbered(noun, (_shuffled(one.samples, key) for one in tables))
+        subjects = _numbered("Subject", _cells(tables, subject, key))
         known = dict.fromkeys(withheld, WITHHELD)
         for words, ids in (({"sample", noun}, self._samples), ({"subject", subject}, subjects)):
             for id, new in ids.items():
@@ -67,10 +68,10 @@ class NeutralIds:
         metadata = pd.DataFrame() if own is None else own
         named = (subject, likely_subject(own))
         self.columns = [n for n in metadata if n in named or self._identifies(metadata, n, subject)]
-        self._values = {name: _numbered(name, _cells(tables, name)) for name in self.columns}
+        self._values = {name: _numbered(name, _cells(tables, name, key)) for name in self.columns}
         self._values[subject] = subjects
         if batch in self.columns:  # The models' batches are in alphabetical order.
-            self._values[batch] = _numbered(batch, [sorted(chain(*_cells(tables, batch)))])
+            self._values[batch] = _numbered(batch, [sorted(chain(*_cells(tables, batch, key)))])
         # A sentence may also quote another column of IDs. Its plain words, such as "none", stay.
         codes = {
             cell.casefold(): new
@@ -264,7 +265,7 @@ def with_neutral_ids(analysis: Analysis, whole: Analysis) -> Analysis:
     steps = tour.stamped(
         shown, (TourStep(ids.sentence(s.words), ids.view(s.view)) for s in current)
     )
-    return replace(shown, plan=replace(plan, tour=steps))
+    return replace(shown, plan=replace(plan, tour=steps), has_neutral_ids=True)
 
 
 def _known_ids(whole: Analysis) -> frozenset[str]:
@@ -280,15 +281,18 @@ def _all_ids(
     return frozenset(NeutralIds(source, attached, subject, "", (), absent).in_text.new)
 
 
-def _cells(tables: list[CountTable], name: str) -> list[list[str]]:
+def _cells(tables: list[CountTable], name: str, key: str) -> list[list[str]]:
     having = (one for one in tables if one.metadata is not None and name in one.metadata)
-    return [_shuffled(written(one, name).dropna().unique()) for one in having]
+    return [_shuffled(written(one, name).dropna().unique(), key) for one in having]
 
 
-def _shuffled(ids: Iterable[str]) -> list[str]:
-    """The same order every time. In the order of the rows, "Sample 17" would often be "S17"."""
+def _shuffled(ids: Iterable[str], key: str) -> list[str]:
+    """The same order every time. In the order of the rows, "Sample 17" would often be "S17".
+
+    Without `key`, anyone who can guess the IDs, such as S1 to S60, could repeat the shuffle.
+    """
     found = list(ids)
-    random.Random(digest(found)).shuffle(found)
+    random.Random(digest(found, key)).shuffle(found)
     return found
 
 

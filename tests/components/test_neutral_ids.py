@@ -1,9 +1,12 @@
 """Under neutral IDs, others get no real one."""
 
+import io
 import json
 import re
+import zipfile
 from dataclasses import replace
 
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,6 +23,7 @@ from alto_core.storage import sharing
 from alto_core.storage.attachments import attach
 from alto_core.storage.copies import copy_shared
 from alto_core.tables.preparation import Preparation
+from components.tabs import CARDS
 from tests.components.visitors import (
     ANN,
     BOB,
@@ -173,6 +177,56 @@ def test_a_neutral_number_does_not_follow_a_serial_id(study):
     later = {"new": replace(table, samples="later " + table.samples)}
     again = NeutralIds(table, later, "Mouse", "").table
     assert again.samples.str[-3:].astype(int).tolist() == numbers.tolist()
+
+
+def test_the_ids_alone_do_not_give_their_neutral_numbers(study):
+    table = with_serial_ids(study)
+    guess = replace(table, counts=table.counts[::-1])
+    real, guessed = (NeutralIds(one, {}, "Mouse", "").table for one in (table, guess))
+    assert (real.samples == guessed.samples).mean() < 0.2
+    assert (real.metadata["Mouse"].to_numpy() == guessed.metadata["Mouse"].to_numpy()).mean() < 0.5
+
+
+def test_downloads_are_in_the_order_of_the_neutral_ids(app, store, study, add_analysis):
+    id = add_analysis(store, with_ids(study, "s"), [2, 3], owner="user:ann", subject="Subject").id
+    attach(store, id, "new", with_ids(study, "n"), "Later")
+    for payload in (["new", True], ["neutral-ids", True], "create"):
+        dialog(app, id, payload)
+    finish(store)
+    token = store.record(id).share
+
+    def tables(who, handle):
+        with zipfile.ZipFile(io.BytesIO(download(app, who, handle, "tables.zip")[2])) as archive:
+            files = {name: archive.read(name) for name in archive.namelist()}
+        for card in CARDS:
+            status, _, data = download(app, who, handle, f"cards/{card}.csv?model=K3&topic=1")
+            files |= {card: data} if status == 200 else {}
+        return {name: pd.read_csv(io.BytesIO(data)) for name, data in files.items()}
+
+    theirs, checked = tables(NOBODY, token), set()
+    for name, frame in theirs.items():
+        for noun in ("Sample", "Subject"):
+            if ids := [c for c in frame if frame[c].astype(str).str.match(rf"{noun} \d+$").any()]:
+                models = frame.groupby(frame.get("m", np.zeros(len(frame))))
+                assert models[ids[0]].is_monotonic_increasing.all(), name
+                checked.add(name)
+                break
+    assert checked >= {"samples.csv", "gamma_K3.csv", "sample-map", "time-courses", "new-samples"}
+
+    # Each row is still its own sample's, and the owner's rows are as they were.
+    mine = tables(ANN, id)["gamma_K3.csv"]
+    assert mine["sample"].tolist() == with_ids(study, "s").samples.tolist()
+    rows = visited(store, id).table.samples.argsort()
+    np.testing.assert_array_equal(theirs["gamma_K3.csv"].iloc[:, 1:], mine.iloc[rows, 1:])
+    cells = anndata.read_h5ad(io.BytesIO(download(app, NOBODY, token, "topics.h5ad?model=K3")[2]))
+    assert cells.obs_names.is_monotonic_increasing
+    assert cells.obs["Subject"].cat.categories.is_monotonic_increasing
+    np.testing.assert_array_equal(
+        cells.X.toarray(), visited(store, id).table.counts.toarray()[rows]
+    )
+    np.testing.assert_array_equal(cells.obsm["X_umap"][:, 0], 2 * rows)
+    np.testing.assert_allclose(cells.obsm["X_alto"], mine.iloc[rows, 1:], rtol=1e-6)
+    assert cells.obs["Subject"].tolist() == theirs["samples.csv"]["Subject"].tolist()
 
 
 @pytest.mark.parametrize(
