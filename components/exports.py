@@ -7,14 +7,13 @@ from functools import partial
 from io import BytesIO
 from typing import IO
 
-import pandas as pd
 from dash import Dash, Input, Output, State, html
 from flask import Blueprint, Response, abort, request, send_file
 from plotly.io.json import to_json_plotly
 
 from alto_core.analysis.annotated import write_h5ad
 from alto_core.analysis.archive import write_analysis
-from alto_core.analysis.export import as_listed, csv_bytes, file_stem
+from alto_core.analysis.export import csv_bytes, file_stem
 from alto_core.analysis.findings import paragraphs, write_tables
 from alto_core.analysis.replay import replay_caveat, replay_command
 from alto_core.storage.copies import as_taken
@@ -151,8 +150,7 @@ def register(app: Dash, store: Store, api: Blueprint) -> None:
     @access.public
     def selected_ids(handle: str) -> Response:
         scene = open_scene(store, handle, request.args)
-        ids = pd.DataFrame({"sample": scene.analysis.table.samples[selection.rows(scene)]})
-        ids = as_listed(scene.analysis, ids)
+        ids = selection.id_table(scene)
         name = f"{scene.analysis.plan.name}-selection"
         return _download(name, ".csv", lambda file: file.write(csv_bytes(ids)))
 

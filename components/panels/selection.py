@@ -5,9 +5,11 @@ from typing import Any
 from urllib.parse import urlencode
 
 import numpy as np
+import pandas as pd
 from dash import Dash, Input, State, html
 
 from alto_core.analysis import answers, selections
+from alto_core.analysis.export import as_listed
 from alto_core.analysis.plan import Plan
 from alto_core.analysis.question import Question
 from alto_core.errors import InputError
@@ -27,6 +29,11 @@ def rows(scene: Scene) -> np.ndarray:
     if scene.samples is None:
         raise InputError("No samples are selected. Draw a lasso on the sample map.")
     return scene.samples
+
+
+def id_table(scene: Scene) -> pd.DataFrame:
+    ids = pd.DataFrame({"sample": scene.analysis.table.samples[rows(scene)]})
+    return as_listed(scene.analysis, ids)
 
 
 def caution(scene: Scene, question: Question) -> ui.Node:
@@ -49,7 +56,7 @@ def _draw(_store: Store, scene: Scene) -> ui.Node:
     if scene.samples is None:
         return None
     analysis, table = scene.analysis, scene.analysis.table
-    ids = "\n".join(table.samples[scene.samples])
+    ids = "\n".join(id_table(scene)["sample"])
     size = f"{len(scene.samples):,} of {len(table.samples):,} samples"
     parts = [
         html.Strong(f"{size} selected", role="status"),

@@ -17,6 +17,7 @@ from alto_core.analysis.exposure import exposed
 from alto_core.analysis.neutral_ids import NeutralIds
 from alto_core.analysis.plan import Plan, TourStep
 from alto_core.analysis.question import Question
+from alto_core.analysis.selections import keep_samples
 from alto_core.analysis.tour import stamped
 from alto_core.models.settings import FitSettings
 from alto_core.storage import sharing
@@ -204,6 +205,11 @@ def test_downloads_are_in_the_order_of_the_neutral_ids(app, store, study, add_an
         return {name: pd.read_csv(io.BytesIO(data)) for name, data in files.items()}
 
     theirs, checked = tables(NOBODY, token), set()
+    lasso = keep_samples(visited(store, id), np.arange(30))
+    theirs["lasso"] = pd.read_csv(
+        io.BytesIO(download(app, NOBODY, token, f"selection.csv?samples={lasso}")[2])
+    )
+    assert len(theirs["lasso"]) == 30
     for name, frame in theirs.items():
         for noun in ("Sample", "Subject"):
             if ids := [c for c in frame if frame[c].astype(str).str.match(rf"{noun} \d+$").any()]:

@@ -53,7 +53,7 @@ def test_a_visitor_gets_the_neutral_ids_and_a_spreadsheet_gets_no_formula(
         '"\'=1+1"',
         f'"{REAL}s.7"',
     ]
-    one, other = visited(store, id).table.samples[[0, 7]]
+    one, other = sorted(visited(store, id).table.samples[[0, 7]])
     assert one.startswith("Sample ")
     assert (
         download(app, NOBODY, record.share, file)[2].decode() == f'"sample"\n"{one}"\n"{other}"\n'
