@@ -76,12 +76,21 @@
     return response;
   }
 
+  // An answer holds only what differs from what its part had, and Dash throws if that has gone. The
+  // body is parsed here, so that the page cannot change between this check and Dash's use of it.
+  async function unlessGone(part, response) {
+    const answer = await response.json();
+    return part.isConnected ? Object.assign(response, { json: async () => answer }) : nothing();
+  }
+
   window.fetch = async (url, options) => {
     const trigger = alto.internals.callbackTrigger(url, options);
     if (trigger === undefined) return send(url, options);
     // view.js and jobs.js repeat these by themselves.
     const isRepeated = /-ask$|^wake-/.test(trigger);
+    const part = trigger.endsWith("-ask") && document.getElementById(trigger.replace(/ask$/, "part"));
     const response = await (isRepeated ? attempt(url, options) : deliver(url, options));
+    if (part && response?.status === 200) return unlessGone(part, response);
     if (response ? response.status >= 500 && !trigger.startsWith("wake-") : !isRepeated) alto.toast(FAILED);
     if (!response && trigger.endsWith("-ask")) alto.setOffline(true);
     return response ?? nothing();

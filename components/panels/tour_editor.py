@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import msgspec
-from dash import Dash, Input, Output, State, dcc, html
+from dash import Dash, Input, Output, State, dcc, html, no_update
 
 from alto_core.analysis import tour
 from alto_core.analysis.files import digest
@@ -41,19 +41,24 @@ def button() -> ui.Node:
 
 
 def dialog() -> ui.Node:
-    body = html.Div(id="tour-body", className="stack")
+    parts = [html.Div(id=id, className="stack") for id in ("tour-new", "tour-body")]
+    body = html.Div(parts, className="stack")
     return ui.dialog("tour", "Tour", [body, ui.action_store(_ACTION_STORE)])
 
 
 def register(app: Dash, store: Store) -> None:
     @app.callback(
+        Output("tour-new", "children"),
         Output("tour-body", "children"),
         Input(_ACTION_STORE, "data"),
         State("handle", "data"),
+        State("tour-new", "children"),
         prevent_initial_call=True,
     )
-    def edit(action: dict[str, Any], handle: str) -> ui.Node:
+    def edit(action: dict[str, Any], handle: str, form: ui.Node) -> tuple[Any, ui.Node]:
         id, problem = access.record(store, handle, write=True).id, None
+        # A new form would lose what has been typed since the request was sent.
+        keeps_form = bool(form)
         try:
             asked = msgspec.convert(action["payload"], Edit)
             query = msgspec.convert(action["query"], dict[str, str])
@@ -62,9 +67,13 @@ def register(app: Dash, store: Store) -> None:
                 scene = open_scene(store, handle, query)
                 store.change_plan(id, lambda plan: _edited(plan, asked, scene))
                 ui.go(refresh=True)
+                keeps_form &= asked.verb != "add"
         except (InputError, msgspec.ValidationError) as error:
             problem = ui.notice(str(error))
-        return _body(open_scene(store, handle, {}), problem)
+        scene = open_scene(store, handle, {})
+        rows = [_row(scene, at) for at in range(len(scene.analysis.plan.tour))]
+        steps = [problem, html.Ol(rows, className="tour-steps")]
+        return no_update if keeps_form else _form(str(action.get("at"))), steps
 
 
 def _edited(plan: Plan, edit: Edit, scene: Scene) -> Plan:
@@ -104,8 +113,7 @@ def _showing(scene: Scene, step: TourStep) -> TourStep:
     return tour.stamped(analysis, [replace(step, view=kept)])[0]
 
 
-def _body(scene: Scene, problem: ui.Node) -> list[ui.Node]:
-    steps = scene.analysis.plan.tour
+def _form(key: str) -> list[ui.Node]:
     box = dcc.Input(
         name="words",
         type="text",
@@ -126,9 +134,7 @@ def _body(scene: Scene, problem: ui.Node) -> list[ui.Node]:
     return [
         html.Small(about),
         # A new key makes React create a new form, so that the box is emptied once a step is added.
-        html.Form(parts, className="tour-form", key=str(len(steps)), **data),
-        problem,
-        html.Ol([_row(scene, at) for at in range(len(steps))], className="tour-steps"),
+        html.Form(parts, className="tour-form", key=key, **data),
     ]
 
 

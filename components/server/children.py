@@ -23,7 +23,7 @@ from alto_core.tables.wording import listed
 
 # Children run at a lower priority than the server, and fits at a lower one than upload readers.
 # Pages are then answered promptly, however many fits are running.
-READER_NICENESS, WORKER_NICENESS = 5, 15
+READER_NICENESS, WORKER_NICENESS = 5, 10
 _READ_SECONDS = 30 * 60
 # Set while `warm_maps` waits for the fork server, which may have to compile the kernels.
 _LOADING = threading.Event()

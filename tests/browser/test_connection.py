@@ -113,3 +113,52 @@ def test_a_fit_starts_with_a_damaged_cache(new_page, server, store, study, add_a
     page = new_page()
     page.goto(f"{server.url}a/{add_analysis(store, study, ks=(1, 2), fit=False).id}")
     expect(page.locator(BLOCKS)).to_have_count(3)
+
+
+# Holds the flow's answer back, and lets it arrive just behind that of the next screen.
+IN_STEP = """{
+  const send = window.fetch.bind(window);
+  let release;
+  const released = new Promise(resolve => (release = resolve));
+  window.fetch = async (url, options) => {
+    const response = await send(url, options);
+    if (options?.body?.includes?.('"flow-ask"')) {
+      await response.clone().text();
+      window.isHeld = true;
+      await released;
+    } else if (window.isHeld && options?.body?.includes?.('"route"')) {
+      await response.clone().text();
+      setTimeout(release);
+    }
+    return response;
+  };
+}"""
+
+
+def test_an_answer_for_a_card_that_has_just_gone_is_dropped(page, analysis_url):
+    page.add_init_script(IN_STEP)
+    page.goto(f"{analysis_url}?model=K3")
+    expect(page.locator(BLOCKS)).to_have_count(15)
+    page.evaluate("alto.changeView('method=transport')")
+    page.wait_for_function("window.isHeld")
+    page.get_by_role("link", name="Set-up").click()
+    # The page fixture fails the test if Dash throws.
+    expect(page.locator("#run")).to_be_visible()
+
+
+def test_what_is_typed_in_the_tour_outlasts_a_late_answer(page, analysis_url):
+    page.goto(f"{analysis_url}?model=K3")
+    page.get_by_role("button", name="Tour").click()
+    page.locator(".tour-form input").fill("First")
+    page.keyboard.press("Enter")
+    expect(page.locator(".tour-steps li")).to_have_count(1)
+    expect(page.locator(".tour-form input")).to_have_value("")
+    page.keyboard.press("Escape")
+    held = intercept(page, "tour-edit", lambda route, number: number == 1 or route.continue_())
+    page.get_by_role("button", name="Tour").click()
+    page.locator(".tour-form input").fill("Second")
+    with page.expect_response(lambda response: response.request == held[0].request):
+        held[0].continue_()
+    page.wait_for_timeout(300)
+    page.get_by_role("button", name="Keep this view").click()
+    expect(page.locator(".tour-steps li").last).to_contain_text("Second")
