@@ -188,7 +188,7 @@ def test_a_saved_chart_has_its_legend_in_full(client, store, study, add_analysis
     record = add_analysis(store, study, [3], topic_names={"K3/2": LONG})
     url = f"/api/analyses/{record.id}/cards/{card}.json?chart_width="
     assert f"2 · {LONG}" in [trace.get("name") for trace in client.get(url + "900").json["data"]]
-    shown = CARDS[card].draw(Scene(store.open(store.record(record.id)), {})).figure
+    shown = CARDS[card].draw(Scene(store.open(store.record(record.id)), {"width": "400"})).figure
     assert f"2 · {LONG}" not in [trace.name for trace in shown.data]
     assert client.get(url + "0").status_code == 400
 
