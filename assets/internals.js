@@ -54,17 +54,27 @@ alto.internals = {
 };
 
 // Dash asks every component whether it has changed at each step of each callback, which is 160 times
-// for one click. Most steps change only the queue of callbacks, so the components are not told of those.
+// for one click. Most steps change only the queue of callbacks or what is loading, which nothing here
+// shows. So the components are not told of those, and are told once of each burst of the others.
 window.dash_stores = Object.assign([], {
   push(store) {
     const { subscribe, getState } = store;
+    const { loading } = getState();
+    const unshown = ["callbacks", "loading", "isLoading"];
+    let whole, shown;
+    store.getState = () => {
+      if (whole !== getState()) shown = { ...(whole = getState()), loading };
+      return shown;
+    };
     store.subscribe = (listener) => {
       let state = getState();
-      return subscribe(() => {
+      const tell = () => {
         const before = state;
         state = getState();
-        if (Object.keys(state).some((name) => name !== "callbacks" && state[name] !== before[name])) listener();
-      });
+        if (Object.keys(state).some((name) => !unshown.includes(name) && state[name] !== before[name])) listener();
+      };
+      // A field that is typed in must hear at once, or React would move its cursor.
+      return subscribe(() => (window.event instanceof InputEvent ? tell() : queueMicrotask(tell)));
     };
     return Array.prototype.push.call(this, store);
   },

@@ -4,6 +4,7 @@
   const AFTER_PAINT_MS = 50;
   const RESIZING_MS = 100;
   const listeners = new WeakMap();
+  const painted = new WeakSet();
   const resizing = new WeakMap();
   let unseen = Promise.resolve();
 
@@ -28,7 +29,12 @@
 
   function draw(react, chart, figure) {
     if (!chart.isConnected) return undefined;
-    const drawn = react(chart, { ...figure, layout: { ...figure.layout, ...sizeOf(chart) } });
+    const drawn = react(chart, alto.lightenLabels({ ...figure, layout: { ...figure.layout, ...sizeOf(chart) } }));
+    if (!painted.has(chart)) {
+      painted.add(chart);
+      chart.on("plotly_afterplot", () => alto.paintWords(chart));
+      alto.paintWords(chart);
+    }
     for (const listener of listeners.get(chart) ?? []) chart.on(...listener);
     listeners.delete(chart);
     frames.observe(chart);

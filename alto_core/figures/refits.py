@@ -8,7 +8,7 @@ from pandas import DataFrame
 
 from ..arguments import public
 from ..insight.stability import Stability
-from .bars import topic_links
+from .bars import topic_links, words_at
 from .key import captions
 from .palette import color_scale, on_ramp
 from .style import ACCENT, INK, MUTED, Trace, color_bar, figure, is_saving, link, text, texts
@@ -19,6 +19,8 @@ _MOST_NAMED_ROWS = 30
 # The marked model's tiles are widened to at least this many pixels, to show names on any screen.
 _NAMED_WIDTH = 120
 _TICK_WIDTH = 28
+# Above this stability a tile is so dark that its name is white.
+_DARK = 0.65
 _SEAM = {"color": "white", "width": 1.5}
 _SCALE: Trace = {
     "type": "scatter",
@@ -85,12 +87,6 @@ def stability_grid(
         "base": topics.groupby("m")["stability"].rank(method="first", ascending=False).to_numpy()
         - 0.5,
         "width": widths[columns] - 0.06,
-        "text": _tile_words(topics, columns, letters),
-        "textposition": "inside",
-        "insidetextanchor": "middle",
-        "constraintext": "none",
-        "textangle": 0,
-        "textfont": {"size": 9.5},
         # Given numbers for colours, Plotly logs a warning for each tile, which is slow.
         "marker": {"color": list(map(on_ramp, topics["stability"])), "line": _SEAM},
         "customdata": topic_links(topics),
@@ -102,6 +98,9 @@ def stability_grid(
             )
         ],
     }
+    inks = np.where(topics["stability"] > _DARK, "white", INK).tolist()
+    words = _tile_words(topics, columns, letters)
+    tile_names = words_at(tiles["x"], tiles["base"] + 0.5, words, "center", size=9.5, color=inks)
     votes = stability.choices["k"].value_counts()
     first = models[models["n_topics"].isin(votes.index)].drop_duplicates("n_topics")
     counts = [int(votes[k]) for k in first["n_topics"]]
@@ -128,9 +127,9 @@ def stability_grid(
     ]
     still = {"fixedrange": True, "showgrid": False, "showticklabels": False}
     return figure(
-        [tiles, bars, _SCALE],
+        [tiles, bars, _SCALE, tile_names],
         height=tall + 130,
-        margin={"l": 24, "b": 26},
+        margin={"l": 24, "r": 82, "b": 26},
         xaxis={
             "anchor": "y2",
             "range": [-0.6, widths.sum() - 0.4],
@@ -140,7 +139,12 @@ def stability_grid(
             "showline": True,
             "fixedrange": True,
         },
-        yaxis={**still, "domain": [90 / (tall + 90), 1], "title": {"text": "Topics"}},
+        yaxis={
+            **still,
+            "domain": [90 / (tall + 90), 1],
+            "range": [0.5, 0.5 + 1.05 * rows],
+            "title": {"text": "Topics"},
+        },
         yaxis2={
             **still,
             "domain": [0, 72 / (tall + 90)],

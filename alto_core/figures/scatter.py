@@ -161,7 +161,8 @@ def sample_map(
     if not (beside or numeric):
         rows_below = -(-sum(trace.get("showlegend", True) for trace in traces) // 2)
         height = _LEAST_HEIGHT + 40 + legend_room(50 + LEGEND_ROW * rows_below)
-        halves = {"entrywidthmode": "fraction", "entrywidth": 0.5}
+        # Plotly adds a gap to each half, and would then fit only one in a row.
+        halves = {"entrywidthmode": "fraction", "entrywidth": 0.47}
         below = {"orientation": "h", "x": 0, "y": -0.12, "yanchor": "top", **halves}
         legend = legend if is_saving() else below
     return figure(

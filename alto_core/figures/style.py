@@ -39,6 +39,8 @@ _AXIS = {
     "linecolor": RULE,
     "zeroline": False,
     "automargin": True,
+    # The margins grow to fit the labels, so Plotly need not measure each to see if it sticks out.
+    "ticklabeloverflow": "allow",
     # Plotly would write 10,000 as 10k, and 0.00001 as 10μ.
     "exponentformat": "none",
     "tickfont": {"size": 11, "color": MUTED},

@@ -19,7 +19,7 @@ def test_the_grid_has_a_tile_for_each_topic_and_a_vote_for_each_refit(study, ali
     found = alto.stability(study, alignment.models, refits=4)
     figure = alto.figures.stability_grid(found, alto.figures.topic_key(alignment), width=340)
     go.Figure(json.loads(to_json_plotly(figure)))
-    tiles, votes, key = figure.data
+    tiles, votes, key, _ = figure.data
     shades = sample_colorscale(list(map(list, key.marker.colorscale)), found.topics["stability"])
     drawn = list(map(hex_to_rgb, tiles.marker.color))
     np.testing.assert_allclose(drawn, list(map(unlabel_rgb, shades)), atol=1)
@@ -51,7 +51,7 @@ def test_the_marked_models_tiles_have_names_at_any_width(study, alignment, width
     figure = alto.figures.stability_grid(found, key, model="K3", width=width)
     tiles, axis = figure.data[0], figure.layout.xaxis
     marked = (found.topics["m"] == "K3").to_numpy()
-    assert list(np.array(tiles.text)[marked]) == [f"Topic named {k}" for k in (1, 2, 3)]
+    assert list(np.array(figure.data[-1].text)[marked]) == [f"Topic named {k}" for k in (1, 2, 3)]
     ticks = dict(zip(axis.tickvals, axis.ticktext, strict=True))
     assert "K3" in ticks[tiles.x[marked][0]]
     middles, firsts = np.unique(tiles.x, return_index=True)
