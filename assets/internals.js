@@ -20,7 +20,7 @@ alto.internals = {
     });
   },
 
-  // The other members let overlays.js and flow.js draw in Plotly's SVG. The documented way is to give Plotly a
+  // The other members let paint.js and flow.js draw in Plotly's SVG. The documented way is to give Plotly a
   // new figure, which takes too long for a click on the flow or on a map of thousands of samples.
 
   // For the x and y axes: `toPixels` of a value, counted from the plot area's corner, and the
@@ -29,7 +29,7 @@ alto.internals = {
   axes(chart, ids = ["x", "y"]) {
     const [xaxis, yaxis] = ids.map((id) => chart._fullLayout?.[`${id[0]}axis${id.slice(1)}`]);
     if (xaxis?._offset === undefined) return undefined;
-    return [xaxis, yaxis].map((axis) => ({ offset: axis._offset, toPixels: axis.l2p }));
+    return [xaxis, yaxis].map((axis) => ({ offset: axis._offset, toPixels: axis.c2p }));
   },
 
   // Each visible scatter or bar trace: its SVG group, its `meta`, its axes' ids, and its points as { x, y }.

@@ -29,11 +29,12 @@
 
   function draw(react, chart, figure) {
     if (!chart.isConnected) return undefined;
-    const drawn = react(chart, alto.lightenLabels({ ...figure, layout: { ...figure.layout, ...sizeOf(chart) } }));
+    const layout = alto.withMargins({ ...figure.layout, ...sizeOf(chart) });
+    const drawn = react(chart, { ...figure, data: figure.data.map(alto.leaveToPaint), layout });
     if (!painted.has(chart)) {
       painted.add(chart);
-      chart.on("plotly_afterplot", () => alto.paintWords(chart));
-      alto.paintWords(chart);
+      chart.on("plotly_afterplot", () => alto.paint(chart));
+      alto.paint(chart);
     }
     for (const listener of listeners.get(chart) ?? []) chart.on(...listener);
     listeners.delete(chart);

@@ -70,6 +70,7 @@ def fork_samples(fork: Fork, key: pd.DataFrame, against: pd.Series | None = None
     return figure(
         traces,
         height=280,
+        margin={"l": 56, "t": 38, "b": 24},
         xaxis={
             "range": [-0.04, 1.04],
             "tickvals": [0, 0.5, 1],

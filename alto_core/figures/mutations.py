@@ -20,6 +20,7 @@ from .style import (
     INK,
     LEGEND_ROW,
     MUTED,
+    TWO_COLUMNS,
     Trace,
     figure,
     legend_rows,
@@ -42,6 +43,8 @@ _CLEAR = "rgba(0,0,0,0)"
 _PANEL_WIDTH, _GUTTER = 300, 22
 # If each channel has at least this many pixels, its label is written under it.
 _LABELLED_WIDTH = 8
+# The most entries that a legend has in one column.
+_MOST_STACKED = 4
 _SMALL = {"size": 9.5, "color": MUTED}
 
 
@@ -251,11 +254,17 @@ def stacked_activities(
     chosen = np.ones(len(counts)) if selected is None else np.isin(np.arange(len(counts)), selected)
     opacity = np.where(bars.means(chosen * 1.0) > 0, 1, 0.28)
     pixels = width / len(x)
-    names = row_legend(topics["caption"], width)
+    names = entries = row_legend(topics["caption"], width)
+    rows = legend_rows(topics["caption"], width)
+    place: Trace = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"}
+    # On a phone, a long legend would push the bars off the screen.
+    if rows == len(names) > _MOST_STACKED:
+        entries, rows = row_legend(topics["caption"], width // 2), -(-rows // 2)
+        place = TWO_COLUMNS | {"xref": "container", "yref": "container", "y": 1, "yanchor": "top"}
     traces: list[Trace] = [
         {
             "type": "bar",
-            "name": names[i],
+            "name": entries[i],
             "legendrank": i,
             "x": x,
             "y": means[:, i],
@@ -290,10 +299,9 @@ def stacked_activities(
     if groups is None and pixels >= 14:
         labels = {"tickvals": x, "ticktext": texts(samples, 14)}
         axis |= {**labels, "visible": True, "showgrid": False}
-    legend = LEGEND_ROW * legend_rows(topics["caption"], width)
     return figure(
         traces,
-        height=290 + legend,
+        height=290 + LEGEND_ROW * rows,
         xaxis=axis,
         yaxis={
             "title": {"text": unit.capitalize()},
@@ -301,10 +309,7 @@ def stacked_activities(
             "separatethousands": True,
             "fixedrange": True,
         },
-        legend={
-            **{"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"},
-            **{"itemclick": False, "itemdoubleclick": False},
-        },
+        legend=place | {"traceorder": "normal", "itemclick": False, "itemdoubleclick": False},
         showlegend=True,
         barmode="stack",
         hovermode="x",

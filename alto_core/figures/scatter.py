@@ -16,6 +16,7 @@ from .palette import HUES, MISSING, color_scale, level_color, on_ramp
 from .style import (
     INK,
     LEGEND_ROW,
+    TWO_COLUMNS,
     Trace,
     color_bar,
     date_ticks,
@@ -161,10 +162,7 @@ def sample_map(
     if not (beside or numeric):
         rows_below = -(-sum(trace.get("showlegend", True) for trace in traces) // 2)
         height = _LEAST_HEIGHT + 40 + legend_room(50 + LEGEND_ROW * rows_below)
-        # Plotly adds a gap to each half, and would then fit only one in a row.
-        halves = {"entrywidthmode": "fraction", "entrywidth": 0.47}
-        below = {"orientation": "h", "x": 0, "y": -0.12, "yanchor": "top", **halves}
-        legend = legend if is_saving() else below
+        legend = legend if is_saving() else TWO_COLUMNS | {"y": -0.12, "yanchor": "top"}
     return figure(
         traces,
         height=height,

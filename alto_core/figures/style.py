@@ -27,6 +27,8 @@ HIDDEN = {"visible": False, "fixedrange": True}
 # The width of an average character at 12 px, for leaving room for labels.
 CHARACTER = 6.6
 LEGEND_ROW = 19
+# A legend in two columns. Plotly adds a gap to each entry, so two whole halves would not fit.
+TWO_COLUMNS = {"orientation": "h", "x": 0, "entrywidthmode": "fraction", "entrywidth": 0.47}
 # A further line of a wrapped entry, in pixels, and the longest entry of a horizontal legend.
 _LEGEND_LINE, _LEGEND_LETTERS = 13, 60
 _MOST_LETTERS = 120
@@ -220,6 +222,7 @@ def color_bar(title: str, **more: Any) -> dict[str, Any]:
     return {
         "title": {"text": title, "side": "right", "font": {"size": 11, "color": MUTED}},
         "thickness": 8,
+        "ticklabeloverflow": "allow",
         "len": 0.8,
         "outlinewidth": 0,
         "xpad": 4,

@@ -19,6 +19,7 @@ from alto_core.analysis.task import Pending
 from alto_core.errors import InputError
 from alto_core.figures.deferred import deferring, from_parts, layout_of
 from alto_core.figures.legend import Entry
+from alto_core.figures.style import HIDDEN
 from alto_core.storage.sharing import visitors_may_start
 from alto_core.storage.store import Store
 from alto_core.storage.worker import explain
@@ -41,7 +42,7 @@ _NOT_IN_GALLERY = (
 )
 _FAILED = "This could not be computed."
 with deferring():
-    _NO_FIGURE = from_parts([], {"template": {}})
+    _NO_FIGURE = from_parts([], {"template": {}, "xaxis": HIDDEN, "yaxis": HIDDEN})
 
 
 @dataclass(frozen=True)

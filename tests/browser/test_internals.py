@@ -21,7 +21,7 @@ PLOTLY = {
     ".js-plotly-plot": "chart.matches('.js-plotly-plot')",
     "_fullLayout": "chart._fullLayout.xaxis && chart._fullLayout.yaxis",
     "_offset": "chart._fullLayout.xaxis._offset == 50 && chart._fullLayout.yaxis._offset == 30",
-    "l2p": "(0, chart._fullLayout.xaxis.l2p)(1) == 100 && chart._fullLayout.yaxis.l2p(4) == 100",
+    "c2p": "(0, chart._fullLayout.xaxis.c2p)(1) == 100 && chart._fullLayout.yaxis.c2p(4) == 100",
     ".scatterlayer > .trace": "all('.scatterlayer > .trace').length == 1",
     ".barlayer > .trace": "all('.barlayer > .trace').length == 1",
     "__data__[0].trace.meta": "all('.barlayer > .trace')[0].__data__[0].trace.meta == 'ours'",

@@ -1,3 +1,5 @@
+import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from alto_core.analysis.selections import keep_samples
@@ -56,3 +58,55 @@ def test_a_selection_takes_over_the_flow_until_it_is_cleared(page, server, analy
     page.get_by_role("button", name="Clear selection").click()
     expect(hint).to_contain_text("higher Week")
     expect(menu).to_have_value("column:Week")
+
+
+# The words, corners, colour and weight of each label that is not blank.
+LABELS = """labels => labels.filter(it => it.textContent.trim()).map(it => {
+    const {left, top, right} = it.getBoundingClientRect();
+    const {fill, fontWeight} = getComputedStyle(it);
+    return [it.textContent, fill, fontWeight, left, top, right];
+})"""
+WORDS_BY_PLOTLY = """chart => Plotly.restyle(
+    chart, {mode: "text"}, [...chart.data.keys()].filter(i => chart.data[i].meta?.words))"""
+
+
+def test_the_painted_words_are_as_plotly_would_draw_them(page, analysis_url):
+    page.goto(f"{analysis_url}?tab=topics&model=K3")
+    words = page.locator("#topic-features .words text")
+    expect(words.first).to_be_attached()
+    page.locator("#topic-features .js-plotly-plot").evaluate(WORDS_BY_PLOTLY)
+    plotlys = page.locator("#topic-features .trace:has(.words) .textpoint text")
+    pairs = zip(words.evaluate_all(LABELS), plotlys.evaluate_all(LABELS), strict=True)
+    for mine, theirs in pairs:
+        assert mine[:3] == theirs[:3] and mine[3:] == pytest.approx(theirs[3:], abs=0.6)
+
+
+# Draws a crowd on a logarithmic axis, and returns where its dots are.
+CROWD = """async isPainted => {
+    const x = [...Array(150).keys()];
+    const chart = document.body.appendChild(document.createElement("div"));
+    const marker = {color: "red", size: 5}, text = x.map(String);
+    const trace = {type: "scatter", mode: "markers", x, y: x.map(it => it + 1), text, marker};
+    const data = [isPainted ? alto.leaveToPaint(trace) : trace];
+    await Plotly.newPlot(chart, data, {yaxis: {type: "log"}});
+    alto.paint(chart);
+    const [selector, name] = isPainted ? [".dots", "d"] : [".point", "transform"];
+    const places = [...chart.querySelectorAll(selector)].map(it => it.getAttribute(name)).join();
+    return [...places.matchAll(/([0-9.]+)[ ,]([0-9.]+)/g)].map(it => [+it[1], +it[2]]);
+}"""
+
+
+def test_a_painted_crowd_lies_where_plotly_would_draw_it(page, analysis_url):
+    page.goto(analysis_url)
+    page.wait_for_function("() => window.Plotly")
+    ours, plotlys = (sorted(page.evaluate(CROWD, is_painted)) for is_painted in (True, False))
+    assert len(ours) == 150
+    np.testing.assert_allclose(ours, plotlys, atol=0.02)
+
+
+def test_measured_margins_hold_the_names_of_the_rows(page, analysis_url):
+    page.goto(f"{analysis_url}?tab=topics&model=K3")
+    names = page.locator("#dot-plot .ytick text")
+    expect(names.first).to_be_attached()
+    edge = page.locator("#dot-plot").bounding_box()["x"]
+    assert 0 <= min(label[3] for label in names.evaluate_all(LABELS)) - edge <= 12
