@@ -2,6 +2,7 @@
 // the chart again with wider margins.
 (() => {
   const AIR_PIXELS = 9;
+  const TITLE_PIXELS = 16;
   const TITLED_AXIS_PIXELS = 38;
   // What `text` in figures/style.py escapes.
   const ESCAPED = { "&lt;": "<", "&gt;": ">", "&amp;": "&", "&#123;": "{" };
@@ -16,7 +17,7 @@
   }
 
   const namesRows = (axis) =>
-    axis.ticktext?.length && axis.fixedrange && !axis.title && !axis.anchor &&
+    axis.ticktext?.length && axis.fixedrange && !axis.anchor &&
     ![axis.visible, axis.showticklabels, axis.automargin].includes(false);
 
   // The layout with margins that fit the names of its rows, and the title below them.
@@ -32,8 +33,10 @@
       const font = { ...usual.font, ...usual.yaxis.tickfont, ...axis.tickfont };
       const widest = Math.max(...axis.ticktext.map((label) => widthOf(String(label), font)));
       const side = axis.side === "right" ? "r" : "l";
-      margin[side] = Math.max(margin[side], Math.ceil(widest) + (axis.ticklabelstandoff ?? 0) + AIR_PIXELS);
-      fitted[name] = { ...axis, automargin: false };
+      const besides = (axis.ticklabelstandoff ?? 0) + (axis.title ? TITLE_PIXELS : 0) + AIR_PIXELS;
+      margin[side] = Math.max(margin[side], Math.ceil(widest) + besides);
+      // Plotly keeps a title inside the chart only while it looks after the margin.
+      if (!axis.title) fitted[name] = { ...axis, automargin: false };
     }
     return fitted;
   };

@@ -72,5 +72,6 @@ def test_dash_draws_and_listens_through_our_scripts(page, analysis_url):
         page.set_viewport_size({"width": width, "height": 900})
         fits = "chart => chart.layout.width == Math.floor(chart.getBoundingClientRect().width)"
         page.wait_for_function(fits, arg=chart.element_handle())
-    assert "callbacks" in page.evaluate("Object.keys(dash_stores[0].getState())")
-    assert page.evaluate("String(dash_stores[0].subscribe).includes('callbacks')")
+    state = page.evaluate("Object.keys(dash_stores[0].getState())")
+    assert {"callbacks", "loading", "isLoading"} <= set(state)
+    assert page.evaluate("String(dash_stores[0].subscribe).includes('unshown')")
