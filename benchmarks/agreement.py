@@ -17,6 +17,7 @@ from peers import sklearn_lda
 import alto_core as alto
 from alto_core.models.agreement import pair_topics
 from alto_core.models.ensemble import largest_k
+from alto_core.models.scale import NOMINAL_DEPTH
 
 # Each table's counts and metadata, under DATA/tables. The search and the rule were tuned on these.
 TUNED = {
@@ -37,7 +38,8 @@ SEEN = {
     "MicrobiotaProcess example": ("qza/mp-table.qza", "qiime2-metadata/mp-metadata.txt"),
     "CHUV": ("dada2-text/chuv-write-table.txt", None),
 }
-UNSEEN = {
+# These played no part in the rule for K. The annealing was tuned on small tables of all three groups.
+LATER = {
     "1,107 cells (10x)": ("10x-h5/scanpy-v3.h5", None),
     "CARBOM": ("xlsx/carbom.xlsx", None),
     "aeroDADA2": ("dada2-text/aero-write-csv.csv", None),
@@ -46,7 +48,12 @@ UNSEEN = {
     "Rhodnius gut": ("bracken/rhodnius-family.csv", None),
     "QIIME 1 example": ("biom-tsv/gp-qiime1-legacy.txt.gz", None),
 }
-GROUPS = {"Tuned on": TUNED, "Looked at": SEEN, "Not seen before": UNSEEN}
+UNSEEN = {
+    "mext2d genera": ("plain-csv/mext2d-genera.csv", None),
+    "Enterotypes": ("phyloseq/enterotype.RData", None),
+    "MetaPhlAn example": ("metaphlan/gupta-no-version-line.txt", None),
+}
+GROUPS = {"Tuned on": TUNED, "Looked at": SEEN, "Added later": LATER, "Not seen before": UNSEEN}
 FIRST_SEED, FIT_RUNS, CHOICE_RUNS = 200, 3, 6
 KS, PEER_KS, TOPS = range(4, 13), (4, 8, 12), (16, 20, 24)
 
@@ -114,7 +121,8 @@ def main() -> None:
     for group, tables in GROUPS.items():
         for title, files in tables.items():
             counts, metadata = (name and options.data / "tables" / name for name in files)
-            table = alto.prepare(alto.read_counts(counts, metadata=metadata))
+            table = alto.read_counts(counts, metadata=metadata)
+            table = alto.prepare(table, depth=None if table.is_counts else NOMINAL_DEPTH)
             shares, words = measure(table)
             every.append(shares)
             row("{}, {:,} × {:,}".format(title, *table.counts.shape), shares, words)

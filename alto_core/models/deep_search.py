@@ -44,7 +44,7 @@ class DeepSearch(Search):
             return first
         second = self._short_search()
         if is_same(first[0], second[0]):
-            return first
+            return max(first, second, key=lambda optima: optima[0].objective)
         for optimum in *first, *second:
             self._reheat(optimum, ())
         self._breed()
