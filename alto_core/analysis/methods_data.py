@@ -86,7 +86,8 @@ def _preparation_steps(plan: Preparation, table: CountTable) -> list[str]:
             f"removed {noun} found in under {plan.min_prevalence * 100:g}% of {samples}",
         ),
         (plan.top, f"kept the {plan.top or 0:,} most {plan.top_by} {noun}"),
-        (plan.depth, f"scaled each sample to {plan.depth or 0:,} counts"),
+        (plan.depth, f"scaled each sample's proportions to {plan.depth or 0:,} whole counts"),
+        (plan.depth, f"removed any {noun} that then had none"),
     ]
     return steps + [words for wanted, words in chosen if wanted]
 

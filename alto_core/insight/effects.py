@@ -17,6 +17,8 @@ MAX_LEVELS = 20
 INDEPENDENT, BETWEEN, WITHIN = "independent samples", "between subjects", "within subjects"
 # A column is tested within subjects if more than this share of its variance lies within them.
 _WITHIN_SHARE = 0.25
+# A topic is a level's own if that level explains this share of its variance.
+_OWN_TOPIC = 0.8
 _ROUNDING = 1e-12
 
 
@@ -61,8 +63,9 @@ class ColumnFit:
         r2 = slope**2 * spread / np.maximum(fit.total, _ROUNDING)
         # Report the contrast that explains most, or a significant one that explains a third as
         # much. The smallest p would be a poor choice: it often belongs to a level that merely lacks
-        # the topic.
+        # the topic. A level that is too small to test comes last, unless the topic is its own.
         scores = np.where(np.abs(slope) > margin, 3 * r2, r2)
+        scores -= np.isnan(margin) & (r2 < _OWN_TOPIC)
         chosen = scores.argmax(axis=0), np.arange(len(fit.total))
         return {
             "contrast": np.array(self.contrasts, object)[contrasts][chosen[0]],

@@ -64,7 +64,8 @@ def test_the_methods_text_gives_the_filters_that_were_applied_in_python(study, t
     noun = table.feature_noun
     words = (
         f"Before fitting, we removed {noun} found in under 5% of samples, kept the 10 most "
-        f"abundant {noun}, scaled each sample to 1,000 counts"
+        f"abundant {noun}, scaled each sample's proportions to 1,000 whole counts, removed any "
+        f"{noun} that then had none"
     )
     assert words in methods_paragraph(analysis)
     narrower = replace(analysis.plan, preparation=Preparation(top=5))

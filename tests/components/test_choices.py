@@ -49,7 +49,7 @@ CHOICES = {
     "preparation.min_prevalence": ("--min-prevalence 0.25", 0.25, "under 25% of samples"),
     "preparation.top": ("--top 8", 8, "the 8 most abundant"),
     "preparation.top_by": ("--top 8 --top-by variable", "variable", "the 8 most variable"),
-    "preparation.depth": ("--depth 150", 150, "to 150 counts"),
+    "preparation.depth": ("--depth 150", 150, "to 150 whole counts"),
     "preparation.shares_of": ("--exclude ASV1 --shares-of rest", "rest", "of what remained"),
     "fit.hold": ("--hold Dorea --hold ASV1", ("Dorea", "ASV1"), "held Dorea and ASV1 as fixed"),
     "fit.batch": ("--batch SubjectID", "SubjectID", "6 batches given by SubjectID"),

@@ -189,3 +189,11 @@ def test_false_positives_stay_at_the_nominal_rate(name):
     if name in ("Two arms", "Week"):
         assert found["alto"] > 0.025
         assert found["power"] > 0.65
+
+
+def test_a_level_of_one_sample_does_not_stand_for_the_column():
+    column = pd.Series(["A"] * 10 + ["B"] * 10 + ["Alone"], dtype="category")
+    values = np.r_[np.random.default_rng(0).normal(np.repeat([0, 1], 10)), 5]
+    found = column_effects(values[:, None], column).iloc[0]
+    assert "Alone" not in found["contrast"]
+    assert found["low"] < found["effect"] < found["high"]

@@ -71,7 +71,7 @@ def test_10x_hdf5_gives_genes_without_antibody_tags(tmp_path):
         file["matrix/features/feature_type"] = [b"Gene Expression"] * 3 + [b"Antibody Capture"]
     table = read_counts(tmp_path / "m.h5")
     check(table)
-    assert (list(table.labels), table.feature_noun) == (["A 1", "B", "A 2"], "genes")
+    assert (list(table.labels), table.feature_noun) == (["A #1", "B", "A #2"], "genes")
     assert list(read_counts(tmp_path / "m.h5", part="Antibody Capture").depths) == [900, 800]
 
 
