@@ -102,10 +102,10 @@ def _parts(plan: Plan) -> list[ui.Node]:
     gaps = _gaps(plan)
     skip = {"skip": f"Leave out K = {k_range(gaps)}, as before"} if gaps else {}
     low, high = (plan.ks[0], plan.ks[-1]) if plan.ks else (1, DEFAULT_MAX_K)
+    name = dcc.Input(id="name", value="", placeholder=plan.name, maxLength=MAX_NAME)
     return [
         html.H2("What to fit"),
-        ui.field("Name", dcc.Input(id="name", value="", placeholder=plan.name, maxLength=MAX_NAME)),
-        setup_model.choice(plan.fit),
+        ui.pair(ui.field("Name", name), setup_model.choice(plan.fit)),
         ui.pair(
             ui.field("Smallest K", ui.number("k-min", low)),
             ui.field("Largest K", ui.number("k-max", high)),
