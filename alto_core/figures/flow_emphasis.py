@@ -177,13 +177,17 @@ def _grid(
     down = -(-len(topics) // across)
     start, height = left + frame.block + 5 * dx, min(1 / down, 24 * dy)
     width = (right - frame.block - 3 * dx - start) / across
-    letters = int((width / dx - 12) / (LETTER - 0.4))
+    gap = 14 if width / dx >= 100 else 2
+    letters = int((width / dx - gap - 10) / (LETTER - 0.4))
     names = texts(captions(topics), max(letters, 9))
+    # A chip ends soon after its name: one that reached the next column would look like a ribbon.
+    lengths = [min(len(caption), letters) for caption in captions(topics)]
     for i, (one, caption) in enumerate(zip(rows_of(topics), names, strict=True)):
         x, y = start + i // down * width, 0.5 + (i % down - down / 2) * height
         y0, y1 = y + dy, y + height - dy
+        chip = (LETTER * lengths[i] + 14) * dx if letters >= 9 else width
         shapes += [
-            _tile(one, topic, x, x + width - 2 * dx, y0, y1),
+            _tile(one, topic, x, x + min(chip, width - gap * dx), y0, y1),
             _box(x, x + 3 * dx, y0, y1, one.color),
         ]
         words = caption if letters >= 9 else str(one.k)
