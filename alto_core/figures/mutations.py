@@ -23,6 +23,7 @@ from .style import (
     TWO_COLUMNS,
     Trace,
     figure,
+    is_saving,
     legend_rows,
     link,
     percent,
@@ -39,10 +40,14 @@ _COLORS = {
     "ID83": "#fdbe6f #ff8002 #b0dd8b #36a12e #fdcab5 #fc8a6a #f14432 #bc191a #d0e1f2 #94c4df "
     "#4a98c9 #1764ab #e2e2ef #b6b6d8 #8683bd #62409b",
 }
+_MONOSPACE = "'Liberation Mono', 'Courier New', monospace"
 _CLEAR = "rgba(0,0,0,0)"
 _PANEL_WIDTH, _GUTTER = 300, 22
 # If each channel has at least this many pixels, its label is written under it.
-_LABELLED_WIDTH = 8
+# Print is sharper than a screen, so its labels may stand closer.
+_LABELLED_WIDTH, _PRINTED_WIDTH = 8, 7
+# So many signatures fit a page in one column, which leaves room for the channels' labels.
+_MOST_ON_PAGE = 8
 # The most entries that a legend has in one column.
 _MOST_STACKED = 4
 _SMALL = {"size": 9.5, "color": MUTED}
@@ -88,11 +93,14 @@ def signatures(profiles: pd.DataFrame, key: pd.DataFrame, *, width: int = 680) -
     # Marks over the bars, and the many classes of doublets and indels, need wider panels.
     least = _PANEL_WIDTH * (2 if "fitted" in profiles or len(scheme.classes) > 6 else 1)
     across = int(np.clip(width // least, 1, -(-n // 3)))
+    has_room = width >= size * (_PRINTED_WIDTH if is_saving() else _LABELLED_WIDTH)
+    if is_saving() and has_room and n <= _MOST_ON_PAGE:
+        across = 1
     down = -(-n // across)
     span = (width - _GUTTER * (across - 1)) / across
     step = span / size
     tall = int(np.clip(300 // down - 54, 80 if "fitted" in profiles else 40, 200))
-    tall = rows_on_page(tall, 30, each=down, besides=down * (head + 24))
+    tall = rows_on_page(tall, 30, each=down, besides=down * (head + 24) + 22)
     row, column = np.divmod(np.arange(n), across)
     x0, top = column * (span + _GUTTER), row * (tall + head + 24.0)
     floor = top + tall + head
@@ -135,10 +143,10 @@ def signatures(profiles: pd.DataFrame, key: pd.DataFrame, *, width: int = 680) -
         dots = {"type": "scatter", "mode": "markers", "marker": ring, "hoverinfo": "skip"}
         traces.append({**dots, "name": "Mixture", "x": x.ravel(), "y": y.ravel()})
     axis: dict[str, Any] = {**HIDDEN, "range": [0, width]}
-    labelled = across == 1 and step >= _LABELLED_WIDTH
+    labelled = across == 1 and has_room
     if labelled:
         ticks = [tick for own in scheme.classes.values() for tick in own.values()]
-        font, angle = {"size": 8, "family": "monospace"}, 0 if scheme.name == "ID83" else -90
+        font, angle = {"size": 8, "family": _MONOSPACE}, 0 if scheme.name == "ID83" else -90
         axis |= {"tickvals": x[0], "ticktext": ticks, "tickangle": angle, "tickfont": font}
         axis |= {"visible": True, "showgrid": False}
     bottom = float(floor.max()) + 18

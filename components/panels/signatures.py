@@ -14,6 +14,7 @@ from alto_core.insight.features import Topic
 from alto_core.insight.samples import memberships
 from alto_core.insight.signatures import has_signatures, signature_activities, signature_profiles
 from alto_core.models.model import TopicModel
+from alto_core.tables.channels import scheme_of
 
 from .. import ui
 from ..screen.cards import Caption, Drawing
@@ -40,8 +41,11 @@ def profiles(scene: Scene, pair: tuple[Topic, Topic] | None, width: int) -> Draw
     hint = f"Bars show a signature's share of each of the {shares['channel'].nunique()} channels; "
     hint += "each has its own scale."
     note = f"{hint} The percentage beside a name is its share of the average sample."
-    caption = Caption("Signatures", note, models=shares["m"].unique().tolist(), topic=scene.topic)
     figure = figures.signatures(shares, scene.key, width=width)
+    if not figure.layout.xaxis.visible and (scheme := scheme_of(shares["channel"].unique())):
+        name, ticks = next(iter(scheme.classes.items()))
+        note += f" Channels are in COSMIC's order, which in {name} is {', '.join(ticks.values())}."
+    caption = Caption("Signatures", note, models=shares["m"].unique().tolist(), topic=scene.topic)
     return Drawing(hint, figure, lambda: shares, caption=caption)
 
 

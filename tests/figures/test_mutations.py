@@ -6,6 +6,7 @@ import plotly.graph_objects as go
 import pytest
 
 import alto_core as alto
+from alto_core.figures.style import saving
 from alto_core.insight.signatures import has_signatures, signature_activities, signature_profiles
 from alto_core.readers.objects import as_table
 
@@ -36,6 +37,14 @@ def test_signatures_show_all_96_channels_in_the_standard_order(fitted, width):
     expected = pd.DataFrame(model.beta, columns=table.features).reindex(columns=ORDER).fillna(0)
     np.testing.assert_allclose(y / y.sum(axis=1, keepdims=True), expected)
     assert len({trace.marker.color for trace in figure.data[:6]}) == 6
+
+
+def test_signatures_saved_at_180_mm_name_their_trinucleotides(fitted):
+    _, model, key = fitted
+    with saving():
+        axis = alto.figures.signatures(signature_profiles(model), key, width=680).layout.xaxis
+    assert list(axis.ticktext) == [it[0] + it[2] + it[-1] for it in ORDER]
+    assert axis.visible
 
 
 def test_activities_divide_each_samples_mutations_among_the_signatures(fitted):
