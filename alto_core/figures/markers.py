@@ -36,7 +36,7 @@ def volcano(
         The colour of the markers.
     named : DataFrame, optional
         The rows to label, as far as there is room. By default the first markers, and the most
-        significant ones.
+        significant ones. Without markers, the most significant features that are raised.
     width : int, default 600
         The width to lay the figure out for, in pixels.
 
@@ -52,14 +52,20 @@ def volcano(
     >>> found = alto.markers(drawn.table, drawn.truth, subject="")
     >>> figure = alto.figures.volcano(found[found["k"] == 1])
     """
+    is_asked = named is not None
     if named is None:
         best = markers[is_marker(markers)]
         named = pd.concat([best.head(_LABELS), best.nsmallest(_LABELS, "q")]).drop_duplicates()
+        if best.empty:
+            named = markers[markers["log2_fold_change"] > 0].nsmallest(_LABELS, "q")
     named = named.head(2 * _LABELS)
     x, y = _coordinates(markers)
     x_range = [min(x.min(), -1.5) - 0.5, max(x.max(), 1.5) + 0.5]
     y_range = np.array([-0.02, 1.08]) * max(y.max(), 3)
     scale = np.array([(width - 60) / np.ptp(x_range), (_HEIGHT - 50) / np.ptp(y_range)])
+    labels = _labels(named, scale, x_range[0])
+    # A ring without a name would only clutter the names beside it.
+    ringed = named if is_asked else named.iloc[list(labels)]
     cells = pd.DataFrame(np.column_stack([x, y]) * scale // _DOT_SPACING)
     shown = markers[~cells.assign(kind=is_marker(markers).to_numpy()).duplicated().to_numpy()]
     marked = is_marker(shown)
@@ -70,7 +76,7 @@ def volcano(
         [
             _dots(shown[~marked], {"color": _GREY, "size": 4}),
             _dots(shown[marked], {"color": color, "size": 5}),
-            _dots(named, ring),
+            _dots(ringed, ring),
         ],
         height=_HEIGHT,
         xaxis={
@@ -83,7 +89,7 @@ def volcano(
             {**dotted, "xref": "paper", "x0": 0, "x1": 1, "y0": level, "y1": level},
             {**dotted, "yref": "paper", "y0": 0, "y1": 1, "x0": change, "x1": change},
         ],
-        annotations=_labels(named, scale, x_range[0]),
+        annotations=list(labels.values()),
         showlegend=False,
         dragmode=False,
     )
@@ -113,11 +119,11 @@ def _dots(rows: pd.DataFrame, marker: dict[str, object]) -> Trace:
     return {"type": "scatter", "mode": "markers", "marker": marker, **points}
 
 
-def _labels(rows: pd.DataFrame, scale: np.ndarray, left: float) -> list[dict[str, object]]:
-    """A name to the left of each dot, unless it would cover an earlier name or its dot."""
-    labels: list[dict[str, object]] = []
+def _labels(rows: pd.DataFrame, scale: np.ndarray, left: float) -> dict[int, dict[str, object]]:
+    """By row, a name to the left of each dot, unless it would cover an earlier name or its dot."""
+    labels: dict[int, dict[str, object]] = {}
     taken: list[tuple[float, float, float]] = []
-    for name, x, y in zip(rows["feature"], *_coordinates(rows), strict=True):
+    for i, (name, x, y) in enumerate(zip(rows["feature"], *_coordinates(rows), strict=True)):
         across, up = (x - left) * scale[0], y * scale[1]
         length = CHARACTER * min(len(str(name)), 20) + 10
         flipped = across < length
@@ -126,7 +132,7 @@ def _labels(rows: pd.DataFrame, scale: np.ndarray, left: float) -> list[dict[str
             taken.append((start, end, up))
             place = {"xanchor": "left" if flipped else "right", "xshift": 5 if flipped else -5}
             look = {"showarrow": False, "font": {"size": 11}, "bgcolor": "rgba(255,255,255,0.7)"}
-            labels.append({"x": x, "y": y, "text": text(name, 20), "borderpad": 0, **place, **look})
+            labels[i] = {"x": x, "y": y, "text": text(name, 20), "borderpad": 0, **place, **look}
     return labels
 
 

@@ -134,10 +134,13 @@ def _draw(scene: Scene) -> Drawing:
     color = scene.topics["color"].iloc[k - 1]
     figure = figures.volcano(rows, color=color, named=matches, width=scene.pixels(0.55))
     size = float(scene.model.gamma[:, k - 1].sum())
-    finding = _finding(topics[k - 1], int(is_marker(rows).sum()), size)
+    n_markers = int(is_marker(rows).sum())
+    finding = _finding(topics[k - 1], n_markers, size)
+    subject = "Markers, in colour," if n_markers else "Markers would"
+    named = "" if n_markers or typed else " Named genes are among the closest to passing."
     how = (
-        "Each dot is a gene. Markers, in colour, make up at least twice as much of this topic as "
-        f"of the others, at q ≤ 0.05.{_subject_note(scene.analysis)}{_part_note(scene.analysis)}"
+        f"Each dot is a gene. {subject} make up at least twice as much of this topic as of the "
+        f"others, at q ≤ 0.05.{named}{_subject_note(scene.analysis)}{_part_note(scene.analysis)}"
     )
     pending = other_models(scene, marker_task) if scene.is_live else None
     return Drawing(
@@ -148,7 +151,7 @@ def _draw(scene: Scene) -> Drawing:
         lambda: with_names(found, scene.topics),
         html.Div(content, className="marker-list"),
         pending,
-        Caption("Marker genes", how, topic=k),
+        Caption("Marker genes", f"{finding} {how}", topic=k),
     )
 
 
