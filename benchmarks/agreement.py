@@ -38,7 +38,7 @@ SEEN = {
     "MicrobiotaProcess example": ("qza/mp-table.qza", "qiime2-metadata/mp-metadata.txt"),
     "CHUV": ("dada2-text/chuv-write-table.txt", None),
 }
-# These played no part in the rule for K. The annealing was tuned on small tables of all three groups.
+# These played no part in the rule for K. The annealing was tuned on these and those above.
 LATER = {
     "1,107 cells (10x)": ("10x-h5/scanpy-v3.h5", None),
     "CARBOM": ("xlsx/carbom.xlsx", None),
