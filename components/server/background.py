@@ -11,6 +11,10 @@ from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
+
+# SciPy's packages import each other in circles, and fail if two threads begin that at once. This
+# brings in those that the warm-up and the first pages share, before there are threads.
+import scipy.optimize  # noqa: F401
 from dash import Dash, Input, Output, dcc
 
 from alto_core.alignment.align import align_topics

@@ -31,7 +31,7 @@ def test_mutation_counts_are_fitted_by_nmf_and_drawn_as_signatures(page, server)
     page.get_by_role("button", name="Samples", exact=True).click()
     expect(page.locator("#structure .ytitle")).to_have_text("Mutations")
     page.get_by_role("button", name="Shares").click()
-    expect(page.locator("#structure .ytitle")).to_have_count(0)
+    expect(page.locator("#structure .ytitle")).to_contain_text("Share at")
 
 
 @pytest.mark.parametrize(("way", "model"), [("Use NMF", "NMF"), ("Scale samples to 10,000", "LDA")])

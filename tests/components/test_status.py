@@ -30,3 +30,9 @@ def test_blas_is_told_not_to_spin_before_numpy_loads():
     env = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS")}
     code = f"import os, sys, components; {check}"
     assert subprocess.run([sys.executable, "-c", code], cwd=ROOT, env=env).returncode == 0
+
+
+def test_scipy_is_imported_before_the_server_has_threads():
+    wanted = "{'scipy.optimize', 'scipy.spatial.distance'}"
+    code = f"import sys, components.factory; assert {wanted} <= set(sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=ROOT)

@@ -226,7 +226,7 @@ def test_the_community_types_recur_in_both_vaginal_cohorts_unless_one_is_removed
     found = verdicts(table)
     assert {found[name] for name in [*types, "Gardnerella, Atopobium"]} == {"recurs"}
     gasseri = (
-        table.counts[:, [table.labels.get_loc(f"{types[2]} 1")]].toarray()[:, 0] / table.depths
+        table.counts[:, [table.labels.get_loc(f"{types[2]} #1")]].toarray()[:, 0] / table.depths
     )
     cohort = table.metadata["Cohort"]
     without = table.metadata.assign(Cohort=cohort.mask((cohort == "UAB") & (gasseri > 0.01)))
