@@ -18,7 +18,10 @@ _TOLERANCE, _MAX_STEPS = 1e-4, 2000
 _MAX_MOMENTUM = 0.97
 # The topics of a wide table do not fit in the cache, so their rows are asked for this many cells
 # ahead. That halves the time of a pass over 60,000 features.
-_LOOKAHEAD = np.uint64(16)
+_LOOKAHEAD, _CACHED_VALUES = np.uint64(16), 32_768
+# The E step is made for this many samples before any is updated. An update is a chain of divisions,
+# and the processor overlaps those of several samples only if nothing lies between them.
+_BLOCK = 64
 
 
 @njit(inline="always")
@@ -89,17 +92,21 @@ def run_em(
 
     Returns the new streak, and the share of the average sample that changed topic.
     """
-    before = gamma.ravel().copy()
+    before, block = gamma.ravel().copy(), np.empty((_BLOCK, len(width)), np.float32)
     for _ in range(passes):
         momentum = momentum_after(streak)
         uphill = zeros(width)
-        for i in range(len(indptr) - 1):
-            shares = load(gamma_ahead, i, width)
-            expected = expected_counts(
-                indptr, indices, counts, i, shares, beta_ahead, gradient, width
-            )
-            expected = expected + load(gamma_prior, 0, width)
-            uphill = uphill + update_sample(gamma, gamma_ahead, i, expected, momentum, width)
+        for first in range(0, len(gamma), _BLOCK):
+            stop = min(first + _BLOCK, len(gamma))
+            for i in range(first, stop):
+                shares = load(gamma_ahead, i, width)
+                expected = expected_counts(
+                    indptr, indices, counts, i, shares, beta_ahead, gradient, width
+                )
+                store(block, i - first, expected + load(gamma_prior, 0, width))
+            for i in range(first, stop):
+                expected = load(block, i - first, width)
+                uphill = uphill + update_sample(gamma, gamma_ahead, i, expected, momentum, width)
         if move_topics:
             uphill = uphill + update_topics(beta, beta_ahead, gradient, beta_prior, momentum, width)
         else:
@@ -128,9 +135,10 @@ def expected_counts(
     """The E step for sample `i`: its counts from each topic. It also adds to beta's gradient."""
     pull, last = zeros(width), np.uint64(len(indices) - 1)
     for j in range(np.uint64(indptr[i]), np.uint64(indptr[i + 1])):
-        coming = np.uint32(indices[min(j + _LOOKAHEAD, last)])
-        prefetch(beta, coming, width)
-        prefetch(gradient, coming, width)
+        if beta.size > _CACHED_VALUES:
+            coming = np.uint32(indices[min(j + _LOOKAHEAD, last)])
+            prefetch(beta, coming, width)
+            prefetch(gradient, coming, width)
         feature = np.uint32(indices[j])
         column = load(beta, feature, width)
         ratio = counts[j] / total(shares * column)
