@@ -27,7 +27,7 @@ def reference_grid(
     """Draw each topic as a dot in its model's column and its reference's row.
 
     A topic that is named after several references has a dot in each of their rows. Where there
-    are many references, those that are found least often share a row.
+    are many references, those that are found least often share a row with the unnamed topics.
 
     Parameters
     ----------
@@ -69,7 +69,7 @@ def reference_grid(
     novel = topics["novel"].to_numpy()
     row = shown.get_indexer(pd.Index(topics["match"]))
     if ((row < 0) & ~novel).any():
-        labels.append("<i>Others</i>")
+        labels.append("<i>Other or unnamed</i>")
     labels.append("<i>Novel</i>")
     row = np.where(row >= 0, row, np.where(novel, len(labels) - 1, len(shown)))
     x = models.get_indexer(pd.Index(topics["m"]))
