@@ -121,14 +121,6 @@ def has_changes(record: Record) -> bool:
     return record.has_run and bool(is_changed)
 
 
-def read_draft(store: Store, id: str) -> str:
-    """The key of the table that a draft's files hold."""
-    record, error = read(store, id)
-    if error:
-        raise error
-    return str(record.draft.source)
-
-
 def read(store: Store, id: str) -> tuple[Record, InputError | None]:
     """Read the draft's files. Return the updated record, and the error if they are not a table."""
     record = store.record(id)

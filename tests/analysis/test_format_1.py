@@ -17,6 +17,7 @@ from alto_core.storage.sharing import shared_record
 from alto_core.storage.store import Store
 from alto_core.storage.sweep import sweep
 from alto_core.storage.worker import drain
+from tests.drafts import read_draft
 from tests.stored import ANALYSES, FIXTURES, WHOLE, assert_plan, assert_whole, models_of, table_of
 
 FILES = {"full": FIXTURES / "trial.alto", "imported": FIXTURES / "imported.alto"}
@@ -89,9 +90,9 @@ def test_old_uploads_have_their_roles_and_outlive_another_table(name, old_store)
     assert [file.role or file.found for file in before.inputs.uploads] == roles[name]
     assert not drafts.has_changes(before)
     drafts.receive(old_store, id, before.plan.files[0], len(text), 0, io.BytesIO(text))
-    assert list(old_store.table(drafts.read_draft(old_store, id)).samples) == ["T1", "T2"]
+    assert list(old_store.table(read_draft(old_store, id)).samples) == ["T1", "T2"]
     drafts.remove_file(old_store, id, old_store.record(id).draft.uploads[-1].path)
-    assert drafts.read_draft(old_store, id) == before.source
+    assert read_draft(old_store, id) == before.source
     test_uploads_are_kept_as_they_came(old_store)
 
 
@@ -101,9 +102,9 @@ def test_old_uploads_that_were_never_run_wait_as_changes(old_store):
     stored["draft"] |= {"files": ["counts.csv"], "companions": [], "source": None}
     path.write_text(json.dumps(stored))
     assert drafts.has_changes(old_store.record(id))
-    assert old_store.table(drafts.read_draft(old_store, id)).taxonomy is None
+    assert old_store.table(read_draft(old_store, id)).taxonomy is None
     drafts.discard(old_store, id)
-    assert drafts.read_draft(old_store, id) == stored["source"]
+    assert read_draft(old_store, id) == stored["source"]
 
 
 def test_a_lasso_keeps_its_samples(old_store):
@@ -114,7 +115,7 @@ def test_a_lasso_keeps_its_samples(old_store):
 
 def test_a_draft_is_as_it_was_left(old_store):
     expected = ANALYSES["draft"]
-    source = drafts.read_draft(old_store, expected["id"])
+    source = read_draft(old_store, expected["id"])
     assert table_of(old_store.table(source)) == expected["source"]
     assert_plan(old_store.record(expected["id"]).plan, expected)
 

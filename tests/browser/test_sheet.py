@@ -19,6 +19,7 @@ from alto_core.storage.store import Store
 from components.cli.main import main
 from tests.browser.test_accessibility import serious
 from tests.browser.test_main_job import BLOCKS, drop
+from tests.drafts import read_draft
 from tests.reports import report_text
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -142,7 +143,7 @@ def test_a_table_that_was_stored_without_its_sheet_is_corrected_by_name(page, se
     store = Store(server.data_dir)
     id, data = store.create("local").id, COUNTS.to_csv(index_label="Genus").encode()
     drafts.receive(store, id, "mice.csv", len(data), 0, io.BytesIO(data))
-    bare = store.put_table(store.table(drafts.read_draft(store, id)))
+    bare = store.put_table(store.table(read_draft(store, id)))
     store.change_draft(id, lambda record: replace(record.draft, source=bare))
     page.goto(f"{server.url}a/{id}/setup")
     choose(page, "row:2", "Ignore")

@@ -15,6 +15,7 @@ from components.factory import create_app
 from components.server import children
 from components.server.settings import Settings
 from tests.components.test_access import call
+from tests.drafts import read_draft
 
 pytestmark = pytest.mark.slow
 PATHS = [Path("counts.h5")]
@@ -108,12 +109,12 @@ def test_a_reader_that_dies_once_costs_no_file(store):
 
     drop("counts.csv", COUNTS)
     drop("meta.csv", b"sample,site\nS1,gut\nS2,skin\n")
-    drafts.read_draft(store, id)
+    read_draft(store, id)
     drop("tax.csv", b"id,Family,Genus\nOTU1,F,A\nOTU2,F,B\nOTU3,F,C\n")
     store.read_uploads = die_once
     with pytest.raises(InputError, match="crashed"):
-        drafts.read_draft(store, id)
-    table = store.table(drafts.read_draft(store, id))
+        read_draft(store, id)
+    table = store.table(read_draft(store, id))
     assert (list(table.metadata), list(table.labels)) == (["site"], ["A", "B", "C"])
 
 

@@ -30,6 +30,7 @@ from components.server.cache import open_cache
 from components.server.settings import Settings
 from tests.browser.test_main_job import as_csv
 from tests.components.test_access import call, page
+from tests.drafts import read_draft
 from tests.stored import models_of, table_of
 
 HARMS = {
@@ -78,7 +79,7 @@ def lab(tmp_path_factory):
 
     id, text = store.create("local").id, as_csv(small(1)).encode()
     drafts.receive(store, id, "counts.csv", len(text), 0, io.BytesIO(text))
-    source = drafts.read_draft(store, id)
+    source = read_draft(store, id)
     plan = replace(PLAN, preparation=Preparation(top=6))
     runs.run(store, store.record(id), source, plan)
     attach(store, id, "new", small(2), "Later samples")

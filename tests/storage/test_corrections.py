@@ -13,6 +13,7 @@ from alto_core.analysis.archive import write_analysis
 from alto_core.analysis.plan import ReadOptions
 from alto_core.errors import DoubtfulLines
 from alto_core.storage import drafts
+from tests.drafts import read_draft
 from tests.storage.test_setup_transaction import COUNTS, SetUp
 
 LISTS = ("as_metadata", "as_features", "ignore")
@@ -54,7 +55,7 @@ def test_a_doubtful_table_replaces_the_counts_and_is_asked_about(store):
     setup.drop(("first.csv", COUNTS))
     setup.drop(("second.csv", DOUBTFUL.encode()))
     with pytest.raises(DoubtfulLines):
-        drafts.read_draft(store, setup.id)
+        read_draft(store, setup.id)
     drafts.choose_reading(store, setup.id, {"lines": ["Length"], "to": "ignore"})
     assert list(setup.table.samples) == ["S1", "S2", "S3", "S4"]
 

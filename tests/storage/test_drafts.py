@@ -6,6 +6,7 @@ import pytest
 import alto_core as alto
 from alto_core.storage import drafts, runs, sharing
 from alto_core.storage.record import Draft
+from tests.drafts import read_draft
 
 COUNTS = b"sample,a,b,c\ns1,1,2,3\ns2,4,5,6\n"
 
@@ -20,7 +21,7 @@ def send(store, id, name, data):
 
 
 def read(store, id):
-    return store.table(drafts.read_draft(store, id))
+    return store.table(read_draft(store, id))
 
 
 def test_a_file_counts_only_once_its_last_chunk_is_in(store, id):
@@ -123,7 +124,7 @@ def test_metadata_replaces_its_older_version_and_adds_to_other_metadata(
 ):
     send(store, id, "data.csv", COUNTS)
     send(store, id, "first.csv", METADATA)
-    source = drafts.read_draft(store, id)
+    source = read_draft(store, id)
     if stored:
         id = store.create("local", draft=Draft(base=source)).id
     send(store, id, "second.csv", update)
@@ -134,7 +135,7 @@ def test_metadata_replaces_its_older_version_and_adds_to_other_metadata(
 @pytest.mark.parametrize("stored", [False, True])
 def test_another_studys_table_becomes_an_analysis_of_its_own(store, id, stored):
     def run(record):
-        source = drafts.read_draft(store, record.id)
+        source = read_draft(store, record.id)
         return runs.run(
             store, store.record(record.id), source, drafts.draft_plan(store.record(record.id))
         )

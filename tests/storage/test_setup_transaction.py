@@ -18,6 +18,7 @@ from alto_core.storage.record import ROLES
 from alto_core.storage.worker import drain
 from alto_core.tables.preparation import Preparation
 from components.cli.main import main
+from tests.drafts import read_draft
 
 SAMPLES, TAXA = [f"S{i}" for i in range(1, 9)], [f"ASV{i}" for i in range(1, 7)]
 
@@ -54,7 +55,7 @@ class SetUp:
 
     @property
     def table(self):
-        return self.store.table(drafts.read_draft(self.store, self.id))
+        return self.store.table(read_draft(self.store, self.id))
 
     @property
     def roles(self):

@@ -4,10 +4,11 @@ import time
 
 import pytest
 
-from alto_core.storage.drafts import read_draft, receive
+from alto_core.storage.drafts import receive
 from alto_core.storage.runs import duplicate
 from alto_core.storage.sharing import share
 from alto_core.storage.sweep import sweep
+from tests.drafts import read_draft
 
 DAY = 24 * 3600
 
