@@ -177,7 +177,7 @@ def _gains(scene: Scene) -> Drawing:
     marks = _chart_marks(scene)
     models = scene.analysis.alignment(COMPARED[0]).n_paths()
     figure = figures.topic_gains(held.scores, models, supported=choice.supported, **marks)
-    if "all" in figure.data[0].text:
+    if "all" in figure.to_dict()["data"][0]["text"]:
         hint += " “All” marks the first topic to explain anything beyond the average sample."
     return Drawing(hint, figure, lambda: held.scores, caption=_caption(scene, hint, held))
 
