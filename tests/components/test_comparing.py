@@ -57,8 +57,8 @@ def test_each_dot_is_in_its_models_column_and_its_references_row(analysis):
     dots, axis = drawing.figure.data[-1], drawing.figure.layout.yaxis
     rows = axis.ticktext
     table = drawing.table().set_index(["m", "k"])
-    rows = {True: "<i>Novel</i>", False: "<i>Other or unnamed</i>"}
-    table = table["name"].fillna(table["novel"].map(rows))
+    unnamed = {True: "<i>Novel</i>", False: "<i>Other or unnamed</i>"}
+    table = table["name"].fillna(table["novel"].map(unnamed))
     table, drawn = table.str.split(" + ", regex=False).explode(), set()
     assert len(dots.x) == len(table)
     for x, y, target in zip(dots.x, dots.y, dots.customdata, strict=True):
