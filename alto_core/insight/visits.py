@@ -24,6 +24,8 @@ from .subject import subject_or_likely
 
 MAX_GROUPS = 12
 _FEW_SUBJECTS = 12
+# Where each cell has a time of its own, there are far more visits than a screen has room for.
+MAX_BARS = 10_000
 # The group of a visit that has no value, and of one whose samples have different values.
 NO_GROUP, SEVERAL_GROUPS = "(not given)", "(several)"
 # If at least this share of the samples repeat a subject and a time, and a column tells nearly all
@@ -217,7 +219,8 @@ def rows_to_draw(visits: pd.DataFrame, limit: int) -> pd.DataFrame:
     """The visits that have a time, with a `row` for each group, subject and site.
 
     Unless subjects are few, similar ones are put together. Beyond `limit` rows, the largest groups
-    are thinned evenly. `in_group` is the number of subjects in the group before that.
+    are thinned evenly. `in_group` is the number of subjects in the group before that. Beyond
+    `MAX_BARS` visits, the longest rows are thinned evenly too.
     """
     visits, keys = visits[visits["time"].notna()], ["group", "subject", "site"]
     topics = [name for name in visits if isinstance(name, int)]
@@ -234,7 +237,11 @@ def rows_to_draw(visits: pd.DataFrame, limit: int) -> pd.DataFrame:
         part.iloc[np.linspace(0, len(part) - 1, min(len(part), most)).round().astype(int)]
         for part in groups
     )
-    return visits.merge(kept[[*keys, "in_group"]].assign(row=np.arange(len(kept))))
+    drawn = visits.merge(kept[[*keys, "in_group"]].assign(row=np.arange(len(kept))))
+    if len(drawn) <= MAX_BARS:
+        return drawn
+    rows = drawn.groupby("row")["row"]
+    return drawn[rows.cumcount() % np.ceil(rows.transform("size") / (MAX_BARS // len(kept))) == 0]
 
 
 def _times(column: pd.Series) -> pd.Series:

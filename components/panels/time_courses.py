@@ -84,7 +84,7 @@ def _draw_courses(scene: Scene) -> Drawing:
         hint += f" Not drawn, for lack of a subject, a time or counts: {counted(lost, 'sample')}."
     hint += _scope(scene)
     if len(drawn) < timed.sum():
-        hint += " The chart has room for only some subjects. Its CSV has them all."
+        hint += " The chart has room for only some of the visits. Its CSV has them all."
     figure = figures.subject_courses(
         drawn,
         scene.topics,

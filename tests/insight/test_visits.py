@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import alto_core as alto
-from alto_core.insight.visits import Timeline, rows_to_draw, visit_shares
+from alto_core.insight.visits import MAX_BARS, Timeline, rows_to_draw, visit_shares
 
 
 def study(first, **columns):
@@ -87,6 +87,21 @@ def test_visits_keep_every_subject_and_time_although_the_chart_is_thinned():
     assert sorted(visits["time"].dropna()) == sorted(day[who != 3])
     drawn = rows_to_draw(visits, 100).groupby("group", observed=True)["row"].nunique()
     assert drawn.to_dict() == {"False": 81, "True": 19}
+
+
+def test_a_time_for_every_cell_is_thinned_evenly_and_a_short_course_is_whole():
+    rng, who = np.random.default_rng(0), np.repeat(["a", "b", "c"], [30_000, 9_000, 7])
+    table, model = study(rng.random(len(who)), Subject=who, Day=rng.permutation(len(who)))
+    visits = visit_shares(table, model, Timeline("Subject", "Day"))
+    drawn = rows_to_draw(visits, 100)
+    assert len(visits) == len(who)
+    assert MAX_BARS / 2 < len(drawn) <= MAX_BARS
+    assert (drawn["subject"] == "c").sum() == 7
+    for subject in "ab":
+        shown, whole = (it.loc[it["subject"] == subject, "time"] for it in (drawn, visits))
+        assert shown.quantile([0, 0.5, 1]).tolist() == pytest.approx(
+            whole.quantile([0, 0.5, 1]).tolist(), abs=50
+        )
 
 
 @pytest.mark.parametrize(
