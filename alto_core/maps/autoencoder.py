@@ -5,7 +5,8 @@ import numpy as np
 from .layout import Layout, Progress
 from .pca import reduced
 from .settings import MapSettings
-from .values import Values, subset
+from .source import Source
+from .values import subset
 
 MAX_FITTED = 20_000
 LAYERS = (64, 32, 2, 32, 64)
@@ -15,13 +16,13 @@ STEPS_PER_ROUND = 50
 BATCH = 128
 
 
-def autoencoder(values: Values, settings: MapSettings, progress: Progress) -> Layout:
+def autoencoder(source: Source, settings: MapSettings, progress: Progress) -> Layout:
     """Map each sample to the values of the two bottleneck units, before their activation."""
     from sklearn.neural_network import MLPRegressor
 
-    n = values.shape[0]
+    n = source.shape[0]
     fitted = subset(n, MAX_FITTED, settings.seed)
-    scores, notes = reduced(values, fitted)
+    scores, notes = reduced(source, fitted)
     if scores.shape[1] == 0:
         return Layout(scores)
     if n > MAX_FITTED:

@@ -98,9 +98,9 @@ def embed(
     )
     progress = progress or (lambda fraction: None)
     progress(0.0)
-    values, used, notes = prepare(data, chosen)
+    source, used, notes = prepare(data, chosen)
     solver, prefix = _SOLVERS[method]
-    found = solver(values, chosen, progress)
+    found = solver(source, chosen, progress)
     notes += found.notes
     if found.coordinates.shape[1] == 0:
         notes.append("The samples do not differ, so they share one point.")

@@ -11,6 +11,7 @@ import numpy as np
 from .layout import Layout, Progress
 from .pca import principal_axes
 from .settings import MapSettings
+from .source import Source
 from .values import Values, subset, with_data
 
 MAX_FITTED = 10_000
@@ -69,12 +70,12 @@ class Deviations:
         return self.known.T @ terms if self.values.missing else terms.sum(axis=0, keepdims=True)
 
 
-def factor_map(values: Values, settings: MapSettings, progress: Progress) -> Layout:
+def factor_map(source: Source, settings: MapSettings, progress: Progress) -> Layout:
     """Map each sample to its posterior mean of z, rotated to the principal axes of W.
 
     The layout's loadings are W in the same rotation.
     """
-    shared_noise, notes = settings.method == "ppca", []
+    values, shared_noise, notes = source.whole(), settings.method == "ppca", []
     kept, unexplained = np.ones(values.shape[1], bool), 0.0
     if not shared_noise and settings.transform is not None and not (kept := _common(values)).all():
         unexplained = values.variances[~kept].sum()
@@ -128,7 +129,9 @@ def fit_factors(
     # Start from principal axes, in units of the noise, with unknown values at their means.
     start = data.filled if values.missing else values
     units = np.ones(len(seen)) if shared_noise else np.sqrt(start.variances)
-    axes, variances = principal_axes(start if shared_noise else start.standardised(), q)
+    axes, variances = principal_axes(
+        start if shared_noise else start.standardised(start.variances), q
+    )
     model = Factors(units[:, None] * axes * np.sqrt(variances), np.zeros(len(seen)), noise / 2)
 
     previous = np.inf

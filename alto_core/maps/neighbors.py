@@ -7,6 +7,7 @@ import numpy as np
 from .layout import Layout, Progress
 from .pca import reduced, widened
 from .settings import METHODS, METRICS, MapSettings
+from .source import Source
 from .values import Values, subset
 
 MAX_FITTED = {"umap": 20_000, "tsne": 10_000}
@@ -17,13 +18,15 @@ CITY_BLOCK_FEATURES = 500
 MIN_DISTINCT = 4
 
 
-def neighbor_map(values: Values, settings: MapSettings, progress: Progress) -> Layout:
+def neighbor_map(source: Source, settings: MapSettings, progress: Progress) -> Layout:
     """Lay out the distinct samples, or a random subset of them, and place the others."""
-    n, v = values.shape
+    n, v = source.shape
     metric = settings.relevant().get("metric", "euclidean")
     limit = CITY_BLOCK_FITTED if metric in CITY_BLOCK else MAX_FITTED[settings.method]
     fitted = subset(n, limit, settings.seed)
-    scores, notes = reduced(values.normalised() if metric == "cosine" else values, fitted)
+    scores, notes = reduced(
+        source.then(Values.normalised) if metric == "cosine" else source, fitted
+    )
     progress(0.1)
     # Identical samples share one point: otherwise they would be each other's only neighbours.
     _, first, copies = np.unique(
@@ -38,7 +41,7 @@ def neighbor_map(values: Values, settings: MapSettings, progress: Progress) -> L
     start = widened(points[:, :2]) / points[:, 0].std()
     start += np.random.default_rng(settings.seed).normal(0, 1e-3, start.shape)
     if metric in CITY_BLOCK:
-        training = values.rows(fitted)
+        training = source.rows(fitted)
         points = training.columns(np.argsort(-training.variances)[:CITY_BLOCK_FEATURES])[first]
         notes = []
         if v > CITY_BLOCK_FEATURES:

@@ -5,21 +5,22 @@ from scipy.sparse.linalg import eigsh
 
 from .layout import Layout, Progress
 from .settings import MapSettings
+from .source import Source
 from .values import Values, subset
 
 MAX_FITTED = 100_000
 
 
-def pca(values: Values, settings: MapSettings, progress: Progress) -> Layout:
+def pca(source: Source, settings: MapSettings, progress: Progress) -> Layout:
     """Scores on the leading axes. The loadings are unit eigenvectors of the covariance."""
-    training = values.rows(subset(values.shape[0], MAX_FITTED, 0))
+    training = source.rows(subset(source.shape[0], MAX_FITTED, 0))
     axes, variances = principal_axes(training, settings.components)
     note = f"The axes were fitted to {MAX_FITTED:,} random samples, and every sample is projected."
     return Layout(
-        values.times(axes) - training.means @ axes,
+        source.times(axes) - training.means @ axes,
         variances / (training.variances.sum() or 1),
         axes,
-        notes=() if training is values else (note,),
+        notes=() if training.shape == source.shape else (note,),
     )
 
 
@@ -56,21 +57,21 @@ def signs(columns: np.ndarray) -> np.ndarray:
     return np.where(columns[largest, np.arange(columns.shape[1])] < 0, -1.0, 1.0)
 
 
-def reduced(values: Values, fitted: np.ndarray, most: int = 50) -> tuple[np.ndarray, list[str]]:
+def reduced(source: Source, fitted: np.ndarray, most: int = 50) -> tuple[np.ndarray, list[str]]:
     """Every sample's scores on the principal axes of the `fitted` rows, and notes.
 
     The scores of those rows have a total variance of 1.
     """
-    training = values.rows(fitted)
+    training = source.rows(fitted)
     axes, variances = principal_axes(training, most)
     axes = axes * signs(axes) / np.sqrt(variances.sum() or 1)
     notes = []
-    if len(variances) == most < values.shape[1]:
+    if len(variances) == most < source.shape[1]:
         notes.append(
-            f"The {values.shape[1]:,} features were first reduced to {most} principal components, "
+            f"The {source.shape[1]:,} features were first reduced to {most} principal components, "
             f"which hold {variances.sum() / training.variances.sum():.0%} of the variance."
         )
-    return values.times(axes) - training.means @ axes, notes
+    return source.times(axes) - training.means @ axes, notes
 
 
 def widened(array: np.ndarray) -> np.ndarray:

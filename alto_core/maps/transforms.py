@@ -13,6 +13,7 @@ from ..readers.objects import as_table
 from ..tables.matrices import sums
 from ..tables.table import CountTable
 from .settings import MapSettings
+from .source import Source
 from .values import Values, by_row, reciprocal, with_data
 
 # Log-normalisation brings each sample to this total, as is usual for single cells.
@@ -21,8 +22,8 @@ LOG_TOTAL = 10_000
 ALLOW_MISSING = ("ppca", "fa")
 
 
-def prepare(data: Any, settings: MapSettings) -> tuple[Values, np.ndarray, list[str]]:
-    """The values of the samples that are not empty, a mask of those samples, and notes."""
+def prepare(data: Any, settings: MapSettings) -> tuple[Source, np.ndarray, list[str]]:
+    """The samples that are not empty, a mask of those samples, and notes."""
     transform = settings.relevant().get("transform", "proportions")
     allow_missing = settings.method in ALLOW_MISSING
     notes = []
@@ -40,7 +41,6 @@ def prepare(data: Any, settings: MapSettings) -> tuple[Values, np.ndarray, list[
     if not used.all():
         matrix = matrix[used]
         notes.append(f"Empty samples ({(~used).sum():,}) are drawn at the centre of the map.")
-    values = transformed(matrix, transform, settings.pseudocount)
     if transform == "rclr" and matrix.nnz < matrix.shape[0] * matrix.shape[1]:
         missing = allow_missing
         if not allow_missing:
@@ -49,21 +49,31 @@ def prepare(data: Any, settings: MapSettings) -> tuple[Values, np.ndarray, list[
             )
     if transform == "proportions":
         notes.append("Bray–Curtis compares proportions, with no other transform or scaling.")
-    values = replace(values, missing=missing)
-    return values.standardised() if settings.relevant().get("scale") else values, used, notes
+    added = (settings.pseudocount or _pseudocount(matrix)) if transform == "clr" else 0
+    source = Source(
+        matrix, lambda part: replace(transformed(part, transform, added), missing=missing)
+    )
+    if settings.relevant().get("scale"):
+        variances = source.whole().variances
+        source = source.then(lambda values: values.standardised(variances))
+    return source, used, notes
 
 
-def transformed(
-    counts: sparse.csr_array, transform: str | None, pseudocount: float | None
-) -> Values:
-    """Transform a table that has no stored zeros and no empty sample. The result is float64."""
+def _pseudocount(counts: sparse.csr_array) -> float:
+    return max(float(counts.data.min()) / 2, float(np.finfo(float).tiny))
+
+
+def transformed(counts: sparse.csr_array, transform: str | None, added: float) -> Values:
+    """Transform a table that has no stored zeros and no empty sample, into float64.
+
+    `added` is the pseudocount of "clr".
+    """
     if transform not in (None, "clr", "rclr"):
         return Values.of(with_data(counts, _of_proportions(counts, transform)))
     counts = with_data(counts, counts.data.astype(np.float64, copy=False))
     if transform is None:
         return Values.of(counts)
     if transform == "clr":
-        added = pseudocount or max(counts.data.min() / 2, np.finfo(float).tiny)
         # Subtracting log(pseudocount) from every cell keeps the matrix sparse. It does not change
         # the result, because each sample's mean is subtracted too.
         logs = with_data(counts, np.log(counts.data + added) - np.log(added))

@@ -108,9 +108,9 @@ class Values:
         """A few columns, dense."""
         return self.stored[:, columns].toarray() + np.outer(self.offsets, self.weights[columns])
 
-    def standardised(self) -> "Values":
-        """Divide each feature by its standard deviation. Constant features become zero."""
-        factors = reciprocal(np.sqrt(self.variances))
+    def standardised(self, variances: np.ndarray) -> "Values":
+        """Divide each feature by the root of its variance. Features without any become zero."""
+        factors = reciprocal(np.sqrt(variances))
         stored = with_data(self.stored, self.stored.data * factors[self.stored.indices])
         return replace(self, stored=stored, weights=self.weights * factors)
 

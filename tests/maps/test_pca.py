@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from sklearn.preprocessing import scale as standardise
 
 from alto_core import embed
 from alto_core.maps.values import subset
+from alto_core.readers.objects import as_table
 
 
 def dense_transform(counts, transform):
@@ -88,3 +90,31 @@ def test_a_large_table_is_projected_on_the_axes_of_a_random_part(monkeypatch):
     expected = PCA(2, svd_solver="full").fit(values[subset(300, 100, 0)]).transform(values)
     assert_allclose(np.abs(layout.coordinates), np.abs(expected), atol=1e-6)
     assert "100 random samples" in layout.notes[0]
+
+
+@pytest.mark.parametrize("scale", [False, True])
+@pytest.mark.parametrize("transform", ["hellinger", "clr", "rclr", "log"])
+def test_samples_projected_in_blocks_are_transformed_as_one_table(monkeypatch, transform, scale):
+    rng = np.random.default_rng(0)
+    counts = 3 * rng.poisson(rng.gamma(1, 3, (300, 30)))
+    counts[0, 0] = 1  # Only the first block has the value that sets the pseudocount.
+    monkeypatch.setattr("alto_core.maps.pca.MAX_FITTED", 100)
+    monkeypatch.setattr("alto_core.maps.source._BLOCK_CELLS", 500)
+    layout = embed(counts, components=2, transform=transform, scale=scale)
+    values = dense_transform(counts, transform)
+    values = standardise(values) if scale else values
+    expected = PCA(2, svd_solver="full").fit(values[subset(300, 100, 0)]).transform(values)
+    expected *= np.sqrt(299 / 300) if scale else 1
+    assert_allclose(np.abs(layout.coordinates), np.abs(expected), atol=1e-5)
+
+
+def test_the_map_of_a_large_table_makes_no_copy_of_it(monkeypatch):
+    table = as_table(np.random.default_rng(0).poisson(2, (4000, 500)))
+    monkeypatch.setattr("alto_core.maps.pca.MAX_FITTED", 100)
+    monkeypatch.setattr("alto_core.maps.source._BLOCK_CELLS", 50_000)
+    embed(table)
+    tracemalloc.start()
+    embed(table)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2 * table.counts.nnz  # A copy takes eight bytes for each cell.
