@@ -16,6 +16,7 @@ import numpy as np
 # brings in those that the warm-up and the first pages share, before there are threads.
 import scipy.optimize  # noqa: F401
 from dash import Dash, Input, Output, dcc
+from threadpoolctl import threadpool_limits
 
 from alto_core.alignment.align import align_topics
 from alto_core.alignment.settings import METHODS
@@ -84,6 +85,9 @@ def register(app: Dash, store: Store, manager: Any, prepare_demo: Callable[..., 
         if not app.server.testing and started.acquire(blocking=False):
             # Otherwise the garbage collector stops a click now and then to walk every library.
             gc.freeze()
+            # On busy cores, a small matrix product waits for BLAS's other threads, and holds the
+            # interpreter lock meanwhile. Workers are new processes, and keep all their threads.
+            threadpool_limits(1, "blas")
             arguments = (app, store, manager, prepare_demo)
             threading.Thread(target=_take_care, args=arguments, daemon=True).start()
 
