@@ -55,7 +55,8 @@ def test_the_example_opens_in_one_click(new_page, wheel, tmp_path, monkeypatch, 
         page = new_page()
         page.goto(server.url)
         page.get_by_role("button", name="Five communities").click()
-        expect(page.locator(BLOCKS)).to_have_count(55, timeout=120_000)
+        # A new install compiles every kernel first, and does so behind all other work.
+        expect(page.locator(BLOCKS)).to_have_count(55, timeout=600_000)
         page.close()
     if "wheel" in start:
         assert list(site.glob("alto_core/models/__pycache__/kernels*.nbi"))
